@@ -117,10 +117,10 @@ def hashtags(tweet: Json) -> Tags:
         entities = tweet.get("entities")
     if not entities or not (entries := entities.get("hashtags")):
         return ()
-    if not isinstance(entries, list):
+    if isinstance(entries, str):
         raise Damaged("its hashtags are not a list")
     tags = {}
-    for entry in entries:
+    for entry in [entries] if isinstance(entries, dict) else entries:
         tag = entry.get("text") or entry.get("tag") if isinstance(entry, dict) else entry
         if tag and isinstance(tag, str):
             tags[tag] = True
@@ -147,7 +147,7 @@ def unwrap(record: Any) -> list[Any]:
         return record
     if not isinstance(record, dict):
         raise Damaged("not a JSON object")
-    if isinstance(data := record.get("data"), list | dict):
+    if isinstance(data := record.get("data"), list | dict) and "__paged" not in record:
         tweets = data if isinstance(data, list) else [data]
         includes = record.get("includes") or {}
         included = {
@@ -346,8 +346,8 @@ BLOCK = 128 << 10  # One read from a stream: small enough to stay in the process
 CHUNK = 4 << 20  # One worker's share of a large file.
 MAX_RECORD = 256 << 20
 TOO_LONG = "one record is over the limit of 256 MB; write a tweet per line, as jq -c '.[]' does"
-DOCUMENT = re.compile(rb"(?:\xef\xbb\xbf|\s)*(?:\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")
-UNDECIDED = re.compile(rb"(?:\xef\xbb\xbf|\s)*(?:\[\s*|\{[ \t\r]*)?")
+DOCUMENT = re.compile(rb"[\s\xef\xbb\xbf]*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")  # To be parsed whole.
+UNDECIDED = re.compile(rb"[\s\xef\xbb\xbf]{,9999}(\[\s{,9999}|\{[ \t\r]{,9999})?")
 Part = tuple[str, int, int | None]  # A path and a range of bytes. No end means all of the file.
 
 
@@ -370,7 +370,7 @@ def parse_stream(parser: Parser, stream: BinaryIO, name: str) -> Iterator[Batch]
     try:
         for block in utf8_blocks(stream, name):
             pending += block
-            if whole is None and not UNDECIDED.fullmatch(pending, 0, BLOCK * 2):
+            if whole is None and not UNDECIDED.fullmatch(pending):
                 whole = bool(DOCUMENT.match(pending))
             if len(pending) > MAX_RECORD and (whole or pending.find(b"\n", 0, MAX_RECORD + 1) < 0):
                 raise Failure(f"{name}: {TOO_LONG}")

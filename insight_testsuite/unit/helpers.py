@@ -1,0 +1,96 @@
+"""Invented tweets, and ways to run the commands as real processes."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+SRC = PROJECT / "src"
+T0 = 1458841800  # 2016-03-24T17:50:00Z
+
+
+def v1_time(second):
+    return time.strftime("%a %b %d %H:%M:%S +0000 %Y", time.gmtime(T0 + second))
+
+
+def iso_time(second):
+    return time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(T0 + second))
+
+
+def entities(tags, key="text"):
+    return {"hashtags": [{key: tag} for tag in (tags.split() if isinstance(tags, str) else tags)]}
+
+
+def v1(second, tags="", **more):
+    return {"created_at": v1_time(second), "text": "Hello", "entities": entities(tags), **more}
+
+
+def v2(second, tags="", **more):
+    tweet = {"id": str(1000 + second), "author_id": "7", "created_at": iso_time(second)}
+    return {**tweet, "text": "Hello", "entities": entities(tags, "tag"), **more}
+
+
+def post(second, tags="", text="Hello", **more):
+    facets = [{"features": [{"tag": tag}]} for tag in tags.split()]
+    record = {"createdAt": "2001-01-01T00:00:00Z", "text": text, "facets": facets, **more}
+    commit = {"operation": "create", "collection": "app.bsky.feed.post", "record": record}
+    return {"time_us": (T0 + second) * 10**6 + 5, "kind": "commit", "commit": commit}
+
+
+def jsonl(*records):
+    lines = (item if isinstance(item, bytes) else json.dumps(item).encode() for item in records)
+    return b"".join(line + b"\n" for line in lines)
+
+
+def save(path, *records):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(jsonl(*records))
+    return path
+
+
+def random_stream(rng, length=120, steps=(0, 0, 1, 1, 5, 30, 60, 61, 400), tags="abcdefgAB"):
+    """Return (second, tags) pairs that crowd the window's edge, from both sides."""
+    clock, tweets = 0, []
+    for _ in range(length):
+        clock += rng.choice(steps)
+        lag = rng.choice([0, 0, 0, 0, 1, 30, 59, 60, 61, 200])
+        tweets.append((clock - lag, rng.choices(tags, k=rng.randrange(5))))
+    return tweets
+
+
+def command(*args, module="average_degree", setup="", without=()):
+    """Return the words that run a command, perhaps after some code or without some libraries."""
+    if not setup and not without and "." not in module:
+        return [sys.executable, str(SRC / f"{module}.py"), *map(str, args)]
+    code = (
+        f"import sys; sys.path.insert(0, {str(SRC)!r})\n"
+        f"sys.modules.update(dict.fromkeys({list(without)}))\n"
+        f"import average_degree\n{setup}\nfrom {module} import main\nsys.exit(main())"
+    )
+    return [sys.executable, "-c", code, *map(str, args)]
+
+
+def run(*args, module="average_degree", setup="", without=(), status=0, **how):
+    words = command(*args, module=module, setup=setup, without=without)
+    done = subprocess.run(words, capture_output=True, timeout=how.pop("timeout", 120), **how)
+    done.out, done.err = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in done.err and "unexpected" not in done.err, done.err
+    assert done.returncode == status, done.err
+    if status == 1:
+        assert done.err.count("\n") >= 1
+    return done
+
+
+def file_size_limit(size):
+    """Return setup code after which writes fail as on a full disk."""
+    return f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({size}, {size}))"
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return result

@@ -1,0 +1,167 @@
+import io
+import json
+import os
+
+import pytest
+
+from average_degree import Damaged, Parser, parse_stream, parse_time
+from helpers import T0, entities, iso_time, jsonl, post, run, v1, v2
+
+pytestmark = pytest.mark.usefixtures("decoder")
+RETWEET = [{"type": "retweeted", "id": "5"}]
+FULL = v2(-500, "a b c", id="5")
+
+
+def parse(*records):
+    """Return (second, tags) for each tweet, the number of notices, and the damaged lines."""
+    batches = list(parse_stream(Parser(), io.BytesIO(jsonl(b"", *records)), "x"))
+    tweets = [(time - T0, " ".join(tags)) for batch in batches for time, tags, _ in batch.rows]
+    return tweets, sum(b.notices for b in batches), sum(len(b.damage) for b in batches)
+
+
+def text_of(raw):
+    return json.dumps(v1(0, "a b c", text="@")).encode().replace(b'"@"', raw)
+
+
+SAME_TWEET = {
+    "v1": v1(0, "a b c a"),
+    "keys reversed": dict(reversed(v1(0, "a b c", user={"created_at": "x"}).items())),
+    "extended": v1(0, "a", extended_tweet={"entities": entities("a b c")}),
+    "extended without entities": v1(0, "a b c", extended_tweet={"full_text": "x"}),
+    "retweet": v1(0, "a", retweeted_status=v1(-500, "a b c")),
+    "retweet of extended": v1(
+        0, "a", retweeted_status=v1(-9, "a", extended_tweet={"entities": entities("a b c")})
+    ),
+    "quote": v1(0, "a b c", quoted_status=v1(-9, "x y")),
+    "null everywhere": v1(0, "a b c", retweeted_status=None, extended_tweet=None, action=None),
+    "NaN for missing": v1(0, "a b c", retweeted_status=float("nan")),
+    "plain strings": v1(0, entities={"hashtags": ["a", "b", {"tag": "c"}]}),
+    "entries without text": v1(0, entities={"hashtags": ["a", {}, None, "", "b", 3, "c"]}),
+    "half an emoji": text_of(rb'"\ud83d"'),
+    "escaped NUL": text_of(rb'"\u0000"'),
+    "raw NUL": text_of(b'"\0"'),
+    "invalid UTF-8": text_of(b'"\xff\xe2"'),
+    "endless number": text_of(b"9" * 5000),
+    "bare v2": v2(0, "a b c"),
+    "note": v2(0, "a", note_tweet={"entities": entities("a b c", "tag")}),
+    "stream event": {"data": v2(0, "a b c"), "errors": [{}]},
+    "page with retweet": {
+        "data": [v2(0, "a", referenced_tweets=RETWEET)],
+        "includes": {"tweets": [FULL]},
+    },
+    "page with quote": {
+        "data": [v2(0, "a b c", referenced_tweets=[{"type": "quoted", "id": "5"}])],
+        "includes": {"tweets": [v2(-9, "x y", id="5")]},
+    },
+    "original not carried": {"data": [v2(0, "a b c", referenced_tweets=RETWEET)]},
+    "flattened retweet": v2(0, "a", referenced_tweets=[RETWEET[0] | FULL]),
+    "Bluesky": post(0, "a b") | {"did": "did:example"},
+    "Bluesky payload": {"payload": post(7, "a b c")["commit"] | {"time": iso_time(0)}},
+}
+SAME_TWEET["Bluesky"]["commit"]["record"]["tags"] = ["c", "a"]
+
+
+@pytest.mark.parametrize("name", SAME_TWEET)
+def test_each_form_gives_the_same_tweet(name):
+    assert parse(SAME_TWEET[name]) == ([(0, "a b c")], 0, 0)
+
+
+@pytest.mark.parametrize("value", [None, {}, [], {"hashtags": None}, {"urls": []}])
+def test_missing_entities_mean_no_hashtags(value):
+    assert parse(v2(0, entities=value), {"created_at": iso_time(1)}) == ([(0, ""), (1, "")], 0, 0)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        *({key: {"id": 1}} for key in ["limit", "delete", "scrub_geo", "status_withheld"]),
+        *({key: {"id": 1}} for key in ["user_withheld", "disconnect", "warning"]),
+        {"data": {"delete": {"tweet": {"id": "1"}}}},
+        {"errors": [{"title": "Gone"}]},
+        {"meta": {"result_count": 0}, "__twarc": {}},
+        {"id": "1", "action": "delete", "created_at": iso_time(0)},
+        {"time_us": 5, "kind": "identity", "identity": {}},
+        {"commit": post(0, "a b")["commit"] | {"operation": "update"}, "time_us": 5},
+        {"commit": post(0, "a b")["commit"] | {"collection": "app.bsky.feed.like"}},
+        {"payload": {"$type": "account"}},
+    ],
+)
+def test_notices_are_neither_tweets_nor_damage(record):
+    assert parse(record) == ([], 1, 0)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        b"hello",
+        b"12",
+        b"null",
+        b"[1, 2]",
+        b"[" * 100_000,
+        b'{"a":' * 100_000 + b"1" + b"}" * 100_000,
+        b'"x":1,"retweeted_status":' + json.dumps(v1(0, "a b")).encode() + b"}",
+        json.dumps(v1(0, "a b")).encode() + b',"lang":"en"}',
+        {},
+        {"text": "no time", "entities": {}, "meta": 1},
+        v1(0, created_at=1458841800),
+        v1(0, created_at=["x"]),
+        v1(0, entities="a b"),
+        v1(0, entities={"hashtags": "ab"}),
+        v1(0, [str(number) for number in range(501)]),
+        post(0) | {"time_us": 1e300},
+    ],
+    ids=lambda record: str(record)[:40],
+)
+def test_damage_is_one_record_and_the_run_goes_on(record):
+    assert parse(v1(0), record, v1(1)) == ([(0, ""), (1, "")], 0, 1)
+
+
+def test_500_hashtags_are_allowed():
+    assert parse(v1(0, [str(number % 500) for number in range(600)]))[2] == 0
+
+
+def test_damaged_tweet_does_not_spoil_its_page():
+    page = {"data": [v2(0, "a"), v2(1, created_at="soon"), 5, v2(2, "b")]}
+    assert parse(page) == ([(0, "a"), (2, "b")], 0, 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fri Mar 04 17:51:10 +0000 2016",
+        "Mon Mar 4 17:51:10 +0000 2016",
+        "Fri Mar  4 23:21:10 +0530 2016",
+        "Sat Mar 05 01:51:10 +0800 2016",
+        "2016-03-04T17:51:10.999Z",
+        "2016-03-04 17:51:10",
+        "2016-03-04T12:51:10-05:00",
+        "2016-03-04 18:51:10.123456789+01",
+    ],
+)
+def test_spellings_of_time(text):
+    assert parse_time(text) == 1457113870
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "2016-02-30T00:00:00Z",
+        "2016-03-04T24:00:00Z",
+        "1969-12-31T23:59:59Z",
+        "2201-01-01T00:00:00Z",
+        "Fri Mär 04 17:51:10 +0000 2016",
+        "03/04/2016 17:51:10",
+    ],
+)
+def test_unreadable_times(text):
+    with pytest.raises(Damaged):
+        parse_time(text)
+
+
+@pytest.mark.parametrize("locale", ["de_DE.UTF-8", "es_ES.UTF-8"])
+def test_locale_and_time_zone_change_nothing(locale):
+    tweets = jsonl(v1(0, "a b"), v1(5, "b c", created_at="2016-03-24 17:50:05"))
+    env = os.environ | {"LC_ALL": locale, "TZ": "Asia/Kolkata"}
+    out = run("-", "-", "--every", "1m", input=tweets, env=env).out
+    assert out.splitlines()[1:] == ["2016-03-24T17:51:00Z,3,2,1.33"]
