@@ -31,7 +31,7 @@ import stat
 import sys
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from errno import EACCES, ENOENT, ENOSPC
@@ -408,9 +408,13 @@ def parse_range(parser: Parser, file: BinaryIO, start: int, end: int) -> Batch:
         return parser.parse_lines(iter(view.readline, b""), Batch(view[:60], end - start))
 
 
+def open_input(path: str) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")
+
+
 def parse_part(parser: Parser, part: Part) -> Iterator[Batch]:
     path, start, end = part
-    with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+    with open_input(path) as file:
         if end is not None:
             yield parse_range(parser, file, start, end)
             return
@@ -589,10 +593,14 @@ class Tally:
 SERIES_HEADER = "time,nodes,edges,average_degree"
 
 
+def hundredths(nodes: int, edges: int) -> int:
+    """Return 2 * edges / nodes, truncated in integer arithmetic: as a float, 2.3 is 2.2999…"""
+    return 200 * edges // nodes if nodes else 0
+
+
 def format_degree(nodes: int, edges: int) -> str:
-    """Return 2 * edges / nodes, truncated to two decimals in integer arithmetic."""
-    hundredths = 200 * edges // nodes if nodes else 0
-    return f"{hundredths // 100}.{hundredths % 100:02}"
+    whole, fraction = divmod(hundredths(nodes, edges), 100)
+    return f"{whole}.{fraction:02}"
 
 
 class HashtagWindow:
@@ -788,7 +796,7 @@ def positive(text: str, convert: Callable[[str], int] = int) -> int:
     return number
 
 
-def command_line(about: str | None, examples: str) -> argparse.ArgumentParser:
+def command_line(about: str | None, examples: str, **out: Any) -> argparse.ArgumentParser:
     """Return the arguments of any command that reads tweets into a window."""
     parser = argparse.ArgumentParser(
         description=about and about.splitlines()[0],
@@ -797,7 +805,7 @@ def command_line(about: str | None, examples: str) -> argparse.ArgumentParser:
     )
     add = parser.add_argument
     add("source", metavar="IN", help=f"a file, a folder, or - for standard input: {FORMATS}")
-    add("out", metavar="OUT", help="a file, or - for standard output")
+    add("out", metavar="OUT", **(out or {"help": "a file, or - for standard output"}))
     add("--window", metavar="D", type=duration, help="how long an edge lives (default: 60s)")
     add("--order", choices=["file", "time"], help="default: time for search results, else file")
     add("--ignore-case", action="store_true", help="compare hashtags case-folded")
