@@ -169,4 +169,23 @@ def tiny(track: Track) -> Races:
     yield "nine tweets", [baseline, track.ours("the script", source), *track.interfaces(source)], 7
 
 
-RACES = {race.__name__: race for race in (stream, options, compressed, shapes, dense, tiny)}
+def companions(track: Track) -> Races:
+    def entry(name: str, script: str, out: Path, *options: object) -> Entry:
+        words = shell(sys.executable, PROJECT / "src" / script, track.tweets, out, *options)
+        return Entry(name, words, out)
+
+    degrees = "--degrees", track.folder / "degrees.txt"
+    entries = [
+        track.loop(track.tweets),
+        entry("`tweets-cleaned`", "tweets_cleaned.py", track.out),
+        entry("with `--degrees`", "tweets_cleaned.py", track.out, *degrees),
+        entry(
+            "and `--tags-from-text`", "tweets_cleaned.py", track.out, *degrees, "--tags-from-text"
+        ),
+        entry("`degree-plot`, PNG", "degree_plot.py", track.folder / "out.png"),
+        entry("`degree-plot`, GEXF", "degree_plot.py", track.folder / "out.gexf"),
+    ]
+    yield f"cleaner and picture, {size(track.tweets)}", entries
+
+
+RACES = {r.__name__: r for r in (stream, options, compressed, shapes, dense, tiny, companions)}
