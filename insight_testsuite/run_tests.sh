@@ -43,7 +43,7 @@ set_up() {
   echo "Setting up $tools"
   mkdir "$scratch/package" && cp -R "$project"/{pyproject.toml,README.md,src} "$scratch/package" &&
     python3 -m venv --clear "$tools" &&
-    "$tools/bin/python" -m pip install --quiet "$scratch/package[plot,test]" &&
+    "$tools/bin/python" -m pip install --quiet "$scratch/package[plot,store,spark,test]" &&
     "$tools/bin/python" -m pip uninstall --quiet --yes hashtag-average-degree &&
     echo "$wanted" >"$tools/made-from"
 }

@@ -187,10 +187,14 @@ def within(places: Iterable[str], keys: Sequence[str]) -> list[str]:
     return [place + key for place in places for key in keys]
 
 
+TAG_KEYS = within(
+    ["", "extended_tweet.", "note_tweet."], ["entities.hashtags.text", "entities.hashtags.tag"]
+)
+
+
 def record_keys(schema: Sequence[str]) -> list[str]:
     """Return every key that the functions above read, and `schema` wherever a tweet can be."""
-    tags = ["entities.hashtags.text", "entities.hashtags.tag"]
-    own = ["created_at", *within(["", "extended_tweet.", "note_tweet."], tags), *schema]
+    own = ["created_at", *TAG_KEYS, *schema]
     references = within(["referenced_tweets."], ["type", "id", *own])
     tweet = [*own, *references, *within(["retweeted_status."], own), *SEARCH_KEYS]
     post = ["operation", "collection", "time", "record.text", "record.tags"]
@@ -439,12 +443,16 @@ def list_files(path: Path, seen: set[Path]) -> Iterator[str]:
     """Yield a folder's files in path order: none that is hidden, and none twice through links."""
     if (real := path.resolve()) not in seen:
         seen.add(real)
-        if stat.S_ISREG(mode := path.stat().st_mode):
-            yield str(path)
-        elif stat.S_ISDIR(mode):
+        if path.is_dir():
             for child in sorted(path.iterdir()):
                 if not child.name.startswith("."):
                     yield from list_files(child, seen)
+        elif path.is_file() or not path.exists():  # A broken link must fail, not vanish.
+            yield str(path)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def work(parser: Parser, parts: list[Part], pipe: Connection, other_end: Connection) -> None:
@@ -498,8 +506,7 @@ class Reader:
 
     def __enter__(self) -> Reader:
         """Start the workers now, so that they parse while the caller gets ready."""
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        jobs = self.jobs or min(cores, 8, self.size // CHUNK)
+        jobs = self.jobs or min(usable_cores(), 8, self.size // CHUNK)
         self.parts: list[Part] = [(path, 0, None) for path in self.files]
         self.batches: Iterator[Iterator[Batch]] = map(partial(parse_part, self.parser), self.parts)
         if jobs > 1 and len(parts := [*chain(*map(split_file, self.files))]) > 1:

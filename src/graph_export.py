@@ -17,7 +17,9 @@ from typing import Any, BinaryIO
 
 XML_FORMATS = ("gexf", "graphml")
 EARLIER_OUTPUT = r"<\?xml|%PDF|source,target,"
-UNFIT = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]|" + r"\\(?=u[0-9a-f]{4})")
+SPELT_OUT = r"\\(?=u[0-9a-f]{4})"  # A backslash that would be taken for one of ours.
+UNFIT_FOR_UTF8 = re.compile(rf"[\ud800-\udfff]|{SPELT_OUT}")
+UNFIT_FOR_XML = re.compile(rf"[\0-\x1f\ud800-\udfff\ufffe\uffff]|{SPELT_OUT}")
 FORMULA = re.compile(r"'*[-=+@\t\r]")
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
@@ -32,13 +34,18 @@ class Table:
     directed: bool = False
 
 
-def escape(text: str) -> str:
-    r"""Spell out what XML or UTF-8 cannot hold. Different texts stay different.
+def escape(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
+    r"""Spell out what XML cannot hold. Different texts stay different.
 
     >>> print(escape("a\0"), escape("\ud83d"), escape(r"a\u0000"), escape("café"))
     a\u0000 \ud83d a\u005cu0000 café
     """
-    return UNFIT.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return unfit.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def storable(text: str) -> str:
+    """Spell out only what UTF-8, and so Parquet, cannot hold: half an emoji, or a stray byte."""
+    return escape(text, UNFIT_FOR_UTF8)
 
 
 @lru_cache(maxsize=1 << 16)

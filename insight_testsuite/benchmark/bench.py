@@ -8,9 +8,10 @@ import tempfile
 from pathlib import Path
 
 import script_races
+import store_races
 from timing import race
 
-RACES = script_races.RACES
+RACES = script_races.RACES | store_races.RACES
 
 
 def main() -> None:

@@ -94,3 +94,24 @@ def wait_for(condition, seconds=20):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.01)
     return result
+
+
+def kill_at(step):
+    """Return setup code after which the process dies at its nth rename, removal or sync."""
+    return f"""
+import itertools, os
+steps = itertools.count()
+def fatal(function):
+    def call(*args, **more):
+        if not more and next(steps) == {step}:
+            os.kill(os.getpid(), 9)
+        return function(*args, **more)
+    return call
+os.replace, os.unlink, os.fsync = map(fatal, (os.replace, os.unlink, os.fsync))
+"""
+
+
+def snapshot(folder):
+    """Return each visible file's identity, which changes if it is rewritten."""
+    files = [path for path in folder.rglob("*") if path.is_file() and "/." not in str(path)]
+    return {str(p.relative_to(folder)): (p.stat().st_ino, p.stat().st_mtime_ns) for p in files}

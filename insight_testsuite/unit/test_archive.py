@@ -1,0 +1,343 @@
+import argparse
+import csv
+import itertools
+import json
+import random
+import shutil
+import subprocess
+
+import networkx
+import pandas
+import pyarrow.parquet as pq
+import pytest
+
+from helpers import (
+    command,
+    file_size_limit,
+    iso_time,
+    kill_at,
+    post,
+    run,
+    save,
+    snapshot,
+    v1,
+    v2,
+)
+from tweet_store.archive import buckets, cli, layout, merge, queries
+
+MODULE = "tweet_store.archive.cli"
+BIG, NAN, YEAR = 2**62 + 1, float("nan"), 366 * 86400
+
+
+def archive(*args, **how):
+    return run(*args, module=MODULE, **how)
+
+
+def add(store, *sources, topic=None):
+    topics = [topic] if topic else []
+    args = argparse.Namespace(store=store, sources=[*map(str, sources)], topic=topics, quiet=True)
+    return cli.add(args)
+
+
+def tweets(store):
+    with queries.reading(store) as opened:
+        return [json.loads(line) for line in opened.tweets(None, None, None, None, None)]
+
+
+def table(store, name):
+    files = sorted((store / name).rglob("*.parquet"))
+    return sorted((row for path in files for row in pq.read_table(path).to_pylist()), key=str)
+
+
+def tags_of(tweet):
+    return [entry["tag"] for entry in tweet["entities"]["hashtags"]]
+
+
+def row(number, author, second=0, text="", **more):
+    core = {"id": str(number), "author_id": str(author), "created_at": iso_time(second)}
+    return {**core, "text": text, **more}
+
+
+def pointer(kind, number):
+    return [{"type": kind, "id": str(number)}]
+
+
+def pickled(folder, topic, rows, number=0, **includes):
+    stem = f"2016-03-01_2016-03-31_{topic}_keywords_alpha_beta_{number}"
+    if includes:
+        frames = {key: pandas.DataFrame(value) for key, value in includes.items()}
+        pandas.to_pickle(frames, path := folder / f"{stem}.ipickle4", protocol=4)
+    else:
+        pandas.DataFrame(rows).to_pickle(path := folder / f"{stem}.pickle4", protocol=4)
+    return path
+
+
+@pytest.fixture
+def small_buckets(monkeypatch):
+    monkeypatch.setattr(layout, "MAX_ROWS", 12)
+    monkeypatch.setattr(merge, "MIN_JOB", 1)
+    for module in (buckets, merge):
+        monkeypatch.setattr(module, "ROW_GROUP", 5)
+
+
+@pytest.fixture(scope="module")
+def store(tmp_path_factory):
+    """An archive of a small crawl, in a folder whose name tries to be SQL and a pattern."""
+    crawl = tmp_path_factory.mktemp("crawl")
+    first = row(BIG, 1, 9, "#a #b", source="web", edit_history_tweet_ids=[str(BIG)], geo="x")
+    rows = [
+        first | {"public_metrics.like_count": 3},
+        row(11, 2, 5, "RT #c #d…", referenced_tweets=pointer("retweeted", 99)),
+        row(
+            12, 2, YEAR, "#it", referenced_tweets=pointer("replied_to", 5), in_reply_to_user_id="1"
+        ),
+        row(13, 2, 6, "", referenced_tweets=pointer("retweeted", 99)),
+        row(14, "nobody"),
+        first | {"id": NAN},
+    ]
+    pickled(crawl, "flood_risk", rows)
+    pickled(crawl, "o'brien;--", [first | {"public_metrics.like_count": 2}])
+    users = [
+        {"id": "1", "username": "Old", "public_metrics.tweet_count": 5, "location": NAN},
+        *[{"id": "1", "username": "New", "public_metrics.tweet_count": 6, "verified": True}] * 2,
+    ]
+    pickled(crawl, "flood_risk", None, users=users, tweets=[row(99, 3, -50, "#c #dd #e")])
+    before, folder = snapshot(crawl), tmp_path_factory.mktemp("store") / "it's [a]*=1"
+    summary = archive("add", folder, crawl).err
+    assert "'tweets': 2" in summary and "'geo': 2" in summary and "new tweets: 4" in summary
+    assert snapshot(crawl) == before
+    return folder
+
+
+def test_tweets_are_bare_v2_in_time_order(store):
+    out = archive("tweets", store).out
+    found = [json.loads(line) for line in out.splitlines()]
+    assert [tweet["id"] for tweet in found] == ["11", "13", str(BIG), "12"]
+    assert found[2] == row(BIG, 1, 9, "#a #b") | {
+        "source": "web",
+        "edit_history_tweet_ids": [str(BIG)],
+        "public_metrics": {"like_count": 3},
+        "entities": {"hashtags": [{"tag": "a"}, {"tag": "b"}]},
+        "topics": ["flood_risk", "o'brien;--"],
+    }
+    assert run("-", "-", input=out.encode()).out.split() == ["2.00", "2.00", "1.60", "0.00"]
+
+
+@pytest.mark.parametrize(
+    "options, ids",
+    [
+        (["--user", "2"], [11, 13, 12]),
+        (["--user", "@old"], [BIG]),
+        (["--user", "777"], []),
+        (["--topic", "o'brien;--"], [BIG]),
+        (["--topic", "' OR 1=1 --"], []),
+        (["--hashtag", "#dd"], [11, 13]),
+        (["--since", iso_time(6), "--until", iso_time(9)], [13]),
+        (["--since", "2017-01-01"], [12]),
+    ],
+)
+def test_filters(store, options, ids, monkeypatch):
+    monkeypatch.setenv("TZ", "Pacific/Auckland")
+    out = archive("tweets", store, *options).out
+    assert [int(json.loads(line)["id"]) for line in out.splitlines()] == ids
+
+
+def test_user_has_each_distinct_snapshot(store):
+    user = json.loads(archive("user", store, "@OLD").out)
+    assert (user["id"], user["username"], user["verified"]) == ("1", "New", True)
+    assert [each["username"] for each in user["snapshots"]] == ["Old", "New"]
+    assert "no profile" in archive("user", store, 404, status=1).err
+
+
+def test_network_is_weighted_and_typed(store, tmp_path):
+    archive("network", store, tmp_path / "n.csv", "--user", 3)
+    rows = list(csv.reader((tmp_path / "n.csv").read_text().splitlines()))
+    assert rows == [["source", "target", "kind", "weight"], ["2", "3", "retweeted", "2"]]
+    archive("network", store, tmp_path / "n.gexf")
+    graph = networkx.read_gexf(tmp_path / "n.gexf")
+    edges = {(a, b, edge["kind"], edge["weight"]) for a, b, edge in graph.edges(data=True)}
+    assert edges == {("2", "1", "replied_to", 1), ("2", "3", "retweeted", 2)}
+    assert graph.is_directed() and graph.nodes["1"]["label"] == "New"
+    assert "inside" in archive("network", store, store / "n.csv", status=1).err
+
+
+def test_info(store):
+    info = json.loads(archive("info", store).out)
+    assert info["years"] == {"2016": 3, "2017": 1} and info["context_tweets"] == 1
+    assert info["topics"] == {"flood_risk": 4, "o'brien;--": 1} and info["bytes"] > 0
+
+
+def test_pandas_reads_the_files_directly(store):
+    frame = pandas.read_parquet(store / "tweets")
+    assert frame["id"].dtype == "int64" and BIG in set(frame["id"])
+
+
+def test_json_brings_its_users_and_context(tmp_path):
+    def user(number):
+        return {"id_str": str(number), "screen_name": f"u{number}", "friends_count": 4}
+
+    original = v1(-9, "a b c\ud83d", id=float(BIG), id_str=str(BIG), user=user(2))
+    page = {
+        "data": [v2(1, id="21", referenced_tweets=pointer("quoted", 22), text="\ud83d")],
+        "includes": {
+            "tweets": [v2(-1, id="22", author_id="8")],
+            "users": [{"id": "8", "name": "N"}],
+        },
+    }
+    retweet = v1(0, "a", id=20, user=user(1), retweeted_status=original, favorite_count=6)
+    source = save(tmp_path / "in.jsonl", retweet, page, post(0), b"cut")
+    summary = add(store := tmp_path / "store", source, topic="t")
+    assert "in.jsonl:4" in summary and "'tweets': 1" in summary
+    first, second = tweets(store)
+    assert tags_of(first) == ["a", "b", r"c\ud83d"] and first["public_metrics"]["like_count"] == 6
+    assert first["referenced_tweets"] == pointer("retweeted", BIG) and second["text"] == "\ufffd"
+    assert {(u["id"], u["following_count"]) for u in table(store, "users")} == {
+        (1, 4),
+        (2, 4),
+        (8, None),
+    }
+    links = {
+        (link["source_id"], link["kind"], link["target_id"]) for link in table(store, "network")
+    }
+    assert links == {(1, "retweeted", 2), (7, "quoted", 8)}
+
+
+def test_best_copy_and_late_context_win_in_any_order(tmp_path):
+    retweet = row(2, 2, YEAR, "RT #x #y…", referenced_tweets=pointer("retweeted", 3))
+    metrics = {"like_count": 1, "reply_count": 9}
+    sources = [
+        pickled(
+            tmp_path, "p", [row(1, 7, 0, "#t #e #x", **{"public_metrics.like_count": 5}), retweet]
+        ),
+        save(tmp_path / "entities.jsonl", v2(0, "real", id="1", public_metrics=metrics)),
+        pickled(tmp_path, "p", None, tweets=[row(3, 9, 0, "#x #yy #z"), row(1, 7, 0, lang="en")]),
+    ]
+    for number, order in enumerate(itertools.permutations(sources)):
+        for source in order:
+            add(store := tmp_path / str(number), source)
+        one, two = tweets(store)
+        assert tags_of(one) == ["real"] and tags_of(two) == ["x", "yy", "z"] and one["lang"] == "en"
+        assert one["public_metrics"] == {"like_count": 5, "reply_count": 9}
+        assert [link["target_id"] for link in table(store, "network")] == [9]
+        assert [tweet["id"] for tweet in table(store, "context")] == [3]
+
+
+def random_sources(rng, folder):
+    """Copies repeat, point to each other, come as context, and now and then disagree."""
+
+    def copy():
+        number = rng.randrange(1, 150)
+        author = 5 if number % 4 == 0 else number * 7 % 40 + (rng.random() < 0.03)
+        second = (number + (rng.random() < 0.03)) % 2 * YEAR + number % 9
+        more = {"public_metrics.like_count": rng.randrange(9)}
+        if number > 60:
+            more["referenced_tweets"] = pointer([*layout.REFERENCES][number % 3], number % 60)
+        return row(number, author, second, f"#t{number} #v{rng.randrange(3)}", **more)
+
+    sources, collected = [], {}
+    for number in range(3):
+        rows = [copy() for _ in range(50)]
+        for tweet in rows:
+            collected.setdefault(int(tweet["id"]), set()).add(f"topic{number}")
+        users = [{"id": str(rng.randrange(30)), "name": rng.choice("ab")} for _ in range(20)]
+        sources.append(pickled(folder, f"topic{number}", rows))
+        sources.append(
+            pickled(folder, "x", None, number, users=users, tweets=[copy() for _ in rows])
+        )
+    return sources, collected
+
+
+def check_layout(store):
+    index = json.loads((store / "index.json").read_text())
+    listed = [name for table in layout.COLUMNS for name in layout.files(index, table)]
+    assert set(snapshot(store)) == {"index.json", *listed}
+    for shelf in index["shelves"]:
+        order, previous = merge.ORDERS[shelf.split("/")[0]][:2], -1
+        for bucket in layout.buckets(index, shelf):
+            file = pq.ParquetFile(store / bucket.name(shelf))
+            rows = file.read().to_pylist()
+            keys = [[each[name] for name in order] for each in rows]
+            assert keys == sorted(keys) and (keys[0][0], keys[-1][0], len(rows)) == bucket
+            assert previous < bucket.first
+            assert len(rows) <= layout.MAX_ROWS or bucket.first == bucket.last
+            assert file.metadata.row_group(0).column(0).compression == "SNAPPY"
+            if shelf.startswith("tweets"):
+                assert {each["created_at"].year for each in rows} == {int(shelf[-4:])}
+            previous = bucket.last
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_layout_holds_and_order_of_adding_does_not_matter(seed, tmp_path, small_buckets):
+    rng = random.Random(seed)
+    sources, collected = random_sources(rng, tmp_path)
+    at_once, stepwise = tmp_path / "at-once", tmp_path / "stepwise"
+    add(at_once, *sources)
+    for source in rng.sample(sources, len(sources)):
+        add(stepwise, source)
+        check_layout(stepwise)
+    check_layout(at_once)
+    for name in layout.COLUMNS:
+        assert table(at_once, name) == table(stepwise, name) != []
+    stored = table(stepwise, "tweets")
+    assert sorted((t["id"], set(t["topics"])) for t in stored) == sorted(collected.items())
+    assert collected.keys().isdisjoint(tweet["id"] for tweet in table(stepwise, "context"))
+    before = snapshot(stepwise)
+    add(stepwise, *sources)
+    assert snapshot(stepwise) == before
+
+
+def test_one_author_is_one_bucket_to_write_and_to_read(tmp_path, small_buckets):
+    store = tmp_path / "store"
+    add(store, pickled(tmp_path, "a", [row(number, number) for number in range(1, 60)]))
+    before = snapshot(store)
+    add(store, pickled(tmp_path, "a", [row(100, 58)]))
+    changed = {name for name, identity in snapshot(store).items() if before.get(name) != identity}
+    (bucket,) = [name for name in changed if name.startswith("tweets")]
+    assert changed <= {bucket, layout.network_twin(bucket), "index.json"}
+    for name in set(before) - changed:
+        (store / name).write_bytes(b"unreadable")
+    assert archive("tweets", store, "--user", 58).out.count("\n") == 2
+
+
+def test_unreadable_sources_are_named_and_the_others_added(tmp_path):
+    (crawl := tmp_path / "crawl").mkdir()
+    pickled(crawl, "good", [row(1, 1)])
+    pickled(crawl, "partial", [{"id": "2"}])
+    (crawl / "evil.pickle4").write_bytes(b"cos\nsystem\n(S'touch ran'\ntR.")
+    (crawl / "notes.csv").write_text("a,b\n")
+    (crawl / "link").symlink_to("gone")
+    err = archive("add", "store", crawl, "missing", "--quiet", cwd=tmp_path, status=1).err
+    assert all(word in err for word in ["author_id", "os.system", "notes.csv", "link", "missing"])
+    assert len(tweets(tmp_path / "store")) == 1 and not (tmp_path / "ran").exists()
+
+
+def test_kill_at_any_step_leaves_before_or_after(tmp_path):
+    add(base := tmp_path / "base", pickled(tmp_path, "a", [row(1, 5)]))
+    source = pickled(tmp_path, "b", [row(2, 9, 1), row(3, 1, YEAR)])
+    seen = []
+    for step in itertools.count():
+        store = shutil.copytree(base, tmp_path / str(step))
+        words = command("add", store, source, module=MODULE, setup=kill_at(step))
+        if subprocess.run(words, capture_output=True).returncode != -9:
+            break
+        if step % 2:  # Either a query or the next `add` may be what finds the remains.
+            add(store, save(tmp_path / "empty"))
+        seen.append(len(tweets(store)))
+        check_layout(store)
+        add(store, source)
+        assert len(tweets(store)) == 3 and not (store / ".staging").exists()
+    assert set(seen) == {1, 3} and seen == sorted(seen)
+
+
+@pytest.mark.parametrize("room", [100, 60_000])
+def test_full_disk_leaves_the_archive_as_it_was(room, tmp_path):
+    rng = random.Random(1)
+    rows = [row(number, 1, text=rng.randbytes(99).hex()) for number in range(1, 600)]
+    add(store := tmp_path / "store", pickled(tmp_path, "a", rows))
+    before, source = snapshot(store), pickled(tmp_path, "b", [row(999, 1)])
+    assert archive("add", store, source, setup=file_size_limit(room), status=1).err.count("\n") == 1
+    assert snapshot(store) == before and not (store / ".staging").exists()
+
+
+def test_missing_extra_names_the_install_line(store):
+    assert "'.[store]'" in archive("info", store, without=["duckdb"], status=1).err

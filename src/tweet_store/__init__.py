@@ -1,0 +1,1 @@
+"""Tweets at rest: a Parquet archive, and a warehouse of hashtag pairs."""

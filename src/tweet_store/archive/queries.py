@@ -1,0 +1,152 @@
+"""Answers from the archive. Whatever a user typed reaches DuckDB as a parameter."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from average_degree import Failure, Json
+from graph_export import Table, storable
+from tweet_store import duck
+from tweet_store.archive import layout
+from tweet_store.archive.layout import COUNTS, REFERENCES, USER_COUNTS
+
+MEMORY = 600
+
+
+def iso(column: str) -> str:
+    return f"strftime(make_timestamp(epoch_us({column})), '%Y-%m-%dT%H:%M:%S.000Z')"
+
+
+def metrics(names: tuple[str, ...]) -> str:
+    listed = ", ".join(names)
+    return f"CASE WHEN coalesce({listed}) IS NOT NULL THEN struct_pack({listed}) END"
+
+
+POINTERS = ", ".join(
+    f"{{type: '{kind}', id: {pair[0]}::VARCHAR}}" for kind, pair in REFERENCES.items()
+)
+# Merging into an empty object leaves out the fields that are null.
+TWEET_JSON = f"""json_merge_patch('{{}}', to_json({{
+    id: id::VARCHAR, author_id: author_id::VARCHAR, created_at: {iso("created_at")},
+    text: text, lang: lang, source: source, conversation_id: conversation_id::VARCHAR,
+    in_reply_to_user_id: in_reply_to_user_id::VARCHAR,
+    referenced_tweets: nullif([each FOR each IN [{POINTERS}] IF each.id IS NOT NULL], []),
+    edit_history_tweet_ids: edit_history_tweet_ids::VARCHAR[],
+    public_metrics: {metrics(COUNTS)},
+    entities: {{hashtags: [{{tag: each}} FOR each IN hashtags]}}, topics: topics
+}}))"""
+USER_JSON = f"""json_merge_patch('{{}}', to_json({{
+    id: id::VARCHAR, username: username, name: name, location: location, verified: verified,
+    created_at: {iso("created_at")}, public_metrics: {metrics(USER_COUNTS)},
+    last_seen: {iso("last_seen")}
+}}))"""
+# Sources do not say when a profile was crawled, but its count of tweets nearly always grows.
+OLDEST_FIRST = (
+    "tweet_count NULLS FIRST, last_seen NULLS FIRST, followers_count NULLS FIRST, username"
+)
+
+
+@dataclass
+class Archive:
+    root: Path
+    index: Json
+    db: duck.Connection
+
+    def use(self, table: str, key: int | None = None) -> None:
+        """Make a table a view: all its files, or only those that can hold a key."""
+        files = [self.root / name for name in layout.files(self.index, table, key)]
+        duck.view(self.db, table, files, layout.COLUMNS[table])
+
+    def tweets(
+        self,
+        user: int | None,
+        topic: str | None,
+        hashtag: str | None,
+        since: int | None,
+        until: int | None,
+    ) -> Iterator[str]:
+        """Yield bare v2 tweets as JSON, in time order. A year at a time keeps the sort small."""
+        tests = {
+            "author_id = ?": user,
+            "list_contains(topics, ?)": topic and storable(topic),
+            "list_contains(hashtags, ?)": hashtag and storable(hashtag.removeprefix("#")),
+            "created_at >= to_timestamp(?)": since,
+            "created_at < to_timestamp(?)": until,
+        }
+        tests = {test: value for test, value in tests.items() if value is not None}
+        chosen = f"FROM tweets WHERE {' AND '.join(tests) or 'true'} ORDER BY created_at, id"
+        names = layout.files(self.index, "tweets", user)
+        for _, year in groupby(names, lambda name: Path(name).parent):
+            duck.view(self.db, "tweets", [self.root / name for name in year], layout.TWEET)
+            for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", [*tests.values()]):
+                yield line
+
+    def user_id(self, name: str) -> int:
+        self.use("users")
+        query = "SELECT DISTINCT id FROM users WHERE lower(username) = lower(?) ORDER BY id"
+        ids = [int(row[0]) for row in duck.rows(self.db, query, [storable(name)])]
+        if len(ids) != 1:
+            found = f"the users {', '.join(map(str, ids))} have" if ids else "no stored profile has"
+            raise Failure(f"{found} had the name {name!r}; give an id")
+        return ids[0]
+
+    def user(self, number: int) -> Json:
+        self.use("users", number)
+        query = f"SELECT {USER_JSON} FROM users WHERE id = ? ORDER BY {OLDEST_FIRST}"
+        snapshots = [json.loads(row[0]) for row in duck.rows(self.db, query, [number])]
+        if not snapshots:
+            raise Failure(f"no profile of user {number} is stored; add a source that has one")
+        return {**snapshots[-1], "snapshots": snapshots}
+
+    def network(self, user: int | None) -> Table:
+        """Return the users' links, or those from and to one user, counted by kind."""
+        self.use("network")
+        self.use("users")
+        self.db.execute(
+            """CREATE TABLE links AS SELECT source_id, target_id, kind, count(*) AS weight
+            FROM network WHERE $1 IS NULL OR $1 IN (source_id, target_id) GROUP BY ALL""",
+            [user],
+        )
+        nodes = f"""
+            SELECT id, coalesce(username, id::VARCHAR)
+            FROM (SELECT source_id AS id FROM links UNION SELECT target_id FROM links)
+            LEFT JOIN (FROM users WHERE username IS NOT NULL) USING (id)
+            QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL ORDER BY id"""
+        edges = duck.rows(self.db, "FROM links ORDER BY ALL")
+        return Table(duck.rows(self.db, nodes), edges, {"kind": "string", "weight": "long"}, True)
+
+    def info(self) -> Json:
+        def rows(shelf: str) -> int:
+            return sum(bucket.rows for bucket in layout.buckets(self.index, shelf))
+
+        for table in ("tweets", "users", "network"):
+            self.use(table)
+        topics = "SELECT topic, count(*) FROM (SELECT unnest(topics) AS topic FROM tweets)"
+        counts = "SELECT (SELECT count(DISTINCT id) FROM users), (SELECT count(*) FROM network)"
+        ((users, links),) = duck.rows(self.db, counts)
+        years = {shelf[-4:]: rows(shelf) for shelf in layout.shelves(self.index, "tweets")}
+        names = [name for table in layout.COLUMNS for name in layout.files(self.index, table)]
+        return {
+            "version": self.index["version"],
+            "tweets": sum(years.values()),
+            "years": years,
+            "topics": dict(duck.rows(self.db, f"{topics} GROUP BY ALL ORDER BY ALL")),
+            "context_tweets": rows("context"),
+            "users": users,
+            "user_snapshots": rows("users"),
+            "links": links,
+            "files": len(names),
+            "bytes": sum((self.root / name).stat().st_size for name in names),
+        }
+
+
+@contextmanager
+def reading(root: str | Path) -> Iterator[Archive]:
+    folder = layout.open_archive(root)
+    with folder.reading() as index, duck.connect(MEMORY) as db:
+        yield Archive(folder.root, index, db)
