@@ -31,7 +31,7 @@ import stat
 import sys
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from errno import EACCES, ENOENT, ENOSPC
@@ -412,13 +412,9 @@ def parse_range(parser: Parser, file: BinaryIO, start: int, end: int) -> Batch:
         return parser.parse_lines(iter(view.readline, b""), Batch(view[:60], end - start))
 
 
-def open_input(path: str) -> AbstractContextManager[BinaryIO]:
-    return nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb")
-
-
-def parse_part(parser: Parser, part: Part) -> Iterator[Batch]:
+def parse_part(parser: Parser, part: Part, stream: BinaryIO | None = None) -> Iterator[Batch]:
     path, start, end = part
-    with open_input(path) as file:
+    with nullcontext(stream) if stream else open(path, "rb") as file:
         if end is not None:
             yield parse_range(parser, file, start, end)
             return
@@ -491,14 +487,18 @@ class Reader:
     strict: bool = False
     jobs: int | None = None
     quiet: bool = True
+    stream: BinaryIO | None = None  # To be read in place of the source, which then only names it.
 
     def __post_init__(self) -> None:
-        mode = os.stat(0 if self.source == "-" else self.source).st_mode
-        self.live = not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))  # It cannot be read again.
+        self.files, self.size, self.live = [self.source], 0, False  # Live: it cannot be read again.
+        if not self.stream:
+            mode = os.stat(0 if self.source == "-" else self.source).st_mode
+            self.live = not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+        if self.source == "-":
+            self.stream = sys.stdin.buffer
         if self.live or self.source == "-":
-            self.files, self.size, self.jobs = [self.source], 0, 1
             self.order = self.order or "file"
-        else:
+        elif not self.stream:
             self.files = list(list_files(Path(self.source), set()))
             self.size = sum(map(os.path.getsize, self.files))
         self.tally = Tally()
@@ -508,8 +508,10 @@ class Reader:
         """Start the workers now, so that they parse while the caller gets ready."""
         jobs = self.jobs or min(usable_cores(), 8, self.size // CHUNK)
         self.parts: list[Part] = [(path, 0, None) for path in self.files]
-        self.batches: Iterator[Iterator[Batch]] = map(partial(parse_part, self.parser), self.parts)
-        if jobs > 1 and len(parts := [*chain(*map(split_file, self.files))]) > 1:
+        self.batches: Iterator[Iterator[Batch]] = (
+            parse_part(self.parser, part, self.stream) for part in self.parts
+        )
+        if jobs > 1 and self.size and len(parts := [*chain(*map(split_file, self.files))]) > 1:
             pipes = [self.start_worker(parts[i::jobs]) for i in range(min(jobs, len(parts)))]
             self.parts, self.batches = parts, map(receive, cycle(pipes))
         return self

@@ -112,7 +112,7 @@ def is_series(source: str) -> bool:
 
 def read_series(source: str) -> Curve:
     """Read the CSV of `--every`, also after a spreadsheet has changed its separator."""
-    with core.open_input(source) as file:
+    with sys.stdin.buffer if source == "-" else open(source, "rb") as file:
         lines = core.to_text(b"".join(core.utf8_blocks(file, source))).splitlines()
     rows, curve = csv.reader(lines[1:], delimiter=re.findall("[,;\t]", lines[0])[0]), []
     for row in filter(any, rows):

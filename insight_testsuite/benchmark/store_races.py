@@ -1,16 +1,19 @@
 """The races of the archive and the warehouse."""
 
 import shutil
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
 
+import invent
 from script_races import HERE, PROJECT, Races, Track, size
 from timing import Entry, shell
 
 
 def program(package: str, *args: object) -> str:
-    code = f"import sys; from tweet_store.{package}.cli import main; sys.exit(main())"
+    code = f"import subprocess
+import sys; from tweet_store.{package}.cli import main; sys.exit(main())"
     return f"PYTHONPATH={shell(PROJECT / 'src')} {shell(sys.executable, '-c', code, *args)}"
 
 
@@ -48,4 +51,29 @@ def archive(track: Track) -> Races:
     shutil.rmtree(pickles)
 
 
-RACES = {race.__name__: race for race in (archive,)}
+def warehouse(track: Track) -> Races:
+    store, out = track.folder / "warehouse", track.out
+
+    def rollup(source: Path) -> Entry:
+        return Entry("`rollup`", program("warehouse", "rollup", store, source), before=emptying(store))
+
+    yield f"warehouse, {size(track.tweets)}", [track.loop(track.tweets), rollup(track.tweets)]
+    tweets, month = int(track.scale * 3_100_000), 30 * 86400
+    lines = invent.dense(track.seed, rate=tweets / month)
+    source = invent.save(track.folder / "month.txt", lines, most=tweets)
+    yield f"warehouse, {tweets:,} dense tweets", [track.loop(source), rollup(source)]
+    source.unlink()
+    count = program("warehouse", "sql", store, "select count(*) from edge")
+    rows = int(subprocess.check_output(count, shell=True).split()[-1])
+    for window, step in [(1440, 60), (60, 1)]:
+        plain = shell(sys.executable, HERE / "plain_degree.py", store, out, window, step)
+        ours = program("warehouse", "degree", store, out, "--window", f"{window}m", "--every", f"{step}m")
+        entries = [Entry("text-keyed SQL", plain, out), Entry("`degree`", ours, out)]
+        yield f"{rows:,} rows, window {window}m, every {step}m", entries
+    paths = [track.folder / f"graph.{form}" for form in ("csv", "gexf")]
+    commands = [program("warehouse", "graph", store, path, "--min-count", 2) for path in paths]
+    entries = [Entry(p.suffix, c, p) for p, c in zip(paths, commands, strict=True)]
+    yield "`graph --min-count 2`", entries
+
+
+RACES = {race.__name__: race for race in (archive, warehouse)}

@@ -23,7 +23,7 @@ from helpers import (
     v1,
     v2,
 )
-from tweet_store.archive import buckets, cli, layout, merge, queries
+from tweet_store.archive import buckets, cli, layout, merge, queries, sorting
 
 MODULE = "tweet_store.archive.cli"
 BIG, NAN, YEAR = 2**62 + 1, float("nan"), 366 * 86400
@@ -76,7 +76,8 @@ def pickled(folder, topic, rows, number=0, **includes):
 def small_buckets(monkeypatch):
     monkeypatch.setattr(layout, "MAX_ROWS", 12)
     monkeypatch.setattr(merge, "MIN_JOB", 1)
-    for module in (buckets, merge):
+    monkeypatch.setattr(sorting, "PILE", 40)
+    for module in (buckets, sorting):
         monkeypatch.setattr(module, "ROW_GROUP", 5)
 
 

@@ -15,6 +15,10 @@ from graph_export import EARLIER_OUTPUT
 Command = Callable[[argparse.Namespace], str]
 
 
+class WrongCall(Exception):
+    """Options that do not go together."""
+
+
 class CommandLine:
     """A program of subcommands, each of which takes the store's folder first."""
 
@@ -33,12 +37,18 @@ class CommandLine:
 
     def run(self) -> int:
         sys.meta_path.insert(0, WithoutPandas)
-        return core.run(lambda args: str(args.command(args)), self.parser)
+        return core.run(self.dispatch, self.parser)
+
+    def dispatch(self, args: argparse.Namespace) -> str:
+        try:
+            return str(args.command(args))
+        except WrongCall as error:
+            self.parser.error(str(error))
 
 
-def add_period(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--since", metavar="T", type=moment, help="from this time on (ISO, UTC)")
-    parser.add_argument("--until", metavar="T", type=moment, help="before this time")
+def add_period(parser: argparse.ArgumentParser, read: Callable[[str], int] = moment) -> None:
+    parser.add_argument("--since", metavar="T", type=read, help="from this time on (ISO, UTC)")
+    parser.add_argument("--until", metavar="T", type=read, help="before this time")
 
 
 class WithoutPandas:

@@ -54,6 +54,9 @@ def view(db: Connection, name: str, files: Iterable[Path], columns: Mapping[str,
 
 def rows(db: Connection, query: str, values: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
     """Yield a query's rows, starting it only when the first is asked for."""
-    db.execute(query, values)
-    while some := db.fetchmany(8192):
+    yield from stream(db.execute(query, values))
+
+
+def stream(result: Connection) -> Iterator[tuple[Any, ...]]:
+    while some := result.fetchmany(8192):
         yield from some

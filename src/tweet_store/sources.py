@@ -42,6 +42,7 @@ def total(tallies: Iterable[core.Tally]) -> core.Tally:
         whole.notices += tally.notices
         whole.damaged += tally.damaged
         whole.faults += tally.faults[: 5 - len(whole.faults)]
+        whole.start = whole.start or (tally.start if tally.damaged else b"")
         whole.tagged |= tally.tagged
     return whole
 

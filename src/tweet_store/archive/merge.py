@@ -12,10 +12,11 @@ import pyarrow as pa
 import average_degree as core
 from tweet_store import duck
 from tweet_store.archive import layout
-from tweet_store.archive.buckets import ROW_GROUP, Queue, write_buckets
+from tweet_store.archive.buckets import Queue, write_buckets
 from tweet_store.archive.columns import schema_of
 from tweet_store.archive.copies import merge_copies
 from tweet_store.archive.layout import COLUMNS, FROM_ORIGINAL, YEAR, Bucket
+from tweet_store.archive.sorting import range_bounds, sort_rows
 from tweet_store.folder import Change
 
 MEMORY = 450  # MB for DuckDB. Python, pyarrow and a bucket's worth of rows come on top.
@@ -148,9 +149,13 @@ class Merger:
             where += (
                 f" AND created_at >= to_timestamp({start}) AND created_at < to_timestamp({end})"
             )
-        query = f"FROM ({ROWS[table]}) WHERE {where} ORDER BY {', '.join(order)}"
-        batches: Any = self.db.sql(query).to_arrow_reader(ROW_GROUP)
-        tables: Iterator[Any] = (pa.table(batch).cast(schema) for batch in batches)
+        incoming = "new_tweets" if table == "tweets" else f"in_{table}"
+        bounds = range_bounds(
+            self.db, f"FROM (FROM {incoming} UNION ALL FROM job) WHERE {where}", order[0]
+        )
+        rows = f"FROM ({ROWS[table]}) WHERE {where}"
+        piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
+        tables: Iterator[Any] = (some.cast(schema) for some in piles)
         if table != "users":
             tables = merge_copies(self.side, tables, order)
         return Queue(tables, order[0], schema)

@@ -1,0 +1,268 @@
+import csv
+import gzip
+import io
+import itertools
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from datetime import datetime, timezone
+
+import networkx
+import pyarrow.parquet as pq
+import pytest
+
+import oracle
+from average_degree import HashtagWindow, sample_every, series_lines
+from helpers import (
+    T0,
+    command,
+    file_size_limit,
+    jsonl,
+    kill_at,
+    random_stream,
+    run,
+    save,
+    snapshot,
+    v1,
+    v2,
+)
+from tweet_store.warehouse import cli, on_duckdb
+
+MODULE = "tweet_store.warehouse.cli"
+DAY = 86400
+ODD_TAGS = [
+    "a",
+    "A",
+    "ß",
+    "SS",
+    "é",
+    "😀",
+    "\uffff",
+    "\ud83d",
+    "\ud83e",
+    r"\ud83d",
+    "x\0",
+    "'\",\n",
+    "=1",
+]
+
+
+def warehouse(*args, **how):
+    return run(*args, module=MODULE, **how)
+
+
+@pytest.fixture
+def call(monkeypatch, capfd):
+    """Run a command in this process, which is quicker, and return its output."""
+
+    def call(*args):
+        monkeypatch.setattr("sys.argv", ["edge-warehouse", *map(str, args)])
+        monkeypatch.setattr("sys.meta_path", list(sys.meta_path))
+        monkeypatch.setattr("gc.disable", lambda: None)
+        monkeypatch.setattr("signal.signal", lambda *_: None)
+        capfd.readouterr()
+        assert cli.main() == 0, capfd.readouterr().err
+        return capfd.readouterr().out
+
+    return call
+
+
+def spread(folder, tweets, rng):
+    """Save tweets in three files, each of which covers the whole time."""
+    shuffled = rng.sample(tweets, len(tweets))
+    return [
+        save(folder / f"{n}.jsonl", *(v1(*tweet) for tweet in shuffled[n::3])) for n in range(3)
+    ]
+
+
+def edge_rows(call, store):
+    return list(csv.reader(io.StringIO(call("sql", store, "select * from edge order by all"))))[1:]
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_degree_equals_the_main_script(seed, tmp_path, call):
+    rng = random.Random(seed)
+    tweets = random_stream(rng, 150, (0, 1, 30, 60, 60, 200, 3000, 20000), ODD_TAGS)
+    fold = ["--ignore-case"] * (seed % 2)
+    for source in spread(tmp_path, tweets, rng):
+        call("rollup", tmp_path / "w", source, *fold)
+    rows = sorted(((T0 + second, tags, None) for second, tags in tweets), key=lambda row: row[0])
+    for _ in range(4):
+        window, step = (60 * rng.choice([1, 2, 7, 60, 1440]) for _ in range(2))
+        expected = series_lines(sample_every(step, HashtagWindow(window, bool(fold)), rows))
+        assert call("degree", tmp_path / "w", "-", "--window", window, "--every", step) == "".join(
+            expected
+        )
+
+
+@pytest.mark.parametrize("window, step", [(1, 1), (12, 1), (5, 3), (1, 12), (24, 12)])
+def test_calendar_windows_equal_brute_force(window, step, tmp_path, call):
+    def start(month):
+        return int(datetime(1970 + month // 12, month % 12 + 1, 1, tzinfo=timezone.utc).timestamp())
+
+    rng = random.Random(window)
+    times = [start(rng.randrange(550, 600)) + rng.choice([-1, 0, 20 * DAY]) for _ in range(30)]
+    tweets = [(time, rng.sample("abcdefgh", rng.randrange(4))) for time in times]
+    call("rollup", tmp_path / "w", save(tmp_path / "in", *(v1(t - T0, tags) for t, tags in tweets)))
+    months = [
+        m for m in range(0, 700, step) if start(m) > min(times) and start(m - step) <= max(times)
+    ]
+    rows = [(start(m), *oracle.graph(tweets, start(m - window), start(m))) for m in months]
+    spelt = [f"{n // 12}y" if n % 12 == 0 else f"{n}mo" for n in (window, step)]
+    assert call(
+        "degree", tmp_path / "w", "-", "--window", spelt[0], "--every", spelt[1]
+    ) == oracle.csv(rows)
+
+
+def test_colliding_hashes_change_nothing(tmp_path, call, monkeypatch):
+    call("rollup", tmp_path / "w", save(tmp_path / "in", v1(0, "a b c")))
+    colliding = on_duckdb.SPARK_FUNCTIONS.replace("hash(text)", "length(text)")
+    monkeypatch.setattr(on_duckdb, "SPARK_FUNCTIONS", colliding)
+    assert call("degree", tmp_path / "w", "-", "--every", "1m").endswith(",3,3,2.00\n")
+
+
+def test_edge_has_one_sorted_row_per_minute_and_pair(tmp_path, call):
+    rng = random.Random(1)
+    tweets = random_stream(rng, 400, (0, 0, 5, 3000))
+    call("rollup", store := tmp_path / "it's [a]*=1", *spread(tmp_path, tweets, rng))
+    expected = Counter(
+        (*datetime.fromtimestamp(T0 + second, timezone.utc).timetuple()[:5], *pair)
+        for second, tags in tweets
+        for pair in itertools.combinations(sorted(set(tags)), 2)
+    )
+    assert edge_rows(call, store) == [
+        [*map(str, key), str(n)] for key, n in sorted(expected.items())
+    ]
+    rows = [
+        tuple(r.values())
+        for r in pq.read_table(store / "edge/year=2016/month=3/day=25/pairs.parquet").to_pylist()
+    ]
+    assert rows == sorted(rows) and len(rows) > 9
+
+
+def test_rerun_never_counts_twice(tmp_path, call):
+    store, first = tmp_path / "w", save(tmp_path / "in/1", v1(0, "a b"), v1(DAY, "c d"))
+    call("rollup", store, first)
+    before = snapshot(store)
+    (tmp_path / "link").symlink_to(first)
+    call("rollup", store, tmp_path / "in", tmp_path / "link", first.as_uri())
+    assert snapshot(store) == before
+    save(tmp_path / "in/2", v1(1, "a b"))
+    call("rollup", store, tmp_path / "in")
+    untouched = "edge/year=2016/month=3/day=25/pairs.parquet"
+    assert snapshot(store)[untouched] == before[untouched]
+    assert [row[5:] for row in edge_rows(call, store)] == [["a", "b", "2"], ["c", "d", "1"]]
+    save(first, v1(2, "x y"))
+    call("rollup", store, tmp_path / "in")
+    assert [row[5:] for row in edge_rows(call, store)] == [["a", "b", "1"], ["x", "y", "1"]]
+    assert call("degree", store, "-", "--every", "1d").count("\n") == 2
+    assert len(snapshot(store)) == 4 and not (store / untouched).parent.exists()
+
+
+def test_same_stream_on_a_pipe_counts_once(tmp_path, call):
+    for tags in ("a b", "a b", "a b c"):
+        warehouse("rollup", tmp_path / "w", "-", input=jsonl(v1(0, tags)))
+    assert [row[7] for row in edge_rows(call, tmp_path / "w")] == ["2", "1", "1"]
+
+
+def test_archive_removes_the_overlap_and_is_one_source(tmp_path, call):
+    tweets = [v2(0, "a B"), v2(70, "b c"), v2(400)]
+    for part, counts in [(tweets[:1], ["1"]), (tweets, ["1", "1"])]:
+        source = save(tmp_path / "in", *part, *part)
+        run("add", tmp_path / "archive", source, module="tweet_store.archive.cli")
+        call("rollup", tmp_path / "w", tmp_path / "archive", "--ignore-case")
+        assert [row[7] for row in edge_rows(call, tmp_path / "w")] == counts
+    options = "--every", "1m", "--window", "9m"
+    assert (
+        call("degree", tmp_path / "w", "-", *options)
+        == run(source, "-", *options, "--ignore-case").out
+    )
+
+
+def test_cleaned_text_comes_in_the_same_pass(tmp_path, call):
+    store, out = tmp_path / "w", tmp_path / "text"
+    first = save(tmp_path / "a/same", v2(9, "a b", text="é"), v2(0, text="ü"))
+    (second := tmp_path / "same.gz").write_bytes(gzip.compress(jsonl(v1(0, text="[é]"))))
+    call("rollup", store, first)
+    for source in (first, second, second):
+        call("rollup", store, source, "--cleaned", out)
+    texts = {path.read_text() for path in out.glob("same*")}
+    assert texts == {run(source, "-", module="tweets_cleaned").out for source in (first, second)}
+    assert (out / "total.txt").read_text() == "3 tweets contained unicode.\n"
+    assert [row[7] for row in edge_rows(call, store)] == ["1"]
+
+
+def test_graph_of_a_period(tmp_path, call):
+    tweets = [v1(0, "a b"), v1(60, "a b c"), v1(61, "a b"), v1(120, "a b"), v1(90, ["=x", "<\0"])]
+    call("rollup", store := tmp_path / "w", save(tmp_path / "in", *tweets))
+    period = "--since", "2016-03-24T17:51", "--until", "2016-03-24T17:52"
+    call("graph", store, tmp_path / "g.csv", *period, "--min-count", 2)
+    assert (tmp_path / "g.csv").read_text() == "source,target,weight\na,b,2\n"
+    for form, read in [("gexf", networkx.read_gexf), ("graphml", networkx.read_graphml)]:
+        call("graph", store, tmp_path / f"g.{form}")
+        graph = read(tmp_path / f"g.{form}")
+        assert len(graph) == 5 and graph.edges["a", "b"]["weight"] == 4
+    assert call("sql", store, "select tag_b from edge where tag_b like '=%'; ") == "tag_b\n'=x\n"
+
+
+def test_damage_is_reported_as_in_the_main_script(tmp_path):
+    save(tmp_path / "in/good", v1(0, "a b"), b"cut", {"limit": {}})
+    save(tmp_path / "in/notes", b"hello")
+    err = warehouse("rollup", "w", "in", cwd=tmp_path).err
+    assert "good:2: " in err and "tweets: 1, late: 0, notices: 1, damaged: 2" in err
+    assert "'hello" in warehouse("rollup", "w2", "in/notes", cwd=tmp_path, status=1).err
+    save(tmp_path / "in/good", b"[" + jsonl(v1(0, "x y")))
+    save(tmp_path / "in/more", v1(0, "c d"))
+    assert "breaks off" in warehouse("rollup", "w", "in", cwd=tmp_path, status=1).err
+    assert warehouse("sql", tmp_path / "w", "select tag_a from edge").out == "tag_a\na\nc\n"
+
+
+def test_tweets_without_pairs_still_set_the_ticks(tmp_path, call):
+    call("rollup", store := tmp_path / "w", save(tmp_path / "empty"))
+    assert call("degree", store, "-", "--every", "1m") == "time,nodes,edges,average_degree\n"
+    call("rollup", store, source := save(tmp_path / "in", v1(0), v1(999, "a")))
+    assert call("degree", store, "-", "--every", "1m") == run(source, "-", "--every", "1m").out
+
+
+def test_refusals(tmp_path):
+    store, source = tmp_path / "w", save(tmp_path / "in", v1(0, "a b"))
+    warehouse("rollup", store, source)
+    before = snapshot(store)
+    for cause, status, args in [
+        ("without --ignore-case", 1, ["rollup", store, source, "--ignore-case"]),
+        ("--engine spark", 1, ["rollup", store, "hdfs:///tweets"]),
+        ("looks like tweets", 1, ["degree", store, source, "--every", "1m"]),
+        ("Parser Error", 1, ["sql", store, f"copy edge to '{source}'"]),
+        ("not like", 2, ["degree", store, "-", "--every", "90s"]),
+        ("or neither", 2, ["degree", store, "-", "--every", "1d", "--window", "1y"]),
+        ("by the minute", 2, ["graph", store, "g.csv", "--since", "2016-03-24T17:50:01"]),
+    ]:
+        assert cause in warehouse(*args, status=status).err
+    spark = "sql", store, "select 1", "--engine", "spark"
+    assert "'.[spark]'" in warehouse(*spark, without=["pyspark"], status=1).err
+    assert "install Java" in warehouse(*spark, env=os.environ | {"JAVA_HOME": "/no"}, status=1).err
+    save(source, v1(0, "c d"))
+    warehouse("rollup", store, source, setup=file_size_limit(100), status=1)
+    assert snapshot(store) == before
+
+
+def test_kill_at_any_step_leaves_before_or_after(tmp_path, call):
+    call("rollup", base := tmp_path / "base", source := save(tmp_path / "in", v1(0, "a b")))
+    before, seen = edge_rows(call, base), []
+    save(source, v1(DAY, "c d"), v1(2 * DAY, "e f"))
+    for step in itertools.count():
+        store = shutil.copytree(base, tmp_path / str(step))
+        words = command("rollup", store, source, module=MODULE, setup=kill_at(step))
+        if subprocess.run(words, capture_output=True).returncode != -9:
+            break
+        rows = edge_rows(call, store)
+        call("rollup", store, source)
+        after = edge_rows(call, store)
+        assert rows in (before, after) and [row[5:] for row in after] == [[*"cd1"], [*"ef1"]]
+        assert len(json.loads((store / "index.json").read_text())["sources"]) == 1
+        seen.append(rows == after)
+    assert set(seen) == {False, True} and seen == sorted(seen)
