@@ -12,8 +12,7 @@ from timing import Entry, shell
 
 
 def program(package: str, *args: object) -> str:
-    code = f"import subprocess
-import sys; from tweet_store.{package}.cli import main; sys.exit(main())"
+    code = f"import sys; from tweet_store.{package}.cli import main; sys.exit(main())"
     return f"PYTHONPATH={shell(PROJECT / 'src')} {shell(sys.executable, '-c', code, *args)}"
 
 
@@ -55,7 +54,9 @@ def warehouse(track: Track) -> Races:
     store, out = track.folder / "warehouse", track.out
 
     def rollup(source: Path) -> Entry:
-        return Entry("`rollup`", program("warehouse", "rollup", store, source), before=emptying(store))
+        return Entry(
+            "`rollup`", program("warehouse", "rollup", store, source), before=emptying(store)
+        )
 
     yield f"warehouse, {size(track.tweets)}", [track.loop(track.tweets), rollup(track.tweets)]
     tweets, month = int(track.scale * 3_100_000), 30 * 86400
@@ -67,7 +68,9 @@ def warehouse(track: Track) -> Races:
     rows = int(subprocess.check_output(count, shell=True).split()[-1])
     for window, step in [(1440, 60), (60, 1)]:
         plain = shell(sys.executable, HERE / "plain_degree.py", store, out, window, step)
-        ours = program("warehouse", "degree", store, out, "--window", f"{window}m", "--every", f"{step}m")
+        ours = program(
+            "warehouse", "degree", store, out, "--window", f"{window}m", "--every", f"{step}m"
+        )
         entries = [Entry("text-keyed SQL", plain, out), Entry("`degree`", ours, out)]
         yield f"{rows:,} rows, window {window}m, every {step}m", entries
     paths = [track.folder / f"graph.{form}" for form in ("csv", "gexf")]
