@@ -10,7 +10,7 @@
 Two hashtags are joined when a tweet holds both, until the newest such tweet is over 60 s old.
 Only networkx is required: msgspec makes reading faster, and tqdm shows progress.
 
-This file follows the data: records, files, window, output, command line.
+This file follows the data: records, parsing, files, window, output, command line.
 """
 
 from __future__ import annotations
@@ -71,14 +71,23 @@ FORMATS = "Twitter v1.1, X API v2 or Bluesky Jetstream JSON, plain or as .gz, .b
 NOTICES = {"limit", "delete", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
 NOTICES |= {"warning", "errors", "meta", "action", "kind", "commit", "payload"}
 SEARCH_KEYS = ("author_id", "metadata", "full_text")  # The streaming API sends none of these.
+TWEET_MARKS = {"created_at", "entities", "extended_tweet", "note_tweet"}
 MAX_HASHTAGS = 500
 YEAR_2200 = 7_258_118_400
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-CLOCK = r"(?P<H>\d\d?):(?P<M>\d\d):(?P<S>\d\d)(?:[.,]\d+)? *"
-ZONE = r"(?:Z|UTC|GMT|(?P<sign>[+-])(?P<zH>[01]\d|2[0-3]):?(?P<zM>[0-5]\d)?)?"
+CLOCK = r"(?P<H>[01]?\d|2[0-3]):(?P<M>[0-5]\d):(?P<S>[0-5]\d)(?:[.,]\d+)? *"
+ZONE = r"(?:Z|UTC|GMT|(?P<zH>[+-]\d\d):?(?P<zM>[0-5]\d)?)?"
 V1_TIME = re.compile(rf"\w+ +(?P<m>[a-z]+) +(?P<d>\d\d?) +{CLOCK}{ZONE} +(?P<Y>\d{{4}})", re.I)
 ISO_TIME = re.compile(rf"(?P<Y>\d{{4}})-(?P<m>\d\d?)-(?P<d>\d\d?)[T ]{CLOCK}{ZONE}", re.I)
+
+
+@lru_cache(maxsize=4096)
+def midnight(year: str, month: str, day: str, hours: str | None, minutes: str | None) -> int:
+    """Return when a day starts, in a zone that is so many hours and minutes from UTC."""
+    number = int(month) if month.isdigit() else MONTHS.index(month.lower()) + 1
+    text = f"{year}-{number:02}-{day:0>2}T00:00{hours or '+00'}:{minutes or '00'}"
+    return int(datetime.fromisoformat(text).timestamp())
 
 
 @lru_cache(maxsize=4096)
@@ -88,18 +97,15 @@ def parse_time(text: str) -> int:
     >>> parse_time("Thu Mar 24 17:51:10 +0000 2016"), parse_time("2016-03-24T18:51:10.9+01:00")
     (1458841870, 1458841870)
     """
-    if isinstance(text, str) and (
-        match := V1_TIME.fullmatch(text.strip()) or ISO_TIME.fullmatch(text.strip())
-    ):
-        year, month, *rest = match.group("Y", "m", "d", "H", "M", "S")
-        offset = int(match["zH"] or 0) * 3600 + int(match["zM"] or 0) * 60
-        with suppress(ValueError):
-            number = int(month) if month.isdigit() else MONTHS.index(month.lower()) + 1
-            day, hour, minute, second = map(int, rest)
-            moment = datetime(int(year), number, day, hour, minute, second, 0, timezone.utc)
-            time = int(moment.timestamp()) + (offset if match["sign"] == "-" else -offset)
-            if 0 <= time < YEAR_2200:
-                return time
+    spelt = str(text).strip()
+    if match := V1_TIME.fullmatch(spelt) or ISO_TIME.fullmatch(spelt):
+        try:
+            time = midnight(*match.group("Y", "m", "d", "zH", "zM"))
+        except ValueError:
+            time = YEAR_2200  # No such day.
+        time += int(match["H"]) * 3600 + int(match["M"]) * 60 + int(match["S"])
+        if 0 <= time < YEAR_2200:
+            return time
     raise Damaged(f"no readable time between 1970 and 2200 in {text!a:.50}")
 
 
@@ -107,9 +113,14 @@ def format_time(time: int) -> str:
     return datetime.fromtimestamp(time, timezone.utc).isoformat()[:19] + "Z"
 
 
+def is_tweet(original: Any) -> bool:
+    """Return whether a retweet's original is really there, and not just pointed to by its id."""
+    return isinstance(original, dict) and not TWEET_MARKS.isdisjoint(original)
+
+
 def hashtags(tweet: Json) -> Tags:
     """Return a tweet's distinct hashtags, from the one place that lists them all."""
-    if (original := tweet.get("retweeted_status")) is not None:
+    if (original := tweet.get("retweeted_status")) and is_tweet(original):
         tweet = original
     if (longer := tweet.get("extended_tweet")) is None:
         longer = tweet.get("note_tweet")
@@ -133,16 +144,17 @@ def objects(value: Any) -> list[Json]:
 
 
 def link_retweet(tweet: Json, included: dict[str, Json]) -> None:
-    """Put a v2 retweet's original, if the record carries it, where v1.1 has it."""
+    """Put a v2 retweet's original, or else its pointer to it, where v1.1 has it."""
     for reference in objects(tweet.get("referenced_tweets")):
         if reference.get("type") == "retweeted":
-            original = included.get(str(reference.get("id")), reference)
-            if original is not reference or reference.keys() & {"created_at", "entities"}:
-                tweet["retweeted_status"] = original
+            tweet["retweeted_status"] = included.get(str(reference.get("id")), reference)
 
 
 def unwrap(record: Any) -> list[Any]:
-    """Return what a record that is not itself a tweet holds. A notice holds nothing."""
+    """Return what a record that is not itself a tweet holds. A notice holds nothing.
+
+    A v2 tweet learns what came with it (`__includes`), and whether that was a page (`__paged`).
+    """
     if isinstance(record, list) and (not record or isinstance(record[0], dict)):
         return record
     if not isinstance(record, dict):
@@ -150,9 +162,7 @@ def unwrap(record: Any) -> list[Any]:
     if isinstance(data := record.get("data"), list | dict) and "__paged" not in record:
         tweets = data if isinstance(data, list) else [data]
         includes = record.get("includes") or {}
-        included = {
-            str(tweet["id"]): tweet for tweet in objects(includes.get("tweets")) if "id" in tweet
-        }
+        included = {str(other.get("id")): other for other in objects(includes.get("tweets"))}
         for tweet in objects(tweets):
             link_retweet(tweet, included)
             tweet["__includes"], tweet["__paged"] = includes, tweets is data
@@ -180,6 +190,9 @@ def bluesky_tweet(event: Json, time_us: int | None) -> Json:
 
 def is_search_result(tweet: Json) -> bool:
     return bool(tweet.get("__paged", any(tweet.get(key) is not None for key in SEARCH_KEYS)))
+
+
+# Parsing: from lines to rows, decoding no more than is needed.
 
 
 def within(places: Iterable[str], keys: Sequence[str]) -> list[str]:
@@ -347,7 +360,7 @@ class Parser:
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 BLOCK = 128 << 10  # One read from a stream: small enough to stay in the processor's cache.
-CHUNK = 4 << 20  # One worker's share of a large file.
+CHUNK = 8 << 20  # One worker's share of a large file.
 MAX_RECORD = 256 << 20
 TOO_LONG = "one record is over the limit of 256 MB; write a tweet per line, as jq -c '.[]' does"
 DOCUMENT = re.compile(rb"[\s\xef\xbb\xbf]*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")  # To be parsed whole.
@@ -490,17 +503,17 @@ class Reader:
     stream: BinaryIO | None = None  # To be read in place of the source, which then only names it.
 
     def __post_init__(self) -> None:
-        self.files, self.size, self.live = [self.source], 0, False  # Live: it cannot be read again.
-        if not self.stream:
-            mode = os.stat(0 if self.source == "-" else self.source).st_mode
-            self.live = not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+        place = 0 if self.source == "-" else self.source
+        mode = stat.S_IFIFO if self.stream else os.stat(place).st_mode
+        self.live = not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))  # It cannot be read again.
+        self.files, self.size = [self.source], 0
         if self.source == "-":
-            self.stream = sys.stdin.buffer
-        if self.live or self.source == "-":
-            self.order = self.order or "file"
-        elif not self.stream:
+            self.stream, self.order = sys.stdin.buffer, self.order or "file"
+        elif not self.live:
             self.files = list(list_files(Path(self.source), set()))
             self.size = sum(map(os.path.getsize, self.files))
+        elif not self.stream:  # A named pipe.
+            self.order = self.order or "file"
         self.tally = Tally()
         self.workers: list[Process] = []
 
@@ -511,7 +524,8 @@ class Reader:
         self.batches: Iterator[Iterator[Batch]] = (
             parse_part(self.parser, part, self.stream) for part in self.parts
         )
-        if jobs > 1 and self.size and len(parts := [*chain(*map(split_file, self.files))]) > 1:
+        if jobs > 1 and self.size > CHUNK:
+            parts = [part for path in self.files for part in split_file(path)]
             pipes = [self.start_worker(parts[i::jobs]) for i in range(min(jobs, len(parts)))]
             self.parts, self.batches = parts, map(receive, cycle(pipes))
         return self
@@ -599,8 +613,6 @@ class Tally:
 
 # Window: from rows to a graph and its average degree.
 
-SERIES_HEADER = "time,nodes,edges,average_degree"
-
 
 def hundredths(nodes: int, edges: int) -> int:
     """Return 2 * edges / nodes, truncated in integer arithmetic: as a float, 2.3 is 2.2999…"""
@@ -655,16 +667,16 @@ class HashtagWindow:
         self._tweets[time].append(tags)
         graph = self.graph
         for a, b in combinations(tags, 2):
-            if (edge := graph.get_edge_data(a, b)) is None:
+            if not graph.has_edge(a, b):
                 graph.add_edge(a, b, last_seen=time)
                 self.edges += 1
-            elif edge["last_seen"] < time:
+            elif (edge := graph.get_edge_data(a, b))["last_seen"] < time:
                 edge["last_seen"] = time
 
     def advance(self, time: int) -> None:
         """Move the clock forward, and undo the tweets that fall out of the window."""
         self.clock = max(self.clock, time)
-        graph = self.graph
+        graph, degree = self.graph, self.graph.degree
         while self._times and self._times[0] < self.clock - self.seconds:
             expired = heappop(self._times)
             for tags in self._tweets.pop(expired):
@@ -673,7 +685,7 @@ class HashtagWindow:
                         graph.remove_edge(a, b)
                         self.edges -= 1
                 for tag in tags:
-                    if tag in graph and next(graph.neighbors(tag), None) is None:
+                    if tag in graph and not degree[tag]:
                         graph.remove_node(tag)
 
 
@@ -705,7 +717,7 @@ def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Itera
 
 def series_lines(points: Iterable[Point]) -> Iterator[str]:
     """Yield the CSV of a series. Of a run of empty graphs, only the first gets a row."""
-    yield SERIES_HEADER + "\n"
+    yield "time,nodes,edges,average_degree\n"
     before = None
     for tick, nodes, edges in points:
         if edges or before != 0:
@@ -853,6 +865,8 @@ def run(command: Callable[[argparse.Namespace], str], parser: argparse.ArgumentP
         message = "out of memory; try a shorter --window, or --order file"
     except Exception as error:
         message = str(error) if isinstance(error, Failure) else f"unexpected {error!r}"
+    finally:
+        gc.freeze()  # Nor need Python take the graph apart on its way out.
     print(f"{parser.prog}: {message}", file=sys.stderr)
     return 1
 

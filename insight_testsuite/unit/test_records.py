@@ -32,6 +32,7 @@ SAME_TWEET = {
     "retweet of extended": v1(
         0, "a", retweeted_status=v1(-9, "a", extended_tweet={"entities": entities("a b c")})
     ),
+    "retweet of a stub": v1(0, "a b c", retweeted_status={"id": 5}),
     "quote": v1(0, "a b c", quoted_status=v1(-9, "x y")),
     "null everywhere": v1(0, "a b c", retweeted_status=None, extended_tweet=None, action=None),
     "NaN for missing": v1(0, "a b c", retweeted_status=float("nan")),

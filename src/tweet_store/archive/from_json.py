@@ -59,8 +59,8 @@ def counts(record: Json, v2: tuple[str, ...], v1: tuple[str, ...]) -> Iterable[A
 
 def ranked_hashtags(tweet: Json, text: str) -> tuple[list[str], int]:
     """Return a tweet's hashtags, and where they come from."""
-    original = inner(tweet, "retweeted_status")
-    source, rank = (tweet, 0) if original is None else (original, layout.FROM_ORIGINAL)
+    original: Any = tweet.get("retweeted_status")
+    source, rank = (original, layout.FROM_ORIGINAL) if core.is_tweet(original) else (tweet, 0)
     holders = source, inner(source, "extended_tweet"), inner(source, "note_tweet")
     if any(holder and holder.get("entities") is not None for holder in holders):
         with suppress(AttributeError, TypeError, ValueError):  # Context comes unchecked.
