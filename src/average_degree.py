@@ -386,13 +386,15 @@ def parse_stream(parser: Parser, stream: BinaryIO, name: str) -> Iterator[Batch]
     fault = None
     try:
         for block in utf8_blocks(stream, name):
-            pending += block
-            if whole is None and not UNDECIDED.fullmatch(pending):
-                whole = bool(DOCUMENT.match(pending))
-            if len(pending) > MAX_RECORD and (whole or pending.find(b"\n", 0, MAX_RECORD + 1) < 0):
+            if whole is None:
+                block, pending = bytes(pending) + block, bytearray()
+                whole = None if UNDECIDED.fullmatch(block) else bool(DOCUMENT.match(block))
+            lines = io.BytesIO(block).readlines() if whole is False else [block]
+            pending += lines[0]
+            if len(pending) > MAX_RECORD + pending.endswith(b"\n"):
                 raise Failure(f"{name}: {TOO_LONG}")
-            if whole is False and b"\n" in block:
-                lines = io.BytesIO(pending).readlines()
+            if whole is False and pending.endswith(b"\n"):
+                lines[0] = bytes(pending)
                 pending = bytearray(b"" if block.endswith(b"\n") else lines.pop())
                 yield parser.parse_lines(lines, Batch(lines[0][:60], len(block)))
     except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+import pyarrow as pa
+
 import average_degree as core
 from average_degree import Json, Row, objects, within
 from graph_export import storable
@@ -16,17 +18,18 @@ from tweets_cleaned import TEXT_KEYS, find_hashtags, full_text
 Values = tuple[Any, ...]
 V1_COUNTS = ("retweet_count", "reply_count", "favorite_count", "quote_count", "impression_count")
 V1_USER_COUNTS = ("followers_count", "friends_count", "statuses_count", "listed_count")
-COPIED = ("created_at", "lang", "source", "conversation_id", "edit_history_tweet_ids")
+COPIED = ("lang", "source", "conversation_id", "edit_history_tweet_ids")
 
 # The order of the values in a row.
 TWEET_FIELDS = (
     *("id", "author_id", "text", "in_reply_to_user_id", "hashtags", "hashtag_source"),
     *(pair[0] for pair in REFERENCES.values()),
+    "created_at",
     *COPIED,
     *COUNTS,
 )
-PROFILE = ("name", "location", "verified", "created_at")
-USER_FIELDS = ("id", "username", *PROFILE, *USER_COUNTS, "last_seen")
+PROFILE = ("name", "location", "verified")
+USER_FIELDS = ("id", "username", *PROFILE, "created_at", *USER_COUNTS, "last_seen")
 
 USER_KEYS = [*USER_FIELDS, *V1_USER_COUNTS, "id_str", "screen_name", "public_metrics"]
 TWEET_KEYS = [
@@ -34,6 +37,7 @@ TWEET_KEYS = [
         ["id", "in_reply_to_user_id", "in_reply_to_status_id", "quoted_status_id"], ["", "_str"]
     ),
     *("author_id", "public_metrics", "referenced_tweets.type", "referenced_tweets.id"),
+    "created_at",
     *COPIED,
     *V1_COUNTS,
     *TEXT_KEYS,
@@ -46,6 +50,14 @@ SCHEMA = (*within(["", "quoted_status."], TWEET_KEYS), *within(["includes.users.
 def exact(record: Json, key: str) -> Any:
     """Return an id, from its string if there is one: the number may have been through a float."""
     return record.get(key + "_str") or record.get(key)
+
+
+def seconds(text: Any) -> int | None:
+    """Read a time here, where the reader's workers share the cost."""
+    try:
+        return core.parse_time(text)
+    except (core.Damaged, TypeError):
+        return None
 
 
 def inner(record: Json, key: str) -> Json | None:
@@ -88,6 +100,7 @@ def tweet_values(tweet: Json) -> Values:
         exact(tweet, "in_reply_to_user_id"),
         *ranked_hashtags(tweet, text),
         *targets.values(),
+        seconds(tweet.get("created_at")),
         *map(tweet.get, COPIED),
         *counts(tweet, COUNTS, V1_COUNTS),
     )
@@ -97,11 +110,12 @@ def author_of(tweet: Json) -> Json | None:
     return inner(tweet, "user") or inner(tweet, "author")
 
 
-def user_values(user: Json, seen: str) -> Values:
+def user_values(user: Json, seen: int | None) -> Values:
     return (
         exact(user, "id"),
         user.get("username") or user.get("screen_name"),
         *map(user.get, PROFILE),
+        seconds(user.get("created_at")),
         *counts(user, USER_COUNTS, V1_USER_COUNTS),
         seen,
     )
@@ -118,7 +132,7 @@ def extract(tweet: Json) -> tuple[Values, list[Values], list[Values]]:
     users = objects(includes.pop("users", None))
     users += filter(None, map(author_of, [tweet, *context]))
     named = [user for user in users if user.keys() & {"username", "screen_name", "name"}]
-    seen = tweet["created_at"]
+    seen = seconds(tweet["created_at"])
     return (
         tweet_values(tweet),
         list(map(tweet_values, context)),
@@ -138,4 +152,7 @@ def loose_tables(rows: list[Row]) -> Iterable[tuple[str, dict[str, Any]]]:
     }
     for table, (fields, values) in tables.items():
         if values:
-            yield table, dict(zip(fields, map(list, zip(*values, strict=True)), strict=True))
+            loose = dict(zip(fields, map(list, zip(*values, strict=True)), strict=True))
+            for name in loose.keys() & {"created_at", "last_seen"}:
+                loose[name] = pa.array(loose[name], pa.timestamp("s", "UTC"))
+            yield table, loose
