@@ -340,5 +340,12 @@ def test_full_disk_leaves_the_archive_as_it_was(room, tmp_path):
     assert snapshot(store) == before and not (store / ".staging").exists()
 
 
+def test_full_disk_while_many_sources_wait_is_one_line(tmp_path):
+    for number in range(40):
+        pickled(tmp_path, "a", [row(number + 1, 1)], number)
+    args = "add", tmp_path / "store", *tmp_path.iterdir()
+    assert archive(*args, setup=file_size_limit(100), status=1).err.count("\n") == 1
+
+
 def test_missing_extra_names_the_install_line(store):
     assert "'.[store]'" in archive("info", store, without=["duckdb"], status=1).err

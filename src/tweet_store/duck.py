@@ -33,7 +33,10 @@ def connect(megabytes: int, scratch: Path | None = None) -> Iterator[Connection]
         try:
             with duckdb.connect(config=config) as connection:
                 connection.execute("SET enable_progress_bar = false")
-                yield connection
+                try:
+                    yield connection
+                finally:
+                    connection.interrupt()  # Or closing would wait for a query that is under way.
         except (duckdb.Error, RuntimeError) as error:
             cause = str(error).partition("\n")[0]
             if "interrupted" in cause.lower():

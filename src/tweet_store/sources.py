@@ -99,9 +99,10 @@ def read_all(read: Callable[..., Job], jobs: list[Job], workers: int, quiet: boo
         core.progress_bar(quiet, len(pooled), " files") as advance,
     ):
         try:
-            for done in pool.map(read, pooled):
+            # Not `pool.map`: on a failure it cancels futures, which the kill below then trips over.
+            for future in [pool.submit(read, job) for job in pooled]:
+                yield future.result()
                 advance(1)
-                yield done
         except BrokenProcessPool:
             raise Failure("a reading process died; give fewer sources to find the cause") from None
         finally:

@@ -43,7 +43,7 @@ def show(value: core.Json) -> str:
 def add(args: argparse.Namespace) -> str:
     """Add pickles or JSON, as files or folders."""
     require("store", "duckdb", "pyarrow")
-    from tweet_store.archive.intake import Intake, is_pickle, report, take_in
+    from tweet_store.archive.intake import Intake, is_pickle, join_small_files, report, take_in
     from tweet_store.sources import find_files, read_all
 
     folder = layout.open_archive(args.store)
@@ -54,6 +54,7 @@ def add(args: argparse.Namespace) -> str:
         before = layout.count_tweets(change.index)
         jobs = [Intake(path, change.scratch / str(n), args.topic) for n, path in enumerate(files)]
         intakes = list(read_all(take_in, jobs, workers, args.quiet))
+        join_small_files(change.scratch)
         from tweet_store.archive.merge import merge  # Only now, so that no worker carries DuckDB.
 
         merge(change, sum(intake.taken.total() for intake in intakes), args.quiet)

@@ -21,6 +21,10 @@ from tweet_store.sources import UNREADABLE, total, why_unread
 PIECE = 20_000  # JSON tweets held in memory at a time.
 
 
+def write_scratch(table: Any, path: Path) -> None:
+    pq.write_table(table, path, PIECE, use_dictionary=False, compression="lz4")
+
+
 @dataclass
 class Intake:
     """One source's scratch files, and what could not be kept."""
@@ -48,7 +52,7 @@ class Intake:
         if len(table):
             self.folder.mkdir(exist_ok=True)
             path = self.folder / f"{name}-{self.taken[name]}.parquet"
-            pq.write_table(table, path, PIECE, use_dictionary=False, compression="lz4")
+            write_scratch(table, path)
             self.taken[name] += len(table)
 
     def read_pickle(self) -> None:
@@ -90,6 +94,18 @@ def take_in(intake: Intake, jobs: int | None = 1, quiet: bool = True) -> Intake:
         return Intake(intake.path, intake.folder, [], why_unread(intake.path, error))
     pa.default_memory_pool().release_unused()
     return intake
+
+
+def join_small_files(scratch: Path) -> None:
+    """Join what tiny sources left, because the merge pays for every file on each of its scans."""
+    for name in ("tweets", "context", "users"):
+        small = [p for p in scratch.glob(f"*/{name}-*.parquet") if p.stat().st_size < 100_000]
+        for at in range(0, len(small) - 1, 100):
+            paths = small[at : at + 100]
+            joined = pa.concat_tables(pq.ParquetFile(p).read(use_threads=False) for p in paths)
+            write_scratch(joined, paths[0])
+            for path in paths[1:]:
+                path.unlink()
 
 
 def report(intakes: list[Intake]) -> list[str]:

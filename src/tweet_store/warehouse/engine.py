@@ -29,7 +29,7 @@ class Engine(Protocol):
         """Make the partitioned table the view `edge`."""
 
     def query(self, sql: str) -> tuple[list[str], Rows]:
-        """Return the names of a query's columns, and its rows as a stream."""
+        """Return the names of a query's columns, and its rows. Read them before the next query."""
 
     def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
         """Write a query's rows as one sorted file in each `COLUMN=VALUE/…` folder."""

@@ -61,8 +61,8 @@ class DuckEngine:
         )
 
     def query(self, sql: str) -> tuple[list[str], Rows]:
-        cursor = self.db.cursor().execute(sql)
-        return [column[0] for column in cursor.description], duck.stream(cursor)
+        result = self.db.execute(sql)
+        return [column[0] for column in result.description], duck.stream(result)
 
     def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
         keys = ", ".join(
