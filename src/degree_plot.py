@@ -24,7 +24,7 @@ from command_support import file_format, moment, path_in, require
 from graph_export import EARLIER_OUTPUT, XML_FORMATS, Table, write_graph
 
 Curve = list[tuple[int, int]]  # Times, and the average degree in hundredths from then on.
-SERIES_START = re.compile(rb'(?:\xef\xbb\xbf)?"?time"?[,;\t]"?nodes')
+SERIES_START = re.compile(rb'(?:\xef\xbb\xbf)?[" ]*time[" ]*[,;\t][" ]*nodes', re.IGNORECASE)
 COLUMNS = 1500  # A curve needs no finer steps than a picture has pixels.
 
 EXAMPLES = """examples:
@@ -115,10 +115,11 @@ def read_series(source: str) -> Curve:
     with sys.stdin.buffer if source == "-" else open(source, "rb") as file:
         lines = core.to_text(b"".join(core.utf8_blocks(file, source))).splitlines()
     rows, curve = csv.reader(lines[1:], delimiter=re.findall("[,;\t]", lines[0])[0]), []
-    for row in filter(any, rows):
+    for row in (row for row in rows if "".join(row).strip()):
         try:
-            curve.append((core.parse_time(row[0]), core.hundredths(int(row[1]), int(row[2]))))
-        except (ValueError, IndexError):
+            nodes, edges = (int(cell.removesuffix(".0")) for cell in row[1:3])
+            curve.append((core.parse_time(row[0]), core.hundredths(nodes, edges)))
+        except ValueError:
             place = f"{source}:{rows.line_num + 1}"
             raise Failure(f"{place}: not an ISO time, nodes and edges; repair that row") from None
     return sorted(curve, key=itemgetter(0))

@@ -91,7 +91,9 @@ def test_long_gap_is_cut_out():
     assert degree_figure.stretches(curve, 0) == [curve[:2], curve[2:]]
 
 
-@pytest.mark.parametrize("resave", [str.encode, lambda s: s.replace(",", ";").encode("utf-16")])
+@pytest.mark.parametrize(
+    "resave", [str.encode, lambda s: (s.replace(",", "; ").title() + " \n").encode("utf-16")]
+)
 def test_series_is_drawn_alone(resave, tmp_path):
     (tmp_path / "s.csv").write_bytes(resave(run(EXAMPLE, "-", "--every", 30, "--window", 60).out))
     plot(tmp_path / "s.csv", tmp_path / "p.svg")
