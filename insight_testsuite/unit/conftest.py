@@ -1,8 +1,12 @@
+import signal
 import sys
 
 import pytest
 
 import average_degree
+
+# A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=["msgspec", "json"])

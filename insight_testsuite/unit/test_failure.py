@@ -21,7 +21,8 @@ TWEETS = [v1(0, "a b"), v1(1, "b c")]
 LINES = "1.00\n1.33\n"
 # Keeps a run going, with its workers blocked on full pipes, until the test ends it.
 SLOW = """
-import time
+import multiprocessing, time
+multiprocessing.set_start_method("fork")  # So that the workers are the only children.
 average_degree.CHUNK = 20000
 average_degree.degree_lines = lambda *_: time.sleep(0.5) or "0.00\\n" * 9999
 """

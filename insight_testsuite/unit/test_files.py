@@ -3,6 +3,7 @@ import gzip
 import io
 import json
 import lzma
+import multiprocessing
 import random
 import zipfile
 
@@ -119,6 +120,7 @@ def test_folder_is_read_in_path_order_without_hidden_files(tmp_path):
 @pytest.mark.parametrize("start", [b"", b"[", b"{\n"])
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_record_over_the_limit_is_refused(start, jobs, tmp_path, monkeypatch):
+    monkeypatch.setattr("multiprocessing.Process", multiprocessing.get_context("fork").Process)
     monkeypatch.setattr(average_degree, "MAX_RECORD", 1000)
     monkeypatch.setattr(average_degree, "BLOCK", 100)
     monkeypatch.setattr(average_degree, "CHUNK", 300)
