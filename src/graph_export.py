@@ -6,13 +6,11 @@ characters that no XML parser accepts.
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
-from types import SimpleNamespace
+from itertools import chain, islice
 from typing import Any, BinaryIO
 
 XML_FORMATS = ("gexf", "graphml")
@@ -21,6 +19,7 @@ SPELT_OUT = r"\\(?=u[0-9a-f]{4})"  # A backslash that would be taken for one of 
 UNFIT_FOR_UTF8 = re.compile(rf"[\ud800-\udfff]|{SPELT_OUT}")
 UNFIT_FOR_XML = re.compile(rf"[\0-\x1f\ud800-\udfff\ufffe\uffff]|{SPELT_OUT}")
 FORMULA = re.compile(r"'*[-=+@\t\r]")
+NEEDS_QUOTES = re.compile('[",\r\n]')
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 
 
@@ -87,18 +86,24 @@ def graphml(table: Table) -> Iterator[str]:
     yield "</graph>\n</graphml>\n"
 
 
+def csv_cell(value: object) -> str:
+    """Spell one cell. The csv module would leave a lone CR unquoted, and refuse a NUL in 3.10."""
+    if type(value) is int:
+        return str(value)
+    text = "" if value is None else str(value)
+    if isinstance(value, str) and FORMULA.match(text):
+        text = "'" + text  # Or a spreadsheet would run it.
+    return '"' + text.replace('"', '""') + '"' if NEEDS_QUOTES.search(text) else text
+
+
+def write_lines(out: BinaryIO, lines: Iterator[str]) -> None:
+    while text := "".join(islice(lines, 4096)):
+        out.write(text.encode())
+
+
 def write_csv(out: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Write CSV. Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-
-    def cells(row: Sequence[Any]) -> list[Any]:
-        return ["'" + c if type(c) is str and FORMULA.match(c) else c for c in row]
-
-    def write(line: str) -> None:  # Only with CRLF line ends does csv quote a lone CR.
-        out.write(line[:-2].encode("utf-8", "backslashreplace") + b"\n")
-
-    writer = csv.writer(SimpleNamespace(write=write))
-    writer.writerow(cells(header))
-    writer.writerows(map(cells, rows))
+    lines = (",".join(map(csv_cell, row)) or '""' for row in chain([header], rows))
+    write_lines(out, (line + "\n" for line in lines))
 
 
 def write_graph(out: BinaryIO, form: str, table: Table) -> None:
@@ -107,6 +112,4 @@ def write_graph(out: BinaryIO, form: str, table: Table) -> None:
         write_csv(out, ["source", "target", *table.columns], table.edges)
         return
     out.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
-    lines = gexf(table) if form == "gexf" else graphml(table)
-    while text := "".join(islice(lines, 4096)):
-        out.write(text.encode())
+    write_lines(out, gexf(table) if form == "gexf" else graphml(table))
