@@ -223,6 +223,16 @@ def test_best_copy_and_late_context_win_in_any_order(tmp_path):
         assert [tweet["id"] for tweet in table(store, "context")] == [3]
 
 
+def test_original_without_text_takes_no_hashtags_away(tmp_path):
+    retweet = row(2, 2, 0, "RT #x #y", referenced_tweets=pointer("retweeted", 3))
+    nested = v1(1, "x y", id=4, user={"id": 2}, retweeted_status=row(3, 9))
+    context = pickled(tmp_path, "p", None, tweets=[row(3, 9)])
+    add(
+        tmp_path / "store", pickled(tmp_path, "p", [retweet]), context, save(tmp_path / "j", nested)
+    )
+    assert [tags_of(tweet) for tweet in tweets(tmp_path / "store")] == [["x", "y"]] * 2
+
+
 def random_sources(rng, folder):
     """Copies repeat, point to each other, come as context, and now and then disagree."""
 

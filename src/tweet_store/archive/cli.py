@@ -24,7 +24,7 @@ EXAMPLES = """examples:
   tweet-archive tweets archive/ --topic floods --since 2021-03-01 | average-degree - -
   tweet-archive user archive/ @name
   tweet-archive network archive/ users.gexf"""
-PICKLES_AT_ONCE = 100 << 20  # Bytes on disk. In memory they take about six times that.
+PICKLES_AT_ONCE = 100 << 20  # Bytes on disk. In memory they take several times that.
 
 
 def reading(args: argparse.Namespace) -> AbstractContextManager[Archive]:

@@ -77,7 +77,10 @@ def ranked_hashtags(tweet: Json, text: str) -> tuple[list[str], int]:
     if any(holder and holder.get("entities") is not None for holder in holders):
         with suppress(AttributeError, TypeError, ValueError):  # Context comes unchecked.
             return list(map(storable, core.hashtags(tweet))), rank + layout.FROM_ENTITIES
-    return list(find_hashtags(text if source is tweet else full_text(source))), rank
+    tags = find_hashtags(text if source is tweet else full_text(source))
+    if not tags and source is not tweet:  # The original may just lack its text.
+        return ranked_hashtags(tweet | {"retweeted_status": None}, text)
+    return list(tags), rank
 
 
 def tweet_values(tweet: Json) -> Values:

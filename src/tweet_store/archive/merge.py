@@ -75,8 +75,10 @@ UNION ALL SELECT 'users', id FROM in_users
 """
 
 # A table's rows, new and old, where `job` is the old buckets being rewritten. A tweet comes once
-# for each version of its original, and those copies are merged like any others.
+# for each version of its original, and those copies are merged like any others. An original with
+# no entities and no hashtags may just lack its text, so it takes nothing away from a retweet.
 BETTER = f"""o.hashtag_source < {2 * FROM_ORIGINAL}
+    AND (o.hashtag_source > {FROM_ORIGINAL} OR len(o.hashtags) > 0)
     AND (o.hashtag_source, len(o.hashtags), o.hashtags)
         > (t.hashtag_source, len(t.hashtags), t.hashtags)"""
 ROWS = {
