@@ -697,7 +697,7 @@ def degree_lines(window: HashtagWindow, rows: Iterable[Row]) -> str:
     for time, tags, _ in rows:
         if time != window.clock or len(tags) > 1:  # Most tweets can change nothing.
             window.add(time, tags)
-            line = format_degree(len(window.graph), window.edges) + "\n"
+            line = window.average_degree + "\n"
         lines.append(line)
     return "".join(lines)
 

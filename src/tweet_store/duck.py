@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from typing import Any
 
 import duckdb
 
-from average_degree import Failure
+from average_degree import Failure, usable_cores
 
 Connection = duckdb.DuckDBPyConnection
 MAX_SPILL = 100 << 30
@@ -25,7 +24,7 @@ def connect(megabytes: int, scratch: Path | None = None) -> Iterator[Connection]
     with tempfile.TemporaryDirectory(prefix="tweet-store-", dir=scratch) as spill:
         config: dict[str, Any] = {
             "memory_limit": f"{megabytes}MB",
-            "threads": max(1, min(os.cpu_count() or 1, megabytes // 200)),  # Each needs its share.
+            "threads": max(1, min(usable_cores(), megabytes // 200)),  # Each needs its share.
             "temp_directory": spill,
             "max_temp_directory_size": f"{min(shutil.disk_usage(spill).free // 2, MAX_SPILL)}B",
             "autoinstall_known_extensions": False,

@@ -23,6 +23,10 @@ INDEX, JOURNAL, STAGING = "index.json", ".journal", ".staging"
 READERS, WRITER = ".readers.lock", ".writer.lock"
 
 
+class NotAStore(Failure):
+    """A folder holds no store of the kind that was asked for."""
+
+
 def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
@@ -76,7 +80,9 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             kind = version = None
         if kind != self.kind:
-            raise Failure(f"{self.root} is no {self.kind}; check the path and the arguments' order")
+            raise NotAStore(
+                f"{self.root} is no {self.kind}; check the path and the arguments' order"
+            )
         if version != self.version:
             cure = f"this program reads version {self.version}, so upgrade it"
             raise Failure(f"{self.root} has format version {version}; {cure}")

@@ -47,16 +47,16 @@ def total(tallies: Iterable[core.Tally]) -> core.Tally:
     return whole
 
 
-def find_files(sources: Sequence[str], skip: Sequence[Path]) -> tuple[list[str], list[str]]:
-    """Return each file once, without the folders in `skip`; and a line on each path that failed."""
+def find_files(sources: Sequence[str], store: Path) -> tuple[list[str], list[str]]:
+    """Return each file once, without the store's own; and a line on each path that failed."""
     files: list[str] = []
     unread: list[str] = []
-    seen = set(skip)
+    seen = {store}
 
     for source in sources:
         if is_pipe(source):
             files.append(source)
-        elif any(Path(source).resolve().is_relative_to(folder) for folder in skip):
+        elif Path(source).resolve().is_relative_to(store):
             raise Failure(f"{source} lies inside what is being written; give the store first")
         else:
             try:
@@ -70,6 +70,10 @@ def is_pipe(path: str) -> bool:
     return path == "-" or (
         os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
     )
+
+
+def is_pickle(path: str) -> bool:
+    return path.lower().endswith((".pickle4", ".ipickle4", ".pickle", ".pkl"))
 
 
 def follow_parent() -> None:
@@ -112,8 +116,6 @@ def read_all(read: Callable[..., Job], jobs: list[Job], workers: int, quiet: boo
 
 def splits(path: str) -> bool:
     try:
-        return (
-            "pickle" not in Path(path).suffix and len(core.split_file(path)) > LARGE // core.CHUNK
-        )
+        return not is_pickle(path) and len(core.split_file(path)) > LARGE // core.CHUNK
     except OSError:
         return False  # Reading it will name the fault.

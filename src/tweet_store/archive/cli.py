@@ -43,11 +43,11 @@ def show(value: core.Json) -> str:
 def add(args: argparse.Namespace) -> str:
     """Add pickles or JSON, as files or folders."""
     require("store", "duckdb", "pyarrow")
-    from tweet_store.archive.intake import Intake, is_pickle, join_small_files, report, take_in
-    from tweet_store.sources import find_files, read_all
+    from tweet_store.archive.intake import Intake, join_small_files, report, take_in
+    from tweet_store.sources import find_files, is_pickle, read_all
 
     folder = layout.open_archive(args.store)
-    files, unread = find_files(args.sources, [folder.root])
+    files, unread = find_files(args.sources, folder.root)
     sizes = [os.path.getsize(path) for path in files if is_pickle(path) and os.path.isfile(path)]
     workers = max(1, min(core.usable_cores(), 4, PICKLES_AT_ONCE // max([1, *sizes])))
     with folder.writing({"shelves": {}}) as change:

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from average_degree import Failure
-from tweet_store.archive.layout import COUNTS, FROM_TEXT, REFERENCES, USER_COUNTS
+from tweet_store.archive.layout import COUNTS, FROM_TEXT, REFERENCES, REQUIRED, USER_COUNTS
 from tweet_store.archive.pickles import Frame, as_list, load_frames
 from tweets_cleaned import find_hashtags
 
-SUFFIXES = (".pickle4", ".ipickle4", ".pickle", ".pkl")
 NAME = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d_(.+)_keywords_alpha_beta_\d+")
 TABLES = {None: "tweets", "tweets": "context", "users": "users"}  # By a frame's key in its file.
 
@@ -71,8 +70,7 @@ def read_frames(path: str) -> Iterator[tuple[str, Frame, list[str]]]:
             continue
         table = TABLES[key]
         kept = KEPT_OF_USERS if table == "users" else KEPT_OF_TWEETS
-        required = ["id"] if table == "users" else ["id", "author_id", "created_at"]
-        if missing := [name for name in required if name not in frame]:
+        if missing := [name for name in REQUIRED[table] if name not in frame]:
             raise Failure(f"its {key or 'tweets'} lack the column {' and '.join(missing)}")
         loose = renamed(frame, kept)
         if table != "users":

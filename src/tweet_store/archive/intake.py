@@ -15,8 +15,8 @@ import average_degree as core
 from graph_export import storable
 from tweet_store.archive import from_frames, from_json
 from tweet_store.archive.columns import typed_table
-from tweet_store.archive.layout import COLUMNS
-from tweet_store.sources import UNREADABLE, total, why_unread
+from tweet_store.archive.layout import COLUMNS, REQUIRED
+from tweet_store.sources import UNREADABLE, is_pickle, total, why_unread
 
 PIECE = 20_000  # JSON tweets held in memory at a time.
 
@@ -40,11 +40,10 @@ class Intake:
     dropped: set[str] = field(default_factory=set)  # Columns.
 
     def store(self, name: str, loose: dict[str, Any]) -> None:
-        required = ["id"] if name == "users" else ["id", "author_id", "created_at"]
         topics = sorted(set(map(storable, self.topics))) if name == "tweets" else []
         loose["topics"] = [topics] * len(loose["id"])
         table = whole = typed_table(loose, COLUMNS[name], self.misfits)
-        for column in required:
+        for column in REQUIRED[name]:
             del self.misfits[column]  # Those rows are counted as rejected.
             if table[column].null_count:
                 table = table.filter(table[column].is_valid())
@@ -78,10 +77,6 @@ class Intake:
         rows.clear()
 
 
-def is_pickle(path: str) -> bool:
-    return path.lower().endswith(from_frames.SUFFIXES)
-
-
 def take_in(intake: Intake, jobs: int | None = 1, quiet: bool = True) -> Intake:
     """Read one source whole, or leave nothing of it but the reason."""
     try:
@@ -110,17 +105,10 @@ def join_small_files(scratch: Path) -> None:
 
 def report(intakes: list[Intake]) -> list[str]:
     """Return the summary's lines on what was read, and what was not kept."""
-    taken, rejected, misfits, dropped = (
-        Counter[str](),
-        Counter[str](),
-        Counter[str](),
-        Counter[str](),
-    )
-    for intake in intakes:
-        taken += intake.taken
-        rejected += intake.rejected
-        misfits += intake.misfits
-        dropped.update(sorted(intake.dropped))
+    taken = sum((intake.taken for intake in intakes), Counter[str]())
+    rejected = sum((intake.rejected for intake in intakes), Counter[str]())
+    misfits = sum((intake.misfits for intake in intakes), Counter[str]())
+    dropped = Counter(name for intake in intakes for name in sorted(intake.dropped))
     tally = total(intake.tally for intake in intakes)
     read = ", ".join(f"{name}: {taken[name]}" for name in ("tweets", "context", "users"))
     lines = [*tally.faults, f"read {read}, notices: {tally.notices}, damaged: {tally.damaged}"]

@@ -55,6 +55,8 @@ LINK = {
     "tweet_id": "BIGINT",
 }
 COLUMNS = {"tweets": TWEET, "context": TWEET, "users": USER, "network": LINK}
+TWEET_NEEDS = ("id", "author_id", "created_at")
+REQUIRED = {"tweets": TWEET_NEEDS, "context": TWEET_NEEDS, "users": ("id",)}
 YEAR = "year(make_timestamp(epoch_us(created_at)))"  # In UTC, whatever the machine's zone.
 
 

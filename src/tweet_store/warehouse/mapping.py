@@ -67,10 +67,10 @@ def read_file(
     source: Source, stream: BinaryIO | None, jobs: int | None, quiet: bool
 ) -> Iterator[core.Row]:
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
-    parser, order = core.Parser(), "file"
-    if source.cleaned:
-        parser, order = core.Parser(tweets_cleaned.TEXT_KEYS, tweets_cleaned.cleaned_line), ""
-    reader = core.Reader(source.path, parser, order or None, jobs=jobs, quiet=quiet, stream=stream)
+    cleaner = core.Parser(tweets_cleaned.TEXT_KEYS, tweets_cleaned.cleaned_line)
+    # Counts need no order; cleaned text comes in the one that `tweets-cleaned` would choose.
+    parser, order = (cleaner, None) if source.cleaned else (core.Parser(), "file")
+    reader = core.Reader(source.path, parser, order, jobs=jobs, quiet=quiet, stream=stream)
     source.tally, digest = reader.tally, hashlib.sha256() if is_pipe(source.path) else None
     with reader, ExitStack() as stack:
         out = stack.enter_context(core.open_output(source.cleaned)) if source.cleaned else None

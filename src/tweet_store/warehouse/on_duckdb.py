@@ -65,9 +65,8 @@ class DuckEngine:
         return [column[0] for column in result.description], duck.stream(result)
 
     def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
-        keys = ", ".join(
-            partition
-        )  # A query for each folder: PARTITION_BY does not keep the order.
+        """Copy out each folder with a query of its own: PARTITION_BY does not keep the order."""
+        keys = ", ".join(partition)
         self.db.execute(f"CREATE TABLE result AS {sql} ORDER BY {keys}, {', '.join(order)}")
         match = " AND ".join(f"{key} = ${number}" for number, key in enumerate(partition, 2))
         copy = f"COPY (SELECT * EXCLUDE ({keys}) FROM result WHERE {match}) TO $1 (FORMAT parquet)"

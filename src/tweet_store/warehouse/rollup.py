@@ -16,7 +16,7 @@ import average_degree as core
 import tweets_cleaned
 from average_degree import Failure, Json
 from tweet_store.archive import layout
-from tweet_store.folder import INDEX, Change
+from tweet_store.folder import INDEX, Change, NotAStore
 from tweet_store.sources import find_files, is_pipe, total, why_unread
 from tweet_store.warehouse.engine import COUNTS, DAY, Engine
 from tweet_store.warehouse.mapping import Source
@@ -47,9 +47,7 @@ FROM (
 def is_archive(path: str) -> bool:
     try:
         return bool(layout.open_archive(path).load_index())
-    except Failure as failure:
-        if "format version" in str(failure):
-            raise
+    except NotAStore:
         return False
 
 
@@ -124,7 +122,7 @@ class Rollup:
                 self.find_archive(name, locks)
             else:
                 paths.append(name)
-        paths, self.unread = find_files(paths, [self.change.root])
+        paths, self.unread = find_files(paths, self.change.root)
         for path in paths:
             try:
                 if is_pipe(path):
