@@ -1,629 +1,51 @@
 #!/usr/bin/env python3
-# /// script
-# requires-python = ">=3.10"
-# dependencies = ["networkx>=3.0", "msgspec>=0.18", "tqdm>=4.60"]
-# ///
 """Write the rolling average degree of a hashtag graph, one line per tweet.
 
     python average_degree.py tweets.txt output.txt
 
 Two hashtags are joined when a tweet holds both, until the newest such tweet is over 60 s old.
-Only networkx is required: msgspec makes reading faster, and tqdm shows progress.
+Only networkx is required: msgspec and zlib-ng add speed, and `tweet_formats` other tools' files.
 
-This file follows the data: records, parsing, files, window, output, command line.
+The challenge's answer is (1) the window and (2) the program that feeds it. The rest gets tweets in
+and lines out: (3) records, (4) parsing, (5) bytes, (6) files, (7) the reader, (8) output.
 """
 
 from __future__ import annotations
 
 import argparse
-import bz2
 import codecs
+import filecmp
 import gc
-import gzip
 import io
 import json
-import lzma
 import mmap
 import os
 import re
 import signal
-import stat
 import sys
-import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
-from errno import EACCES, ENOENT, ENOSPC
 from functools import cache, lru_cache, partial
 from heapq import heappop, heappush
-from importlib.util import find_spec
-from itertools import chain, combinations, cycle, islice
-from operator import itemgetter
+from importlib import import_module
+from itertools import chain, combinations, compress, count, cycle, islice, pairwise
+from operator import itemgetter, methodcaller
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypedDict
+from queue import Queue
+from threading import Thread
+from typing import Any, BinaryIO, NamedTuple, TypedDict, cast
 
-if TYPE_CHECKING:
-    from multiprocessing import Process
-    from multiprocessing.connection import Connection
+__all__ = ["Damaged", "Failure", "HashtagWindow", "Parser", "Reader", "parse_stream", "parse_time"]
 
 Json = dict[str, Any]
 Tags = tuple[str, ...]
 Row = tuple[int, Tags, Any]  # A tweet's time, its hashtags, and whatever `extract` made of it.
-Point = tuple[int, int, int]  # A tick, and the graph's nodes and edges at that tick.
+Sample = tuple[int, int, int]  # A tick, and the graph's nodes and edges at that tick.
 
-
-class Failure(Exception):
-    """Ends the run. Its message is one line that gives the cause and the cure."""
-
-
-class Damaged(ValueError):
-    """One record cannot be used. The run goes on."""
-
-
-class NoTweets(Failure):
-    """The input held damaged records and nothing else."""
-
-
-# Records: from one JSON value to tweets, each with a time and hashtags.
-
-FORMATS = "Twitter v1.1, X API v2 or Bluesky Jetstream JSON, plain or as .gz, .bz2 or .xz"
-NOTICES = {"limit", "delete", "scrub_geo", "status_withheld", "user_withheld", "disconnect"}
-NOTICES |= {"warning", "errors", "meta", "action", "kind", "commit", "payload"}
-SEARCH_KEYS = ("author_id", "metadata", "full_text")  # The streaming API sends none of these.
-TWEET_MARKS = {"created_at", "entities", "extended_tweet", "note_tweet"}
-MAX_HASHTAGS = 500
-YEAR_2200 = 7_258_118_400
-
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-CLOCK = r"(?P<H>[01]?\d|2[0-3]):(?P<M>[0-5]\d):(?P<S>[0-5]\d)(?:[.,]\d+)? *"
-ZONE = r"(?:Z|UTC|GMT|(?P<zH>[+-]\d\d):?(?P<zM>[0-5]\d)?)?"
-V1_TIME = re.compile(rf"\w+ +(?P<m>[a-z]+) +(?P<d>\d\d?) +{CLOCK}{ZONE} +(?P<Y>\d{{4}})", re.I)
-ISO_TIME = re.compile(rf"(?P<Y>\d{{4}})-(?P<m>\d\d?)-(?P<d>\d\d?)[T ]{CLOCK}{ZONE}", re.I)
-
-
-@lru_cache(maxsize=4096)
-def midnight(year: str, month: str, day: str, hours: str | None, minutes: str | None) -> int:
-    """Return when a day starts, in a zone that is so many hours and minutes from UTC."""
-    number = int(month) if month.isdigit() else MONTHS.index(month.lower()) + 1
-    text = f"{year}-{number:02}-{day:0>2}T00:00{hours or '+00'}:{minutes or '00'}"
-    return int(datetime.fromisoformat(text).timestamp())
-
-
-@lru_cache(maxsize=4096)
-def parse_time(text: str) -> int:
-    """Return whole seconds since 1970, whatever the locale and the time zone.
-
-    >>> parse_time("Thu Mar 24 17:51:10 +0000 2016"), parse_time("2016-03-24T18:51:10.9+01:00")
-    (1458841870, 1458841870)
-    """
-    spelt = str(text).strip()
-    if match := V1_TIME.fullmatch(spelt) or ISO_TIME.fullmatch(spelt):
-        try:
-            time = midnight(*match.group("Y", "m", "d", "zH", "zM"))
-        except ValueError:
-            time = YEAR_2200  # No such day.
-        time += int(match["H"]) * 3600 + int(match["M"]) * 60 + int(match["S"])
-        if 0 <= time < YEAR_2200:
-            return time
-    raise Damaged(f"no readable time between 1970 and 2200 in {text!a:.50}")
-
-
-def format_time(time: int) -> str:
-    return datetime.fromtimestamp(time, timezone.utc).isoformat()[:19] + "Z"
-
-
-def is_tweet(original: Any) -> bool:
-    """Return whether a retweet's original is really there, and not just pointed to by its id."""
-    return isinstance(original, dict) and not TWEET_MARKS.isdisjoint(original)
-
-
-def hashtags(tweet: Json) -> Tags:
-    """Return a tweet's distinct hashtags, from the one place that lists them all."""
-    if (original := tweet.get("retweeted_status")) and is_tweet(original):
-        tweet = original
-    if (longer := tweet.get("extended_tweet")) is None:
-        longer = tweet.get("note_tweet")
-    if longer is None or (entities := longer.get("entities")) is None:
-        entities = tweet.get("entities")
-    if not entities or not (entries := entities.get("hashtags")):
-        return ()
-    if isinstance(entries, str):
-        raise Damaged("its hashtags are not a list")
-    tags = {}
-    for entry in [entries] if isinstance(entries, dict) else entries:
-        tag = entry.get("text") or entry.get("tag") if isinstance(entry, dict) else entry
-        if tag and isinstance(tag, str):
-            tags[tag] = True
-    return tuple(tags)
-
-
-def objects(value: Any) -> list[Json]:
-    """Return the objects in what should be a list of them."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def link_retweet(tweet: Json, included: dict[str, Json]) -> None:
-    """Put a v2 retweet's original, or else its pointer to it, where v1.1 has it."""
-    for reference in objects(tweet.get("referenced_tweets")):
-        if reference.get("type") == "retweeted":
-            tweet["retweeted_status"] = included.get(str(reference.get("id")), reference)
-
-
-def unwrap(record: Any) -> list[Any]:
-    """Return what a record that is not itself a tweet holds. A notice holds nothing.
-
-    A v2 tweet learns what came with it (`__includes`), and whether that was a page (`__paged`).
-    """
-    if isinstance(record, list) and (not record or isinstance(record[0], dict)):
-        return record
-    if not isinstance(record, dict):
-        raise Damaged("not a JSON object")
-    if isinstance(data := record.get("data"), list | dict) and "__paged" not in record:
-        tweets = data if isinstance(data, list) else [data]
-        includes = record.get("includes") or {}
-        included = {str(other.get("id")): other for other in objects(includes.get("tweets"))}
-        for tweet in objects(tweets):
-            link_retweet(tweet, included)
-            tweet["__includes"], tweet["__paged"] = includes, tweets is data
-        return tweets
-    event = record.get("commit", record.get("payload"))
-    if isinstance(event, dict) and event.get("operation") == "create":
-        if event.get("collection") == "app.bsky.feed.post":
-            return [bluesky_tweet(event, record.get("time_us"))]
-    if NOTICES.isdisjoint(record) or record.get("entities") is not None:
-        raise Damaged("no created_at")
-    return []
-
-
-def bluesky_tweet(event: Json, time_us: int | None) -> Json:
-    """Reshape a post as a tweet, at the server's time: `createdAt` is its author's claim."""
-    post = event.get("record") or {}
-    facets = objects(post.get("facets"))
-    tags = [feature.get("tag") for facet in facets for feature in objects(facet.get("features"))]
-    return {
-        "created_at": event.get("time") if time_us is None else format_time(time_us // 10**6),
-        "text": post.get("text"),
-        "entities": {"hashtags": tags + (post.get("tags") or [])},
-    }
-
-
-def is_search_result(tweet: Json) -> bool:
-    return bool(tweet.get("__paged", any(tweet.get(key) is not None for key in SEARCH_KEYS)))
-
-
-# Parsing: from lines to rows, decoding no more than is needed.
-
-
-def within(places: Iterable[str], keys: Sequence[str]) -> list[str]:
-    """Return the dotted path of each key in each place."""
-    return [place + key for place in places for key in keys]
-
-
-TAG_KEYS = within(
-    ["", "extended_tweet.", "note_tweet."], ["entities.hashtags.text", "entities.hashtags.tag"]
-)
-
-
-def record_keys(schema: Sequence[str]) -> list[str]:
-    """Return every key that the functions above read, and `schema` wherever a tweet can be."""
-    own = ["created_at", *TAG_KEYS, *schema]
-    references = within(["referenced_tweets."], ["type", "id", *own])
-    tweet = [*own, *references, *within(["retweeted_status."], own), *SEARCH_KEYS]
-    post = ["operation", "collection", "time", "record.text", "record.tags"]
-    return [
-        *within(["", "data."], [*tweet, *NOTICES]),
-        *within(["includes.tweets."], ["id", *own]),
-        *within(["commit.", "payload."], [*post, "record.facets.features.tag"]),
-        "time_us",
-    ]
-
-
-@cache
-def shape_of(keys: frozenset[str]) -> Any:
-    """Return a type that has msgspec decode these dotted keys and skip all the others."""
-    if not keys:
-        return Any
-    children: dict[str, set[str]] = {}
-    for key in keys:
-        name, _, rest = key.partition(".")
-        children.setdefault(name, set()).add(rest)
-    fields = {name: shape_of(frozenset(rest - {""})) for name, rest in children.items()}
-    shape = TypedDict("shape", fields, total=False) | str | None  # type: ignore[operator]
-    return shape | list[shape]  # type: ignore[valid-type]
-
-
-# Python's json has the last word on what parses. Unlike msgspec it takes half an emoji, NaN and
-# raw control characters. Digits are cut where int() would refuse them.
-LENIENT: Json = {"strict": False, "parse_constant": lambda _: None}
-raw_decode = json.JSONDecoder(**LENIENT, parse_int=lambda digits: int(digits[:600])).raw_decode
-SPACE = " \t\r\n\ufeff"
-GAP = re.compile(f"[{SPACE}]*")
-ARRAY_STEP = re.compile(rf"[{SPACE}]*([,\]]?)[{SPACE}]*")
-ARRAY_START = re.compile(rf"\[[{SPACE}]*(?={{)")
-
-
-def to_text(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")  # Distinct bytes stay distinct hashtags.
-
-
-@cache
-def quick_decoder(schema: tuple[str, ...]) -> Callable[[bytes], Any]:
-    """Return the fastest function at hand that decodes one well-formed JSON value."""
-    try:
-        import msgspec
-    except ImportError:
-        decode = json.JSONDecoder(**LENIENT).decode
-        return lambda line: decode(to_text(line))
-    return msgspec.json.Decoder(shape_of(frozenset(record_keys(schema)))).decode
-
-
-def json_values(text: str) -> Iterator[tuple[int, Any]]:
-    """Yield each value in a text, or in its arrays of objects, with the offset where it starts."""
-    end, in_array = 0, False
-    while (start := GAP.match(text, end).end()) < len(text) or in_array:  # type: ignore[union-attr]
-        if not in_array and (bracket := ARRAY_START.match(text, start)):
-            start, in_array = bracket.end(), True
-        value, end = raw_decode(text, start)
-        yield start, value
-        if in_array:
-            if not (step := ARRAY_STEP.match(text, end)) or not step[1]:
-                raise json.JSONDecodeError("Expecting ',' or ']'", text, end)
-            end, in_array = step.end(), step[1] == ","
-
-
-@dataclass
-class Batch:
-    """What some consecutive lines held."""
-
-    start: bytes = b""  # How they start.
-    size: int = 0  # Their bytes, for the progress bar.
-    rows: list[Row] = field(default_factory=list)
-    damage: list[tuple[int, int, str]] = field(default_factory=list)  # (line, rows before, cause)
-    notices: int = 0
-    lines: int = 0  # The lines in `damage` count from 1 within the batch.
-    searched: bool = False  # Whether the first tweet is a search result.
-
-    def reject(self, line: int, cause: str) -> None:
-        self.damage.append((line, len(self.rows), cause))
-
-
-@dataclass(frozen=True)
-class Parser:
-    """Turns lines into rows. It travels to worker processes, so its functions must pickle."""
-
-    schema: tuple[str, ...] = ()  # Dotted keys that the functions need, as in "user.name".
-    extract: Callable[[Json], Any] | None = None  # Makes a row's third value; may raise Damaged.
-    find_tags: Callable[[Json], Tags] = hashtags
-
-    def take(self, record: Any, line: int, batch: Batch) -> None:
-        """Count a record in the batch: as its tweets, as a notice or as damage."""
-        try:
-            created_at = record.get("created_at") if isinstance(record, dict) else None
-            if created_at is None or record.get("action") is not None:
-                contents = unwrap(record)
-                batch.notices += not contents
-                for inner in contents:
-                    self.take(inner, line, batch)
-                return
-            if "referenced_tweets" in record and "__paged" not in record:
-                link_retweet(record, {})
-            time, tags = parse_time(created_at), self.find_tags(record)
-            if len(tags) > MAX_HASHTAGS:
-                raise Damaged(f"over {MAX_HASHTAGS} distinct hashtags")
-            if not batch.rows:
-                batch.searched = is_search_result(record)
-            batch.rows.append((time, tags, self.extract and self.extract(record)))
-        except Damaged as cause:
-            batch.reject(line, str(cause))
-        except (AttributeError, TypeError, ValueError, OverflowError, OSError, RecursionError):
-            batch.reject(line, "a field holds the wrong kind of value")
-
-    def parse_lines(self, lines: Iterable[bytes], batch: Batch) -> Batch:
-        """Parse JSON Lines. A line counts only if all of it parses."""
-        decode, take, number = quick_decoder(self.schema), self.take, 0
-        for number, line in enumerate(lines, 1):
-            try:
-                record = decode(line)
-            except Exception:
-                try:
-                    if (text := to_text(line).strip(SPACE)) and text[-1] not in "}]":
-                        raise ValueError  # Cut off: no need to parse it twice.
-                    values = list(json_values(text))
-                except (ValueError, RecursionError):
-                    batch.reject(number, "not JSON, or cut off")
-                    continue
-                for _, record in values:
-                    take(record, number, batch)
-            else:
-                take(record, number, batch)
-        batch.lines = number
-        return batch
-
-    def parse_document(self, data: bytes, name: str) -> Batch:
-        """Parse a whole array or indented file."""
-        if not (batch := self.parse_lines([data], Batch())).damage:
-            return batch
-        batch = Batch()  # Once more, to find the line of each fault.
-        text, line, counted = to_text(data), 1, 0
-        try:
-            for start, record in json_values(text):
-                line, counted = line + text.count("\n", counted, start), start
-                self.take(record, line, batch)
-        except (json.JSONDecodeError, RecursionError) as error:
-            place = f"{name}:{getattr(error, 'lineno', line)}"
-            raise Failure(f"{place}: the JSON breaks off: {error}; repair it there") from None
-        return batch
-
-
-# Files: from a path or a stream to batches of rows, in order.
-
-OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-BLOCK = 128 << 10  # One read from a stream: small enough to stay in the processor's cache.
-CHUNK = 8 << 20  # One worker's share of a large file.
-MAX_RECORD = 256 << 20
-TOO_LONG = "one record is over the limit of 256 MB; write a tweet per line, as jq -c '.[]' does"
-DOCUMENT = re.compile(rb"[\s\xef\xbb\xbf]*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")  # To be parsed whole.
-UNDECIDED = re.compile(rb"[\s\xef\xbb\xbf]{,9999}(\[\s{,9999}|\{[ \t\r]{,9999})?")
-Part = tuple[str, int, int | None]  # A path and a range of bytes. No end means all of the file.
-
-
-def utf8_blocks(stream: Any, name: str) -> Iterator[bytes]:
-    """Yield a stream's text as it arrives. Its name tells of compression, its mark of UTF-16."""
-    if opener := OPENERS.get(Path(name).suffix.lower()):
-        stream = opener(stream)
-    head = stream.read(4)
-    blocks: Iterator[bytes] = chain([head], iter(partial(stream.read1, BLOCK), b""))
-    if (encoding := json.detect_encoding(head)) in ("utf-16", "utf-32"):
-        blocks = map(str.encode, codecs.iterdecode(blocks, encoding, "replace"))
-    yield from blocks
-
-
-def parse_stream(parser: Parser, stream: BinaryIO, name: str) -> Iterator[Batch]:
-    """Parse a binary stream to its end, each line as soon as it is complete."""
-    pending = bytearray()  # Read, but not yet parsed.
-    whole = None  # Whether the file is one document; None until its start has told.
-    fault = None
-    try:
-        for block in utf8_blocks(stream, name):
-            if whole is None:
-                block, pending = bytes(pending) + block, bytearray()
-                whole = None if UNDECIDED.fullmatch(block) else bool(DOCUMENT.match(block))
-            lines = io.BytesIO(block).readlines() if whole is False else [block]
-            pending += lines[0]
-            if len(pending) > MAX_RECORD + pending.endswith(b"\n"):
-                raise Failure(f"{name}: {TOO_LONG}")
-            if whole is False and pending.endswith(b"\n"):
-                lines[0] = bytes(pending)
-                pending = bytearray(b"" if block.endswith(b"\n") else lines.pop())
-                yield parser.parse_lines(lines, Batch(lines[0][:60], len(block)))
-    except (EOFError, zlib.error, lzma.LZMAError, OSError) as error:
-        if getattr(error, "errno", None):
-            raise  # The disk is at fault, not the file.
-        fault = f"compressed data ends early or is corrupt ({error})"
-    rest = bytes(pending)
-    batch = parser.parse_document(rest, name) if whole else parser.parse_lines([rest], Batch())
-    if fault:  # It stands in for the line that it cut off.
-        batch.damage[:] = batch.damage if whole else []
-        batch.reject(rest.count(b"\n") + 1, fault)
-    batch.start = rest[:60]
-    yield batch
-
-
-def parse_range(parser: Parser, file: BinaryIO, start: int, end: int) -> Batch:
-    """Parse the lines that start within a range of a file's bytes."""
-    if start:
-        file.seek(start - 1)
-        start += len(file.readline(end - start + 1)) - 1
-    if start >= end:
-        return Batch()
-    file.seek(end - 1)
-    end += len(file.readline(MAX_RECORD + 1)) - 1
-    base = start - start % mmap.ALLOCATIONGRANULARITY
-    with mmap.mmap(file.fileno(), end - base, offset=base, access=mmap.ACCESS_COPY) as view:
-        if len(view) - view.rfind(b"\n", 0, len(view) - 1) - 2 > MAX_RECORD:
-            raise Failure(f"{file.name}: {TOO_LONG}")
-        view.seek(start - base)
-        return parser.parse_lines(iter(view.readline, b""), Batch(view[:60], end - start))
-
-
-def parse_part(parser: Parser, part: Part, stream: BinaryIO | None = None) -> Iterator[Batch]:
-    path, start, end = part
-    with nullcontext(stream) if stream else open(path, "rb") as file:
-        if end is not None:
-            yield parse_range(parser, file, start, end)
-            return
-        done = 0
-        for batch in parse_stream(parser, file, path):
-            if file.seekable():  # Progress is in bytes on disk, not in bytes of text.
-                batch.size, done = file.tell() - done, file.tell()
-            yield batch
-
-
-def split_file(path: str) -> list[Part]:
-    """Cut a large file of plain UTF-8 lines into ranges. Any other file is one part."""
-    if (size := os.path.getsize(path)) > CHUNK and Path(path).suffix.lower() not in OPENERS:
-        with open(path, "rb") as file:
-            head = file.read(BLOCK)
-        if json.detect_encoding(head) not in ("utf-16", "utf-32") and not DOCUMENT.match(head):
-            return [(path, at, min(at + CHUNK, size)) for at in range(0, size, CHUNK)]
-    return [(path, 0, None)]
-
-
-def list_files(path: Path, seen: set[Path]) -> Iterator[str]:
-    """Yield a folder's files in path order: none that is hidden, and none twice through links."""
-    if (real := path.resolve()) not in seen:
-        seen.add(real)
-        if path.is_dir():
-            for child in sorted(path.iterdir()):
-                if not child.name.startswith("."):
-                    yield from list_files(child, seen)
-        elif path.is_file() or not path.exists():  # A broken link must fail, not vanish.
-            yield str(path)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def work(parser: Parser, parts: list[Part], pipe: Connection, other_end: Connection) -> None:
-    """Send each part's batches, then an empty list. A full pipe is what bounds the read-ahead."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    other_end.close()  # So that sending fails, and this process ends, if its parent dies.
-    with suppress(ConnectionError):
-        try:
-            for part in parts:
-                batches = parse_part(parser, part)
-                while some := list(islice(batches, 256)):
-                    pipe.send(some)
-                pipe.send([])
-        except Exception as error:
-            pipe.send(error)
-
-
-def receive(pipe: Connection) -> Iterator[Batch]:
-    """Yield the batches of a worker's next part."""
-    try:
-        while isinstance(message := pipe.recv(), list) and message:
-            yield from message
-    except (EOFError, OSError):
-        raise Failure("a parsing process died; if memory is short, try --jobs 1") from None
-    if message:
-        raise message
-
-
-@dataclass
-class Reader:
-    """The tweets of a file, a folder or "-". Inside a `with` block, it yields lists of rows."""
-
-    source: str
-    parser: Parser = Parser()
-    order: str | None = None  # "file" or "time"; None until the first tweet has told.
-    strict: bool = False
-    jobs: int | None = None
-    quiet: bool = True
-    stream: BinaryIO | None = None  # To be read in place of the source, which then only names it.
-
-    def __post_init__(self) -> None:
-        place = 0 if self.source == "-" else self.source
-        mode = stat.S_IFIFO if self.stream else os.stat(place).st_mode
-        self.live = not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))  # It cannot be read again.
-        self.files, self.size = [self.source], 0
-        if self.source == "-":
-            self.stream, self.order = sys.stdin.buffer, self.order or "file"
-        elif not self.live:
-            self.files = list(list_files(Path(self.source), set()))
-            self.size = sum(map(os.path.getsize, self.files))
-        elif not self.stream:  # A named pipe.
-            self.order = self.order or "file"
-        self.tally = Tally()
-        self.workers: list[Process] = []
-
-    def __enter__(self) -> Reader:
-        """Start the workers now, so that they parse while the caller gets ready."""
-        jobs = self.jobs or min(usable_cores(), 8, self.size // CHUNK)
-        self.parts: list[Part] = [(path, 0, None) for path in self.files]
-        self.batches: Iterator[Iterator[Batch]] = (
-            parse_part(self.parser, part, self.stream) for part in self.parts
-        )
-        if jobs > 1 and self.size > CHUNK:
-            parts = [part for path in self.files for part in split_file(path)]
-            pipes = [self.start_worker(parts[i::jobs]) for i in range(min(jobs, len(parts)))]
-            self.parts, self.batches = parts, map(receive, cycle(pipes))
-        return self
-
-    def start_worker(self, parts: list[Part]) -> Connection:
-        from multiprocessing import Pipe, Process
-
-        ours, theirs = Pipe()
-        worker = Process(target=work, args=(self.parser, parts, theirs, ours), daemon=True)
-        worker.start()
-        self.workers.append(worker)
-        theirs.close()
-        return ours
-
-    def __exit__(self, *_: object) -> None:
-        for worker in self.workers:
-            worker.kill()
-            worker.join()
-
-    def __iter__(self) -> Iterator[list[Row]]:
-        held: list[Row] = []
-        with progress_bar(self.quiet, self.size or None, "B") as advance:
-            for (path, _, _), batches in zip(self.parts, self.batches, strict=False):
-                for batch in batches:
-                    advance(batch.size)
-                    if self.strict and batch.damage:
-                        del batch.rows[batch.damage[0][1] :]
-                    self.tally.add(batch, path)
-                    if self.order is None and batch.rows:
-                        self.order = "time" if batch.searched else "file"
-                    if self.order == "time":
-                        held += batch.rows
-                    elif batch.rows:
-                        yield batch.rows
-                    if self.strict and batch.damage:
-                        raise Failure(f"{self.tally.faults[0]}; without --strict it is passed over")
-        self.tally.require_tweets()
-        held.sort(key=itemgetter(0))
-        yield from (held[at : at + 4096] for at in range(0, len(held), 4096))
-
-
-@dataclass
-class Tally:
-    """What has been read so far."""
-
-    tweets: int = 0
-    notices: int = 0
-    damaged: int = 0
-    faults: list[str] = field(default_factory=list)  # The first five, as FILE:LINE: cause.
-    start: bytes = b""  # How the input starts.
-    tagged: bool = False  # Whether any tweet had a hashtag.
-    path: str = ""  # The latest file, and the lines read from it.
-    lines: int = 0
-
-    def add(self, batch: Batch, path: str) -> None:
-        before = self.lines if path == self.path else 0
-        for line, _, cause in batch.damage[: 5 - len(self.faults)]:
-            self.faults.append(f"{path}:{before + line}: {cause}")
-        self.path, self.lines = path, before + batch.lines
-        self.tweets += len(batch.rows)
-        self.notices += batch.notices
-        self.damaged += len(batch.damage)
-        self.start = self.start or batch.start
-        self.tagged = self.tagged or any(row[1] for row in batch.rows)
-
-    def require_tweets(self) -> None:
-        if self.damaged and not self.tweets:
-            starts = f"the input starts {to_text(self.start)!a}"
-            raise NoTweets(f"no tweets ({self.faults[0]}); {starts}; give {FORMATS}")
-
-    def summary(self, late: int = 0, order: str | None = None) -> str:
-        counts = f"tweets: {self.tweets}, late: {late}, notices: {self.notices}"
-        lines = [*self.faults, f"{counts}, damaged: {self.damaged}"]
-        if order == "time":
-            lines.append("The tweets were taken in time order; --order file keeps the file's.")
-        if self.tweets and not self.tagged:
-            lines.append("No tweet had any hashtag: were they stored without their entities?")
-        if late * 20 > self.tweets:
-            lines.append(
-                "Over 1 in 20 tweets were late. Is the input newest first, are files out of order, "
-                "or is one tweet dated far in the future? Try --order time."
-            )
-        return "\n".join(lines)
-
-
-# Window: from rows to a graph and its average degree.
-
-
-def hundredths(nodes: int, edges: int) -> int:
-    """Return 2 * edges / nodes, truncated in integer arithmetic: as a float, 2.3 is 2.2999…"""
-    return 200 * edges // nodes if nodes else 0
-
-
-def format_degree(nodes: int, edges: int) -> str:
-    whole, fraction = divmod(hundredths(nodes, edges), 100)
-    return f"{whole}.{fraction:02}"
+# 1. The window.
 
 
 class HashtagWindow:
@@ -637,6 +59,8 @@ class HashtagWindow:
     """
 
     def __init__(self, seconds: int = 60, ignore_case: bool = False) -> None:
+        if isinstance(seconds, str) or seconds < 0:
+            raise TypeError(f"a window is a number of seconds, such as 300, not {seconds!r}")
         try:
             import networkx  # Here, because reading does not need it and it is slow to import.
         except ImportError:
@@ -646,7 +70,8 @@ class HashtagWindow:
         self.edges = 0  # The graph's edges, which networkx would count node by node.
         self.clock = 0  # The newest time so far.
         self.late = 0  # Tweets that were already older than the window.
-        self._tweets: dict[int, list[Collection[str]]] = {}  # Those with a pair, by time.
+        self.first_late = (0, 0)  # The time of the first of those, and the clock then.
+        self._tweets: dict[int, list[Tags]] = {}  # Those with a pair, by time.
         self._times: list[int] = []  # A heap of the keys of `_tweets`.
 
     @property
@@ -658,15 +83,15 @@ class HashtagWindow:
         if time > self.clock:
             self.advance(time)
         elif time < self.clock - self.seconds:
+            self.first_late = self.first_late if self.late else (time, self.clock)
             self.late += 1
             return
         tags = tuple(dict.fromkeys(map(str.casefold, tags) if self.ignore_case else tags))
         if len(tags) < 2:
             return
         if time not in self._tweets:
-            self._tweets[time] = []
             heappush(self._times, time)
-        self._tweets[time].append(tags)
+        self._tweets.setdefault(time, []).append(tags)
         graph = self.graph
         for a, b in combinations(tags, 2):
             if not graph.has_edge(a, b):
@@ -678,9 +103,8 @@ class HashtagWindow:
     def advance(self, time: int) -> None:
         """Move the clock forward, and undo the tweets that fall out of the window."""
         self.clock = max(self.clock, time)
-        graph, degree = self.graph, self.graph.degree
         while self._times and self._times[0] < self.clock - self.seconds:
-            expired = heappop(self._times)
+            graph, degree, expired = self.graph, self.graph.degree, heappop(self._times)
             for tags in self._tweets.pop(expired):
                 for a, b in combinations(tags, 2):
                     if (edge := graph.get_edge_data(a, b)) and edge["last_seen"] == expired:
@@ -689,6 +113,29 @@ class HashtagWindow:
                 for tag in tags:
                     if tag in graph and not degree[tag]:
                         graph.remove_node(tag)
+
+
+def format_degree(nodes: int, edges: int) -> str:
+    """Return 2 * edges / nodes, truncated in integer arithmetic: as a float, 2.3 is 2.2999…"""
+    whole, hundredths = divmod(200 * edges // nodes if nodes else 0, 100)
+    return f"{whole}.{hundredths:02}"
+
+
+# 2. The program.
+
+
+def write_degrees(args: argparse.Namespace) -> None:
+    """Read IN into the window, and write a line for each tweet or, with --every, a time series."""
+    with session(args, DEGREES_START, Parser(), args.every or 0) as (reader, window):
+        with open_output(args.out, reader) as out:
+            if args.every:
+                texts = series_lines(sample_every(args.every, window, chain.from_iterable(reader)))
+            else:
+                texts = (degree_lines(window, rows) for rows in reader)
+            for text in texts:
+                out.write(text.encode())
+                if reader.live:
+                    out.flush()
 
 
 def degree_lines(window: HashtagWindow, rows: Iterable[Row]) -> str:
@@ -702,7 +149,7 @@ def degree_lines(window: HashtagWindow, rows: Iterable[Row]) -> str:
     return "".join(lines)
 
 
-def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Iterator[Point]:
+def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Iterator[Sample]:
     """Feed the window, and describe it at each multiple of `step` as the clock gets there."""
     tick = 0  # The next one due, once there has been a tweet.
     for time, tags, _ in rows:
@@ -711,104 +158,770 @@ def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Itera
                 window.advance(tick)
                 yield tick, len(window.graph), window.edges
             tick = tick + step if window.edges else (time // step + 1) * step
-        window.add(time, tags)
+        if time != window.clock or len(tags) > 1:
+            window.add(time, tags)
     if tick:
         window.advance(tick)
         yield tick, len(window.graph), window.edges
 
 
-def series_lines(points: Iterable[Point]) -> Iterator[str]:
+def series_lines(samples: Iterable[Sample]) -> Iterator[str]:
     """Yield the CSV of a series. Of a run of empty graphs, only the first gets a row."""
     yield "time,nodes,edges,average_degree\n"
     before = None
-    for tick, nodes, edges in points:
+    for tick, nodes, edges in samples:
         if edges or before != 0:
             yield f"{format_time(tick)},{nodes},{edges},{format_degree(nodes, edges)}\n"
         before = edges
 
 
-# Output: never over tweets, and never half written.
-
-DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
-PACKED = (b"\x1f\x8b", b"BZh9", b"\xfd7zXZ", b"PK\x03\x04", b"\x28\xb5\x2f\xfd", b"PAR1")
+# 3. Records.
 
 
-def protect_tweets(path: str, sources: Iterable[str], ours: str | None = None) -> None:
-    """Refuse an OUT that is or may be tweets. The pattern `ours` knows an earlier output."""
-    target = Path(os.path.realpath("/dev/stdout" if path == "-" else path))
-    for source in sources:
-        if source != "-" and target.is_relative_to(os.path.realpath(source)):
-            if os.path.isdir(source) or target.is_file():
-                raise Failure(f"{path} is the input, or lies inside it; choose another OUT")
-    if target.is_file() and os.path.getsize(target) and not is_descriptor(path):
-        with open(target, "rb") as file:
-            head = file.read(4096)
-        text = head.decode(json.detect_encoding(head), "replace").lstrip(SPACE)
-        packed = head.startswith(PACKED) or target.suffix.lower() in OPENERS
-        if packed or text.startswith(("{", "[")) or "created_at" in text:
-            if not (ours and re.match(ours, text)):
-                raise Failure(f"{path} looks like tweets; give IN first, then another OUT")
+class Failure(Exception):
+    """Ends the run. Its message is one line that gives the cause and the cure."""
 
 
-def is_descriptor(path: str) -> bool:
-    return path == "-" or bool(DESCRIPTOR.fullmatch(path))
+class NoTweets(Failure):
+    """The input held damaged records and nothing else."""
+
+
+class Damaged(ValueError):
+    """One record cannot be used. The run goes on."""
+
+
+MAX_HASHTAGS = 500
+END_OF_TIME = 7_258_118_400  # The year 2200.
+NOTICES = """limit delete scrub_geo status_withheld user_withheld disconnect warning info friends
+    drop undrop withheld tweet_edit post_edit user_delete user_undelete user_suspend user_unsuspend
+    user_protect user_unprotect user_profile_modification kind commit payload error""".split()
+DATED = {"action", "event", "screen_name", "username"}  # Notices that have a `created_at` too.
+REFERENCES = ("referenced_tweets", "referenced_posts")
+UNUSUAL = {*DATED, *REFERENCES}  # A tweet with none of these has no need of `unwrap`.
+CONTENT = re.compile(r"(?i).*(text|content|tags)$|(body|tweets?|retweeted_status)$")  # As keys.
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+CLOCK = r"(?P<T>(?:[01]?\d|2[0-3]):\d\d:\d\d)(?:[.,]\d+)? *"
+ZONE = r"(?:Z|UTC|GMT|(?P<H>[+-]\d\d):?(?P<M>[0-5]\d)?)?"
+V1_TIME = re.compile(rf"\w+ +(?P<m>[a-z]+) +(?P<d>\d\d?) +{CLOCK}{ZONE} +(?P<Y>\d{{4}})", re.I)
+ISO_TIME = re.compile(rf"(?P<Y>\d{{4}})-(?P<m>\d\d?)-(?P<d>\d\d?)[T ]{CLOCK}{ZONE}", re.I)
+
+
+@lru_cache(maxsize=4096)
+def parse_time(text: str) -> int:
+    """Return whole seconds since 1970, from Twitter's spelling or ISO 8601, in any locale."""
+    if match := V1_TIME.fullmatch(spelt := str(text).strip()) or ISO_TIME.fullmatch(spelt):
+        year, month, day, clock, hours, minutes = match.group("Y", "m", "d", "T", "H", "M")
+        with suppress(ValueError):  # No such day.
+            month = month if month.isdigit() else MONTHS.index(month.lower()) + 1
+            iso = f"{year}-{month:0>2}-{day:0>2}T{clock:0>8}{hours or '+00'}:{minutes or '00'}"
+            if 0 <= (time := int(datetime.fromisoformat(iso).timestamp())) < END_OF_TIME:
+                return time
+    raise Damaged(f"no readable time between 1970 and 2200 in {text!a:.50}")
+
+
+def format_time(time: int) -> str:
+    return datetime.fromtimestamp(time, timezone.utc).isoformat()[:19] + "Z"
+
+
+def listed_hashtags(tweet: Json) -> Tags | None:
+    """Return the distinct hashtags in a tweet's own entities, or None if it has no entities."""
+    longer = tweet.get("extended_tweet") or tweet.get("note_tweet") or tweet.get("note_post")
+    if type(longer) is not dict or (entities := longer.get("entities")) is None:
+        entities = tweet.get("entities")
+    if not (entries := entities.get("hashtags") if type(entities) is dict else entities):
+        return None if entities is None else ()
+    if type(entries) not in (list, dict) or entries is entities:
+        raise Damaged("its entities hold no list of hashtags")
+    entries = [entries] if type(entries) is dict else entries
+    tags = [(e.get("text") or e.get("tag")) if type(e) is dict else e for e in entries]
+    return tuple({tag: None for tag in tags if tag and type(tag) is str})
+
+
+def hashtags(tweet: Json, find: Callable[[Json], Any] = listed_hashtags) -> Any:
+    """A retweet's own hashtags are cut short: take its original's, unless `find` gives None."""
+    original = tweet.get("retweeted_status")
+    tags = find(original) if original and isinstance(original, dict) else None
+    return (find(tweet) or ()) if tags is None else tags
+
+
+def inner(record: Json, key: str) -> Json:
+    return value if isinstance(value := record.get(key), dict) else {}
+
+
+def objects(record: Json, *keys: str) -> list[Json]:
+    """Return the objects in the lists under some keys."""
+    return [o for k in keys if type(record.get(k)) is list for o in record[k] if type(o) is dict]
+
+
+def is_notice(record: Json, marks: Iterable[str]) -> bool:
+    """Return whether a record has one of the marks, and nothing of a tweet in it."""
+    keys = {key for key, value in record.items() if value is not None and key[:1] != "_"}
+    reply = {"title", "detail"} <= keys or set() < keys <= {"errors", "meta"}
+    parts = [record, inner(record, "entities"), inner(record, "payload"), *objects(record, *keys)]
+    content = (type(part[key]) for part in parts for key in filter(CONTENT.match, part))
+    return (reply or not keys.isdisjoint(marks)) and {str, list, dict}.isdisjoint(content)
+
+
+def unwrap(record: Any, originals: Json | None = None) -> Iterator[Json | Damaged | None]:
+    """Yield the tweets in a JSON value, None for a notice, and any damage. A v2 retweet gets its
+    original as `retweeted_status`, and any v2 tweet its page's `includes`."""
+    if type(record) is list and (not record or type(record[0]) is dict):
+        yield from chain(*map(unwrap, record)) if record else [None]
+    elif type(record) is not dict:
+        yield record if isinstance(record, Damaged) else Damaged("not a JSON object")
+    elif record.get("created_at") is not None:
+        for link in () if UNUSUAL.isdisjoint(record) else objects(record, *REFERENCES):
+            if link.get("type") == "retweeted" and not record.get("retweeted_status"):
+                record["retweeted_status"] = (originals or {}).get(str(link.get("id")), link)
+        tweet = record if type(record["created_at"]) is str else Damaged("created_at is not text")
+        yield tweet if DATED.isdisjoint(record) or not is_notice(record, DATED) else None
+    elif isinstance(data := record.get("data"), list | dict) and originals is None:
+        includes = inner(record, "includes")
+        originals = {str(other.get("id")): other for other in objects(includes, "tweets", "posts")}
+        for item in data if data and isinstance(data, list) else [data]:
+            if type(item) is dict:
+                item["includes"] = includes or None
+            yield from unwrap(item, originals)
+    elif post := bluesky_tweet(record):
+        yield post
+    else:
+        yield None if is_notice(record, chain(NOTICES, DATED)) else Damaged("no created_at")
+
+
+def bluesky_tweet(frame: Json) -> Json | None:
+    """Reshape a new post as a tweet, at the server's time: `createdAt` is its author's claim."""
+    event = inner(frame, "commit") or inner(frame, "payload")
+    if (event.get("operation"), event.get("collection")) != ("create", "app.bsky.feed.post"):
+        return None
+    post, time = inner(event, "record"), str(event.get("time"))
+    if isinstance(micros := frame.get("time_us"), int | float) and 0 <= micros < END_OF_TIME * 1e6:
+        time = format_time(int(micros) // 10**6)
+    tags = [f.get("tag") for facet in objects(post, "facets") for f in objects(facet, "features")]
+    tags += post["tags"] if isinstance(post.get("tags"), list) else []
+    tweet = {"created_at": time, "text": post.get("text"), "entities": {"hashtags": tags}}
+    return tweet | {"user": {"id": frame.get("did", event.get("did"))}, "lang": post.get("langs")}
+
+
+# 4. Parsing.
+
+Record = tuple[int, Any]  # A line's number, and a JSON value on it or else its Damaged.
+SPACE = " \t\r\n\ufeff"
+GAP = re.compile(rf"[{SPACE}]*(\[[{SPACE}]*(?={{))?")  # Between values, perhaps opening an array.
+ARRAY_STEP = re.compile(rf"[{SPACE}]*(?:(,)[{SPACE}]*|\])")
+# Python's json has the last word on what parses. Unlike msgspec it takes half an emoji, NaN and
+# raw control characters. Digits are cut where int() would refuse them.
+LENIENT: Json = {"strict": False, "parse_constant": lambda _: None}
+raw_decode = json.JSONDecoder(**LENIENT, parse_int=lambda digits: int(digits[:600])).raw_decode
+to_text = methodcaller("decode", "utf-8", "surrogateescape")  # Distinct bytes stay distinct.
+
+
+def within(places: str, *keys: str) -> list[str]:
+    return [f"{place}.{key}" for place in places.split() for key in keys]
+
+
+def record_keys(schema: Sequence[str]) -> list[str]:
+    """Return the dotted keys that part 3 reads, and `schema`, wherever a tweet can be."""
+    tags = ["entities.hashtags.text", "entities.hashtags.tag"]
+    own = [*tags, *within("extended_tweet note_tweet note_post", *tags), *schema]
+    links = within("referenced_tweets referenced_posts", "type", "id", *own)
+    tweet = ["created_at", *own, *links, *within("retweeted_status", *own), *DATED]
+    originals = within("includes.tweets includes.posts", "id", *own)
+    return [*tweet, *within("data", *tweet), *originals]
+
+
+@cache
+def shape_of(*keys: str) -> Any:
+    """Return a type that has msgspec decode these dotted keys, whole, and skip all the others."""
+    children: dict[str, list[str]] = {}
+    for name, _, rest in (key.partition(".") for key in keys):
+        children.setdefault(name, []).append(rest)
+    fields = {name: Any if "" in rest else shape_of(*rest) for name, rest in children.items()}
+    shape = TypedDict("shape", fields, total=False) | str | None  # type: ignore[operator]
+    return Any if "" in keys else shape | list[shape]  # type: ignore[valid-type]
+
+
+@cache
+def quick_decoders(schema: tuple[str, ...]) -> list[Callable[[bytes], Any]]:
+    """Return the fastest functions at hand that decode a value: for the schema, and whole."""
+    if msgspec := library("msgspec.json"):
+        return [msgspec.Decoder(shape_of(*record_keys(schema))).decode, msgspec.decode]
+    decode = json.JSONDecoder(**LENIENT).decode
+    return [lambda line: decode(to_text(line))] * 2
+
+
+@cache
+def library(*names: str) -> Any:
+    """Return the first of some optional modules that can be imported, or None."""
+    for name in names:
+        with suppress(ImportError):
+            return import_module(name)
+
+
+def json_values(text: str, name: str = "") -> Iterator[Record]:
+    """Yield each value in a text, or in its arrays of objects, with the line where it starts."""
+    line, start, end, step = 1, 0, 0, None  # A step is what leads to an array's next item.
+    try:
+        while (step and step[1]) or ((step := GAP.match(text, end)) and step.end() < len(text)):
+            line, start = line + text.count("\n", start, step.end()), step.end()
+            value, end = raw_decode(text, start)
+            yield line, value
+            if step[1] and not (step := ARRAY_STEP.match(text, end)):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, end)
+            end = max(end, step.end())
+    except (json.JSONDecodeError, RecursionError) as error:
+        place = f"{name}:{getattr(error, 'lineno', line)}"
+        raise Failure(f"{place}: the JSON breaks off: {error}; repair it there") from None
+
+
+def is_plain(value: Any) -> bool:
+    """Return whether a value is plainly tweets. In any other, every key may matter."""
+    if isinstance(value := value.get("data", value) if type(value) is dict else value, list):
+        return all(map(is_plain, value))
+    return "created_at" in value and DATED.isdisjoint(value)
+
+
+def line_records(lines: Iterable[bytes], schema: tuple[str, ...]) -> Iterator[Record]:
+    """Yield the values on each line, which counts only if all of it parses."""
+    decode, decode_whole = quick_decoders(schema)
+    for number, line in enumerate(lines, 1):
+        try:
+            record = decode(line)
+            plain = "created_at" in record and DATED.isdisjoint(record)
+            yield number, record if plain or is_plain(record) else decode_whole(line)
+        except Exception:
+            text = to_text(line).strip(SPACE)
+            values = [(1, Damaged(m[1] if (m := LOST.search(text)) else "not JSON, or cut off"))]
+            with suppress(Failure):
+                values = list(json_values(text)) if text[-1:] in "}]" else values
+            yield from ((number, value) for _, value in values)
+
+
+class Fault(NamedTuple):
+    line: int  # Counted from 1 within its batch.
+    rows_before: int
+    cause: str
+
+
+@dataclass
+class Batch:
+    """What some consecutive lines held."""
+
+    lines: int = 0
+    size: int = 0  # Their bytes, for the progress bar.
+    rows: list[Row] = field(default_factory=list)
+    damage: list[Fault] = field(default_factory=list)
+    notices: int = 0
+    start: bytes = b""  # How their file starts.
+    collection: bool = False  # Whether their file is no stream, and so must be sorted.
+    remarks: dict[str, int] = field(default_factory=dict)  # For windows under so many seconds.
+
+
+@dataclass(frozen=True)
+class Parser:
+    """Turns records into rows. It travels to worker processes, so its functions must pickle."""
+
+    schema: tuple[str, ...] = ()  # Dotted keys that the functions need, as in "user.name".
+    extract: Callable[[Json], Any] | None = None  # Makes a row's third value; may raise Damaged.
+    find_tags: Callable[[Json], Tags] = hashtags
+    columns: Sequence[str] = ()  # For other tools' files: each ROLE=NAME,
+    time_format: str | None = None  # and how times are spelt.
+
+    def take(self, records: Iterable[Record], batch: Batch) -> Batch:
+        """Count each record in the batch: as its tweets, as a notice or as damage."""
+        find_tags, extract, rows, last = self.find_tags, self.extract, batch.rows, object()
+        for line, record in records:
+            if record == last:  # In a busy second, most tweets differ in no key that was decoded.
+                rows.append(rows[-1])
+                continue
+            bare = type(record) is dict and type(record.get("created_at")) is str
+            for item in (record,) if bare and UNUSUAL.isdisjoint(record) else unwrap(record):
+                try:
+                    if isinstance(item, dict):
+                        time, tags = parse_time(item["created_at"]), find_tags(item)
+                        if len(tags) <= MAX_HASHTAGS:
+                            rows.append((time, tags, extract and extract(item)))
+                            last = last if extract else item
+                            continue
+                        item = Damaged(f"over {MAX_HASHTAGS} distinct hashtags")
+                except Damaged as damage:
+                    item = damage
+                batch.notices += item is None
+                batch.damage += [Fault(line, len(rows), str(item))] if item else []
+        return batch
+
+    def parse(self, lines: list[bytes], whole: bool, name: str, known: Iterable[Record]) -> Batch:
+        batch = self.take(known or line_records(lines, self.schema), Batch(len(lines)))
+        if whole and batch.damage:  # Once more, to find the line of each fault.
+            return self.take(json_values(to_text(lines[0]), name), Batch())
+        return batch
+
+
+# 5. Bytes.
+
+Text = tuple[list[bytes], bool]  # Some lines; and whether that is a whole file, as one "line".
+BLOCK = 1 << 20  # One read from a stream.
+MAX_RECORD = 256 << 20
+TOO_LONG = "one record is over the limit of 256 MB; write a tweet per line, as jq -c '.[]' does"
+DOCUMENT = re.compile(rb"[\s\xef\xbb\xbf]*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")  # To be parsed whole.
+TOO_SHORT = re.compile(rb"(?s:.{,9})|.{,262}|[\s\xef\xbb\xbf]{,9999}(\[\s{,9999}|\{[ \t\r]{,99})?")
+BUNDLE = re.compile(rb"PK\x03\x04|(?s:.{257})ustar[\0 ]")  # A zip or a tar.
+LOST = re.compile(r"\0(compressed data .*)")  # How `unpack` ends a line that it cannot finish.
+GZIP = rb"\x1f\x8b\x08[\0\1\4\x08\t\x0c\x10\x18](?s:....)[\0\2\4][\0-\x13\xff]"
+PACKINGS = {  # How a member starts, its decompressor, and the modules that may have that.
+    re.compile(GZIP): ("decompressobj", "zlib_ng.zlib_ng", "zlib"),
+    re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"): ("BZ2Decompressor", "bz2"),
+    re.compile(rb"\xfd7zXZ\0"): ("LZMADecompressor", "lzma"),
+    re.compile(rb"\x28\xb5\x2f\xfd"): ("ZstdDecompressor", "compression.zstd", "backports.zstd"),
+}
+
+
+def peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Return enough of a stream's start to tell what it is, and all its blocks."""
+    head = b""
+    while TOO_SHORT.fullmatch(head) and (block := next(blocks, None)) is not None:
+        head += block
+    return head, chain([head], blocks)
+
+
+def pieces(blocks: Iterator[bytes], start: re.Pattern[bytes], first: bytes) -> Iterator[bytes]:
+    """Cut before each member's start, and at first finely, since a fault spoils a whole piece."""
+    for block, step in zip(blocks, chain([8192, 65536], cycle([2**20])), strict=False):
+        while first in block[-9:] and (more := next(blocks, b"")):
+            block += more
+        cuts = sorted({0, *(match.start() for match in start.finditer(block)), len(block)})
+        for a, b in pairwise(cuts):
+            yield from (block[at : min(at + step, b)] for at in range(a, b, step))
+
+
+def unpack(pieces: Iterator[bytes], start: re.Pattern[bytes]) -> Iterator[bytes]:
+    """Yield each member's text. After one that is cut off or corrupt, go on with the next."""
+    name, *modules = PACKINGS[start]
+    if not (module := library(*modules)):
+        raise Failure(f"this compression needs a package; run: python -m pip install {modules[-1]}")
+    new = partial(getattr(module, name), *[31] * ("zlib" in modules))  # 31: with gzip's header.
+    member, skipped = cast(Any, None), 0  # The bytes since the last text.
+    for piece in chain(pieces, [b""]):
+        running, starts = member and not member.eof, None
+        with suppress(Exception):  # Within a member, a start is mere chance unless text follows.
+            starts = start.match(piece) and not (running and b"\1" in new().decompress(piece))
+        if (starts or not piece) and (running or skipped):
+            yield b"\0compressed data ends early or is corrupt; %d bytes were skipped\n" % skipped
+        member, skipped, running = (new(), 0, True) if starts else (member, skipped, running)
+        skipped += (size := len(piece if running or skipped else piece.lstrip(b"\0")))  # Padding.
+        try:
+            while running and not member.eof and (text := member.decompress(piece, BLOCK)):
+                piece, skipped = getattr(member, "unconsumed_tail", b""), 0
+                yield text
+            skipped = len(member.unused_data.lstrip(b"\0")) if running and member.eof else skipped
+        except Exception:  # Each library has its own.
+            member, skipped = None, max(skipped, size)
+
+
+def read_texts(stream: Any, name: str, size: int = 0) -> Iterator[Text]:
+    """Yield a stream's lines in UTF-8 as they arrive, or at its end a file to be parsed whole."""
+    head, blocks = peek(iter(partial(getattr(stream, "read1", stream.read), size or BLOCK), b""))
+    if start := next((start for start in PACKINGS if start.match(head)), None):
+        head, blocks = peek(unpack(pieces(blocks, start, head[:1]), start))
+    if BUNDLE.match(head):
+        raise NoTweets(f"{name} is a zip, a tar or a workbook; unpack it, or save the sheet as CSV")
+    if (encoding := json.detect_encoding(head)) in ("utf-16", "utf-32"):
+        head, blocks = peek(map(str.encode, codecs.iterdecode(blocks, encoding, "replace")))
+    whole, pending = bool(DOCUMENT.match(head)), bytearray()
+    for block in filter(None, blocks if size else read_ahead(blocks, stream)):
+        lines = [block] if whole else io.BytesIO(block).readlines()
+        pending += lines[0]
+        if len(pending) > MAX_RECORD + pending.endswith(b"\n"):
+            raise Failure(f"{name}: {TOO_LONG}")
+        if not whole and pending.endswith(b"\n"):
+            lines[0] = bytes(pending)
+            pending = bytearray(b"" if block.endswith(b"\n") else lines.pop())
+            yield lines, False
+    if pending:
+        yield [bytes(pending)], whole
+
+
+def read_ahead(blocks: Iterator[bytes], stream: Any) -> Iterator[bytes]:
+    """Once a stream proves long, read and unpack it on a thread while the caller parses."""
+    yield from islice(blocks, 40)
+    for block in islice(blocks, 1):
+        with suppress(Exception):  # A wider pipe, where there is one and the system allows it.
+            library("fcntl").fcntl(stream, library("fcntl").F_SETPIPE_SZ, BLOCK)
+        queue: Queue[Any] = Queue(4)
+        Thread(target=send, args=(chain([block], blocks), queue.put), daemon=True).start()
+        yield from receive(queue.get)
+
+
+def send(items: Iterable[Any], put: Callable[[Any], None]) -> None:
+    """Pass items to another thread or process, and then None, or the error that ended them."""
+    try:
+        for item in chain(items, [None]):
+            put(item)
+    except Exception as error:
+        put(error)
+
+
+def receive(get: Callable[[], Any]) -> Iterator[Any]:
+    try:
+        while (item := get()) is not None and not isinstance(item, Exception):
+            yield item
+    except (EOFError, OSError):
+        item = Failure("a parsing process died; if memory is short, try --jobs 1")
+    if item:
+        raise item
+
+
+# 6. Files.
+
+FORMATS = "Twitter v1.1, X API v2 or Bluesky Jetstream JSON"
+CHUNK = 8 << 20  # One worker's share of a large file.
+SEARCH_KEYS = ("author_id", "metadata", "full_text")  # The streaming API sends none of these.
+CLUES = (*SEARCH_KEYS, "id_str", "user.id", "timestamp_ms")
+TAG_IN_TEXT = re.compile(rb'text"\s*:\s*"(?:[^"\\]|\\.)*?(#\d*[^\0-@]|\\uff03|\xef\xbc\x83)')
+OTHER_FIELD = re.compile(rb'(?i)"([\w.]*hashtag\w*|tags|\w*content|body|tweet\w*|message)"\s*:')
+OTHER_FILE = re.compile(rb'(?i)^PAR1|"tweet archive"|(created|date|time)\w*("|\t|[,;]\S|\r?\n)')
+ARCHIVE = b'"format": "tweet archive"'
+Span = tuple[int, int] | None  # A range of a file's bytes, or else all of them.
+Part = tuple[str, Span, bool]  # A path, a span, and whether the file may be another tool's.
+Opening = tuple[list[tuple[Text, list[Record]]], int, bool, bool]  # A lone line is decoded once.
+
+
+def examine(texts: Iterator[Text], parser: Parser, name: str, live: bool = False) -> Opening:
+    """Read to a file's first tweet or, if that leaves doubt, to its thousandth. Return what was
+    read, that tweet's time, whether the file is a collection, and whether it may be foreign."""
+    read, look, keeper = list[Any](), Batch(), Parser(parser.schema + CLUES, extract=dict)
+
+    def records() -> Iterator[Any]:
+        """Take one more tweet or fault into `look`, and yield the record that it is from."""
+        while not (live and look.rows) and len(read) < 200 and (text := next(texts, None)):
+            values = line_records(text[0], keeper.schema)
+            read.append((text, kept := list(values) if len(text[0]) == 1 else []))
+            for _, record in kept or values:
+                for item in filter(None, unwrap(record)):
+                    keeper.take([(0, item)], look)
+                    yield record if type(record) is dict else {}
+
+    found = islice(records(), 1000)
+    if (wrapper := next((record for record in found if look.rows), None)) is None:
+        return read, 0, False, bool(look.damage)
+    data, (time, tags, first) = wrapper.get("data"), look.rows[0]
+    bare, foreign = not data and "author_id" in first, cast(Any, False)
+    if not (tags or "entities" in first) and all("entities" not in look.rows[-1][2] for _ in found):
+        head = b"".join(line for (lines, _), _ in read for line in lines)
+        written = len(look.rows) >= 10 and TAG_IN_TEXT.search(head)
+        foreign = written or parser.columns or OTHER_FIELD.search(head)
+    elif bare:  # It may be half of a v2 page, with the `includes` on a line or in a file apart.
+        twin = re.sub(r"data_(\d*\.json)$", r"users_\1", name)
+        apart = twin != name and os.path.exists(twin)
+        foreign = apart or any(objects(record, "users", "tweets") for record in found)
+    search = ("metadata", "full_text") if live or data else SEARCH_KEYS  # v2 streams have authors.
+    collection = type(data) is list or any(first.get(key) is not None for key in search)
+    if not (live or collection or "timestamp_ms" in first) and "id_str" in first:  # A timeline?
+        ten = next((look.rows for _ in found if len(look.rows) >= 10), look.rows)[:10]
+        times = [s for s, _, t in ten if "id_str" in t and "user" in t and "timestamp_ms" not in t]
+        collection = len(times) == 10 and all(a > b for a, b in pairwise(times))
+    return read, time, collection, bool(foreign)
+
+
+def parse_stream(parser: Parser, stream: BinaryIO, name: str, span: Span = None) -> Iterator[Batch]:
+    """Parse a binary stream to its end, each line as soon as it is complete."""
+    texts, live, done = read_texts(stream, name), not stream.seekable(), 0
+    read, time, collection, foreign = examine(texts, parser, name, live)
+    head, theirs = b"".join(read[0][0][0]) if read else b"", None
+    if foreign and (formats := library("tweet_formats")):  # It may decline.
+        theirs = formats.read(sys.modules[__name__], parser, read, texts, name, span)
+    elif foreign and (time or OTHER_FILE.search(head) and (head[:1] != b"{" or b"}" in head[-3:])):
+        cure = "for other formats, install this script's project: python -m pip install ."
+        raise NoTweets(f"{name} starts {to_text(head[:60])!a}, unlike {FORMATS}; {cure}")
+    ours = (parser.parse(*text, name, some) for text, some in chain(read, zip(texts, cycle([()]))))
+    for batch in theirs or (() if span and span[0] else ours):
+        batch.start, batch.collection = head[:60], collection or bool(theirs)
+        if not (live or batch.size):  # Progress is in bytes on disk, not in bytes of text.
+            batch.size, done = stream.tell() - done, stream.tell()
+        yield batch
+
+
+def parse_part(parser: Parser, path: str, span: Span, foreign: bool) -> Iterator[Batch]:
+    """Parse a file, or the lines that start within a span of it."""
+    stdin: Any = path == "-" and getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+    with nullcontext(stdin) if stdin else open(path, "rb", buffering=0) as file:
+        if foreign or not span:
+            yield from parse_stream(parser, file, path, span)
+            return
+        view = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        start, end = (at and (view.find(b"\n", at - 1) + 1 or len(view)) for at in span)
+        if end - view.rfind(b"\n", 0, end - 1) - 2 > MAX_RECORD:
+            raise Failure(f"{path}: {TOO_LONG}")
+        (view := mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ)).seek(start)
+        lines = compress(iter(view.readline, b""), numbers := count(1))  # Counts them as they pass.
+        batch = parser.take(line_records(lines, parser.schema), Batch(size=end - start))
+        batch.lines = next(numbers) - 1
+        yield batch
+
+
+def list_files(path: str, seen: set[str], real: str = "") -> Iterator[str]:
+    """Yield a folder's files in path order: none that is hidden, and none twice through links."""
+    if (real := real or os.path.realpath(path)) not in seen:
+        seen.add(real)
+        if os.path.isfile(path) or not os.path.exists(path):  # A broken link must fail, not vanish.
+            yield path
+        elif (index := Path(path, "index.json")).is_file() and ARCHIVE in index.read_bytes():
+            yield str(index)  # It stands for all of a tweet archive.
+        elif os.path.isdir(path):
+            for name in sorted(name for name in os.listdir(path) if name[0] != "."):
+                link = os.path.islink(child := os.path.join(path, name))
+                yield from list_files(child, seen, "" if link else os.path.join(real, name))
+
+
+# 7. The reader.
+
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+LATE = """The first late tweet is from {}, when the clock stood at {}. \
+Is the input newest first or joined out of order, or a tweet dated far ahead? Try --order time."""
+UNCUT = [*PACKINGS, DOCUMENT, re.compile(b"\xff\xfe|\xfe\xff")]  # Files that cannot be split.
+
+
+def work(parser: Parser, parts: list[Part], pipe: Any, other_end: Any) -> None:
+    """Send each part's batches, many at a time. A full pipe is what bounds the read-ahead."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    other_end.close()  # So that sending fails, and this process ends, if its parent dies.
+    with suppress(ConnectionError):
+        for batches in (parse_part(parser, *part) for part in parts):
+            send(([batch, *islice(batches, 127)] for batch in batches), pipe.send)
 
 
 @contextmanager
-def open_output(path: str, live: bool = False) -> Iterator[BinaryIO]:
-    """Open OUT. A regular file is replaced only if the block succeeds, unless the run is live."""
-    if is_descriptor(path) or (os.path.exists(path) and not os.path.isfile(path)):
+def parsing(parser: Parser, parts: list[Part], jobs: int) -> Iterator[Iterator[Iterator[Batch]]]:
+    """Give each part's batches in turn. Several jobs start at once, while the caller gets ready."""
+    workers = {}  # By our end of each one's pipe.
+    try:
+        for first in range(min(jobs, len(parts)) if jobs > 1 else 0):
+            ours, theirs = (processes := library("multiprocessing")).Pipe()
+            share = parser, parts[first::jobs], theirs, ours
+            workers[ours] = processes.Process(target=work, args=share, daemon=True)
+            workers[ours].start()
+            theirs.close()
+        received = (chain.from_iterable(receive(pipe.recv)) for pipe in cycle(workers))
+        yield received if workers else (parse_part(parser, *part) for part in parts)
+    finally:
+        for worker in filter(methodcaller("is_alive"), workers.values()):
+            worker.kill()
+            worker.join()
+
+
+@dataclass
+class Tally:
+    tweets: int = 0
+    notices: int = 0
+    damaged: int = 0
+    faults: list[str] = field(default_factory=list)  # The first five, as FILE:LINE: cause.
+    tagged: bool = False  # Whether any tweet had a hashtag.
+    remarks: dict[str, int] = field(default_factory=dict)  # As in a batch.
+
+    def add(self, other: Tally) -> None:
+        self.tweets += other.tweets
+        self.notices += other.notices
+        self.damaged += other.damaged
+        self.faults += other.faults[: 5 - len(self.faults)]
+        self.tagged |= other.tagged
+        self.remarks |= other.remarks
+
+    def note(self, remark: str) -> None:
+        self.remarks[remark] = END_OF_TIME + 1
+
+    def summary(self, window: HashtagWindow | None = None) -> str:
+        late, seconds = (window.late, window.seconds) if window else (0, END_OF_TIME)
+        counts = f"tweets: {self.tweets}, late: {late}, notices: {self.notices}"
+        lines = [*self.faults, f"{counts}, damaged: {self.damaged}"]
+        if self.tweets and not self.tagged:
+            lines.append("No tweet had any hashtag: were they stored without their entities?")
+        if window and late >= 20:
+            lines.append(LATE.format(*map(format_time, window.first_late)))
+        return "\n".join(lines + [text for text, under in self.remarks.items() if seconds < under])
+
+
+@dataclass
+class Reader:
+    """The tweets of files, folders or "-". Inside a `with` block, it yields lists of rows, once."""
+
+    source: str | list[str]
+    parser: Parser = Parser()
+    order: str | None = None  # "file" or "time"; None leaves it to what the files are.
+    strict: bool = False
+    jobs: int | None = None
+    quiet: bool = True
+    files: list[str] = field(default_factory=list, init=False)
+    places: set[str] = field(default_factory=set, init=False)  # Real paths of those, and folders.
+    live: bool = field(default=False, init=False)  # Whether it is a pipe, which cannot be reread.
+    tally: Tally = field(default_factory=Tally, init=False)
+    _parsing: Any = field(default=None, init=False)
+    _rows: Iterator[list[Row]] | None = field(default=None, init=False)
+
+    def __post_init__(self) -> None:
+        for name in map(str, self.source if isinstance(self.source, list) else [self.source]):
+            if name == "-" and os.path.isfile(real := os.path.realpath("/dev/stdin")):
+                name = name if os.lseek(0, 0, os.SEEK_CUR) else real
+            os.stat(place := 0 if name == "-" else name)  # It must be there.
+            self.live |= (pipe := not (os.path.isfile(place) or os.path.isdir(place)))
+            self.files += [name] if pipe or name == "-" else list_files(name, self.places)
+
+    def __enter__(self) -> Reader:
+        sizes = {f: 0 if self.live or f == "-" else os.path.getsize(f) for f in self.files}
+        total = sum(sizes.values())
+        jobs = (self.jobs or min(CORES, 8, total // CHUNK)) if total > CHUNK else 1
+        parts, limits = self._plan(sizes, jobs)
+        self._parsing = parsing(self.parser, parts, jobs)
+        batches = self._count(zip(parts, self._parsing.__enter__(), strict=False), total)
+        self._rows = filter(None, self._arrange(batches, limits))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._rows = None
+        self._parsing.__exit__(None, None, None)
+
+    def __iter__(self) -> Iterator[list[Row]]:
+        rows, self._rows = self._rows, None
+        if rows is None:
+            raise RuntimeError("a Reader is read once, inside `with Reader(…) as reader:`")
+        return rows
+
+    def wait_for_tweet(self) -> bool:
+        self._rows = self._rows and chain(list(islice(self._rows, 1)), self._rows)
+        return bool(self.tally.tweets)
+
+    def _plan(self, sizes: dict[str, int], jobs: int) -> tuple[list[Part], dict[str, int]]:
+        """Return the parts in the order of reading, and for each file when the next one starts."""
+        parts, starts = dict[str, list[Part]](), dict[str, int]()
+        self.order = self.order or ("time" if len(sizes) > 1 and self.live else None)
+        for path, size in sizes.items():
+            with open(path if size else os.devnull, "rb") as file:
+                large = jobs > 1 and size > CHUNK and not any(p.match(file.peek()) for p in UNCUT)
+                if large or (len(sizes) > 1 and not self.order):
+                    _, time, sort, other = examine(read_texts(file, path, 4096), self.parser, path)
+                    starts[path] = 0 if other else time  # Another tool's file may settle the order.
+                    self.order = self.order or ("time" if sort else None)
+            spans = pairwise([*range(0, size, CHUNK), size]) if large else []
+            parts[path] = [(path, span, other) for span in spans] or [(path, None, False)]
+        paths = list(sizes) if self.order else sorted(sizes, key=lambda path: starts.get(path, 0))
+        limits = {} if self.order else {a: starts[b] for a, b in pairwise(paths)}
+        return [part for path in paths for part in parts[path]], limits
+
+    def _count(self, parts: Iterable[tuple[Part, Any]], size: int) -> Iterator[tuple[str, Batch]]:
+        lines, tweets, start = Counter[str](), Counter[str](), b""  # So far, by file.
+        with progress_bar(self.quiet, size or None, "B") as advance:
+            for path, batch in ((part[0], batch) for part, batches in parts for batch in batches):
+                advance(batch.size)
+                if self.strict and batch.damage:
+                    del batch.rows[batch.damage[0].rows_before :]
+                faults = [f"{path}:{lines[path] + f.line}: {f.cause}" for f in batch.damage[:5]]
+                tagged = self.tally.tagged or any(row[1] for row in batch.rows)
+                counts = len(batch.rows), batch.notices, len(batch.damage)
+                self.tally.add(Tally(*counts, faults, tagged, batch.remarks))
+                lines[path], tweets[path] = lines[path] + batch.lines, tweets[path] + counts[0]
+                start = start or batch.start
+                yield path, batch
+                if self.strict and faults:
+                    raise Failure(f"{faults[0]}; without --strict it is passed over")
+        if self.tally.damaged and not self.tally.tweets:
+            starts = f"the input starts {to_text(start)!a}; give {FORMATS}, or a table of tweets"
+            raise NoTweets(f"no tweets ({self.tally.faults[0]}); {starts}")
+        if len(self.files) > 1 and (empty := [path for path in self.files if not tweets[path]]):
+            self.tally.note(f"files without tweets ({len(empty)}): {', '.join(empty[:20])}")
+
+    def _arrange(self, batches: Iterable[tuple[str, Batch]], limits: Json) -> Iterator[list[Row]]:
+        """Sort a collection. Of streams, hold back only the rows after the next file's start."""
+        held: list[tuple[int, int, Row]] = []  # A heap, by each row's own file's clock.
+        collected, numbers, clocks = list[Row](), count(), Counter[str]()
+        for path, batch in batches:
+            rows, limit = batch.rows, limits.get(path, END_OF_TIME)
+            self.order = self.order or ("time" if batch.collection and rows else None)
+            if self.order == "time":
+                collected += rows
+                continue
+            if held or (path in limits and any(row[0] > limit for row in rows)):
+                for row in rows:
+                    clocks[path] = max(clocks[path], row[0])
+                    heappush(held, (clocks[path], next(numbers), row))
+                rows = []
+                while held and held[0][0] <= min(clocks[path], limit):
+                    rows.append(heappop(held)[2])
+            yield rows
+        if collected:
+            self.tally.note("The tweets were taken in time order; --order file keeps the file's.")
+        rows = [row for *_, row in sorted(held)] + sorted(collected, key=itemgetter(0))
+        yield from (rows[at : at + 4096] for at in range(0, len(rows), 4096))
+
+
+# 8. Output, which is never over data and never half written; and the command line.
+
+DEGREES_START = rb"\d+\.\d\d\r?\n|time,nodes,edges,average_degree\r?\n"
+DESCRIPTOR = re.compile(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
+# What plain text has none of: binary, JSON, a pickle as text, a table, a hashtag, a tweet's time.
+DATA = re.compile(r"(?s)[\0-\t\udc80-\udcff].{3}|\A\W*[{[]|p0\n|[,;](\S|.*\n.*[,;])|#|created_at")
+EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
+  average-degree tweets.txt output.txt
+  average-degree hourly_files/ series.csv --every 10m --window 1h"""
+UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+CURES = {2: "check the path", 13: "check its permissions", 28: "free some space"}  # By errno.
+
+
+def protect_tweets(path: str, places: Collection[str], ours: bytes) -> None:
+    """Refuse an OUT that is input, or that is neither plain text nor starts as `ours` does."""
+    target = Path(os.path.realpath("/dev/stdout" if path == "-" else path))
+    if any(str(place) in places for place in (target, *target.parents)):
+        raise Failure(f"{path} is the input, or lies inside it; choose another OUT")
+    if target.is_file() and not DESCRIPTOR.fullmatch(path):
+        with open(target, "rb") as file:
+            if not re.match(ours, head := file.read(BLOCK)) and DATA.search(to_text(head)):
+                raise Failure(f"{path} looks like tweets or other data; remove it, or rename OUT")
+
+
+@contextmanager
+def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
+    """Open OUT. A file is replaced only if the block succeeds, or at a live run's first tweet."""
+    if DESCRIPTOR.fullmatch(path) or (os.path.exists(path) and not os.path.isfile(path)):
         with open(1 if path == "-" else path, "ab", closefd=path != "-") as file:
             yield file
         return
-    target = Path(os.path.realpath(path))
+    target, tally = Path(os.path.realpath(path)), reader.tally if reader else Tally()
     target.parent.mkdir(parents=True, exist_ok=True)
-    if target.exists() and not os.access(target, os.W_OK):
+    if (old := target.exists() and target.stat()) and not os.access(target, os.W_OK):
         raise Failure(f"{path} is read-only; choose another OUT")
-    draft = target if live else target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    draft, earlier = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp"), None
     try:
+        if reader and reader.live and reader.wait_for_tweet():
+            free = next(n for n in count(1) if not os.path.lexists(f"{target}.{n}"))
+            draft, earlier = target, old and old.st_size and target.rename(f"{target}.{free}")
         with open(draft, "wb") as file:
-            if target.exists() and not live:
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            draft.chmod((old or draft.stat()).st_mode)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        if not (old and reader and reader.live):  # A pipe that brought no tweet leaves OUT alone.
+            draft = draft.replace(target)
     except NoTweets:
         open(target, "ab").close()  # The challenge's harness compares files, so there must be one.
         raise
     finally:
-        if not live:
-            draft.unlink(missing_ok=True)
+        tally.note(f"output: {path}" if draft == target else f"{path} was left as it was")
+        if draft != target or (earlier and filecmp.cmp(earlier, target, shallow=False)):
+            (earlier or draft).unlink(missing_ok=True)
+        elif earlier:
+            tally.note(f"What {path} held before is now in {earlier}")
 
 
 @contextmanager
 def progress_bar(quiet: bool, total: int | None, unit: str) -> Iterator[Callable[[int], Any]]:
     """Give a function that counts work done. After a second, a terminal shows it as a bar."""
-    if quiet or not os.isatty(2) or not find_spec("tqdm"):
+    if quiet or not os.isatty(2) or not (tqdm := library("tqdm")):
         yield lambda _: None
-        return
-    from tqdm import tqdm
-
-    with tqdm(total=total, unit=unit, unit_scale=True, delay=1, leave=False) as bar:
-        yield bar.update
-
-
-# Command line.
-
-EXAMPLES = """examples:
-  average-degree tweets.txt output.txt
-  average-degree hourly_files/ series.csv --every 10m --window 1h
-  cat live | average-degree - - --every 10s
-
-D is seconds, or a number and a unit: 90s, 10m, 2h, 7d."""
-UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-CURES = {ENOENT: "check the path", ENOSPC: "free some space", EACCES: "check its permissions"}
+    else:
+        with tqdm.tqdm(total=total, unit=unit, unit_scale=True, delay=1, leave=False) as bar:
+            yield bar.update
 
 
 def duration(text: str) -> int:
     match = re.fullmatch(r"(\d{1,12})([smhd]?)", text)
-    if not match or (seconds := int(match[1]) * UNITS[match[2]]) > YEAR_2200:
+    if not match or (seconds := int(match[1]) * UNITS[match[2]]) > END_OF_TIME:
         raise argparse.ArgumentTypeError(f"{text!r} is not like 90, 10m, 2h or 7d (to 230 years)")
     return seconds
 
@@ -819,50 +932,51 @@ def positive(text: str, convert: Callable[[str], int] = int) -> int:
     return number
 
 
-def command_line(about: str | None, examples: str, **out: Any) -> argparse.ArgumentParser:
-    """Return the arguments of any command that reads tweets into a window."""
-    parser = argparse.ArgumentParser(
-        description=about and about.splitlines()[0],
-        epilog=examples,
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-    )
-    add = parser.add_argument
-    add("source", metavar="IN", help=f"a file, a folder, or - for standard input: {FORMATS}")
-    add("out", metavar="OUT", **(out or {"help": "a file, or - for standard output"}))
+def command_line(about: str | None, examples: str) -> argparse.ArgumentParser:
+    """Return the options of any command that reads tweets into a window."""
+    summary, raw = about and about.splitlines()[0], argparse.RawDescriptionHelpFormatter
+    add = (parser := argparse.ArgumentParser(None, None, summary, examples, [], raw)).add_argument
     add("--window", metavar="D", type=duration, help="how long an edge lives (default: 60s)")
-    add("--order", choices=["file", "time"], help="default: time for search results, else file")
+    add("--order", choices=["file", "time"], help="default: time for a collection, else file")
     add("--ignore-case", action="store_true", help="compare hashtags case-folded")
     add("--strict", action="store_true", help="stop at the first damaged record")
     add("--jobs", metavar="N", type=positive, help="parsing processes (default: as needed)")
     add("--quiet", action="store_true", help="no summary and no progress bar")
+    add("--column", metavar="ROLE=NAME", action="append", default=[], help="as in time=posted")
+    add("--time-format", metavar="FORMAT", help="how a table spells times, as for strptime")
     return parser
 
 
-def open_reader(args: argparse.Namespace, parser: Parser) -> Reader:
+@contextmanager
+def session(args: Any, ours: bytes, parser: Parser, step: int | None) -> Iterator[Any]:
+    """Guard OUT, and give IN's reader and a window. End with the summary, unless the run fails."""
     quiet = args.quiet or (args.out == "-" and os.isatty(1))  # A bar would garble the lines.
-    return Reader(args.source, parser, args.order, args.strict, args.jobs, quiet)
+    parser = replace(parser, columns=args.column, time_format=args.time_format)
+    reader = Reader(args.source, parser, args.order, args.strict, args.jobs, quiet)
+    protect_tweets(args.out, reader.places, ours)
+    seconds, window = max(60, step or 0) if args.window is None else args.window, None
+    try:
+        with reader:
+            window = None if step is None else HashtagWindow(seconds, args.ignore_case)
+            yield reader, window
+    finally:  # Ctrl-C is how a live run ends.
+        if not args.quiet and sys.exc_info()[0] in (None, reader.live and KeyboardInterrupt):
+            print(reader.tally.summary(window), file=sys.stderr)
 
 
-def open_window(args: argparse.Namespace, step: int = 0) -> HashtagWindow:
-    return HashtagWindow(max(60, step) if args.window is None else args.window, args.ignore_case)
-
-
-def run(command: Callable[[argparse.Namespace], str], parser: argparse.ArgumentParser) -> int:
-    """Run a command and print its summary, or else one line. Return the exit status."""
+def run(command: Callable[[argparse.Namespace], None], parser: argparse.ArgumentParser) -> int:
+    """Run a command, and say in one line why it failed. Return the exit status."""
     args = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(f"{parser.prog}: terminated"))
+    sys.setswitchinterval(1e-5)  # So that a thread that reads ahead need not wait for its turn.
     gc.disable()  # Nothing here makes cycles, and looking for them takes a third of the time.
     try:
-        if (summary := command(args)) and not args.quiet:
-            print(summary, file=sys.stderr)
+        command(args)
         return 0
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        return 1
+    except (KeyboardInterrupt, BrokenPipeError) as stop:
+        return 130 if isinstance(stop, KeyboardInterrupt) else 1
     except OSError as error:
-        cure = CURES.get(error.errno or 0, "check the paths and the disk")
-        message = f"{error}; {cure}"
+        message = f"{error}; {CURES.get(error.errno or 0, 'check the paths and the disk')}"
     except MemoryError:
         message = "out of memory; try a shorter --window, or --order file"
     except Exception as error:
@@ -873,31 +987,11 @@ def run(command: Callable[[argparse.Namespace], str], parser: argparse.ArgumentP
     return 1
 
 
-def write_degrees(args: argparse.Namespace) -> str:
-    reader = open_reader(args, Parser())
-    protect_tweets(args.out, [args.source, *reader.files])
-    with reader:
-        window = open_window(args, args.every or 0)
-        if args.every:
-            texts = series_lines(sample_every(args.every, window, chain.from_iterable(reader)))
-        else:
-            texts = (degree_lines(window, rows) for rows in reader)
-        with open_output(args.out, reader.live) as out:
-            for text in texts:
-                out.write(text.encode())
-                if reader.live:
-                    out.flush()
-    return reader.tally.summary(window.late, reader.order)
-
-
 def main() -> int:
-    parser = command_line(__doc__, EXAMPLES)
-    parser.add_argument(
-        "--every",
-        metavar="D",
-        type=lambda text: positive(text, duration),
-        help="write a CSV with a row every D; the default window is then at least D",
-    )
+    add = (parser := command_line(__doc__, EXAMPLES)).add_argument
+    add("source", metavar="IN", help=f"a file, a folder or -, with {FORMATS}, CSV or the like")
+    add("out", metavar="OUT", help="a file, or - for standard output")
+    add("--every", metavar="D", type=partial(positive, convert=duration), help="write a series")
     return run(write_degrees, parser)
 
 

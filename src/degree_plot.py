@@ -7,171 +7,129 @@ python degree_plot.py tweets.txt picture.png
 from __future__ import annotations
 
 import argparse
-import csv
+import io
 import os
 import re
 import sys
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain, groupby, pairwise
-from operator import itemgetter
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import average_degree as core
-from average_degree import Failure, HashtagWindow, Row
-from command_support import file_format, moment, path_in, require
-from graph_export import EARLIER_OUTPUT, XML_FORMATS, Table, write_graph
+from average_degree import Failure
+from tweet_tools.arguments import IN_HELP, file_format, moment, path_in, require
+from tweet_tools.counts import graph_of
+from tweet_tools.figure.recording import Recording
+from tweet_tools.figure.series import is_series, read_series
+from tweet_tools.graph_files import GRAPH_START, XML_FORMATS, Table, write_graph
+from tweet_tools.selection import PARSER, Selection, add_filters
+from tweet_tools.trends import ROUND_STEPS, spell_step
 
-Curve = list[tuple[int, int]]  # Times, and the average degree in hundredths from then on.
-SERIES_START = re.compile(rb'(?:\xef\xbb\xbf)?[" ]*time[" ]*[,;\t][" ]*nodes', re.IGNORECASE)
-COLUMNS = 1500  # A curve needs no finer steps than a picture has pixels.
+if TYPE_CHECKING:
+    import networkx
 
-EXAMPLES = """examples:
-  degree-plot tweets.txt peak.png
+OUTPUT_START = rb"\x89PNG|%PDF|<\?xml[^>]*>\s*<(!DOCTYPE )?svg|" + GRAPH_START
+EDGE_COLUMNS = dict.fromkeys(["weight", "voices", "first_seen", "last_seen"], "long")
+MAX_PIXELS = 200_000_000
+EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
+  degree-plot tweets.csv figure.pdf --window 10m --exclude election --title "Election night"
   degree-plot tweets/ noon.svg --window 10m --at 2016-03-24T12:00
-  degree-plot tweets.txt peak.gexf      the same graph, for Gephi
-  degree-plot series.csv series.pdf     from average-degree --every"""
+  degree-plot tweets.txt all.gexf --at all     for Gephi's timeline
+  degree-plot table.csv table.png              from hashtag-trends or average-degree --every"""
 
 
-def thin(curve: Curve) -> Curve:
-    """Keep the first, lowest, highest and last point of each column of pixels."""
-    if len(curve) <= 4 * COLUMNS:
-        return curve
-    busy = sum(after[0] - before[0] for before, after in pairwise(curve) if before[1])
-    span = curve[-1][0] - curve[0][0]
-    width = max(busy, span // 10) // COLUMNS + 1  # Long gaps are cut out of the picture.
-    kept: Curve = []
-    for _, group in groupby(curve, lambda point: point[0] // width):
-        points = list(group)
-        extremes = min(points, key=itemgetter(1)), max(points, key=itemgetter(1))
-        kept += [points[0], *sorted(extremes, key=points.index), points[-1]]
-    return kept
+def exported(args: argparse.Namespace, graph: networkx.Graph[str]) -> bytes:
+    nodes = ((tag, tag, graph.nodes[tag]["uses"]) for tag in graph)
+    edges = ((a, b, *map(edge.get, EDGE_COLUMNS)) for a, b, edge in graph.edges(data=True))
+    table = Table(nodes, edges, EDGE_COLUMNS, node_columns=["uses"], timeline=args.at == "all")
+    write_graph(out := io.BytesIO(), file_format(args.out), table)
+    return out.getvalue()
 
 
-class Recording:
-    """One pass over the tweets: the curve, and the tweets of the window at its peak or at `at`."""
+def drawn(args: argparse.Namespace, *contents: Any) -> tuple[bytes, str]:
+    """Return the picture, and any remark about it."""
+    from tweet_tools.figure.picture import Picture
 
-    def __init__(self, window: HashtagWindow, at: int | None) -> None:
-        self.window, self.at = window, at
-        self.curve: Curve = []
-        # The window's tweets and a few older ones. It only grows, until a new list replaces it,
-        # so a list and a length remember a window without copying it.
-        self.recent: list[Row] = []
-        self.chosen: tuple[list[Row], int, int] | None = None  # That list, its length, the clock.
-
-    def feed(self, rows: Iterable[Row]) -> None:
-        window, peak, room = self.window, -1, 1024
-        for row in rows:
-            time, tags, _ = row
-            if time == window.clock and len(tags) < 2 and self.curve:
-                continue
-            if self.at is not None and not self.chosen and time > self.at:
-                self.chosen = self.recent, len(self.recent), self.at
-            if self.curve and time > window.clock + window.seconds + 1:
-                self.curve.append((window.clock + window.seconds + 1, 0))  # Empty during a gap.
-            window.add(time, tags)
-            if len(tags) > 1:
-                self.recent.append(row)
-            degree = core.hundredths(len(window.graph), window.edges)
-            self.curve.append((window.clock, degree))
-            if self.at is None and degree > peak:
-                peak, self.chosen = degree, (self.recent, len(self.recent), window.clock)
-            if len(self.recent) > room:
-                self.recent = [
-                    old for old in self.recent if old[0] >= window.clock - window.seconds
-                ]
-                room = 1024 + 2 * len(self.recent)
-            if len(self.curve) > 100 * COLUMNS:
-                self.curve = thin(self.curve)
-
-    def chosen_window(self) -> HashtagWindow:
-        seconds = self.window.seconds
-        if self.at is not None and self.curve:
-            first, last = self.curve[0][0], self.window.clock
-            if not first <= self.at <= last + seconds:
-                span = f"{core.format_time(first)} to {core.format_time(last)}"
-                raise Failure(f"--at is outside the tweets; choose a time from {span}")
-        rows, length, clock = self.chosen or (self.recent, len(self.recent), self.at or 0)
-        window = HashtagWindow(seconds, self.window.ignore_case)
-        window.advance(clock)
-        for time, tags, _ in rows[:length]:
-            window.add(time, tags)
-        return window
+    form, out = file_format(args.out), io.BytesIO()
+    remark = Picture(*contents).save(out, form, args.title, args.size, args.dpi)
+    return out.getvalue(), remark
 
 
-def is_series(source: str) -> bool:
-    if source == "-":
-        return bool(SERIES_START.match(sys.stdin.buffer.peek(99)))  # type: ignore[union-attr]
-    if os.path.isfile(source):
-        with open(source, "rb") as file, suppress(Exception):  # The reader names any fault.
-            blocks = core.utf8_blocks(file, source)
-            return bool(SERIES_START.match(next(blocks) + next(blocks)))
-    return False
+def plot_series(args: argparse.Namespace) -> None:
+    if file_format(args.out) in XML_FORMATS or args.at is not None:
+        raise Failure("a series holds no graph; give the tweets as IN, or draw it without --at")
+    if Selection.of(args) != Selection([], lang=[]):
+        raise Failure("a series holds no tweets to filter; give the tweets as IN")
+    core.protect_tweets(args.out, [os.path.realpath(args.source)], OUTPUT_START)
+    content, remark = drawn(args, read_series(args.source))
+    with core.open_output(args.out) as out:
+        out.write(content)
+    if remark and not args.quiet:
+        print(remark, file=sys.stderr)
 
 
-def read_series(source: str) -> Curve:
-    """Read the CSV of `--every`, also after a spreadsheet has changed its separator."""
-    with sys.stdin.buffer if source == "-" else open(source, "rb") as file:
-        lines = core.to_text(b"".join(core.utf8_blocks(file, source))).splitlines()
-    rows, curve = csv.reader(lines[1:], delimiter=re.findall("[,;\t]", lines[0])[0]), []
-    for row in (row for row in rows if "".join(row).strip()):
-        try:
-            nodes, edges = (int(cell.removesuffix(".0")) for cell in row[1:3])
-            curve.append((core.parse_time(row[0]), core.hundredths(nodes, edges)))
-        except ValueError:
-            place = f"{source}:{rows.line_num + 1}"
-            raise Failure(f"{place}: not an ISO time, nodes and edges; repair that row") from None
-    return sorted(curve, key=itemgetter(0))
+def advice(recording: Recording) -> Iterator[str]:
+    span, seconds = recording.trends.last - recording.trends.first, recording.seconds
+    if len(recording.points) > 1000 and span > 1000 * seconds:
+        longer = next((step for step in ROUND_STEPS if span < 200 * step), ROUND_STEPS[-1])
+        yield f"The window is short for so long a time; try --window {spell_step(longer)}."
 
 
-def save(
-    args: argparse.Namespace, out: BinaryIO, curve: Curve, window: HashtagWindow | None
-) -> str:
-    """Write the picture or the graph. Return any remark about it."""
-    form = file_format(args.out)
-    if form in XML_FORMATS and window:
-        nodes = ((tag, tag) for tag in window.graph)
-        edges = ((a, b, edge["last_seen"]) for a, b, edge in window.graph.edges(data=True))
-        write_graph(out, form, Table(nodes, edges, {"last_seen": "long"}))
-        return ""
-    from degree_figure import draw
-
-    return draw(out, form, thin(curve), window, at_peak=args.at is None)
-
-
-def plot(args: argparse.Namespace) -> str:
-    picture = file_format(args.out) not in XML_FORMATS
-    if picture:
+def plot(args: argparse.Namespace) -> None:
+    if picture := file_format(args.out) not in XML_FORMATS:
         require("plot", "matplotlib")
-    reader = core.open_reader(args, core.Parser())
-    core.protect_tweets(args.out, [args.source, *reader.files], EARLIER_OUTPUT)
+    width, height = args.size or (8, 9.5)
+    if file_format(args.out) == "png" and width * height * args.dpi**2 > MAX_PIXELS:
+        raise Failure("that is over 200 million pixels; lower --dpi or --size")
     if is_series(args.source):
-        if not picture or args.at is not None:
-            raise Failure("a series holds no graph; give the tweets as IN, or draw it without --at")
-        with core.open_output(args.out) as out:
-            return save(args, out, read_series(args.source), None)
-    interrupted = False
-    with reader, core.open_output(args.out) as out:
-        recording = Recording(core.open_window(args), args.at)
+        return plot_series(args)
+    with core.session(args, OUTPUT_START, PARSER, args.every or 0) as (reader, window):
+        selection, recording = Selection.of(args), Recording(window, args.every, args.at)
+        interrupted = None
         try:
-            recording.feed(chain.from_iterable(reader))
-        except KeyboardInterrupt:
-            if not (interrupted := reader.live):  # A live run ends this way: draw what it saw.
+            recording.feed(selection.distinct(selection.filtered(reader), window.seconds))
+        except KeyboardInterrupt as stop:
+            if not reader.live:
                 raise
-        remark = save(args, out, recording.curve, recording.chosen_window())
-    if interrupted:
-        raise KeyboardInterrupt
-    return f"{reader.tally.summary(recording.window.late, reader.order)}\n{remark}".strip()
+            interrupted = stop  # That is how a live run ends: draw what it saw.
+            recording.feed([])
+        graph = graph_of(shown.tweets if (shown := recording.shown()) else [])
+        if picture:
+            content, remark = drawn(args, recording.points, shown, graph, window.seconds)
+        else:
+            content = exported(args, graph)
+            remark = f"graph: {shown.why}, up to {core.format_time(shown.end)}" if shown else ""
+        for line in filter(None, [*selection.remarks(), *advice(recording), remark]):
+            reader.tally.note(line)
+        with core.open_output(args.out, reader) as out:
+            out.write(content)
+        if interrupted:
+            raise interrupted
+
+
+def at_option(text: str) -> int | str:
+    return text if text in ("peak", "all") else moment(text)
+
+
+def inches(text: str) -> tuple[float, float]:
+    match = re.fullmatch(r"(\d+\.?\d*) *[x×,] *(\d+\.?\d*)", text.lower())
+    if not match or not all(2 <= float(side) <= 60 for side in match.groups()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 7x9: inches, each from 2 to 60")
+    return float(match[1]), float(match[2])
 
 
 def main() -> int:
     formats = partial(path_in, ("png", "svg", "pdf", *XML_FORMATS))
-    out = {"type": formats, "help": "a .png, .svg or .pdf picture, or a .gexf or .graphml graph"}
-    parser = core.command_line(__doc__, EXAMPLES, **out)
-    parser.add_argument(
-        "--at", metavar="TIME", type=moment, help="the window then, not at the peak"
-    )
+    step = partial(core.positive, convert=core.duration)
+    add = (parser := core.command_line(__doc__, EXAMPLES)).add_argument
+    add("source", metavar="IN", help=IN_HELP)
+    add("out", metavar="OUT", type=formats, help="a .png, .svg or .pdf; or a .gexf or .graphml")
+    add("--every", metavar="D", type=step, help="the step between windows (default: their length)")
+    add("--at", metavar="TIME", type=at_option, help="the graph to show: a time, peak or all")
+    add("--title", metavar="TEXT", help="the picture's title; '' for none")
+    add("--size", metavar="WxH", type=inches, help="in inches (default: 8x9.5)")
+    add("--dpi", metavar="N", type=core.positive, default=150, help="of a PNG (default: 150)")
+    add_filters(parser)
     return core.run(plot, parser)
 
 

@@ -1,1 +1,0 @@
-"""Tweets at rest: a Parquet archive, and a warehouse of hashtag pairs."""

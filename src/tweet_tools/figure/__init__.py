@@ -1,0 +1,1 @@
+"""The picture that `degree-plot` draws."""

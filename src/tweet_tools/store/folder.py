@@ -1,0 +1,161 @@
+"""A folder of files that changes all at once, or not at all.
+
+A writer puts new files under `.staging`, commits by renaming one journal into place, and then
+moves them. Whoever finds a journal finishes the move. Readers hold a shared lock and the mover an
+exclusive one, so that no reader sees a move half done.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import filecmp
+import json
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from average_degree import Failure, Json
+
+INDEX, JOURNAL, STAGING = "index.json", ".journal", ".staging"
+READERS, WRITER = ".readers.lock", ".writer.lock"
+
+
+class NotAStore(Failure):
+    """A folder holds no store of the kind that was asked for."""
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+class Change:
+    """The files that one writer will put in place and remove."""
+
+    def __init__(self, root: Path, index: Json) -> None:
+        self.root, self.index = root, index
+        self.new, self.scratch = root / STAGING / "new", root / STAGING / "scratch"
+        self.retired: set[str] = set()  # Removed, unless a new file has the same name.
+        self.scratch.mkdir(parents=True)
+
+    def stage(self, name: str) -> Path:
+        """Return where to write the file that will be `name`."""
+        (self.new / name).parent.mkdir(parents=True, exist_ok=True)
+        return self.new / name
+
+    def write_journal(self) -> Path:
+        """Make the staged files durable, and list those that differ from what is there."""
+        self.stage(INDEX).write_text(json.dumps(self.index, indent=1, sort_keys=True) + "\n")
+        staged = {str(path.relative_to(self.new)) for path in self.new.rglob("*") if path.is_file()}
+        moves = []
+        for name in sorted(staged):
+            old, new = self.root / name, self.new / name
+            if not (old.exists() and filecmp.cmp(old, new, shallow=False)):
+                old.parent.mkdir(parents=True, exist_ok=True)  # Now, while a full disk is harmless.
+                sync(new)
+                moves.append(name)
+        journal = self.root / STAGING / JOURNAL
+        journal.write_text(json.dumps({"move": moves, "remove": sorted(self.retired - staged)}))
+        for path in (journal, *{(self.new / name).parent for name in moves}):
+            sync(path)
+        return journal
+
+
+class Folder:
+    """A store of one kind, with an `index.json` that says so. Its version may be an older one."""
+
+    def __init__(self, root: str | Path, kind: str, version: int) -> None:
+        self.root, self.kind, self.version = Path(root).resolve(), kind, version
+
+    def load_index(self) -> Json:
+        try:
+            index: Json = json.loads((self.root / INDEX).read_bytes())
+            kind, version = index["format"], index["version"]
+        except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
+            kind = version = None
+        if kind != self.kind:
+            raise NotAStore(
+                f"{self.root} is no {self.kind}; check the path and the arguments' order"
+            )
+        if version not in range(1, self.version + 1):
+            cure = f"this program reads up to version {self.version}, so upgrade it"
+            raise Failure(f"{self.root} has format version {version}; {cure}")
+        return index
+
+    @contextmanager
+    def locked(self, name: str, mode: int) -> Iterator[None]:
+        with open(self.root / name, "rb" if mode == fcntl.LOCK_SH else "ab") as file:
+            try:
+                fcntl.flock(file, mode | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if name == WRITER:
+                    raise Failure(f"another writer is using {self.root}; try again later") from None
+                if os.isatty(2):
+                    print(f"Waiting for another command on {self.root}", file=sys.stderr)
+                fcntl.flock(file, mode)
+            yield
+
+    def finish(self, journal: Path | None = None) -> None:
+        """Commit a journal, if given one, and carry out the one that is committed, if any."""
+        with self.locked(READERS, fcntl.LOCK_EX):
+            if journal:
+                os.replace(journal, self.root / JOURNAL)
+                sync(self.root)
+            if not (self.root / JOURNAL).exists():
+                return
+            plan = json.loads((self.root / JOURNAL).read_bytes())
+            paths = [self.root / name for name in plan["move"] + plan["remove"]]
+            if any(".." in path.parts or not path.is_relative_to(self.root) for path in paths):
+                raise Failure(
+                    f"{self.root / JOURNAL} names files outside the store; restore a copy"
+                )
+            for name in plan["move"]:
+                if (staged := self.root / STAGING / "new" / name).exists():
+                    os.replace(staged, self.root / name)
+            for name in plan["remove"]:
+                (self.root / name).unlink(missing_ok=True)
+                with suppress(OSError):
+                    os.removedirs((self.root / name).parent)
+            for parent in filter(Path.exists, {path.parent for path in paths}):
+                sync(parent)
+            os.unlink(self.root / JOURNAL)
+            sync(self.root)
+
+    @contextmanager
+    def reading(self) -> Iterator[Json]:
+        """Give the index. The files stay as they are until the block ends."""
+        while (self.root / READERS).exists():
+            with self.locked(READERS, fcntl.LOCK_SH):
+                if not (self.root / JOURNAL).exists():
+                    yield self.load_index()
+                    return
+            self.finish()
+        yield self.load_index()  # A copy made without the hidden files.
+
+    @contextmanager
+    def writing(self, empty: Json) -> Iterator[Change]:
+        """Give a change, and commit it if the block succeeds. A new store's index is `empty`."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        if any(self.root.iterdir()) and not (self.root / WRITER).exists():
+            self.load_index()  # Leave no lock in a folder that is not ours.
+        with self.locked(WRITER, fcntl.LOCK_EX):
+            if (self.root / JOURNAL).exists():
+                self.finish()
+            shutil.rmtree(self.root / STAGING, ignore_errors=True)
+            index = {"format": self.kind, "version": self.version, **empty}
+            if any(path.is_file() and path.name[0] != "." for path in self.root.rglob("*")):
+                index = self.load_index()
+            try:
+                change = Change(self.root, index)
+                yield change
+                shutil.rmtree(change.scratch)
+                self.finish(change.write_journal())
+            finally:
+                if not (self.root / JOURNAL).exists():
+                    shutil.rmtree(self.root / STAGING, ignore_errors=True)

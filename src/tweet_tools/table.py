@@ -1,0 +1,50 @@
+"""The rows of `hashtag-trends` as CSV, or aligned for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from average_degree import Json
+from tweet_tools.csv_files import csv_line
+from tweet_tools.escaping import UNFIT_FOR_TERMINAL, escape, storable
+from tweet_tools.trends import COLUMNS
+
+TABLE_START = rb"time,nodes,edges,average_degree,shared_degree,"
+# On a terminal: shorter headings, and last the columns that have no fixed width.
+HEADINGS = {
+    "time": "time (UTC)         ",
+    "nodes": " nodes",
+    "edges": "  edges",
+    "average_degree": "degree",
+    "shared_degree": "shared",
+    "tweets": " tweets",
+    "retweets": "retweets",
+    "authors": "authors",
+    "largest_component": "largest",
+    "partial": "partial",
+}
+RISING_WIDTH = 22
+
+
+def spelt(value: object) -> str:
+    return f"{value:.2f}" if type(value) is float else "" if value is None else str(value)
+
+
+def csv_lines(rows: Iterable[Json]) -> Iterator[str]:
+    yield csv_line(COLUMNS)
+    for row in rows:
+        yield csv_line([storable(spelt(value)) for value in row.values()])
+
+
+def aligned_lines(rows: Iterable[Json], live: bool) -> Iterator[str]:
+    """A live table cannot wait for its widest cell, so a long one pushes `top` along."""
+    width = RISING_WIDTH
+    if not live:
+        rows = list(rows)
+        width = max([len("rising"), *(len(row["rising"]) for row in rows)])
+    yield f"{' '.join(HEADINGS.values())}  {'rising':{width}}  top\n"
+    for row in rows:
+        row = row | {"time": row["time"][:-1].replace("T", " ")}
+        numbers = " ".join(spelt(row[name]).rjust(len(head)) for name, head in HEADINGS.items())
+        line = f"{numbers}  {row['rising']:{width}}  {row['top']}".rstrip()
+        yield escape(line, UNFIT_FOR_TERMINAL) + "\n"

@@ -1,0 +1,53 @@
+"""What the warehouse asks of DuckDB or Spark. Both get the same SQL, in Spark's spelling."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from tweet_tools.warehouse.mapping import Source
+
+DAY = {"year": "INT", "month": "INT", "day": "INT"}
+EDGE = DAY | {
+    "hour": "INT",
+    "minute": "INT",
+    "tag_a": "STRING",
+    "tag_b": "STRING",
+    "count": "BIGINT",
+}
+PAIR_COUNTS = {"minutes": "BIGINT", "tag_a": "STRING", "tag_b": "STRING", "count": "BIGINT"}
+MAPPED = {"source": "STRING", "id": "STRING", "seconds": "BIGINT", "tags": "STRING ARRAY"}
+TWEETS = {"id": "STRING", "seconds": "BIGINT", "tags": "STRING ARRAY", "copies": "BIGINT"}
+DAYS = "unix_date(make_date(year, month, day))"
+Rows = Iterator[Sequence[Any]]
+
+
+class Engine(Protocol):
+    @property
+    def capacity(self) -> int:
+        """How many rows of `edge` one query should take on."""
+
+    def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
+        """Make Parquet files a view. With no files it is empty."""
+
+    def view_edge(self, folder: Path) -> None:
+        """Make the partitioned table the view `edge`."""
+
+    def query(self, sql: str) -> tuple[list[str], Rows]:
+        """Return the names of a query's columns, and its rows. Read them before the next query."""
+
+    def is_one_statement(self, sql: str) -> bool:
+        """Return whether the engine would take this text for no more than one statement."""
+
+    def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
+        """Write a query's rows as one sorted file in each `COLUMN=VALUE/…` folder."""
+
+    def list_uri(self, uri: str) -> list[tuple[str, list[int]]]:
+        """Return the files under a URI, each with its size and time."""
+
+    def map(self, files: list[Source], archives: list[tuple[Source, str]]) -> dict[str, Source]:
+        """Make the view `mapped` from files, and from a query for each archive's tweets.
+
+        Return the files' findings by id. They are complete once `mapped` has been written.
+        """

@@ -1,0 +1,118 @@
+"""The embedded engine."""
+
+from __future__ import annotations
+
+import glob
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+import average_degree as core
+from tweet_tools.store import duck
+from tweet_tools.store.pool import read_all
+from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, Rows
+from tweet_tools.warehouse.mapping import Mapped, Source, map_file, map_tweets
+
+ROWS_PER_MB = 22_000  # What the hardest query can sort within the limit, with spilling.
+SPARK_FUNCTIONS = """
+CREATE MACRO div(a, b) AS a // b;
+CREATE MACRO xxhash64(text) AS hash(text);
+CREATE MACRO pmod(a, b) AS a % b;
+CREATE MACRO explode(list) AS unnest(list);
+CREATE MACRO size(list) AS len(list);
+CREATE MACRO unix_date(day) AS day - DATE '1970-01-01';
+CREATE MACRO date_from_unix_date(days) AS DATE '1970-01-01' + days;
+CREATE MACRO unix_seconds(moment) AS epoch_ms(moment) // 1000;
+"""
+
+
+def save(source: Source, tweets: Iterable[Mapped], scratch: Path) -> None:
+    """Hand tweets to DuckDB as JSON, which holds any tag and needs no other library."""
+    with open(scratch / f"{source.id}.jsonl", "w") as file:
+        for piece in tweets:
+            columns = dict(zip(MAPPED, (source.id, *piece), strict=True))
+            file.write(json.dumps(columns, check_circular=False) + "\n")
+
+
+def save_file(scratch: Path, source: Source, jobs: int | None = 1, quiet: bool = True) -> Source:
+    save(source, map_file(source, None, jobs, quiet), scratch)
+    return source
+
+
+@dataclass
+class DuckEngine:
+    db: duck.Connection
+    scratch: Path | None
+    quiet: bool
+    capacity: int
+    links: Path  # An empty folder with no "=" in its path.
+
+    def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
+        duck.view(self.db, name, files, columns)
+
+    def view_edge(self, folder: Path) -> None:
+        if not any(folder.glob("*/*/*/*.parquet")):
+            return self.view("edge", [], EDGE)
+        if "=" in str(folder):  # DuckDB would take a "year=1999" above it for the column.
+            (self.links / "edge").symlink_to(folder)
+            folder = self.links / "edge"
+        files = glob.escape(str(folder)) + "/*/*/*/*.parquet"
+        typed = [
+            f'"{name}"::{kind} AS "{name}"' if name in DAY else name for name, kind in EDGE.items()
+        ]
+        self.db.read_parquet(files, hive_partitioning=True).select(", ".join(typed)).create_view(
+            "edge"
+        )
+
+    def query(self, sql: str) -> tuple[list[str], Rows]:
+        result = self.db.execute(sql)
+        return [column[0] for column in result.description], duck.stream(result)
+
+    def is_one_statement(self, sql: str) -> bool:
+        text = sql.encode(errors="replace")
+        return not any(text[at : at + 1] == b";" for at, _ in duckdb.tokenize(sql))
+
+    def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
+        """Copy out each folder with a query of its own: PARTITION_BY does not keep the order."""
+        keys = ", ".join(partition)
+        self.db.execute(f"CREATE TABLE result AS {sql} ORDER BY {keys}, {', '.join(order)}")
+        match = " AND ".join(f"{key} = ${number}" for number, key in enumerate(partition, 2))
+        copy = f"COPY (SELECT * EXCLUDE ({keys}) FROM result WHERE {match}) TO $1 (FORMAT parquet)"
+        for values in self.db.execute(f"SELECT DISTINCT {keys} FROM result").fetchall():
+            leaf = folder.joinpath(*map("{}={}".format, partition, values))
+            leaf.mkdir(parents=True)
+            self.db.execute(copy, [str(leaf / "0.parquet"), *values])
+        self.db.execute("DROP TABLE result")
+
+    def list_uri(self, uri: str) -> list[tuple[str, list[int]]]:
+        raise core.Failure(f"{uri} is no local path; read it with --engine spark")
+
+    def map(self, files: list[Source], archives: list[tuple[Source, str]]) -> dict[str, Source]:
+        assert self.scratch
+        workers = min(core.CORES, 8)
+        done = list(read_all(partial(save_file, self.scratch), files, workers, self.quiet))
+        for source, sql in archives:
+            save(source, map_tweets(source, self.query(sql)[1], stored=True), self.scratch)
+        lists = {"source": "STRING", "id": "STRING[]", "seconds": "BIGINT[]", "tags": "STRING[][]"}
+        options: Any = {"format": "newline_delimited", "hive_partitioning": False}
+        pieces = self.db.read_json(
+            glob.escape(str(self.scratch)) + "/*.jsonl", columns=lists, **options
+        )
+        rows = "source, unnest(id) AS id, unnest(seconds) AS seconds, unnest(tags) AS tags"
+        pieces.select(rows).create_view("mapped")
+        return {source.id: source for source in done}
+
+
+@contextmanager
+def start(megabytes: int, scratch: Path | None, quiet: bool) -> Iterator[DuckEngine]:
+    plain = "/tmp" if "=" in tempfile.gettempdir() else None
+    with duck.connect(megabytes, scratch) as db, tempfile.TemporaryDirectory(dir=plain) as links:
+        db.execute(SPARK_FUNCTIONS)
+        yield DuckEngine(db, scratch, quiet, megabytes * ROWS_PER_MB, Path(links))
