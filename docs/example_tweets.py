@@ -1,10 +1,9 @@
-"""Print the invented tweets behind the README's picture: a town's evening, with a storm.
+"""Print the invented tweets of the README's analysis, as a CSV: a town's evening, with a spammer
+at 18:40, a retweet storm at 19:20, and a power cut that everyone talks about from 20:00."""
 
-python docs/example_tweets.py | degree-plot - docs/example.png --window 10m
-"""
-
-import json
+import csv
 import random
+import sys
 from datetime import datetime, timedelta
 
 TOPICS = [
@@ -14,13 +13,32 @@ TOPICS = [
     "commute tram delays cycling",
     "books poetry library",
 ]
-STORM = "storm thunder lightning powercut flooding rain hail staysafe candles delays derby tram"
+POWER_CUT = "powercut storm candles lightning staysafe flooding tram derby delays hail"
+SPAM = "win free deal crypto bonus prize offer cash promo gift sale lucky coupon jackpot rich bet"
+STORM = "RT @mayor: The new bridge opens on Monday #bridge #opening #riverside #harbourtown"
 
 rng = random.Random(4)
-for second in range(0, 3 * 3600, 6):
-    stormy = rng.random() < 0.8 * 2 ** -(((second - 6600) / 700) ** 2)
-    words = (STORM if stormy else rng.choice(TOPICS)).split()
-    weights = [1 / rank for rank in range(1, len(words) + 1)]
-    tags = rng.choices(words, weights, k=rng.choice([2, 3, 4] if stormy else [0, 1, 1, 2]))
+table = csv.writer(sys.stdout, lineterminator="\n")
+table.writerow(["date", "username", "text"])
+
+
+def tweet(second, text, author=None):
     time = datetime(2016, 3, 24, 18) + timedelta(seconds=second)
-    print(json.dumps({"created_at": time.isoformat(), "entities": {"hashtags": tags}}))
+    table.writerow([time, author or f"neighbour{rng.randrange(3000)}", text])
+
+
+def chatter(topic, counts):
+    words = topic.split()
+    tags = rng.choices(words, [1 / rank for rank in range(1, len(words) + 1)], k=rng.choice(counts))
+    return " ".join("#" + tag for tag in ["harbourtown", *tags])
+
+
+for second in range(3 * 3600):
+    if second % 6 == 0 or second == 3 * 3600 - 1:
+        tweet(second, chatter(rng.choice(TOPICS), [0, 1, 1, 2]))
+    if second in (2500, 2800):
+        tweet(second, " ".join("#" + tag for tag in SPAM.split()), "dealbot")
+    if second > 4800 and rng.random() < 0.9 * 2 ** -((second - 4800) / 400):
+        tweet(second, STORM)
+    if second > 7200 and rng.random() < 0.3 * 2 ** -((second - 7200) / 900):
+        tweet(second, chatter(POWER_CUT, [1, 2, 2, 3]))

@@ -1,3 +1,4 @@
+import multiprocessing
 import signal
 import sys
 
@@ -13,7 +14,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def decoder(request, monkeypatch):
     """Run a test once on each decoder."""
     if request.param == "json":
-        monkeypatch.setitem(sys.modules, "msgspec", None)
-    average_degree.quick_decoder.cache_clear()
+        monkeypatch.setitem(sys.modules, "msgspec.json", None)
+    average_degree.quick_decoders.cache_clear()
+    average_degree.library.cache_clear()
     yield
-    average_degree.quick_decoder.cache_clear()
+    average_degree.quick_decoders.cache_clear()
+    average_degree.library.cache_clear()
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    """Let forked workers share even a small file."""
+    monkeypatch.setattr("multiprocessing.Process", multiprocessing.get_context("fork").Process)
+    monkeypatch.setattr(average_degree, "CHUNK", 3000)

@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+from average_degree import Reader
+
 PROJECT = Path(__file__).resolve().parents[2]
 SRC = PROJECT / "src"
 T0 = 1458841800  # 2016-03-24T17:50:00Z
@@ -62,7 +64,7 @@ def random_stream(rng, length=120, steps=(0, 0, 1, 1, 5, 30, 60, 61, 400), tags=
 
 def command(*args, module="average_degree", setup="", without=()):
     """Return the words that run a command, perhaps after some code or without some libraries."""
-    if not setup and not without and "." not in module:
+    if not setup and not without:
         return [sys.executable, str(SRC / f"{module}.py"), *map(str, args)]
     code = (
         f"import sys; sys.path.insert(0, {str(SRC)!r})\n"
@@ -115,3 +117,25 @@ def snapshot(folder):
     """Return each visible file's identity, which changes if it is rewritten."""
     files = [path for path in folder.rglob("*") if path.is_file() and "/." not in str(path)]
     return {str(p.relative_to(folder)): (p.stat().st_ino, p.stat().st_mtime_ns) for p in files}
+
+
+def read(source, **options):
+    """Return the rows and the tally of a `Reader`."""
+    with Reader(source if isinstance(source, list) else str(source), **options) as reader:
+        return [row for rows in reader for row in rows], reader.tally
+
+
+def seen(source, **options):
+    """Return each tweet's second and hashtags."""
+    return [(time - T0, " ".join(tags)) for time, tags, _ in read(source, **options)[0]]
+
+
+def alone(*args, **how):
+    """Run the script as if it had been copied out of its project."""
+    return run(*args, without=["tweet_formats", "msgspec", "zlib_ng"], **how)
+
+
+def live(*args, **how):
+    """Start a command on a pipe that stays open."""
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command(*args, **how), bufsize=0, **pipes)

@@ -11,6 +11,7 @@ import pandas
 import pyarrow.parquet as pq
 import pytest
 
+import tweet_archive
 from helpers import (
     command,
     file_size_limit,
@@ -23,9 +24,9 @@ from helpers import (
     v1,
     v2,
 )
-from tweet_store.archive import buckets, cli, layout, merge, queries, sorting
+from tweet_tools.archive import buckets, layout, merge, queries, sorting
 
-MODULE = "tweet_store.archive.cli"
+MODULE = "tweet_archive"
 BIG, NAN, YEAR = 2**62 + 1, float("nan"), 366 * 86400
 
 
@@ -35,13 +36,14 @@ def archive(*args, **how):
 
 def add(store, *sources, topic=None):
     topics = [topic] if topic else []
-    args = argparse.Namespace(store=store, sources=[*map(str, sources)], topic=topics, quiet=True)
-    return cli.add(args)
+    options = {"quiet": True, "column": [], "time_format": None, "memory": 450}
+    args = argparse.Namespace(store=store, sources=[*map(str, sources)], topic=topics, **options)
+    return tweet_archive.add(args)
 
 
 def tweets(store):
     with queries.reading(store) as opened:
-        return [json.loads(line) for line in opened.tweets(None, None, None, None, None)]
+        return [json.loads(line) for line in opened.tweets(None, {})]
 
 
 def table(store, name):
@@ -131,8 +133,11 @@ def test_tweets_are_bare_v2_in_time_order(store):
         (["--user", "@old"], [BIG]),
         (["--user", "777"], []),
         (["--topic", "o'brien;--"], [BIG]),
-        (["--topic", "' OR 1=1 --"], []),
-        (["--hashtag", "#dd"], [11, 13]),
+        (["--topic", "o'brien;--", "--topic", "flood_risk"], [11, 13, BIG, 12]),
+        (["--hashtag", "#DD"], [11, 13]),
+        (["--hashtag", "#DD", "--match-case"], []),
+        (["--hashtag", "it", "--hashtag", "b", "--match-case"], [BIG, 12]),
+        (["--hashtag", "' OR 1=1 --"], []),
         (["--since", iso_time(6), "--until", iso_time(9)], [13]),
         (["--since", "2017-01-01"], [12]),
     ],
@@ -293,8 +298,8 @@ def test_layout_holds_and_order_of_adding_does_not_matter(seed, tmp_path, small_
     assert sorted((t["id"], set(t["topics"])) for t in stored) == sorted(collected.items())
     assert collected.keys().isdisjoint(tweet["id"] for tweet in table(stepwise, "context"))
     before = snapshot(stepwise)
-    add(stepwise, *sources)
-    assert snapshot(stepwise) == before
+    add(stepwise, *(shutil.copy(source, tmp_path / "at-once") for source in sources))
+    assert snapshot(stepwise) | {"index.json": None} == before | {"index.json": None}
 
 
 def test_one_author_is_one_bucket_to_write_and_to_read(tmp_path, small_buckets):

@@ -32,6 +32,7 @@ def test_text_is_cleaned_and_nothing_else(without):
         v2(4, text="cut…", note_tweet={"text": "whole"}),
         v1(5, text="RT own", retweeted_status=v1(0, text="é")),
         v1(6, text=5, note_tweet=None),
+        v2(6, text="cut…", note_post={"text": "whole"}),
         post(7, text="\x80sky"),
     )
     assert clean("-", "-", input=tweets, without=without).out.split("\n") == [
@@ -42,6 +43,7 @@ def test_text_is_cleaned_and_nothing_else(without):
         f"whole (timestamp: {iso_time(4)})",
         f"RT own (timestamp: {v1_time(5)})",
         f" (timestamp: {v1_time(6)})",
+        f"whole (timestamp: {iso_time(6)})",
         "sky (timestamp: 2016-03-24T17:50:07Z)",
         "",
         "2 tweets contained unicode.",

@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from helpers import PROJECT, command
+from helpers import PROJECT, command, run
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 SCRIPTS = re.findall(r'^([\w-]+) = "([\w.]+):main"', (PROJECT / "pyproject.toml").read_text(), re.M)
@@ -23,6 +23,7 @@ def pages_with(language):
 @pytest.fixture(autouse=True)
 def clone(tmp_path, monkeypatch):
     shutil.copytree(PROJECT / "tweet_input", tmp_path / "tweet_input")
+    shutil.copytree(PROJECT / "docs", tmp_path / "docs")
     (tmp_path / "bin").mkdir()
     for name, module in SCRIPTS:
         script = tmp_path / "bin" / name
@@ -49,3 +50,24 @@ def test_python_examples(page):
 def test_readme_shows_the_committed_example():
     shown = re.findall(r"^\| 17:.* \| (\d\.\d\d) \|$", PAGES[0].read_text(), re.M)
     assert shown == (PROJECT / "tweet_output/output.txt").read_text().split()
+
+
+@pytest.mark.parametrize("name, module", SCRIPTS)
+def test_help_runs_and_each_option_is_in_the_manual(name, module):
+    manual = "".join(page.read_text() for page in PAGES)
+    texts = [run("--help", module=module).out]
+    for subcommand in re.findall(r"^    (\w+)  ", texts[0], re.M):
+        texts.append(run(subcommand, "--help", module=module).out)
+        assert re.search(r"^(Add|Count|Make|Print|Take|Write) ", texts[-1], re.M)
+    assert f"\n  {name} " in texts[0]  # An example.
+    for option in set(re.findall(r"--[a-z][\w-]+", "".join(texts))) - {"--help"}:
+        assert option in manual
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, part in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        assert (target := page.parent / path if path else page).exists()
+        if part:
+            titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert part in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]

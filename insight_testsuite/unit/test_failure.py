@@ -3,6 +3,7 @@
 import fcntl
 import gzip
 import os
+import pickle
 import pty
 import select
 import signal
@@ -15,7 +16,7 @@ from subprocess import PIPE
 
 import pytest
 
-from helpers import command, file_size_limit, jsonl, run, save, v1, wait_for
+from helpers import command, file_size_limit, jsonl, live, run, save, v1, wait_for
 
 TWEETS = [v1(0, "a b"), v1(1, "b c")]
 LINES = "1.00\n1.33\n"
@@ -85,6 +86,7 @@ def test_closed_pipe_is_quiet(tmp_path):
         assert main.stdout.readline() == b"1.00\n"
         main.stdout.close()
         assert main.stderr.read() == b""
+    assert main.returncode == 1
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,7 @@ def test_live_run_answers_at_once_and_keeps_it_on_ctrl_c(options, answers, tmp_p
             main.stdin.write(piece)
             wait_for(lambda end=answer: out.exists() and out.read_text().endswith(end))
         main.send_signal(signal.SIGINT)
-        assert main.wait(20) == 130 and b"Traceback" not in main.stderr.read()
+        assert main.wait(20) == 130 and b"tweets: 2, late: 0" in main.stderr.read()
     assert out.read_text().endswith(answers[-1])
 
 
@@ -115,12 +117,56 @@ def test_live_run_answers_at_once_and_keeps_it_on_ctrl_c(options, answers, tmp_p
         jsonl({"limit": {}}).decode().encode("utf-16"),
         gzip.compress(b"x"),
         b"id,created_at\n",
+        b"date;tweet\n2021-04-01;hello\n",
+        b"a, b\n1, 2\n",
+        b"just a #tweet\n",
+        *(pickle.dumps({"id": [1, 2]}, protocol) for protocol in (0, 2, 4)),
     ],
 )
 def test_tweets_are_never_overwritten(content, source, tmp_path):
     (out := tmp_path / "out").write_bytes(content)
     assert "looks like tweets" in run(source, out, status=1).err
     assert out.read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    "content", ["", "9.99\n", "time,nodes,edges,average_degree\n", "Olé, old\n"]
+)
+def test_own_output_and_plain_text_are_replaced(content, source, tmp_path):
+    (out := tmp_path / "out").write_text(content)
+    run(source, out)
+    assert out.read_text() == LINES
+
+
+@pytest.mark.parametrize(
+    "module, name",
+    [("average_degree", "out"), ("tweets_cleaned", "out"), ("degree_plot", "out.gexf")],
+)
+@pytest.mark.parametrize("content, status", [(b"", 0), (jsonl({"limit": {}}), 0), (b"oops\n", 1)])
+def test_pipe_without_a_tweet_leaves_out_alone(module, name, content, status, tmp_path):
+    (out := tmp_path / name).write_text("old\n")
+    run("-", out, input=content, status=status, module=module)
+    assert out.read_text() == "old\n" and os.listdir(tmp_path) == [name]
+
+
+def test_restarted_live_run_keeps_the_earlier_rows(tmp_path):
+    (out := tmp_path / "out").write_text("9.99\n")
+    save(tmp_path / "out.1", b"taken")
+    with live("-", out) as main:
+        main.stdin.write(jsonl(*TWEETS))
+        wait_for(
+            lambda: (tmp_path / "out.2").exists() and out.exists() and out.read_text() == LINES
+        )
+        main.send_signal(signal.SIGINT)
+        assert b"now in " + bytes(tmp_path / "out.2") in main.stderr.read()
+    assert (tmp_path / "out.2").read_text() == "9.99\n"
+    assert "now in" not in run("-", out, input=jsonl(*TWEETS)).err  # The same bytes: no copy.
+    assert sorted(os.listdir(tmp_path)) == ["out", "out.1", "out.2"] and out.read_text() == LINES
+
+
+def test_redirected_input_is_not_its_own_output(source):
+    with open(source) as file:
+        assert "is the input" in run("-", source, stdin=file, status=1).err
 
 
 def test_out_is_not_in_or_inside_in(tmp_path):
@@ -184,5 +230,11 @@ def test_long_run_shows_progress_on_a_terminal(tmp_path):
     source = save(tmp_path / "in", *TWEETS * 2500)
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    subprocess.run(command(source, tmp_path / "out", setup=SLOW), stderr=theirs, check=True)
+    subprocess.run(
+        command(
+            source, tmp_path / "out", "--jobs", 1, setup=SLOW + "average_degree.BLOCK = 128000"
+        ),
+        stderr=theirs,
+        check=True,
+    )
     assert select.select([ours], [], [], 5)[0] and b"%|" in os.read(ours, 9999)

@@ -4,14 +4,14 @@ import io
 import json
 import lzma
 import multiprocessing
-import random
+import tarfile
 import zipfile
 
 import pytest
 
 import average_degree
-from average_degree import Failure, Reader
-from helpers import jsonl, run, save, v1, v2
+from average_degree import Failure
+from helpers import alone, iso_time, jsonl, read, run, save, v1, v2
 
 TWEETS = [v1(0, "a é"), v1(1, "é 東京 c"), v1(70, "x y")]
 CLEAN, LINES = jsonl(*TWEETS), "1.00\n2.00\n1.00\n"
@@ -38,11 +38,6 @@ FORMS = {
 }
 
 
-def read(path, **options):
-    with Reader(str(path), **options) as reader:
-        return [row for rows in reader for row in rows], reader.tally
-
-
 @pytest.mark.parametrize("block", [1, 7, 1 << 17])
 @pytest.mark.parametrize("name", FORMS)
 def test_files_as_people_save_them(name, block, tmp_path, decoder, monkeypatch):
@@ -53,7 +48,7 @@ def test_files_as_people_save_them(name, block, tmp_path, decoder, monkeypatch):
     assert (rows, len(rows), tally.damaged) == (expected, 3, 0)
 
 
-@pytest.mark.parametrize("name", [name for name in FORMS if name.endswith(("txt", "json"))])
+@pytest.mark.parametrize("name", FORMS)
 def test_the_same_on_a_pipe(name):
     assert run("-", "-", input=FORMS[name]).out == LINES
 
@@ -94,20 +89,6 @@ def test_array_that_breaks_off_names_the_place(cut, tmp_path):
         read(tmp_path / "in")
 
 
-@pytest.mark.parametrize("suffix, pack", [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
-@pytest.mark.parametrize("harm", ["cut", "corrupt"])
-def test_broken_compression_keeps_the_tweets_before_it(suffix, pack, harm, tmp_path):
-    rng = random.Random(1)
-    packed = pack.compress(jsonl(*(v1(n, text=rng.randbytes(500).hex()) for n in range(2000))))
-    at = len(packed) * 19 // 20
-    rest = b"" if harm == "cut" else b"\xff" * 64 + packed[at + 64 :]
-    (tmp_path / f"1.{suffix}").write_bytes(packed[:at] + rest)
-    save(tmp_path / "2.txt", v1(9999, "last"))
-    rows, tally = read(tmp_path)
-    assert len(rows) > 1500 and rows[-1][1] == ("last",)
-    assert tally.damaged == 1 if harm == "cut" else tally.damaged >= 1
-
-
 def test_folder_is_read_in_path_order_without_hidden_files(tmp_path):
     for name in ["b", "a/z/1", "a/y", ".hidden", ".git/x"]:
         save(tmp_path / name, v1(0, [name]))
@@ -129,57 +110,71 @@ def test_record_over_the_limit_is_refused(start, jobs, tmp_path, monkeypatch):
     assert len(read(save(tmp_path / "in", *TWEETS * 20), jobs=jobs)[0]) == 60
 
 
-NEWEST_FIRST = [(200, "c d e"), (100, "x y"), (100, "y z")]
-
-
-@pytest.mark.parametrize(
-    "records",
-    [
-        [{"data": [v2(*tweet, author_id=None) for tweet in NEWEST_FIRST]}],
-        [v2(*tweet) for tweet in NEWEST_FIRST],
-        [{"limit": {}}, *(v1(*tweet, metadata={}) for tweet in NEWEST_FIRST)],
-        [v1(*tweet, full_text="") for tweet in NEWEST_FIRST],
-    ],
-)
-def test_search_results_are_taken_in_time_order(records, tmp_path):
-    source = save(tmp_path / "in", *records)
-    done = run(source, "-")
-    assert done.out == "1.00\n1.33\n2.00\n" and "in time order" in done.err
-    assert run(source, "-", "--order", "file").out == "2.00\n" * 3
-    piped = run("-", "-", input=source.read_bytes())
-    assert piped.out == "2.00\n" * 3 and "--order time" in piped.err
-    assert run("-", "-", "--order", "time", input=source.read_bytes()).out == done.out
-
-
-def test_v2_stream_is_taken_in_file_order(tmp_path):
-    source = save(tmp_path / "in", *({"data": v2(*tweet)} for tweet in NEWEST_FIRST))
-    assert run(source, "-").out == "2.00\n" * 3
-
-
-def zipped():
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("tweets.txt", CLEAN)
+def bundled(kind):
+    if kind == "zip":
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("tweets.txt", CLEAN)
+        return buffer.getvalue()
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=f"w:{kind}") as archive:
+        (member := tarfile.TarInfo("tweets.txt")).size = len(CLEAN)
+        archive.addfile(member, io.BytesIO(CLEAN))
     return buffer.getvalue()
 
 
-@pytest.mark.parametrize(
-    "content, start",
-    [
-        (b"id,created_at,text\n1,2016-03-24,hi\n", "id,created_at"),
-        (zipped(), "PK"),
-        (b"window.YTD.tweets.part0 = " + json.dumps(TWEETS, indent=2).encode(), "window.YTD"),
-        (jsonl({"_type": "Tweet", "date": "2021-01-01T00:00:00+00:00"}), "_type"),
-    ],
-    ids=["csv", "zip", "tweets.js", "snscrape"],
-)
-def test_other_formats_are_shown_and_refused(content, start, tmp_path):
-    (tmp_path / "in").write_bytes(content)
-    err = run("in", "new", cwd=tmp_path, status=1).err
-    assert start in err and "Jetstream" in err and err.count("\n") == 1
+@pytest.mark.parametrize("kind", ["zip", "", "gz", "xz"])
+def test_zip_and_tar_are_refused(kind, tmp_path):
+    (tmp_path / "in").write_bytes(bundled(kind))
+    assert "unpack it" in alone("in", "-", cwd=tmp_path, status=1).err
+
+
+def without_entities(count):
+    return [{"created_at": iso_time(n), "text": f"#a #b{n}"} for n in range(count)]
+
+
+OTHER_TOOLS = {
+    "csv": b"id,created_at,text\n1,2016-03-24,hi\n",
+    "tweets.js": b"window.YTD.tweets.part0 = " + json.dumps(TWEETS, indent=2).encode(),
+    "snscrape": jsonl({"_type": "Tweet", "date": iso_time(0), "content": "#a #b"}),
+    "mastodon": jsonl({"created_at": iso_time(0), "content": "x", "tags": [{"name": "a"}]}),
+    "hashtags only in the text": jsonl(*without_entities(10)),
+    "wrapper": jsonl({"meta": {"query": "x"}, "tweets": TWEETS}),
+    "wrapper with a notice's key": jsonl({"limit": 100, "results": TWEETS}),
+    "activity": jsonl({"data": {"event_type": "post.create", "payload": v2(0, "a b")}}),
+    "split page": jsonl(v2(0, "a b"), {"users": [{"id": "7"}]}),
+}
+
+
+@pytest.mark.parametrize("name", OTHER_TOOLS)
+def test_script_alone_refuses_other_tools_files(name, tmp_path):
+    save(tmp_path / "in/good", *TWEETS)
+    (tmp_path / "in/other").write_bytes(OTHER_TOOLS[name])
+    err = alone("in/other", "new", cwd=tmp_path, status=1).err
+    assert OTHER_TOOLS[name][:9].decode() in err and "pip install" in err and err.count("\n") == 1
     assert (tmp_path / "new").read_bytes() == b""
     (tmp_path / "old").write_text(LINES)
-    run("in", "old", cwd=tmp_path, status=1)
+    assert "in/other" in alone("in", "old", cwd=tmp_path, status=1).err
     assert (tmp_path / "old").read_text() == LINES
+    assert run(tmp_path / "in/other", "-").out  # With its project, it reads them.
+
+
+def test_a_few_hand_made_tweets_without_entities_have_no_hashtags():
+    assert run("-", "-", input=jsonl(*without_entities(9))).out == "0.00\n" * 9
+
+
+@pytest.mark.parametrize("how", [run, alone])
+def test_files_without_tweets_are_named_and_stop_nothing(how, tmp_path):
+    save(tmp_path / "in/README.md", b"# Tweets", b"Collected over time, by date.")
+    (tmp_path / "in/cut").write_bytes(CLEAN[:50])
+    save(tmp_path / "in/tweets", *TWEETS)
+    done = how("in", "-", cwd=tmp_path)
+    assert done.out == LINES and "(2): in/README.md, in/cut" in done.err
+    assert "time order" not in done.err
+    assert "starts '# Tweets" in how("in/README.md", "-", cwd=tmp_path, status=1).err
+
+
+def test_challenge_file_never_loads_the_other_formats(tmp_path):
+    setup = "import atexit; atexit.register(lambda: print('tweet_formats' in sys.modules))"
+    assert run(save(tmp_path / "in", *TWEETS), "-", setup=setup).out == LINES + "False\n"
 
 
 @pytest.mark.parametrize("content", [b"", b"\n", b"[]", b"[\n]\n", jsonl({"limit": {}})])

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from average_degree import Failure
-from tweet_store.folder import Folder
+from tweet_tools.store.folder import Folder
 
 
 def put(folder, text):

@@ -2,13 +2,15 @@
 
 import copy
 import json
+import multiprocessing
 import random
 import sys
+from itertools import pairwise
 
 import pytest
 
 import average_degree
-from average_degree import Parser, Reader, Tally, parse_part, quick_decoder, split_file
+from average_degree import Parser, Reader, library, parse_part, quick_decoders
 from helpers import jsonl, random_stream, run, save, v1
 from test_records import SAME_TWEET
 
@@ -36,14 +38,19 @@ def mutant(rng):
     return line
 
 
-def everything(path, parts):
-    rows, faults, tally = [], [], Tally()
-    for part in parts:
-        for batch in parse_part(Parser(), part):
+def everything(path, spans=(None,)):
+    rows, faults, lines, notices = [], [], 0, 0
+    for span in spans:
+        for batch in parse_part(Parser(), path, span, False):
             rows += batch.rows
-            faults += [(tally.lines + line, cause) for line, _, cause in batch.damage]
-            tally.add(batch, path)
-    return rows, faults, tally.notices
+            faults += [(lines + fault.line, fault.cause) for fault in batch.damage]
+            lines, notices = lines + batch.lines, notices + batch.notices
+    return rows, faults, notices
+
+
+def forget_decoders():
+    quick_decoders.cache_clear()
+    library.cache_clear()
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -51,28 +58,27 @@ def test_msgspec_and_json_agree_on_mutants(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
     path = str(save(tmp_path / "in", v1(0), *(mutant(rng) for _ in range(1500))))
     lines = (tmp_path / "in").read_bytes().split(b"\n")
-    quick_decoder.cache_clear()
-    assert "msgspec" in repr(quick_decoder(()).__self__)
-    fast = everything(path, [(path, 0, None)])
-    monkeypatch.setitem(sys.modules, "msgspec", None)
-    quick_decoder.cache_clear()
-    plain = everything(path, [(path, 0, None)])
-    quick_decoder.cache_clear()
+    forget_decoders()
+    assert "msgspec" in repr(quick_decoders(())[0].__self__)
+    fast = everything(path)
+    monkeypatch.setitem(sys.modules, "msgspec.json", None)
+    forget_decoders()
+    plain = everything(path)
+    forget_decoders()
     for ours, theirs in zip(fast[1], plain[1], strict=False):
         assert ours == theirs, lines[min(ours[0], theirs[0]) - 1]
     assert fast == plain and len(fast[0]) > 300 and len(fast[1]) > 300
 
 
-def test_chunk_boundary_on_every_byte(tmp_path, monkeypatch):
+def test_chunk_boundary_on_every_byte(tmp_path):
     lines = [v1(0, "a é"), b"", b"cut", b"\r", {"limit": {}}, v1(1, "b c"), b"{", v1(2, "c d")]
     (tmp_path / "in").write_bytes(content := "\ufeff".encode() + jsonl(*lines).rstrip())
     path = str(tmp_path / "in")
-    expected = everything(path, [(path, 0, None)])
+    expected = everything(path)
     assert [line for line, _ in expected[1]] == [3, 7]
     for chunk in range(1, len(content)):
-        monkeypatch.setattr(average_degree, "CHUNK", chunk)
-        assert len(parts := split_file(path)) > 1
-        assert everything(path, parts) == expected
+        spans = pairwise([*range(0, len(content), chunk), len(content)])
+        assert everything(path, spans) == expected
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
@@ -90,6 +96,9 @@ def test_workers_give_the_same_bytes(method, strict, tmp_path):
     assert "in:201: " in one.err and one.out.count("\n") == (200 if strict else 592)
 
 
-def test_small_file_starts_no_workers(tmp_path):
-    with Reader(str(save(tmp_path / "in", *[v1(0)] * 1000))) as reader:
-        assert reader.workers == []
+@pytest.mark.parametrize("megabytes, workers", [(1, 0), (17, 2)])
+def test_workers_start_by_default_only_for_a_large_file(megabytes, workers, tmp_path, monkeypatch):
+    monkeypatch.setattr(average_degree, "CORES", 2)
+    with Reader(str(save(tmp_path / "in", *[v1(0, text="x" * 2**20)] * megabytes))) as reader:
+        assert len(multiprocessing.active_children()) == workers
+        assert sum(map(len, reader)) == megabytes

@@ -1,6 +1,10 @@
 """run.sh, run_tests.sh, and the script copied alone."""
 
+import gzip
+import json
+import lzma
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +14,7 @@ from pathlib import Path
 import networkx
 import pytest
 
-from helpers import PROJECT, SRC
+from helpers import PROJECT, SRC, jsonl, post, v1, v2
 
 EXPECTED = (PROJECT / "tweet_output/output.txt").read_text()
 
@@ -46,8 +50,34 @@ def bash(*words, **how):
 def test_script_alone_needs_only_networkx(bare, tmp_path):
     add_networkx(tmp_path)
     script = shutil.copy(SRC / "average_degree.py", tmp_path)
-    words = ["python", script, PROJECT / "tweet_input/tweets.txt", "-"]
-    assert subprocess.check_output(words, env=bare, text=True) == EXPECTED
+    tweets = [(0, "a b"), (1, "b c")]
+    forms = [
+        (PROJECT / "tweet_input/tweets.txt").read_bytes(),
+        jsonl({"data": [v2(*tweet) for tweet in reversed(tweets)]}),
+        gzip.compress(jsonl(*(post(*tweet) for tweet in tweets))),
+        lzma.compress(json.dumps([v1(*tweet) for tweet in tweets], indent=1).encode("utf-16")),
+        b"date,text\n2021-04-01,#a #b\n",
+    ]
+    done = [
+        subprocess.run(["python", script, "-", "-"], input=form, env=bare, capture_output=True)
+        for form in forms
+    ]
+    assert [each.stdout.decode() for each in done] == [EXPECTED, *["1.00\n1.33\n"] * 3, ""]
+    assert done[-1].returncode == 1 and b"pip install" in done[-1].stderr
+
+
+def test_script_stays_short_with_the_answer_first():
+    lines = (SRC / "average_degree.py").read_text().splitlines()
+    assert len(lines) < 1000 and lines.index("# 3. Records.") < 200
+
+
+@pytest.mark.parametrize("path", sorted(SRC.rglob("*.py")), ids=lambda p: str(p.relative_to(SRC)))
+def test_imports_point_one_way(path):
+    allowed = {"tweet_formats": {"tweet_formats"}, "average_degree.py": set()}
+    ours = {each.stem for each in SRC.iterdir()}
+    imported = set(re.findall(r"^ *(?:from|import) (\w+)", path.read_text(), re.M)) & ours
+    below = {"average_degree", "tweet_formats", "tweet_tools"}
+    assert imported <= allowed.get(path.relative_to(SRC).parts[0], below)
 
 
 def test_run_sh_passes_options_on_from_any_directory(copy):

@@ -2,6 +2,7 @@ import os
 import pickle
 import random
 import runpy
+from decimal import Decimal
 from pathlib import Path
 
 import numpy
@@ -9,17 +10,20 @@ import pandas
 import pytest
 
 from average_degree import Failure
-from tweet_store.archive import columns
-from tweet_store.archive.pickles import as_list, load_frames
+from tweet_tools.archive import columns
+from tweet_tools.archive.pickles import as_list, load_frames
 
 FIXTURES = Path(__file__).with_name("pickles")
 EXPECTED = runpy.run_path(str(FIXTURES / "make.py"))["EXPECTED"]
 
 
+WANTED = dict.fromkeys([None, "whole", "reversed", "sliced"], (*EXPECTED, "a", "b", "id"))
+
+
 def load(tmp_path, content, protocol=4):
     data = content if isinstance(content, bytes) else pickle.dumps(content, protocol)
     (tmp_path / "f").write_bytes(data)
-    return load_frames(str(tmp_path / "f"))
+    return load_frames(str(tmp_path / "f"), WANTED)
 
 
 def cells(frame):
@@ -28,13 +32,13 @@ def cells(frame):
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.pickle")), ids=lambda path: path.stem)
 def test_frames_from_each_pandas(path):
-    frames = load_frames(str(path))
+    frames = load_frames(str(path), WANTED)
     assert cells(frames["whole"]) == EXPECTED
     assert cells(frames["reversed"]) == {name: column[::-1] for name, column in EXPECTED.items()}
     assert cells(frames["sliced"]) == {name: column[1:] for name, column in EXPECTED.items()}
 
 
-@pytest.mark.parametrize("protocol", [3, 4, 5])
+@pytest.mark.parametrize("protocol", [2, 3, 4, 5])
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("dtype", [int, object])
 def test_either_memory_order(protocol, order, dtype, tmp_path):
@@ -68,7 +72,7 @@ def test_a_pickle_never_runs_code(tmp_path):
 @pytest.mark.parametrize(
     "content, name",
     [
-        (pandas.DataFrame({"a": pandas.Categorical(["x"])}), "Categorical"),
+        (pandas.DataFrame({"a": [Decimal(1)]}), "decimal.Decimal"),
         (pandas.DataFrame({"a": [1j]}), "c16"),
         (pandas.Series([1]), "Series"),
         ([1], "list"),
@@ -96,8 +100,9 @@ def test_ids_never_pass_through_a_float():
 def test_a_value_converts_the_same_whatever_its_neighbours(kind):
     pool = [None, float("nan"), "", "7", "-7", "x", "\ud83d", 7, 2**62 + 1, 2**64, 7.0, 7.5, True]
     pool += [["7"], [7], ["x"], [], {"a": 1}, "2021-03-04T05:06:07.890Z", "1960-01-01T00:00:00Z"]
+    pool += [f"Tue Feb {day} 05:06:07 +0{hours}00 2021" for day in (28, 30) for hours in (0, 1)]
     rng = random.Random(1)
-    for _ in range(400):
+    for _ in range(600):
         values = rng.choices(pool, k=2)
         alone = [columns.convert([value], kind)[0][0] for value in values]
         assert list(columns.convert(values, kind)[0]) == alone, values

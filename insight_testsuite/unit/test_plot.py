@@ -5,12 +5,12 @@ import random
 import networkx
 import pytest
 
-import degree_figure
 import degree_plot
 import oracle
 from average_degree import HashtagWindow
-from graph_export import write_csv
 from helpers import PROJECT, T0, jsonl, random_stream, run, save, v1
+from tweet_tools.csv_files import write_csv
+from tweet_tools.figure import picture
 
 EXAMPLE = PROJECT / "tweet_input/tweets.txt"
 HOSTILE = [
@@ -88,7 +88,7 @@ def test_large_graph_is_drawn_in_part_and_says_so(tmp_path):
 
 def test_long_gap_is_cut_out():
     curve = [(0, 100), (61, 0), (9000, 100), (9010, 200)]
-    assert degree_figure.stretches(curve, 0) == [curve[:2], curve[2:]]
+    assert picture.stretches(curve, 0) == [curve[:2], curve[2:]]
 
 
 @pytest.mark.parametrize(

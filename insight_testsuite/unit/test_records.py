@@ -1,6 +1,8 @@
 import io
 import json
 import os
+import shutil
+import subprocess
 
 import pytest
 
@@ -56,6 +58,15 @@ SAME_TWEET = {
     },
     "original not carried": {"data": [v2(0, "a b c", referenced_tweets=RETWEET)]},
     "flattened retweet": v2(0, "a", referenced_tweets=[RETWEET[0] | FULL]),
+    "original without entities": v1(0, "a b c", retweeted_status={"created_at": "x", "text": "#x"}),
+    "note_post": v2(0, "a", note_post={"entities": entities("a b c", "tag")}),
+    "page of posts": {
+        "data": [v2(0, "a", referenced_posts=RETWEET)],
+        "includes": {"posts": [v2(-9, "a", id="5", note_post={"entities": entities("a b c")})]},
+    },
+    "flattened repost": v2(0, "a", referenced_posts=[RETWEET[0] | FULL]),
+    "with a notice's keys": v1(0, "a b c", event="final", username="x", limit=1, action="kept"),
+    "page with a notice's keys": {"data": [v2(0, "a b c", withheld={})], "meta": {}, "info": 1},
     "Bluesky": post(0, "a b") | {"did": "did:example"},
     "Bluesky payload": {"payload": post(7, "a b c")["commit"] | {"time": iso_time(0)}},
 }
@@ -85,6 +96,15 @@ def test_missing_entities_mean_no_hashtags(value):
         {"commit": post(0, "a b")["commit"] | {"operation": "update"}, "time_us": 5},
         {"commit": post(0, "a b")["commit"] | {"collection": "app.bsky.feed.like"}},
         {"payload": {"$type": "account"}},
+        {"$type": "error", "error": "ConsumerTooSlow", "message": "Too slow"},
+        {"info": {"message": "Replay Request Completed"}},
+        {"friends": [1, 2]},
+        {"event": "favorite", "created_at": iso_time(0), "target_object": v1(0, "a b")},
+        *({"data": {key: {"event_at": "x"}}} for key in ["drop", "tweet_edit", "user_suspend"]),
+        {"title": "Too Many Requests", "detail": "Wait", "status": 429},
+        {"screen_name": "x", "created_at": iso_time(0), "entities": {"url": {}}, "status": v1(0)},
+        {"data": [{"id": "9", "username": "x", "created_at": iso_time(0)}]},
+        [{"id": "9", "username": "x", "created_at": iso_time(0)}],
     ],
 )
 def test_notices_are_neither_tweets_nor_damage(record):
@@ -103,6 +123,8 @@ def test_notices_are_neither_tweets_nor_damage(record):
         b'"x":1,"retweeted_status":' + json.dumps(v1(0, "a b")).encode() + b"}",
         json.dumps(v1(0, "a b")).encode() + b',"lang":"en"}',
         {},
+        {"meta": {}, "tweets": [v1(0, "a b")]},
+        {"data": {"payload": v2(0, "a b")}},
         {"text": "no time", "entities": {}, "meta": 1},
         v1(0, created_at=1458841800),
         v1(0, created_at=["x"]),
@@ -160,9 +182,16 @@ def test_unreadable_times(text):
         parse_time(text)
 
 
-@pytest.mark.parametrize("locale", ["de_DE.UTF-8", "es_ES.UTF-8"])
-def test_locale_and_time_zone_change_nothing(locale):
+def test_locale_and_time_zone_change_nothing(tmp_path):
+    make = ["localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8"]
+    if not shutil.which("localedef") or subprocess.run(make, capture_output=True).returncode:
+        assert not os.environ.get("CI"), "the locale could not be built"
+        pytest.skip("needs localedef and its sources")
+    env = os.environ | {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8", "TZ": "Asia/Kolkata"}
+    german = "import locale, time; locale.setlocale(locale.LC_ALL, '')\n"
+    german += "assert time.strftime('%b', time.gmtime(6e6)) == 'Mär'"
     tweets = jsonl(v1(0, "a b"), v1(5, "b c", created_at="2016-03-24 17:50:05"))
-    env = os.environ | {"LC_ALL": locale, "TZ": "Asia/Kolkata"}
-    out = run("-", "-", "--every", "1m", input=tweets, env=env).out
-    assert out.splitlines()[1:] == ["2016-03-24T17:51:00Z,3,2,1.33"]
+    table = b'date,text\n"Mar 24, 2016 5:50:00 PM",#a #b\n24 March 2016 17:50:05,#b #c\n'
+    for content in (tweets, table):
+        out = run("-", "-", "--every", "1m", input=content, env=env, setup=german).out
+        assert out.splitlines()[1:] == ["2016-03-24T17:51:00Z,3,2,1.33"]

@@ -71,7 +71,7 @@ def test_engines_take_turns_with_uris_and_archives(tmp_path):
     save(tmp_path / "local", v1(0, "a b"))
     save(tmp_path / "remote/a day/1", v1(1, "A b"), b"cut off")
     (tmp_path / "remote/2.gz").write_bytes(gzip.compress(jsonl(v1(40 * 86400, "c d"))))
-    run("add", "archive", save(tmp_path / "x", v2(2, "B a c")), module="tweet_store.archive.cli")
+    run("add", "archive", save(tmp_path / "x", v2(2, "B a c")), module="tweet_archive")
     mount = (
         "--conf",
         f"spark.hadoop.fs.viewfs.mounttable.test.link./data={tmp_path.as_uri()}/remote",
@@ -98,7 +98,7 @@ def test_engines_take_turns_with_uris_and_archives(tmp_path):
 
 def test_fresh_spark_process_finds_the_table_in_the_metastore(tmp_path):
     store = "it's a store"
-    run("add", "archive", save(tmp_path / "x", v2(2, "p q")), module="tweet_store.archive.cli")
+    run("add", "archive", save(tmp_path / "x", v2(2, "p q")), module="tweet_archive")
     warehouse("rollup", store, save(tmp_path / "1", v1(0, "a b")))
     assert "days: 1" in spark("register", store).err
     warehouse("rollup", store, save(tmp_path / "2", v1(86400, "c d")))

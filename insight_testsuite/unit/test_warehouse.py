@@ -15,6 +15,7 @@ import networkx
 import pyarrow.parquet as pq
 import pytest
 
+import edge_warehouse
 import oracle
 from average_degree import HashtagWindow, sample_every, series_lines
 from helpers import (
@@ -30,9 +31,9 @@ from helpers import (
     v1,
     v2,
 )
-from tweet_store.warehouse import cli, on_duckdb
+from tweet_tools.warehouse import on_duckdb
 
-MODULE = "tweet_store.warehouse.cli"
+MODULE = "edge_warehouse"
 DAY = 86400
 ODD_TAGS = [
     "a",
@@ -65,7 +66,7 @@ def call(monkeypatch, capfd):
         monkeypatch.setattr("gc.disable", lambda: None)
         monkeypatch.setattr("signal.signal", lambda *_: None)
         capfd.readouterr()
-        assert cli.main() == 0, capfd.readouterr().err
+        assert edge_warehouse.main() == 0, capfd.readouterr().err
         return capfd.readouterr().out
 
     return call
@@ -173,7 +174,7 @@ def test_archive_removes_the_overlap_and_is_one_source(tmp_path, call):
     tweets = [v2(0, "a B"), v2(70, "b c"), v2(400)]
     for part, counts in [(tweets[:1], ["1"]), (tweets, ["1", "1"])]:
         source = save(tmp_path / "in", *part, *part)
-        run("add", tmp_path / "archive", source, module="tweet_store.archive.cli")
+        run("add", tmp_path / "archive", source, module="tweet_archive")
         call("rollup", tmp_path / "w", tmp_path / "archive", "--ignore-case")
         assert [row[7] for row in edge_rows(call, tmp_path / "w")] == counts
     options = "--every", "1m", "--window", "9m"
