@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import average_degree
+import edge_warehouse
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -27,3 +28,19 @@ def small_chunks(monkeypatch):
     """Let forked workers share even a small file."""
     monkeypatch.setattr("multiprocessing.Process", multiprocessing.get_context("fork").Process)
     monkeypatch.setattr(average_degree, "CHUNK", 3000)
+
+
+@pytest.fixture
+def call(monkeypatch, capfd):
+    """Run a warehouse command in this process, which is quicker, and return its output."""
+
+    def call(*args):
+        monkeypatch.setattr("sys.argv", ["edge-warehouse", *map(str, args)])
+        monkeypatch.setattr("sys.meta_path", list(sys.meta_path))
+        for name in ("gc.disable", "gc.freeze", "signal.signal", "sys.setswitchinterval"):
+            monkeypatch.setattr(name, lambda *_: None)
+        capfd.readouterr()
+        assert edge_warehouse.main() == 0, capfd.readouterr().err
+        return capfd.readouterr().out
+
+    return call

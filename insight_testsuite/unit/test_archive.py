@@ -2,9 +2,12 @@ import argparse
 import csv
 import itertools
 import json
+import os
 import random
 import shutil
 import subprocess
+from decimal import Decimal
+from pathlib import Path
 
 import networkx
 import pandas
@@ -14,10 +17,13 @@ import pytest
 import tweet_archive
 from helpers import (
     command,
+    entities,
     file_size_limit,
     iso_time,
+    jsonl,
     kill_at,
     post,
+    read,
     run,
     save,
     snapshot,
@@ -165,6 +171,127 @@ def test_network_is_weighted_and_typed(store, tmp_path):
     assert edges == {("2", "1", "replied_to", 1), ("2", "3", "retweeted", 2)}
     assert graph.is_directed() and graph.nodes["1"]["label"] == "New"
     assert "inside" in archive("network", store, store / "n.csv", status=1).err
+
+
+def test_network_of_a_topic_or_a_period(store, tmp_path):
+    def links(*options):
+        archive("network", store, tmp_path / "n.csv", *options)
+        return (tmp_path / "n.csv").read_text().split()[1:]
+
+    assert links("--since", "2017-01-01") == ["2,1,replied_to,1"]
+    assert links("--topic", "flood_risk", "--until", iso_time(6)) == ["2,3,retweeted,1"]
+    assert links("--topic", "o'brien;--") == []
+    assert "has: 'flood_risk', " in archive("tweets", store, "--topic", "flood", status=1).err
+
+
+def test_parallel_links_carry_their_kind_where_gephi_looks(store, tmp_path):
+    for form in ("graphml", "gexf"):
+        archive("network", store, tmp_path / f"n.{form}")
+    edges = networkx.read_graphml(tmp_path / "n.graphml").edges.data("label")
+    assert {label for *_, label in edges} == {"replied_to", "retweeted"}
+    gexf = (tmp_path / "n.gexf").read_text()
+    assert 'version="1.3"' in gexf and ' kind="retweeted"' in gexf
+
+
+def test_archive_as_a_source_merges_whole(store, tmp_path):
+    add(tmp_path / "copy", store)
+    for name in layout.COLUMNS:
+        assert table(tmp_path / "copy", name) == table(store, name) != []
+    archive("add", tmp_path / "piped", "-", input=archive("tweets", store).stdout)
+    assert tweets(tmp_path / "piped") == tweets(store)
+
+
+def test_archive_as_in_gives_its_collected_tweets_alone(store):
+    assert run(store, "-").out == run("-", "-", input=archive("tweets", store).stdout).out
+
+
+def test_add_that_stores_nothing_fails_and_says_why(tmp_path):
+    source = save(tmp_path / "in", post(0, "a b"))
+    assert "numeric id" in archive("add", tmp_path / "store", source, status=1).err
+
+
+def test_unchanged_source_is_read_again_only_for_a_new_topic(tmp_path):
+    source, store = save(tmp_path / "in", row(1, 7)), tmp_path / "store"
+    summaries = [add(store, source, topic=topic) for topic in ("a", "a", None, "b", "a")]
+    assert ["not read again" in each for each in summaries] == [False, True, True, False, True]
+    stat = source.stat()
+    os.utime(save(source, row(2, 7)), ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert "new tweets: 1" in add(store, source) and tweets(store)[0]["topics"] == ["a", "b"]
+
+
+def test_newer_names_of_x_are_the_older_ones(tmp_path):
+    note = {"text": "Long #a #b", "entities": {"hashtags": [{"tag": "a"}, {"tag": "b"}]}}
+    original = v2(0, "a", author_id="8", note_tweet=note, edit_history_tweet_ids=["1000"])
+    metrics = {"retweet_count": 4}
+    retweet = v2(1, referenced_tweets=pointer("retweeted", 1000), public_metrics=metrics)
+    users = [{"id": "8", "username": "u", "public_metrics": {"tweet_count": 5}}]
+    older = jsonl({"data": [retweet], "includes": {"tweets": [original], "users": users}})
+    newer = older.replace(b"retweet_count", b"repost_count").replace(b"_tweet", b"_post")
+    newer = newer.replace(b'"tweets"', b'"posts"').replace(b"tweet_count", b"post_count")
+    for name, text in (("older", older), ("newer", newer)):
+        archive("add", tmp_path / name, "-", input=text)
+    for name in layout.COLUMNS:
+        assert table(tmp_path / "newer", name) == table(tmp_path / "older", name) != []
+
+
+FRAMES = {
+    "categorical": lambda frame: frame.astype({"lang": "category", "author_id": "category"}),
+    "Arrow-backed": lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+    "indexed by id": lambda frame: frame.set_index("id"),
+    "indexed by time": lambda frame: frame.assign(
+        created_at=pandas.to_datetime(frame["created_at"])
+    ).set_index("created_at"),
+    "odd columns": lambda frame: frame.assign(
+        price=Decimal(1), month=pandas.Period("2020-01"), z=1j, path=Path("x")
+    ),
+    "through CSV": lambda frame: frame.assign(
+        referenced_tweets=frame["referenced_tweets"].map(str)
+    ),
+}
+
+
+@pytest.mark.parametrize("change", FRAMES.values(), ids=FRAMES)
+def test_everyday_frames_give_what_their_json_does(change, tmp_path):
+    more = {"lang": "en", "public_metrics": {"like_count": 3}}
+    rows = [v2(n, "a b", referenced_tweets=pointer("quoted", 1000), **more) for n in (0, 1)]
+    add(tmp_path / "json", save(tmp_path / "in", *rows))
+    for name, protocol in (("f.pkl.gz", 5), ("f.pickle", 2)):
+        change(pandas.DataFrame(rows)).to_pickle(tmp_path / name, protocol=protocol)
+        add(store := tmp_path / str(protocol), tmp_path / name)
+        assert tweets(store) == tweets(tmp_path / "json") and len(table(store, "network")) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sql_gives_a_retweet_the_hashtags_that_python_does(seed, tmp_path):
+    """An original that comes later, in another source, counts as if it had come in the record."""
+    rng = random.Random(seed)
+
+    def version(number):
+        tweet = row(number, number, text=" ".join(rng.sample(["#a", "#b", "c"], rng.randrange(3))))
+        listed = {"entities": entities(rng.sample("xyz", rng.randrange(3)), "tag")}
+        return tweet | rng.choice([{}, listed])
+
+    originals = [version(n) for n in range(1, 100)]
+    retweets = [
+        version(n + 100) | {"referenced_tweets": pointer("retweeted", n)} for n in range(1, 100)
+    ]
+    page = save(tmp_path / "page", {"data": retweets, "includes": {"tweets": originals}})
+    add(tmp_path / "together", page)
+    add(tmp_path / "apart", save(tmp_path / "retweets", {"data": retweets}))
+    add(tmp_path / "apart", save(tmp_path / "originals", {"data": originals}))
+    together, apart = (tweets(tmp_path / name)[-99:] for name in ("together", "apart"))
+    assert list(map(tags_of, apart)) == list(map(tags_of, together))
+    for (_, tags, _), ours, *pair in zip(read(page)[0], apart, retweets, originals, strict=True):
+        assert list(tags) == tags_of(ours) or not any("entities" in tweet for tweet in pair)
+
+
+def test_one_author_is_sorted_in_many_piles(tmp_path, small_buckets, monkeypatch):
+    piles, deal = [], sorting.deal
+    monkeypatch.setattr(sorting, "deal", lambda *args: (piles.append(len(args[-1])), deal(*args)))
+    seconds = random.Random(1).sample(range(999), 300)
+    add(store := tmp_path / "store", pickled(tmp_path, "a", [row(n + 1, 7, n) for n in seconds]))
+    check_layout(store)
+    assert max(piles) > 5 and len(tweets(store)) == 300
 
 
 def test_info(store):

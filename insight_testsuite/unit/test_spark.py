@@ -11,6 +11,7 @@ import venv
 import pytest
 
 from helpers import jsonl, random_stream, run, save, v1, v2
+from test_version_1 import ROWS, restore
 from test_warehouse import ODD_TAGS, warehouse
 
 pytestmark = pytest.mark.skipif(
@@ -65,10 +66,8 @@ def test_two_executors_give_the_same_bytes_as_duckdb(tmp_path):
 
 def test_engines_take_turns_with_uris_and_archives(tmp_path):
     store = "it's [a] ${x} {b}*"
-    warehouse(
-        "rollup", store, save(tmp_path / "local", v1(0, "a b"), v1(5, "gone too")), "--ignore-case"
-    )
-    save(tmp_path / "local", v1(0, "a b"))
+    warehouse("rollup", store, save(tmp_path / "local", v1(0, "a b")), "--ignore-case")
+    save(tmp_path / "local", v1(0, "a b"), v1(3))
     save(tmp_path / "remote/a day/1", v1(1, "A b"), b"cut off")
     (tmp_path / "remote/2.gz").write_bytes(gzip.compress(jsonl(v1(40 * 86400, "c d"))))
     run("add", "archive", save(tmp_path / "x", v2(2, "B a c")), module="tweet_archive")
@@ -89,11 +88,36 @@ def test_engines_take_turns_with_uris_and_archives(tmp_path):
     assert "damaged: 1" in spark(*args).err
     assert "sources read: 0, unchanged: 4" in spark(*args).err
     spark("graph", store, "g.csv", "--until", "2016-04-01", *SPARK)
-    assert (tmp_path / "g.csv").read_text().split()[1:] == ["a,b,3", "a,c,1", "b,c,1"]
+    edges = (tmp_path / "g.csv").read_text().split()[1:]
+    assert edges == ["a,b,3,Undirected", "a,c,1,Undirected", "b,c,1,Undirected"]
     months = "degree", store, "-", "--every", "1mo", "--window", "1y"
     assert spark(*months, *SPARK).out == warehouse(*months).out
     assert spark("sql", store, EVERYTHING, *SPARK).out == warehouse("sql", store, EVERYTHING).out
     assert "nonesuch" in spark("sql", store, "select nonesuch from edge", *SPARK, status=1).err
+
+
+def test_migration_overlap_rotation_and_forget_are_as_on_duckdb(tmp_path):
+    store, tweets = restore(tmp_path)
+    twin = shutil.copytree(store, tmp_path / "twin")
+
+    def both(verb, *args):
+        spark(verb, store, *args, *SPARK)
+        warehouse(verb, twin, *args)
+        rows = [warehouse("sql", each, EVERYTHING).out for each in (store, twin)]
+        assert rows[0] == rows[1]
+        return [row[-5:] for row in rows[0].split() if ",x," in row], rows[0].count("\n") - 1
+
+    (tweets / "early").unlink()
+    (tweets / "moved.gz").write_bytes(gzip.compress((tweets / "late").read_bytes()))
+    (tweets / "late").unlink()
+    save(tweets / "log", v1(0, "x y", id=1), v1(0, "x y"), v1(0, "y x"))
+    (tweets / "t.csv").write_text("id,date,text\n1,2016-03-24 17:50:00,#z #y #x\n")
+    assert both("rollup", tweets) == (["x,y,3", "x,z,1"], len(ROWS) + 3)
+    save(tweets / "log", v1(0, "x y"), v1(9, "x y", id=2))
+    assert both("rollup", tweets) == (["x,y,4", "x,z,1"], len(ROWS) + 3)
+    assert both("forget", tweets / "log") == (["x,y,1", "x,z,1"], len(ROWS) + 3)
+    query = "select 1) a; select * from (select 2"
+    assert "Spark: " in spark("sql", store, query, *SPARK, status=1).err
 
 
 def test_fresh_spark_process_finds_the_table_in_the_metastore(tmp_path):

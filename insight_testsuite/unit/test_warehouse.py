@@ -2,12 +2,8 @@ import csv
 import gzip
 import io
 import itertools
-import json
 import os
 import random
-import shutil
-import subprocess
-import sys
 from collections import Counter
 from datetime import datetime, timezone
 
@@ -15,15 +11,11 @@ import networkx
 import pyarrow.parquet as pq
 import pytest
 
-import edge_warehouse
 import oracle
 from average_degree import HashtagWindow, sample_every, series_lines
 from helpers import (
     T0,
-    command,
-    file_size_limit,
     jsonl,
-    kill_at,
     random_stream,
     run,
     save,
@@ -35,6 +27,7 @@ from tweet_tools.warehouse import on_duckdb
 
 MODULE = "edge_warehouse"
 DAY = 86400
+FEW_ROWS = property(lambda _: 70, lambda *_: None)
 ODD_TAGS = [
     "a",
     "A",
@@ -56,36 +49,30 @@ def warehouse(*args, **how):
     return run(*args, module=MODULE, **how)
 
 
-@pytest.fixture
-def call(monkeypatch, capfd):
-    """Run a command in this process, which is quicker, and return its output."""
-
-    def call(*args):
-        monkeypatch.setattr("sys.argv", ["edge-warehouse", *map(str, args)])
-        monkeypatch.setattr("sys.meta_path", list(sys.meta_path))
-        monkeypatch.setattr("gc.disable", lambda: None)
-        monkeypatch.setattr("signal.signal", lambda *_: None)
-        capfd.readouterr()
-        assert edge_warehouse.main() == 0, capfd.readouterr().err
-        return capfd.readouterr().out
-
-    return call
-
-
 def spread(folder, tweets, rng):
     """Save tweets in three files, each of which covers the whole time."""
-    shuffled = rng.sample(tweets, len(tweets))
-    return [
-        save(folder / f"{n}.jsonl", *(v1(*tweet) for tweet in shuffled[n::3])) for n in range(3)
-    ]
+    shuffled = rng.sample([v1(*tweet, id=n) for n, tweet in enumerate(tweets, 1)], len(tweets))
+    return [save(folder / f"{n}.jsonl", *shuffled[n::3]) for n in range(3)]
 
 
 def edge_rows(call, store):
     return list(csv.reader(io.StringIO(call("sql", store, "select * from edge order by all"))))[1:]
 
 
+def counted(tweets):
+    """Return the rows that `edge` should have for some (second, tags) pairs."""
+    counts = Counter(
+        (*datetime.fromtimestamp(T0 + second, timezone.utc).timetuple()[:5], *pair)
+        for second, tags in tweets
+        for pair in itertools.combinations(sorted(set(tags)), 2)
+    )
+    return [[*map(str, key), str(n)] for key, n in sorted(counts.items())]
+
+
 @pytest.mark.parametrize("seed", range(12))
-def test_degree_equals_the_main_script(seed, tmp_path, call):
+def test_degree_equals_the_main_script(seed, tmp_path, call, monkeypatch):
+    if seed % 3 == 0:  # Then each day is built alone, and the query runs in slices.
+        monkeypatch.setattr(on_duckdb.DuckEngine, "capacity", FEW_ROWS, raising=False)
     rng = random.Random(seed)
     tweets = random_stream(rng, 150, (0, 1, 30, 60, 60, 200, 3000, 20000), ODD_TAGS)
     fold = ["--ignore-case"] * (seed % 2)
@@ -130,44 +117,12 @@ def test_edge_has_one_sorted_row_per_minute_and_pair(tmp_path, call):
     rng = random.Random(1)
     tweets = random_stream(rng, 400, (0, 0, 5, 3000))
     call("rollup", store := tmp_path / "it's [a]*=1", *spread(tmp_path, tweets, rng))
-    expected = Counter(
-        (*datetime.fromtimestamp(T0 + second, timezone.utc).timetuple()[:5], *pair)
-        for second, tags in tweets
-        for pair in itertools.combinations(sorted(set(tags)), 2)
-    )
-    assert edge_rows(call, store) == [
-        [*map(str, key), str(n)] for key, n in sorted(expected.items())
-    ]
+    assert edge_rows(call, store) == counted(tweets)
     rows = [
         tuple(r.values())
         for r in pq.read_table(store / "edge/year=2016/month=3/day=25/pairs.parquet").to_pylist()
     ]
     assert rows == sorted(rows) and len(rows) > 9
-
-
-def test_rerun_never_counts_twice(tmp_path, call):
-    store, first = tmp_path / "w", save(tmp_path / "in/1", v1(0, "a b"), v1(DAY, "c d"))
-    call("rollup", store, first)
-    before = snapshot(store)
-    (tmp_path / "link").symlink_to(first)
-    call("rollup", store, tmp_path / "in", tmp_path / "link", first.as_uri())
-    assert snapshot(store) == before
-    save(tmp_path / "in/2", v1(1, "a b"))
-    call("rollup", store, tmp_path / "in")
-    untouched = "edge/year=2016/month=3/day=25/pairs.parquet"
-    assert snapshot(store)[untouched] == before[untouched]
-    assert [row[5:] for row in edge_rows(call, store)] == [["a", "b", "2"], ["c", "d", "1"]]
-    save(first, v1(2, "x y"))
-    call("rollup", store, tmp_path / "in")
-    assert [row[5:] for row in edge_rows(call, store)] == [["a", "b", "1"], ["x", "y", "1"]]
-    assert call("degree", store, "-", "--every", "1d").count("\n") == 2
-    assert len(snapshot(store)) == 4 and not (store / untouched).parent.exists()
-
-
-def test_same_stream_on_a_pipe_counts_once(tmp_path, call):
-    for tags in ("a b", "a b", "a b c"):
-        warehouse("rollup", tmp_path / "w", "-", input=jsonl(v1(0, tags)))
-    assert [row[7] for row in edge_rows(call, tmp_path / "w")] == ["2", "1", "1"]
 
 
 def test_archive_removes_the_overlap_and_is_one_source(tmp_path, call):
@@ -202,7 +157,7 @@ def test_graph_of_a_period(tmp_path, call):
     call("rollup", store := tmp_path / "w", save(tmp_path / "in", *tweets))
     period = "--since", "2016-03-24T17:51", "--until", "2016-03-24T17:52"
     call("graph", store, tmp_path / "g.csv", *period, "--min-count", 2)
-    assert (tmp_path / "g.csv").read_text() == "source,target,weight\na,b,2\n"
+    assert (tmp_path / "g.csv").read_text() == "source,target,weight,type\na,b,2,Undirected\n"
     for form, read in [("gexf", networkx.read_gexf), ("graphml", networkx.read_graphml)]:
         call("graph", store, tmp_path / f"g.{form}")
         graph = read(tmp_path / f"g.{form}")
@@ -246,24 +201,36 @@ def test_refusals(tmp_path):
     spark = "sql", store, "select 1", "--engine", "spark"
     assert "'.[spark]'" in warehouse(*spark, without=["pyspark"], status=1).err
     assert "install Java" in warehouse(*spark, env=os.environ | {"JAVA_HOME": "/no"}, status=1).err
-    save(source, v1(0, "c d"))
-    warehouse("rollup", store, source, setup=file_size_limit(100), status=1)
     assert snapshot(store) == before
 
 
-def test_kill_at_any_step_leaves_before_or_after(tmp_path, call):
-    call("rollup", base := tmp_path / "base", source := save(tmp_path / "in", v1(0, "a b")))
-    before, seen = edge_rows(call, base), []
-    save(source, v1(DAY, "c d"), v1(2 * DAY, "e f"))
-    for step in itertools.count():
-        store = shutil.copytree(base, tmp_path / str(step))
-        words = command("rollup", store, source, module=MODULE, setup=kill_at(step))
-        if subprocess.run(words, capture_output=True).returncode != -9:
-            break
-        rows = edge_rows(call, store)
-        call("rollup", store, source)
-        after = edge_rows(call, store)
-        assert rows in (before, after) and [row[5:] for row in after] == [[*"cd1"], [*"ef1"]]
-        assert len(json.loads((store / "index.json").read_text())["sources"]) == 1
-        seen.append(rows == after)
-    assert set(seen) == {False, True} and seen == sorted(seen)
+def test_backslashes_are_spelt_once(tmp_path, call):
+    tags = ["a\\b", "\ud83d", r"\ud83d"]
+    call("rollup", store := tmp_path / "w", source := save(tmp_path / "in", v1(0, tags)))
+    call("graph", store, tmp_path / "g.gexf")
+    run(source, tmp_path / "plot.gexf", module="degree_plot")
+    graphs = [set(networkx.read_gexf(tmp_path / name)) for name in ("g.gexf", "plot.gexf")]
+    assert graphs[0] == graphs[1] == {"a\\b", r"\ud83d", r"\u005cud83d"}
+
+
+@pytest.mark.parametrize("above", ["year=1999", "count=5/tag_a=x/id=1/seconds=1"])
+def test_folders_above_the_warehouse_are_no_columns(above, tmp_path, call):
+    for second in (0, 60):
+        call("rollup", store := tmp_path / above / "w", save(tmp_path / "in", v1(second, "a b")))
+    assert edge_rows(call, store) == counted([(0, "ab"), (60, "ab")])
+
+
+def test_sql_takes_exactly_one_query(tmp_path, call):
+    call("rollup", store := tmp_path / "w", save(tmp_path / "in", v1(0, "a b")))
+    for end in ("", ";", " -- why;", "; -- it's done\n", " /* ; */ ;;"):
+        assert call("sql", store, "select 'é;' as x from edge" + end) == "x\né;\n"
+    for start in ("select 1", "select 'ééé'", "select $$'$$", "select e'\\''", "select 1 /* ' */"):
+        query = f"{start}) a; copy (select 1) to 'x'; select * from (select 2"
+        assert "exactly one" in warehouse("sql", store, query, cwd=tmp_path, status=1).err
+    assert not (tmp_path / "x").exists()
+
+
+def test_running_out_of_memory_names_the_option(tmp_path, call):
+    call("rollup", store := tmp_path / "w", save(tmp_path / "in", v1(0, "a b")))
+    query = "select list(range) from range(50000000)"
+    assert "--memory" in warehouse("sql", store, query, "--memory", 30, status=1).err
