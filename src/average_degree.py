@@ -325,8 +325,7 @@ def record_keys(schema: Sequence[str]) -> list[str]:
     own = [*tags, *within("extended_tweet note_tweet note_post", *tags), *schema]
     links = within("referenced_tweets referenced_posts", "type", "id", *own)
     tweet = ["created_at", *own, *links, *within("retweeted_status", *own), *DATED]
-    originals = within("includes.tweets includes.posts", "id", *own)
-    return [*tweet, *within("data", *tweet), *originals]
+    return [*tweet, *within("data", *tweet), *within("includes.tweets includes.posts", "id", *own)]
 
 
 @cache
@@ -592,7 +591,8 @@ def examine(texts: Iterator[Text], parser: Parser, name: str, live: bool = False
 
     def records() -> Iterator[Any]:
         """Take one more tweet or fault into `look`, and yield the record that it is from."""
-        while not (live and look.rows) and len(read) < 200 and (text := next(texts, None)):
+        while not (live and look.rows) and look.lines < 10**5 and (text := next(texts, None)):
+            look.lines += len(text[0])
             values = line_records(text[0], keeper.schema)
             read.append((text, kept := list(values) if len(text[0]) == 1 else []))
             for _, record in kept or values:

@@ -7,11 +7,12 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import companion_races
 import script_races
 import store_races
-from timing import race
+from timing import race, twin_of
 
-RACES = script_races.RACES | store_races.RACES
+RACES = script_races.RACES | companion_races.RACES | store_races.RACES
 
 
 def main() -> None:
@@ -23,6 +24,7 @@ def main() -> None:
     add("--rounds", type=int, default=3)
     add("--real", type=Path, metavar="FILE", help="v1.1 tweets to repeat in place of invented ones")
     add("--peer", action="append", default=[], metavar="COMMAND", help="is run as COMMAND IN OUT")
+    add("--against", type=Path, metavar="CHECKOUT", help="also time that checkout's commands")
     args = parser.parse_args()
     names = list(RACES) if args.races == ["all"] else args.races or ["stream"]
     if unknown := set(names) - set(RACES):
@@ -31,7 +33,9 @@ def main() -> None:
         track = script_races.Track(Path(scratch), args.scale, args.seed, args.real, args.peer)
         for name in names:
             for title, entries, *repeat in RACES[name](track):
-                race(title, entries, args.rounds * (repeat[0] if repeat else 1))
+                ours, theirs = script_races.SCRIPT.parent, args.against and args.against / "src"
+                twins = [twin_of(entry, ours, theirs) for entry in entries if theirs]
+                race(title, entries, args.rounds * (repeat[0] if repeat else 1), twins)
 
 
 if __name__ == "__main__":

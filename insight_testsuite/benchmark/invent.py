@@ -146,6 +146,20 @@ def pages(seed: int) -> Iterator[bytes]:
         yield line({"data": data, "includes": {"tweets": originals, "users": users}, "meta": {}})
 
 
+def table(seed: int, rate: float = 10) -> Iterator[bytes]:
+    """A CSV as people scrape one: newest first, 300 bytes a row, hashtags only in the text."""
+    rng = random.Random(seed)
+    yield b"id,created_at,username,text,lang,source,url,likes,retweets,location\n"
+    for index in count():
+        seconds, user = START - int(index / rate), f"user{log_uniform(rng, 10**6)}"
+        number = seconds << 28 | rng.getrandbits(28)
+        text = f"{some_text(rng, [])}, {some_text(rng, some_tags(rng))}"
+        text += rng.choice(["", "", ' ""so""', "\nmore", " https://example.com/abcdefghij"])
+        link, stamp = f"https://example.com/{user}/status/{number}", iso_time(seconds)[:19]
+        cells = number, stamp.replace("T", " "), user, f'"{text}"', "en", "A phone", link
+        yield ",".join(map(str, [*cells, rng.randrange(99), 0, "Somewhere\n"])).encode()
+
+
 def repeated(sample: Path, rate: float = 50) -> Iterator[bytes]:
     """A file of real v1.1 tweets, over and over, with advancing times."""
     records = [json.loads(text) for text in sample.read_bytes().splitlines() if text.strip()]

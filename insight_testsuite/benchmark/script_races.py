@@ -1,4 +1,4 @@
-"""The races of the three scripts."""
+"""The races of the main script."""
 
 import gzip
 import shutil
@@ -110,7 +110,7 @@ def stream(track: Track) -> Races:
         *track.others(source),
         track.ours("the script", source),
         *track.interfaces(source),
-        track.ours("`--jobs 1`", source, "--jobs", 1),
+        track.ours("one process, `--jobs 1`", source, "--jobs", 1),
         track.ours("on a pipe", "-", feed=shell("cat", source) + " | "),
         track.ours("only networkx installed", source, python=track.bare_python),
         track.ours("a tenth of the input", track.tenth, agrees=False),
@@ -169,23 +169,15 @@ def tiny(track: Track) -> Races:
     yield "nine tweets", [baseline, track.ours("the script", source), *track.interfaces(source)], 7
 
 
-def companions(track: Track) -> Races:
-    def entry(name: str, script: str, out: Path, *options: object) -> Entry:
-        words = shell(sys.executable, PROJECT / "src" / script, track.tweets, out, *options)
-        return Entry(name, words, out)
-
-    degrees = "--degrees", track.folder / "degrees.txt"
-    entries = [
-        track.loop(track.tweets),
-        entry("`tweets-cleaned`", "tweets_cleaned.py", track.out),
-        entry("with `--degrees`", "tweets_cleaned.py", track.out, *degrees),
-        entry(
-            "and `--tags-from-text`", "tweets_cleaned.py", track.out, *degrees, "--tags-from-text"
-        ),
-        entry("`degree-plot`, PNG", "degree_plot.py", track.folder / "out.png"),
-        entry("`degree-plot`, GEXF", "degree_plot.py", track.folder / "out.gexf"),
-    ]
-    yield f"cleaner and picture, {size(track.tweets)}", entries
+def folders(track: Track) -> Races:
+    with open(track.tenth, "rb") as file:
+        lines = file.readlines()
+    for each in (5, 50):
+        (folder := track.folder / f"by-{each}").mkdir()
+        for at in range(0, len(lines), each):
+            (folder / f"{at:08}.jsonl").write_bytes(b"".join(lines[at : at + each]))
+        entries = [track.loop(track.tenth), track.ours("the script", folder, agrees=False)]
+        yield f"{len(lines) // each:,} files of {each} tweets", entries, 2
 
 
-RACES = {r.__name__: r for r in (stream, options, compressed, shapes, dense, tiny, companions)}
+RACES = {r.__name__: r for r in (stream, options, compressed, folders, shapes, dense, tiny)}

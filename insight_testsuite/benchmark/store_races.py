@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 import invent
-from script_races import HERE, PROJECT, Races, Track, size
+from script_races import HERE, SCRIPT, Races, Track, size
 from timing import Entry, shell
 
 
-def program(package: str, *args: object) -> str:
-    code = f"import sys; from tweet_store.{package}.cli import main; sys.exit(main())"
-    return f"PYTHONPATH={shell(PROJECT / 'src')} {shell(sys.executable, '-c', code, *args)}"
+def program(store: str, *args: object) -> str:
+    module = {"archive": "tweet_archive", "warehouse": "edge_warehouse"}[store]
+    return shell(sys.executable, SCRIPT.with_stem(module), *args)
 
 
 def emptying(folder: Path) -> partial[None]:
@@ -45,9 +45,13 @@ def archive(track: Track) -> Races:
     links = track.folder / "links.csv"
     network = Entry("`network`", program("archive", "network", store, links), links)
     yield "archive, exports", [query("`tweets`, all", "tweets"), network]
-    add = Entry("`add`", program("archive", "add", store, track.tweets), before=fresh)
-    yield f"archive, {size(track.tweets)} of JSON", [track.loop(track.tweets), add]
     shutil.rmtree(pickles)
+
+
+def archive_json(track: Track) -> Races:
+    add = program("archive", "add", store := track.folder / "archive", track.tweets)
+    entries = [Entry("`add`", add, before=emptying(store)), Entry("`add`, the same again", add)]
+    yield f"archive, {size(track.tweets)} of JSON", [track.loop(track.tweets), *entries]
 
 
 def warehouse(track: Track) -> Races:
@@ -79,4 +83,4 @@ def warehouse(track: Track) -> Races:
     yield "`graph --min-count 2`", entries
 
 
-RACES = {race.__name__: race for race in (archive, warehouse)}
+RACES = {race.__name__: race for race in (archive, archive_json, warehouse)}

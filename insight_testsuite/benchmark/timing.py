@@ -8,7 +8,9 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 
 # A child's peak memory starts at its parent's, so a small process has to do the measuring.
@@ -57,19 +59,29 @@ class Entry:
         return None
 
 
-def race(title: str, entries: list[Entry], rounds: int) -> None:
-    """Print each entry's median time, and its speed as a multiple of the first entry's."""
-    digests = {entry.run() for _ in range(rounds) for entry in entries} - {None}
+def twin_of(entry: Entry, ours: Path, theirs: Path) -> Entry | None:
+    """Return the same command on another checkout's source, if that can run it."""
+    twin = replace(entry, command=entry.command.replace(str(ours), str(theirs)), seconds=[])
+    with suppress(SystemExit):
+        if twin.command != entry.command:
+            twin.run()
+            return replace(twin, seconds=[], agrees=False)
+    return None
+
+
+def race(title: str, entries: list[Entry], rounds: int, twins: list[Entry | None]) -> None:
+    """Print each entry's median time, and its speed as a multiple of the first entry's and of its
+    twin's."""
+    pairs = list(zip_longest(entries, twins))
+    digests = {e.run() for _ in range(rounds) for pair in pairs for e in pair if e} - {None}
     if len(digests) > 1:
         sys.exit(f"{title}: outputs that must agree differ")
-    print(f"\n| {title} | seconds | speed | peak MB |\n|---|---|---|---|")
+    heads = [title, "seconds", "speed", "peak MB", *["against the checkout"] * bool(twins)]
+    print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     baseline = statistics.median(entries[0].seconds)
-    for entry in entries:
+    for entry, twin in pairs:
         seconds = statistics.median(entry.seconds)
-        cells = [
-            entry.name,
-            f"{seconds:.2f}",
-            f"{baseline / seconds:.2f}×",
-            f"{entry.megabytes:.0f}",
-        ]
-        print("|", " | ".join(cells), "|", flush=True)
+        cells = [f"{seconds:.2f}", f"{baseline / seconds:.2f}×", f"{entry.megabytes:.0f}"]
+        if twins:
+            cells.append(f"{statistics.median(twin.seconds) / seconds:.2f}×" if twin else "")
+        print("|", " | ".join([entry.name, *cells]), "|", flush=True)

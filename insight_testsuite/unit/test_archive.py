@@ -85,6 +85,7 @@ def small_buckets(monkeypatch):
     monkeypatch.setattr(layout, "MAX_ROWS", 12)
     monkeypatch.setattr(merge, "MIN_JOB", 1)
     monkeypatch.setattr(sorting, "PILE", 40)
+    monkeypatch.setattr(sorting, "SAMPLE", 5)
     for module in (buckets, sorting):
         monkeypatch.setattr(module, "ROW_GROUP", 5)
 

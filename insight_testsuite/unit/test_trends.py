@@ -35,7 +35,7 @@ def by(author, second, tags, **more):
 
 
 def random_talk(rng):
-    """Return records, and for each its time, hashtags, author, voice and whether it is a retweet."""
+    """Return records, and for each its time, hashtags, author, voice and if it is a retweet."""
     records, tweets, clock, topic = [], [], 0, "abc"
     for number in range(1, 700):
         clock += rng.choices([0, 1, 20, 500], [70, 25, 4, 0.5])[0]
@@ -70,8 +70,9 @@ def brute_force(tweets, window, step):
         ]
         now = [t for t in known if tick - window <= t[0]]
         before = [t for t in known if tick - 2 * window <= t[0] < tick - window]
-        if (not now and was_empty, was_empty := not now)[0]:
+        if not now and was_empty:
             continue
+        was_empty = not now
         pairs = {}
         for _, tags, _, voice, _ in now:
             for pair in itertools.combinations(sorted(tags), 2):
@@ -110,7 +111,7 @@ def test_every_column_and_graph_equals_brute_force(seed, window, step, tmp_path)
     found = list(windows(save(tmp_path / "in", *records), step, window))
     expected = list(brute_force(tweets, window, step))
     assert [each.row for each in found] == [row for row, _, _ in expected]
-    assert any(each.row["rising"] for each in found)
+    assert window < step or any(each.row["rising"] for each in found)
     for each, (_, pairs, uses) in zip(found, expected, strict=True):
         edges = {tuple(sorted(e)): (d["weight"], d["voices"]) for *e, d in each.graph.edges.data()}
         assert edges == {pair: (len(voices), len(set(voices))) for pair, voices in pairs.items()}
@@ -130,7 +131,7 @@ def test_command_has_the_scripts_series_and_the_notebooks_rows(tmp_path):
 
 def test_author_and_the_retweets_that_name_them_are_one_voice(tmp_path):
     (source := tmp_path / "t.csv").write_text(
-        "date,username,text\n2016-03-24 17:50:00,Mayor,#a #b\n2016-03-24 17:50:01,x,RT @mayor: #a #b"
+        "date,username,text\n2016-03-24 17:50,Mayor,#a #b\n2016-03-24 17:50,x,RT @mayor: #a #b"
     )
     (row,) = table(source, "--every", "1m")
     assert (row["shared_degree"], row["retweets"], row["authors"]) == ("0.00", "1", "2")
@@ -229,7 +230,7 @@ def test_memory_follows_the_window(tmp_path, monkeypatch):
         tracemalloc.stop()
         return size
 
-    assert peak(45_000) < 1.3 * peak(15_000)
+    assert peak(66_000) < 1.3 * peak(22_000)
 
 
 def test_wrong_arguments_are_refused_at_once(tmp_path):

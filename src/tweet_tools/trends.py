@@ -74,6 +74,8 @@ class Trends:
                 window.add(time, tags)
             if time >= self.tick - 2 * seconds:
                 self.fresh.append(tweet)
+            elif tweet[2]:
+                self.has_authors = True
         if self.tick and (self.close() or not was_empty):
             yield self.tick
 

@@ -43,7 +43,7 @@ class Intake:
 
     def with_topics(self, name: str, table: Any) -> Any:
         """Give collected tweets this source's topics, beside any of their own."""
-        if name == "users":
+        if name == "users" or not len(table):
             return table
         ours = sorted(set(map(storable, self.topics))) if name == "tweets" else []
         kind = table.schema.field("topics").type

@@ -1,0 +1,72 @@
+"""The races of other tools' files, the table, the picture and the cleaner."""
+
+import sys
+from pathlib import Path
+
+import invent
+from script_races import HERE, PROJECT, SCRIPT, Races, Track, size
+from timing import Entry, shell
+
+NOTEBOOK = """
+import sys
+from hashtag_trends import windows
+with open(sys.argv[2], "w") as out:
+    for window in windows(sys.argv[1], "10m"):
+        print(window.row, len(window.graph), file=out)
+"""
+
+
+def command(name: str, module: str, out: Path, *args: object) -> Entry:
+    return Entry(name, shell(sys.executable, SCRIPT.with_stem(module), *args), out)
+
+
+def table_of(track: Track, name: str, source: object, *options: object) -> Entry:
+    return command(name, "hashtag_trends", track.out, source, "-o", track.out, *options)
+
+
+def tables(track: Track) -> Races:
+    for tweets in (int(track.scale * 1e6), int(track.scale * 1e5)):
+        source = invent.save(track.folder / "tweets.csv", invent.table(track.seed), most=tweets + 1)
+        pandas = shell(sys.executable, HERE / "pandas_series.py", source, track.out)
+        entries = [
+            Entry("pandas", pandas, track.out),
+            track.ours("`--every 10m`", source, "--every", "10m"),
+            track.ours("on a pipe", "-", "--every", "10m", feed=shell("cat", source) + " | "),
+            table_of(track, "`hashtag-trends --every 10m`", source, "--every", "10m"),
+        ]
+        yield f"a CSV of {tweets:,} tweets, {size(source)}", entries
+
+
+def trends(track: Track) -> Races:
+    source = track.tweets
+    notebook = shell(sys.executable, "-c", NOTEBOOK, source, track.out)
+    entries = [
+        track.loop(source),
+        table_of(track, "`--every 10m`", source, "--every", "10m"),
+        table_of(track, "no `--every`", source),
+        table_of(track, "`--every 10s --window 10m`", source, "--every", 10, "--window", "10m"),
+        Entry("`windows()`", f"PYTHONPATH={shell(SCRIPT.parent)} {notebook}", track.out),
+        table_of(track, "a tenth of the input", track.tenth, "--every", "10m"),
+    ]
+    yield f"`hashtag-trends`, {size(source)}", entries
+    nine = PROJECT / "tweet_input/tweets.txt"
+    yield "nine tweets", [track.ours("the script", nine), table_of(track, "the table", nine)], 3
+
+
+def companions(track: Track) -> Races:
+    def entry(name: str, module: str, out: Path, *options: object) -> Entry:
+        return command(name, module, out, track.tweets, out, *options)
+
+    degrees = "--degrees", track.folder / "degrees.txt"
+    entries = [
+        track.loop(track.tweets),
+        entry("`tweets-cleaned`", "tweets_cleaned", track.out),
+        entry("with `--degrees`", "tweets_cleaned", track.out, *degrees),
+        entry("and `--tags-from-text`", "tweets_cleaned", track.out, *degrees, "--tags-from-text"),
+        entry("`degree-plot`, PNG", "degree_plot", track.folder / "out.png"),
+        entry("`degree-plot`, GEXF", "degree_plot", track.folder / "out.gexf"),
+    ]
+    yield f"cleaner and picture, {size(track.tweets)}", entries
+
+
+RACES = {race.__name__: race for race in (tables, trends, companions)}
