@@ -72,14 +72,13 @@ def twin_of(entry: Entry, ours: Path, theirs: Path) -> Entry | None:
 def race(title: str, entries: list[Entry], rounds: int, twins: list[Entry | None]) -> None:
     """Print each entry's median time, and its speed as a multiple of the first entry's and of its
     twin's."""
-    pairs = list(zip_longest(entries, twins))
-    digests = {e.run() for _ in range(rounds) for pair in pairs for e in pair if e} - {None}
+    digests = {entry.run() for _ in range(rounds) for entry in entries + twins if entry} - {None}
     if len(digests) > 1:
         sys.exit(f"{title}: outputs that must agree differ")
     heads = [title, "seconds", "speed", "peak MB", *["against the checkout"] * bool(twins)]
     print(f"\n| {' | '.join(heads)} |\n{'|---' * len(heads)}|")
     baseline = statistics.median(entries[0].seconds)
-    for entry, twin in pairs:
+    for entry, twin in zip_longest(entries, twins):
         seconds = statistics.median(entry.seconds)
         cells = [f"{seconds:.2f}", f"{baseline / seconds:.2f}×", f"{entry.megabytes:.0f}"]
         if twins:

@@ -14,6 +14,7 @@ import pandas
 import pyarrow.parquet as pq
 import pytest
 
+import invent
 import tweet_archive
 from helpers import (
     command,
@@ -334,6 +335,18 @@ def test_json_brings_its_users_and_context(tmp_path):
         (link["source_id"], link["kind"], link["target_id"]) for link in table(store, "network")
     }
     assert links == {(1, "retweeted", 2), (7, "quoted", 8)}
+
+
+def test_large_file_in_workers_gives_what_a_pipe_does(tmp_path):
+    source = invent.save(tmp_path / "in", invent.stream(1), 35e6)
+    with open(source, "ab") as file:
+        file.write(jsonl(row(1, "nobody"), row(2, 7, lang=5)))
+    summaries = [archive("add", tmp_path / "file", source).err]
+    summaries.append(archive("add", tmp_path / "pipe", "-", input=source.read_bytes()).err)
+    assert all("'tweets': 1" in each and "'lang': 1" in each for each in summaries)
+    for name in layout.COLUMNS:
+        file, pipe = (pq.read_table(tmp_path / each / name) for each in ("file", "pipe"))
+        assert len(file) > 1000 and file == pipe
 
 
 def test_best_copy_and_late_context_win_in_any_order(tmp_path):

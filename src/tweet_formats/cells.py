@@ -59,8 +59,9 @@ def structure(cell: str) -> Any:
 
 
 def as_object(cell: Any) -> dict[str, Any] | None:
-    with suppress(BadCell):
-        cell = structure(cell) if type(cell) is str and cell[:1] == "{" else cell
+    if type(cell) is str and cell[:1] == "{":
+        with suppress(BadCell):
+            cell = structure(cell)
     return cell if type(cell) is dict else None
 
 
@@ -85,10 +86,12 @@ def as_text(cell: Any) -> str | None:
         cell = as_object(cell) or {}
         texts = (cell.get(key) for key in ("full_text", "text", "body"))
         return next((text for text in texts if type(text) is str), None)
-    if cell[:2] in ("b'", 'b"'):  # What Python writes for encoded text.
+    if cell.startswith(("b'", 'b"', "{'", '{"')):  # Python's encoded text, or a whole tweet.
         with suppress(BadCell):
-            return text if type(text := structure(cell)) is str else cell
-    return as_text(inner) if cell[:2] in ("{'", '{"') and (inner := as_object(cell)) else cell
+            if (inner := structure(cell)) and type(inner) is dict:
+                return as_text(inner)
+            return inner if type(inner) is str else cell
+    return cell
 
 
 def as_hashtags(cell: Any) -> Tags | None:

@@ -43,7 +43,7 @@ def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[Tags
 
 
 def written_tags(cells: list[Any]) -> list[Tags]:
-    texts = (cell if type(cell) is str else as_text(cell) or "" for cell in cells)
+    texts = cells if set(map(type, cells)) == {str} else [as_text(cell) or "" for cell in cells]
     return [find_hashtags(as_text(t) or "") if "#" in t or "＃" in t else () for t in texts]
 
 
@@ -63,7 +63,7 @@ def user_of(cell: Any, number: str | None) -> Json | None:
         ids, names = roles.get("author_id", []) + roles.get("id", []), roles.get("author")
         number = number or (as_id(profile[ids[0]]) if ids else None)
         cell = names and profile[names[0]]
-    elif not number and (text := as_id(cell)) and text.isdigit():
+    elif not (number or str(cell)[:2].isalpha()) and (text := as_id(cell)) and text.isdigit():
         number, cell = text, None
     name = cell.strip().removeprefix("@") if type(cell) is str and not is_blank(cell) else None
     if number or name:
@@ -90,9 +90,8 @@ def originals_of(columns: Columns, roles: Roles, texts: list[Any]) -> list[Json 
                 found[row] = {role: cell} | (found[row] or {})
     for cells in (columns[name] for name in roles.get("retweet", ())):
         flags = [str(cell).strip().lower() for cell in cells]
-        if not any(
-            flag.isdecimal() and int(flag[:9]) > 1 for flag in set(flags)
-        ):  # Or it's a count.
+        is_count = any(flag.isdecimal() and int(flag[:9]) > 1 for flag in set(flags))
+        if not is_count:
             for row in (row for row, flag in enumerate(flags) if flag in YES):
                 found[row] = found[row] or {"id": None}
     for row, text in enumerate(texts):
@@ -128,14 +127,20 @@ def plain_tweets(
     bases: Iterable[Json] = records or repeat({})
     parts = bases, ids_of(cells("id")), users, texts, tags, cells("language")
     for record, number, user, text, own, language, original in zip(*parts, originals, strict=False):
-        tweet = record | {"id": number, "id_str": number, "user": user, "text": text}
-        tweet["lang"] = None if is_blank(language) else language
-        tweet["author_id"] = user and user["id"]
-        tweet["retweeted_status"] = original if type(original) is dict else no_original
+        entities = None
         if own is not None or top:
-            entities = as_object(record.get("entities")) or {}
-            tweet["entities"] = entities | {"hashtags": list(own) if type(own) is tuple else []}
-        else:
-            tweet["entities"] = None
+            entities = {"hashtags": list(own) if type(own) is tuple else []}
+            entities = (as_object(record.get("entities")) or {}) | entities if record else entities
+        tweet = {
+            **record,
+            "id": number,
+            "id_str": number,
+            "user": user,
+            "text": text,
+            "lang": None if is_blank(language) else language,
+            "author_id": user and user["id"],
+            "retweeted_status": original if type(original) is dict else no_original,
+            "entities": entities,
+        }
         tweets.append(own if isinstance(own, BadCell) else tweet)
     return tweets

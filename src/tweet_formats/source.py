@@ -13,6 +13,7 @@ from typing import IO, Any, NoReturn
 Json = dict[str, Any]
 Text = tuple[list[bytes], bool]  # Some lines in UTF-8; and whether that is a whole file, as one.
 FIRST_PAGE = 256  # Rows. If they settle how a file is read, workers can share the rest.
+PAGE = 1 << 17  # Bytes of a table at a time: few enough to stay in the processor's cache.
 HEAD = 1 << 20  # Bytes from which a file is recognised.
 MAX_SPILL = 100 << 30
 
@@ -58,14 +59,13 @@ class Source:
 
     def lines_between(self, start: int, end: int) -> Iterator[list[bytes]]:
         """Yield the lines of a plain file from one line's start to another's, some at a time."""
-        with open(self.name, "rb") as file:
+        with open(self.name, "rb", PAGE) as file:
             file.seek(start)
             while (left := end - file.tell()) > 0:
-                lines = file.readlines(max(min(left - 1, self.script.BLOCK), 1))
-                if max(map(len, lines), default=0) > self.script.MAX_RECORD + 1:
-                    self.refuse(self.script.TOO_LONG)
-                if not lines:
+                if not (lines := file.readlines(max(min(left - 1, PAGE), 1))):
                     return
+                if len(lines[-1]) > self.script.MAX_RECORD + 1:
+                    self.refuse(self.script.TOO_LONG)
                 yield lines
 
     def refuse(self, why: str) -> NoReturn:

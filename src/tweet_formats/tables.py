@@ -26,7 +26,7 @@ SEARCH = 1 << 16  # Bytes in which to look for a row's start at a time.
 
 
 def decoded(lines: list[bytes]) -> list[str]:
-    if b"\0" not in (data := b"".join(lines)) and BOM not in data:
+    if b"\0" not in b"".join(lines) and max(lines, default=b"") < BOM:  # No line starts with one.
         with suppress(UnicodeDecodeError):
             return list(map(bytes.decode, lines))
     lines = [line[line.find(LOST) + 1 :].removeprefix(BOM) for line in lines]

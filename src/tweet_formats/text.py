@@ -39,16 +39,17 @@ def find_hashtags(text: str) -> Tags:
     if "#" not in text and "＃" not in text:
         return ()
     tags, link = tag_patterns()
-    if "/" in text or "?" in text:
-        text = link.sub(" ", text)
-    words = "#".join(tags.findall(text)).replace("＃", "#").split("#")
-    found = (word.rstrip("·・") for word in words if any(map(str.isalpha, word)))
-    return tuple(dict.fromkeys(found))
+    if "/" in text or "?" in text:  # Links are slow to find, and few share a word with a `#`.
+        text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
+        text = link.sub(" ", text) if "/" in text or "?" in text else text
+    start = 0 if "＃" in text else max(text.find("#") - 1, 0)
+    words = "#".join(tags.findall(text, start)).replace("＃", "#").split("#")
+    return tuple({w.rstrip("·・"): 0 for w in words if w and any(map(str.isalpha, w))})
 
 
 def retweeted_name(text: str) -> str | None:
     """Return the name in a text that starts `RT @name:`."""
-    return match[1] if text[:4] == "RT @" and (match := RETWEET.match(text)) else None
+    return match[1] if text.startswith("RT @") and (match := RETWEET.match(text)) else None
 
 
 def from_html(markup: str) -> str:

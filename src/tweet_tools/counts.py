@@ -51,31 +51,33 @@ class Usage(Generic[Key]):
 
 
 class Period:
-    """The tweets of a stretch of time, in time order, and their counts."""
+    """The tweets of a stretch of time, in time order, and the counts that are asked for."""
 
-    def __init__(self, pairs: bool = True) -> None:
+    def __init__(self, pairs: bool = False, authors: bool = False) -> None:
         self.tweets: list[Tweet] = []
         self.retweets = 0
-        self.authors: Counter[str | None] = Counter()
         self.tags = Usage[str]()
         self.pairs = Usage[Pair]() if pairs else None
+        self.authors: dict[str | None, int] | None = {} if authors else None  # Their newest times.
 
     def add(self, tweets: list[Tweet]) -> None:
         """Add tweets that are in time order among themselves."""
         if tweets:
             at = bisect_left(self.tweets, tweets[0][0] + 1, key=TIME)
-            self.tweets[at:] = sorted(self.tweets[at:] + tweets, key=TIME)
+            self.tweets[at:] = newest = sorted(self.tweets[at:] + tweets, key=TIME)
             self.retweets += sum(map(itemgetter(4), tweets))
-            self.authors.update(map(itemgetter(2), tweets))
+            if self.authors is not None:
+                self.authors.update(map(itemgetter(2, 0), newest))
             self.apply(Usage.add, tweets)
 
     def remove_before(self, time: int) -> list[Tweet]:
         gone = self.tweets[: bisect_left(self.tweets, time, key=TIME)]
         del self.tweets[: len(gone)]
         self.retweets -= sum(map(itemgetter(4), gone))
-        for _, _, author, _, _ in gone:
-            if (left := self.authors.pop(author) - 1) > 0:
-                self.authors[author] = left
+        if authors := self.authors:
+            for author in map(itemgetter(2), gone):
+                if authors.get(author, time) < time:
+                    del authors[author]
         self.apply(Usage.remove, gone)
         return gone
 

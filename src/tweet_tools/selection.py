@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from itertools import chain
@@ -98,17 +98,17 @@ class Selection:
 
     def distinct(self, batches: Iterable[list[Row]], seconds: int) -> Iterator[list[Tweet]]:
         """Yield each tweet once, with its voice. What is older than the window is forgotten."""
-        seen: set[tuple[int, str]] = set()
+        seen: defaultdict[int, set[str]] = defaultdict(set)  # The ids of each second.
         authors: dict[str, tuple[int, str]] = {}  # For each @name: when it last wrote, and its id.
         clock = own_voices = 0
-        room = 10_000
+        room = 10_000  # Tweets until the next clearing out.
         for rows in batches:
             tweets: list[Tweet] = []
             for time, tags, (number, author, name, voice, retweet, _) in rows:
                 if number:
-                    if (time, number) in seen:
+                    if number in (ids := seen[time]):
                         continue
-                    seen.add((time, number))
+                    ids.add(number)
                 if tags:
                     if not voice:
                         voice = own_voices = own_voices + 1
@@ -116,13 +116,14 @@ class Selection:
                         authors[name] = time, author
                     elif voice in authors and authors[voice][0] >= time - seconds:
                         voice = authors[voice][1]  # `RT @name` is the voice of that name's id.
-                tweets.append((time, tags, author, voice, bool(retweet)))
+                tweets.append((time, tags, author, voice, retweet is True))
             self.repeats += len(rows) - len(tweets)
             self.count_uses(tweets)
             yield tweets
-            clock = max(clock, max(rows, key=itemgetter(0))[0])
-            if len(seen) + len(authors) > room:
-                seen = {key for key in seen if key[0] >= clock - seconds}
+            clock = max(clock, max(map(itemgetter(0), rows)))
+            if (room := room - len(rows)) < 0:
+                for second in [second for second in seen if second < clock - seconds]:
+                    del seen[second]
                 authors = {k: v for k, v in authors.items() if v[0] >= clock - 2 * seconds}
                 room = 10_000 + 3 * (len(seen) + len(authors))
 

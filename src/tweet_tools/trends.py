@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import partial
 from heapq import nlargest, nsmallest
 from itertools import chain, pairwise
 
@@ -44,9 +45,10 @@ def round_step(times: Iterable[int], window: int | None) -> int:
 class Trends:
     """Feeds a `HashtagWindow`, and keeps the tweets of its window and of the one before."""
 
-    def __init__(self, window: HashtagWindow, step: int) -> None:
+    def __init__(self, window: HashtagWindow, step: int, authors: bool = True) -> None:
         self.window, self.step = window, step  # The step may grow between ticks.
-        self.now, self.before = Period(), Period(pairs=False)
+        self.new_period = partial(Period, pairs=True, authors=authors)
+        self.now, self.before = self.new_period(), Period()
         self.fresh: list[Tweet] = []  # Read since the last tick.
         self.tick = 0  # The latest, or the next while tweets are being read.
         self.first, self.last = 2**63, 0  # The times of the oldest and the newest tweet.
@@ -85,10 +87,10 @@ class Trends:
         start = self.tick - self.window.seconds
         earlier, old = start - self.window.seconds, self.now.tweets
         if self.before.tweets and self.before.tweets[-1][0] < earlier:
-            self.before = Period(pairs=False)
+            self.before = Period()
         if old and not self.before.tweets and earlier <= old[0][0] and old[-1][0] < start:
-            self.before, self.now = self.now, Period()  # All of it moves on: no need to recount.
-            self.before.pairs = None
+            self.before, self.now = self.now, self.new_period()  # It all moves on, counts and all.
+            self.before.pairs = self.before.authors = None
         fresh, self.fresh = sorted(self.fresh, key=TIME), []
         cut = bisect_left(fresh, start, key=TIME)
         self.before.add(self.now.remove_before(start))
@@ -129,7 +131,7 @@ class Trends:
     def row(self) -> Json:
         import networkx
 
-        graph, now = self.window.graph, self.now
+        graph, now, authors = self.window.graph, self.now, self.now.authors or {}
         values = (
             format_time(self.tick),
             len(graph),
@@ -138,7 +140,7 @@ class Trends:
             float(format_degree(*self.shared)),
             len(now.tweets),
             now.retweets,
-            len(now.authors) - (None in now.authors) if self.has_authors else None,
+            len(authors) - (None in authors) if self.has_authors else None,
             max(map(len, networkx.connected_components(graph)), default=0),
             " ".join(f"{tag}:{count}" for tag, count in self.top()),
             " ".join(tag for tag, _ in self.rising()),

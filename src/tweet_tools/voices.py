@@ -31,18 +31,22 @@ def author_of(tweet: Json) -> tuple[str | None, str | None]:
     return str(number) if number else id_of(user), f"@{name}".lower() if name else None
 
 
+def voice_of_retweet(original: Any, text: Any) -> str | None:
+    if type(original) is dict:
+        number, name = author_of(original)
+        if voice := number or name or ((number := id_of(original)) and f"#{number}"):
+            return voice
+    name = retweeted_name(text) if type(text) is str else None
+    return name and f"@{name}".lower()
+
+
 def describe(tweet: Json) -> tuple[Any, ...]:
     """Return a tweet's id, author, author's name, voice, whether it is a retweet, and language.
     Each is None where it is not known."""
     number, name = author_of(tweet)
-    voice = author = number or name
+    author = number or name
     original, text = tweet.get("retweeted_status"), tweet.get("text") or tweet.get("full_text")
-    quoted = retweeted_name(text) if type(text) is str else None
-    if retweet := bool(quoted) or (type(original) is dict):
-        source = original if type(original) is dict else {}
-        number, theirs = author_of(source)
-        voice = number or theirs or (id_of(source) and f"#{id_of(source)}")
-        voice = voice or (quoted and f"@{quoted}".lower())
-    unknown = original is None and tweet.get("text") is None and text is None
-    language = tweet.get("lang")
-    return id_of(tweet), author, name, voice, None if unknown else retweet, language
+    if type(original) is dict or (type(text) is str and retweeted_name(text)):
+        return id_of(tweet), author, None, voice_of_retweet(original, text), True, tweet.get("lang")
+    unknown = text is None and original is None and tweet.get("text") is None
+    return id_of(tweet), author, name, author, None if unknown else False, tweet.get("lang")

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -109,9 +109,14 @@ def convert(values: Any, kind: str) -> tuple[Any, int]:
     return array, array.null_count - sum(value in (None, "") or value != value for value in values)
 
 
-def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str], misfits: Counter[str]) -> Any:
-    """Return a table of these columns, null where `loose` lacks one. Count what does not fit."""
-    arrays = []
+class Typed(NamedTuple):
+    table: Any
+    misfits: Counter[str]  # The values that did not fit, by column.
+
+
+def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str]) -> Typed:
+    """Return a table of these columns, null where `loose` lacks one."""
+    arrays, misfits = [], Counter[str]()
     for name, kind in columns.items():
         if name in loose:
             array, lost = convert(loose[name], kind)
@@ -119,4 +124,4 @@ def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str], misfits: C
         else:
             array = pa.nulls(len(loose["id"]), TYPES[kind])
         arrays.append(array)
-    return pa.table(arrays, schema=schema_of(columns))
+    return Typed(pa.table(arrays, schema=schema_of(columns)), misfits)

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
 
+import pyarrow as pa
+
 import average_degree as core
 from average_degree import Json, inner, objects, within
 from tweet_tools.archive import layout
-from tweet_tools.archive.columns import SURROGATE
+from tweet_tools.archive.columns import SURROGATE, Typed, typed_table
 from tweet_tools.archive.layout import REFERENCES, TWEET_METRICS, USER_METRICS
 from tweet_tools.cleaning import TEXT_KEYS, full_text, written_hashtags
 from tweet_tools.escaping import storable
@@ -22,6 +24,7 @@ COPIED = ("created_at", "lang", "source", "conversation_id")
 PROFILE = ("name", "location", "verified", "created_at")
 HISTORY = ("edit_history_tweet_ids", "edit_history_post_ids")
 AT_ONCE = 200  # Records: few enough to stay in the processor's cache.
+LARGE_BATCH = 1000  # Tweets: enough to be worth the fixed cost of typing each column.
 NAMES = {"username", "screen_name", "name"}
 
 
@@ -183,13 +186,30 @@ def whole(tweet: Json) -> Json:
     return tweet
 
 
+def extend(held: Columns, more: Columns) -> None:
+    for key, cells in more.items():
+        held.setdefault(key, []).extend(cells)
+
+
+def typed(name: str, loose: dict[str, Any]) -> Typed:
+    if name == "users":
+        loose["last_seen"] = pa.array(loose["last_seen"], pa.timestamp("s", "UTC"))
+    return typed_table(loose, layout.COLUMNS[name])
+
+
 class TableParser(core.Parser):
-    """Gives the first of every few rows the tables of them all, and the others nothing."""
+    """Gives a batch's first row the tables of them all, and the others nothing. Those of a large
+    batch are typed at once, since loose values are slow to send between processes."""
 
     def take(self, records: Iterable[core.Record], batch: core.Batch) -> core.Batch:
-        done, rest = 0, iter(records)
+        done, rest, tables = 0, iter(records), dict[str, Any]()
         for record in rest:
             if rows := super().take(chain([record], islice(rest, AT_ONCE)), batch).rows[done:]:
-                batch.rows[done:] = [(0, (), tables_of(rows)), *[(0, (), None)] * (len(rows) - 1)]
+                for name, columns in tables_of(rows).items():
+                    extend(tables.setdefault(name, {}), columns)
+                batch.rows[done:] = [(0, (), None)] * len(rows)
                 done += len(rows)
+        if done >= LARGE_BATCH:
+            tables = {name: typed(name, columns) for name, columns in tables.items()}
+        batch.rows[:1] = [(0, (), tables)] if done else []
         return batch

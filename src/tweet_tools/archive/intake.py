@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 import average_degree as core
 from tweet_tools.archive import from_frames, from_json, layout
-from tweet_tools.archive.columns import typed_table
+from tweet_tools.archive.columns import Typed, typed_table
 from tweet_tools.archive.layout import COLUMNS, REQUIRED
 from tweet_tools.escaping import storable
 from tweet_tools.store.sources import UNREADABLE, archive_at, is_pickle, total, why_unread
@@ -40,6 +40,7 @@ class Intake:
     rejected: Counter[str] = field(default_factory=Counter)  # Rows, by table.
     misfits: Counter[str] = field(default_factory=Counter)  # Values stored as null, by column.
     dropped: set[str] = field(default_factory=set)  # Columns.
+    unwritten: dict[str, list[Any]] = field(default_factory=dict)  # Rows too few for a file.
 
     def with_topics(self, name: str, table: Any) -> Any:
         """Give collected tweets this source's topics, beside any of their own."""
@@ -54,26 +55,33 @@ class Intake:
             )
         return table.set_column(table.schema.get_field_index("topics"), "topics", topics)
 
-    def store(self, name: str, loose: dict[str, Any]) -> None:
-        table = whole = typed_table(loose, COLUMNS[name], self.misfits)
+    def store(self, name: str, typed: Typed) -> None:
+        table = typed.table
+        self.misfits.update(typed.misfits)
         for column in REQUIRED[name]:
             del self.misfits[column]  # Those rows are counted as rejected.
             if table[column].null_count:
                 table = table.filter(table[column].is_valid())
-        self.rejected[name] += len(whole) - len(table)
+        self.rejected[name] += len(typed.table) - len(table)
         self.write(name, self.with_topics(name, table))
 
     def write(self, name: str, table: Any) -> None:
         if len(table):
-            self.folder.mkdir(exist_ok=True)
-            write_scratch(table, self.folder / f"{name}-{self.taken[name]}.parquet")
+            self.unwritten.setdefault(name, []).append(table)
             self.taken[name] += len(table)
+            if sum(map(len, self.unwritten[name])) >= PIECE:
+                self.flush(name)
+
+    def flush(self, name: str) -> None:
+        self.folder.mkdir(exist_ok=True)
+        table = pa.concat_tables(self.unwritten.pop(name))
+        write_scratch(table, self.folder / f"{name}-{self.taken[name]}.parquet")
 
     def read_pickle(self) -> None:
         for name, loose, dropped in from_frames.read_frames(self.path, self.misfits):
             self.dropped.update(dropped)
             if name:
-                self.store(name, loose)
+                self.store(name, typed_table(loose, COLUMNS[name]))
 
     def read_archive(self, root: Path) -> None:
         """Take another archive's tables as they are. Its links follow from its tweets."""
@@ -92,20 +100,16 @@ class Intake:
         held: dict[str, from_json.Columns] = {}
         with core.Reader(self.path, parser, "file", jobs=jobs, quiet=quiet) as reader:
             for tables in (row[2] for rows in reader for row in rows if row[2]):
-                for name, columns in tables.items():
-                    for key, cells in columns.items():
-                        held.setdefault(name, {}).setdefault(key, []).extend(cells)
+                for name, part in tables.items():
+                    if isinstance(part, Typed):
+                        self.store(name, part)
+                        continue
+                    from_json.extend(held.setdefault(name, {}), part)
                     if len(held[name]["id"]) >= PIECE:
-                        self.store_json(name, held.pop(name))
+                        self.store(name, from_json.typed(name, held.pop(name)))
         for name, columns in held.items():
-            self.store_json(name, columns)
+            self.store(name, from_json.typed(name, columns))
         self.tally = reader.tally
-
-    def store_json(self, name: str, loose: dict[str, Any]) -> None:
-        if name == "users":
-            loose["last_seen"] = pa.array(loose["last_seen"], pa.timestamp("s", "UTC"))
-        if loose["id"]:
-            self.store(name, loose)
 
 
 def take_in(intake: Intake, jobs: int | None = 1, quiet: bool = True) -> Intake:
@@ -117,6 +121,8 @@ def take_in(intake: Intake, jobs: int | None = 1, quiet: bool = True) -> Intake:
             intake.read_archive(root)
         else:
             intake.read_json(jobs, quiet)
+        for name in list(intake.unwritten):
+            intake.flush(name)
     except UNREADABLE as error:
         shutil.rmtree(intake.folder, ignore_errors=True)
         return Intake(intake.path, intake.folder, [], intake.parser, why_unread(intake.path, error))

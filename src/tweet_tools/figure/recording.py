@@ -68,7 +68,7 @@ class Recording:
     def __init__(self, window: HashtagWindow, every: int | None, at: int | str | None) -> None:
         self.seconds, self.at = window.seconds, at
         self.steps = [every] if every else finer_steps(max(window.seconds, 1))
-        self.trends = Trends(window, self.steps[0])
+        self.trends = Trends(window, self.steps[0], authors=False)
         self.points: list[Point] = []
         self.best: Shown | None = None
         self.score = (False, 0, 0)  # Of that: whether it is full, its shared edges, its edges.
