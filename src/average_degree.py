@@ -209,11 +209,12 @@ ISO_TIME = re.compile(rf"(?P<Y>\d{{4}})-(?P<m>\d\d?)-(?P<d>\d\d?)[T ]{CLOCK}{ZON
 @lru_cache(maxsize=4096)
 def parse_time(text: str) -> int:
     """Return whole seconds since 1970, from Twitter's spelling or ISO 8601, in any locale."""
-    if match := V1_TIME.fullmatch(spelt := str(text).strip()) or ISO_TIME.fullmatch(spelt):
-        year, month, day, clock, hours, minutes = match.group("Y", "m", "d", "T", "H", "M")
-        with suppress(ValueError):  # No such day.
-            month = month if month.isdigit() else MONTHS.index(month.lower()) + 1
-            iso = f"{year}-{month:0>2}-{day:0>2}T{clock:0>8}{hours or '+00'}:{minutes or '00'}"
+    with suppress(ValueError):  # No such day.
+        if text[13:17:3] == "::" and "00" < text[17:19] < "60" and text[18:19].isdigit():
+            return parse_time(f"{text[:17]}00{text[19:]}") + int(text[17:19])  # A minute is cached.
+        if match := V1_TIME.fullmatch(text.strip()) or ISO_TIME.fullmatch(text.strip()):
+            month = name if (name := match["m"]).isdigit() else MONTHS.index(name.lower()) + 1
+            iso = "{Y}-{0:0>2}-{d:0>2}T{T:0>8}{H:+>3}:{M}".format(month, **match.groupdict("00"))
             if 0 <= (time := int(datetime.fromisoformat(iso).timestamp())) < END_OF_TIME:
                 return time
     raise Damaged(f"no readable time between 1970 and 2200 in {text!a:.50}")
@@ -603,13 +604,12 @@ def examine(texts: Iterator[Text], parser: Parser, name: str, live: bool = False
     found = islice(records(), 1000)
     if (wrapper := next((record for record in found if look.rows), None)) is None:
         return read, 0, False, bool(look.damage)
-    data, (time, tags, first) = wrapper.get("data"), look.rows[0]
-    bare, foreign = not data and "author_id" in first, cast(Any, False)
+    data, (time, tags, first), foreign = wrapper.get("data"), look.rows[0], cast(Any, False)
     if not (tags or "entities" in first) and all("entities" not in look.rows[-1][2] for _ in found):
         head = b"".join(line for (lines, _), _ in read for line in lines)
         written = len(look.rows) >= 10 and TAG_IN_TEXT.search(head)
         foreign = written or parser.columns or OTHER_FIELD.search(head)
-    elif bare:  # It may be half of a v2 page, with the `includes` on a line or in a file apart.
+    elif not data and "author_id" in first:  # Half of a v2 page, with its `includes` apart?
         twin = re.sub(r"data_(\d*\.json)$", r"users_\1", name)
         apart = twin != name and os.path.exists(twin)
         foreign = apart or any(objects(record, "users", "tweets") for record in found)

@@ -48,8 +48,8 @@ def to_integers(value: Any) -> list[int] | None:
 
 
 def to_microseconds(value: Any) -> int | None:
-    with suppress(Damaged, TypeError):
-        return parse_time(value.isoformat() if isinstance(value, datetime) else value) * 10**6
+    with suppress(Damaged):
+        return parse_time(value.isoformat() if isinstance(value, datetime) else str(value)) * 10**6
     return None
 
 
