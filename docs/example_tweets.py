@@ -13,11 +13,11 @@ TOPICS = [
     "commute tram delays cycling",
     "books poetry library",
 ]
-POWER_CUT = "powercut storm candles lightning staysafe flooding tram derby delays hail"
+POWER_CUT = "powercut thunder candles lightning staysafe flooding tram derby delays hail"
 SPAM = "win free deal crypto bonus prize offer cash promo gift sale lucky coupon jackpot rich bet"
 STORM = "RT @mayor: The new bridge opens on Monday #bridge #opening #riverside #harbourtown"
 
-rng = random.Random(4)
+rng = random.Random(5)
 table = csv.writer(sys.stdout, lineterminator="\n")
 table.writerow(["date", "username", "text"])
 

@@ -39,7 +39,7 @@ def most_used(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
 def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
     """Return a point in [-1, 1]² for each hashtag of a connected cluster."""
     if len(tags) == 2:
-        return numpy.array([(-1.0, 0), (1, 0)])
+        return numpy.array([(-1.0, 1), (1, -1)])  # Aslant, so that pairs never line up as a chain.
     cluster: networkx.Graph[str] = networkx.Graph()
     cluster.add_nodes_from(tags)
     for a, b in graph.edges(tags):  # Weak springs between hubs keep them from clumping.
@@ -76,7 +76,7 @@ def spread(points: Any, widths: Any, size: Size) -> Any:
 
 def natural_size(widths: Any, panel: Size) -> Size:
     if len(widths) == 2:
-        return max(1.2, float(widths.sum()) + 0.2), LINE
+        return max(1.2, float(widths.sum()) + 0.2), 1.4 * LINE
     area = float((widths + 0.15).sum()) * LINE * 2.6
     across = max(math.sqrt(area * panel[0] / panel[1]), float(widths.max()) * 1.7)
     return across, max(area / across, 2.4 * LINE)

@@ -32,7 +32,7 @@ BREAK = 0.04  # The share of the figure's width that stands for a gap in time.
 DAY = 86400
 MAX_RISING = 10
 SHADE: Any = {"facecolor": "#e8e8e8", "linewidth": 0, "zorder": 0}
-MARK: Any = {"facecolor": "#f6d67a", "edgecolor": "#f6d67a", "linewidth": 1.5, "zorder": 0.5}
+MARK: Any = {"color": "#e3ad12", "linewidth": 2.5, "zorder": 0.5}  # A strip, to hide no shade.
 
 
 def stretches(points: Sequence[Point], marked: int) -> list[Sequence[Point]]:
@@ -84,7 +84,7 @@ def draw_degrees(axes: Axes, days: Any, points: Sequence[Point]) -> None:
 
 
 def draw_volume(axes: Axes, days: Any, points: Sequence[Point]) -> None:
-    area: Any = {"step": "pre", "linewidth": 0}
+    area: Any = {"step": "pre", "linewidth": 0.5}  # The outline shows what is under a pixel wide.
     for name, colour in (("tweets", "#b9cddd"), ("retweets", "#6d7f8f")):
         counts = [getattr(point, name) or 0 for point in points]
         axes.fill_between(days, counts, color=colour, label=name, gid=name, **area)
@@ -118,15 +118,16 @@ def name_rising(axes: Axes, named: list[tuple[str, Point]], lettering: Lettering
             text.remove()
 
 
-def set_time_axis(axes: Axes, ticks: int, start: int) -> None:
+def set_time_axis(axes: Axes, inches: float, start: int, end: int) -> None:
     calendar: Any = dates  # Its classes have no type annotations.
+    ticks = max(3, int(1.2 * inches))
     locator = calendar.AutoDateLocator(minticks=min(ticks // 2, 3), maxticks=ticks)
+    locator = locator if end - start > 3 else calendar.SecondLocator()
     formatter = calendar.ConciseDateFormatter(locator, show_offset=False)
     formatter.formats[5] = formatter.zero_formats[5] = "%H:%M:%S"
     axes.xaxis.set(major_locator=locator, major_formatter=formatter)
-    axes.set_xlabel(
-        f"end of the window, from {format_time(max(start, 0))[:10]} (UTC)", color=DARK, labelpad=2
-    )
+    label = "end of the window, " * bool(inches > 3) + f"from {format_time(max(start, 0))[:10]} (UTC)"
+    axes.set_xlabel(label, color=DARK, labelpad=2)
 
 
 def draw_timeline(
@@ -140,7 +141,7 @@ def draw_timeline(
     left, widths = boxes[0][0], shares / shares.sum() * (boxes[0][2] - BREAK * (len(pieces) - 1))
     named = rising_points(points)
     tops = [
-        max(1, *(max(point.degree, point.shared or 0) for point in points)) * 1.08,
+        max(1, *(max(point.degree, point.shared or 0) for point in points)) * 1.1,
         max(1, *(point.tweets or 0 for point in points)) * (1.5 if named else 1.08),
     ]
     for index, (piece, width) in enumerate(zip(pieces, widths, strict=True)):
@@ -148,9 +149,10 @@ def draw_timeline(
         for box, top, draw in zip(boxes, tops, (draw_degrees, draw_volume), strict=False):
             axes = figure.add_axes((left, box[1], width, box[3]), xlim=days[[0, -1]], ylim=(0, top))
             draw(axes, days, piece)
-            set_time_axis(axes, max(3, int(1.2 * width * figure.get_figwidth())), piece[0].time)
+            set_time_axis(axes, width * figure.get_figwidth(), piece[0].time, piece[-1].time)
             axes.grid(axis="y", alpha=0.25)
-            keys = shade(axes, piece, shown, any(point.partial for point in points))
+            marked = shown if box is boxes[0] else None
+            keys = shade(axes, piece, marked, box is boxes[-1] and any(p.partial for p in points))
             if box is not boxes[-1]:
                 axes.tick_params(labelbottom=False)
                 axes.set_xlabel("")
@@ -162,12 +164,12 @@ def draw_timeline(
                 own = axes.get_legend_handles_labels()[0]
                 if named and draw is draw_volume:
                     own += axes.plot([], [], color=GREEN, linewidth=0.8, label="rising")
-                add_legend(axes, own + keys * (box is boxes[-1]))
+                add_legend(axes, own + keys)
         if len(boxes) > 1:
             name_rising(axes, [each for each in named if each[1] in piece], lettering)
         if index:
             gap = f"{spell_gap(piece[0].time - pieces[index - 1][-1].time)} not shown"
-            middle = left - BREAK / 2, (boxes[-1][1] + boxes[0][1] + boxes[0][3]) / 2
+            middle = left - BREAK / 2, boxes[0][1] + boxes[0][3] / 2
             figure.text(*middle, gap, rotation=90, ha="center", va="center", color=GREY)
         left += width + BREAK
 
@@ -180,8 +182,8 @@ def shade(axes: Axes, piece: list[Point], shown: Shown | None, any_partial: bool
             axes.axvspan(steps[0][0].time / DAY, steps[-1][1].time / DAY, gid="partial", **SHADE)
     keys = [Patch(label="partial windows", **SHADE)] * any_partial
     if shown and shown.tweets and "whole" not in shown.why:
-        axes.axvspan(shown.start / DAY, shown.end / DAY, ymin=0.0, alpha=0.45, **MARK)
-        keys.append(Patch(label="drawn below", alpha=0.45, **MARK))
+        axes.axvspan(shown.start / DAY, shown.end / DAY, ymin=0.975, **MARK)
+        keys.append(Patch(label="drawn below", **MARK))
     return keys
 
 
