@@ -369,6 +369,14 @@ def test_best_copy_and_late_context_win_in_any_order(tmp_path):
         assert [tweet["id"] for tweet in table(store, "context")] == [3]
 
 
+def test_hashtags_from_a_tables_text_give_way_to_entities(tmp_path):
+    (csv_file := tmp_path / "t.csv").write_text(f"id,user_id,date,text\n1,7,{iso_time(0)},#a #b\n")
+    add(store := tmp_path / "store", csv_file)
+    assert [(t["hashtags"], t["hashtag_source"]) for t in table(store, "tweets")] == [([*"ab"], 0)]
+    add(store, save(tmp_path / "json", v2(0, "a", id="1")))
+    assert tags_of(tweets(store)[0]) == ["a"] and not table(store, "users")
+
+
 def test_original_without_text_takes_no_hashtags_away(tmp_path):
     retweet = row(2, 2, 0, "RT #x #y", referenced_tweets=pointer("retweeted", 3))
     nested = v1(1, "x y", id=4, user={"id": 2}, retweeted_status=row(3, 9))

@@ -1,4 +1,4 @@
-"""Stores that the first release wrote open whole. `version_1/make.py` made them."""
+"""Stores that the first release wrote open whole. `version_1/make_stores.py` made them."""
 
 import csv
 import gzip
@@ -14,7 +14,7 @@ from test_sources import check_all_or_nothing
 from test_warehouse import DAY, counted, edge_rows, warehouse
 
 FIXTURES = Path(__file__).with_name("version_1")
-MAKE = runpy.run_path(str(FIXTURES / "make.py"))
+MAKE = runpy.run_path(str(FIXTURES / "make_stores.py"))
 ROWS = list(csv.reader((FIXTURES / "answers/edge.csv").read_text().splitlines()))[1:]
 MODULES = {"archive": "tweet_archive", "warehouse": "edge_warehouse"}
 

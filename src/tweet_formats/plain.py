@@ -106,6 +106,7 @@ def plain_tweets(
     """Return a tweet for each row, as yet without its time. A record keeps its other keys.
 
     `retweeted_status` is False where a field says that it is no retweet, and None if none tells.
+    `entities.from_text` says that the hashtags were found in the text.
     """
     rows = len(records) if records is not None else max(map(len, columns.values()), default=0)
 
@@ -124,12 +125,13 @@ def plain_tweets(
     users = map(user_of, cells("author"), ids_of(cells("author_id")))
     tweets: list[Json | BadCell] = []
     no_original = False if roles.keys() & {"original", "original_id", "retweet"} else None
+    origin: Json = {"from_text": True} if from_text else {}
     bases: Iterable[Json] = records or repeat({})
     parts = bases, ids_of(cells("id")), users, texts, tags, cells("language")
     for record, number, user, text, own, language, original in zip(*parts, originals, strict=False):
         entities = None
         if own is not None or top:
-            entities = {"hashtags": list(own) if type(own) is tuple else []}
+            entities = {"hashtags": list(own) if type(own) is tuple else [], **origin}
             entities = (as_object(record.get("entities")) or {}) | entities if record else entities
         tweet = {
             **record,

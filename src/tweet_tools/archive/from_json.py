@@ -81,7 +81,8 @@ def ranked_hashtags(tweet: Json) -> tuple[Sequence[str], int]:
 
     def with_source(holder: Json) -> tuple[core.Tags, int] | None:
         tags, borrowed = find(holder), holder is not tweet
-        return None if tags is None else (tags, source + layout.FROM_ORIGINAL * borrowed)
+        own = layout.FROM_TEXT if "from_text" in inner(holder, "entities") else source
+        return None if tags is None else (tags, own + layout.FROM_ORIGINAL * borrowed)
 
     find, source = checked_hashtags, layout.FROM_ENTITIES
     if not (found := core.hashtags(tweet, with_source)):
@@ -174,9 +175,7 @@ def tables_of(rows: list[core.Row]) -> dict[str, Columns]:
     tweets, (context, context_seen) = [row[2] for row in rows], distinct(context, context_seen)
     users += inners(tweets + context, "user", "author")
     users_seen += [row[0] for row in rows] + context_seen
-    named = [
-        n for n, number in enumerate(exact(users)) if number and not NAMES.isdisjoint(users[n])
-    ]
+    named = [n for n, number in enumerate(exact(users)) if number and any(map(users[n].get, NAMES))]
     profiles = distinct([users[n] for n in named], [users_seen[n] for n in named])
     tables = {"tweets": tweet_columns(tweets), "context": tweet_columns(context)}
     return tables | {"users": user_columns(*profiles)}

@@ -126,7 +126,9 @@ def set_time_axis(axes: Axes, inches: float, start: int, end: int) -> None:
     formatter = calendar.ConciseDateFormatter(locator, show_offset=False)
     formatter.formats[5] = formatter.zero_formats[5] = "%H:%M:%S"
     axes.xaxis.set(major_locator=locator, major_formatter=formatter)
-    label = "end of the window, " * bool(inches > 3) + f"from {format_time(max(start, 0))[:10]} (UTC)"
+    label = (
+        "end of the window, " * bool(inches > 3) + f"from {format_time(max(start, 0))[:10]} (UTC)"
+    )
     axes.set_xlabel(label, color=DARK, labelpad=2)
 
 

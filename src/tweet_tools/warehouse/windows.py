@@ -23,35 +23,31 @@ MONTHS = "((year - 1970) * 12 + month - 1)"
 # node alive from tick `born` up to, but not at, tick `dies`. A row adds only the life that the one
 # before it has not: so +1 and -1 at those ends, and a running sum. A node recurs far more than an
 # edge, and cannot die within one window's length, so of each such stretch only the ends are kept.
-DEGREE = """
-WITH edge_rows AS (
-    SELECT t AS oldest, t AS newest, lag(t) OVER (PARTITION BY a, b ORDER BY t) AS previous
+EDGE_ROWS = """
+SELECT t AS oldest, t AS newest, lag(t) OVER (PARTITION BY a, b ORDER BY t) AS previous
+FROM (SELECT {key}(tag_a) AS a, {key}(tag_b) AS b, {time} AS t FROM edge WHERE {edges}) AS pairs"""
+NODE_ROWS = """
+SELECT oldest, newest, lag(newest) OVER (PARTITION BY tag ORDER BY oldest) AS previous
+FROM (
+    SELECT tag, min(t) AS oldest, max(t) AS newest
     FROM (
-        SELECT {key}(tag_a) AS a, {key}(tag_b) AS b, {time} AS t FROM edge WHERE {edges}
-    ) AS pairs
-), node_rows AS (
-    SELECT oldest, newest, lag(newest) OVER (PARTITION BY tag ORDER BY oldest) AS previous
-    FROM (
-        SELECT tag, min(t) AS oldest, max(t) AS newest
-        FROM (
-            SELECT {key}(tag_a) AS tag, {time} AS t FROM edge WHERE {firsts}
-            UNION ALL SELECT {key}(tag_b), {time} FROM edge WHERE {seconds}
-        ) AS ends GROUP BY tag, div(t, {window})
-    ) AS stretches
-), lives AS (
+        SELECT {key}(tag_a) AS tag, {time} AS t FROM edge WHERE {firsts}
+        UNION ALL SELECT {key}(tag_b), {time} FROM edge WHERE {seconds}
+    ) AS ends GROUP BY tag, div(t, {window})
+) AS stretches"""
+CHANGES = """
+WITH lives AS (
     SELECT div(greatest(oldest, coalesce(previous + {window}, oldest)), {step}) + 1 AS born,
-        div(newest + {window}, {step}) + 1 AS dies, nodes, edges
-    FROM (
-        SELECT *, 0 AS nodes, 1 AS edges FROM edge_rows UNION ALL SELECT *, 1, 0 FROM node_rows
-    ) AS both_kinds
+        div(newest + {window}, {step}) + 1 AS dies
+    FROM ({rows}) AS sightings
 )
-SELECT CASE sign WHEN 1 THEN born ELSE dies END AS tick, sum(sign * nodes), sum(sign * edges)
+SELECT CASE sign WHEN 1 THEN born ELSE dies END AS tick, sum(sign)
 FROM lives CROSS JOIN (SELECT 1 AS sign UNION ALL SELECT -1) AS signs
 WHERE born < dies GROUP BY 1"""
 
 # Sorting hashes is three times as fast as sorting text, and as exact if no two tags share one.
-COLLISIONS = """
-SELECT count(*) - count(DISTINCT xxhash64(tag))
+TAGS_AND_HASHES = """
+SELECT count(*), count(DISTINCT xxhash64(tag))
 FROM (
     SELECT tag_a AS tag FROM edge WHERE {firsts} UNION SELECT tag_b FROM edge WHERE {seconds}
 ) AS tags"""
@@ -101,9 +97,8 @@ def every_tick(changes: Rows, first: int, last: int) -> Iterator[Sample]:
         tick, (nodes, edges) = until, map(int, counts)
 
 
-def slices_of(engine: Engine) -> Iterator[dict[str, str]]:
-    """Share out the edges and the nodes by hash, so that no query has more than it can sort."""
-    ((rows,),) = engine.query("SELECT count(*) FROM edge")[1]
+def slices_of(engine: Engine, rows: int) -> Iterator[dict[str, str]]:
+    """Share out the edges or the nodes by hash, so that no query has more rows than it can sort."""
     count = rows // engine.capacity + 1
     a, b = (f"pmod(xxhash64({tag}), {count})" for tag in ("tag_a", "tag_b"))
     for n in range(count):
@@ -122,15 +117,22 @@ def series(engine: Engine, index: Json, window: Span, step: Span) -> Iterator[Sa
     first = step.units(min(entry["first"] for entry in spans)) // step.length + 1
     last = step.units(max(entry["last"] for entry in spans)) // step.length + 1
     unit = MONTHS if step.calendar else MINUTES
-    slices = list(slices_of(engine))
-    collisions = any(next(engine.query(COLLISIONS.format(**part))[1])[0] for part in slices)
-    sizes = {"key": "" if collisions else "xxhash64", "window": window.length, "step": step.length}
-    new_nodes, new_edges = Counter[int](), Counter[int]()
-    for part in slices:
-        for tick, nodes, edges in engine.query(DEGREE.format(time=unit, **sizes, **part))[1]:
-            new_nodes[tick] += int(nodes)
-            new_edges[tick] += int(edges)
-    ticks = sorted(new_nodes)
+    ((rows,),) = engine.query("SELECT count(*) FROM edge")[1]
+    found = [next(engine.query(TAGS_AND_HASHES.format(**s))[1]) for s in slices_of(engine, rows)]
+    tags, hashes = map(sum, zip(*found, strict=True))
+    sizes = {"key": "xxhash64" * (tags == hashes), "window": window.length, "step": step.length}
+
+    def changes_in(query: str, most: int) -> Counter[int]:
+        changes = Counter[int]()
+        for part in slices_of(engine, most):
+            sql = CHANGES.format(rows=query.format(time=unit, **sizes, **part), **sizes)
+            changes.update({tick: int(change) for tick, change in engine.query(sql)[1]})
+        return changes
+
+    stretches = tags * ((last - first + 1) * step.length // window.length + 2)
+    new_nodes = changes_in(NODE_ROWS, min(2 * rows, stretches))
+    new_edges = changes_in(EDGE_ROWS, rows)
+    ticks = sorted(new_nodes.keys() | new_edges.keys())
     sums = (accumulate(map(new.__getitem__, ticks)) for new in (new_nodes, new_edges))
     changes = zip(ticks, *sums, strict=True)
     for tick, nodes, edges in every_tick(changes, first, last):

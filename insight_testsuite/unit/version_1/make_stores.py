@@ -1,6 +1,6 @@
 """Make the stores in this folder from invented tweets, with the release that wrote version 1.
 
-git worktree add /tmp/release 489a293 && python make.py /tmp/release/src
+git worktree add /tmp/release 489a293 && python make_stores.py /tmp/release/src
 """
 
 import json
