@@ -167,8 +167,9 @@ def test_network_is_weighted_and_typed(store, tmp_path):
     archive("network", store, tmp_path / "n.csv", "--user", 3)
     rows = list(csv.reader((tmp_path / "n.csv").read_text().splitlines()))
     assert rows == [["source", "target", "kind", "weight"], ["2", "3", "retweeted", "2"]]
-    archive("network", store, tmp_path / "n.gexf")
-    graph = networkx.read_gexf(tmp_path / "n.gexf")
+    form = "graphml" if networkx.__version__.startswith("3.4") else "gexf"  # It lacks GEXF 1.3.
+    archive("network", store, tmp_path / f"n.{form}")
+    graph = getattr(networkx, f"read_{form}")(tmp_path / f"n.{form}")
     edges = {(a, b, edge["kind"], edge["weight"]) for a, b, edge in graph.edges(data=True)}
     assert edges == {("2", "1", "replied_to", 1), ("2", "3", "retweeted", 2)}
     assert graph.is_directed() and graph.nodes["1"]["label"] == "New"
