@@ -386,7 +386,7 @@ def line_records(lines: Iterable[bytes], schema: tuple[str, ...]) -> Iterator[Re
     for number, line in enumerate(lines, 1):
         try:
             record = decode(line)
-            plain = "created_at" in record and DATED.isdisjoint(record)
+            plain = "created_at" in record and record.keys().isdisjoint(DATED)
             yield number, record if plain or is_plain(record) else decode_whole(line)
         except Exception:
             text = to_text(line).strip(SPACE)
@@ -434,7 +434,7 @@ class Parser:
                 rows.append(rows[-1])
                 continue
             bare = type(record) is dict and type(record.get("created_at")) is str
-            for item in (record,) if bare and UNUSUAL.isdisjoint(record) else unwrap(record):
+            for item in (record,) if bare and record.keys().isdisjoint(UNUSUAL) else unwrap(record):
                 try:
                     if isinstance(item, dict):
                         time, tags = parse_time(item["created_at"]), find_tags(item)
