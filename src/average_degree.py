@@ -322,10 +322,10 @@ def within(places: str, *keys: str) -> list[str]:
 
 def record_keys(schema: Sequence[str]) -> list[str]:
     """Return the dotted keys that part 3 reads, and `schema`, wherever a tweet can be."""
-    tags = ["entities.hashtags.text", "entities.hashtags.tag"]
+    tags, marks = within("entities.hashtags", "text", "tag"), ["limit.track", "delete.status"]
     own = [*tags, *within("extended_tweet note_tweet note_post", *tags), *schema]
     links = within("referenced_tweets referenced_posts", "type", "id", *own)
-    tweet = ["created_at", *own, *links, *within("retweeted_status", *own), *DATED]
+    tweet = ["created_at", *own, *links, *within("retweeted_status", *own), *DATED, *marks]
     return [*tweet, *within("data", *tweet), *within("includes.tweets includes.posts", "id", *own)]
 
 
@@ -374,9 +374,9 @@ def json_values(text: str, name: str = "") -> Iterator[Record]:
 
 
 def is_plain(value: Any) -> bool:
-    """Return whether a value is plainly tweets. In any other, every key may matter."""
+    """Return whether a value is tweets, amid a stream's notices. If not, any key may matter."""
     if isinstance(value := value.get("data", value) if type(value) is dict else value, list):
-        return all(map(is_plain, value))
+        return all(is_plain(one) or inner(one, "limit") or inner(one, "delete") for one in value)
     return "created_at" in value and DATED.isdisjoint(value)
 
 

@@ -143,6 +143,12 @@ def test_500_hashtags_are_allowed():
     assert parse(v1(0, [str(number % 500) for number in range(600)]))[2] == 0
 
 
+def test_array_tells_a_streams_notices_from_wrappers():
+    notices = [{"limit": {"track": 5}}, {"delete": {"status": {"id": 1}}}]
+    assert parse([v1(0, "a"), *notices]) == ([(0, "a")], 2, 0)
+    assert parse([v1(0, "a"), {"limit": {"size": 1}, "tweets": [v1(1)]}]) == ([(0, "a")], 0, 1)
+
+
 def test_damaged_tweet_does_not_spoil_its_page():
     page = {"data": [v2(0, "a"), v2(1, created_at="soon"), 5, v2(2, "b")]}
     assert parse(page) == ([(0, "a"), (2, "b")], 0, 2)

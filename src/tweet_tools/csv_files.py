@@ -11,7 +11,7 @@ NEEDS_QUOTES = re.compile('[",\r\n]')
 
 def csv_cell(value: object) -> str:
     """Spell one cell. The csv module would leave a lone CR unquoted, and refuse a NUL in 3.10."""
-    if type(value) is int:
+    if type(value) is int or (type(value) is str and value.isalnum()):
         return str(value)
     text = "" if value is None else str(value)
     if isinstance(value, str) and FORMULA.match(text):
