@@ -542,10 +542,10 @@ def read_texts(stream: Any, name: str, size: int = 0) -> Iterator[Text]:
 
 def read_ahead(blocks: Iterator[bytes], stream: Any) -> Iterator[bytes]:
     """Once a stream proves long, read and unpack it on a thread while the caller parses."""
-    yield from islice(blocks, 40)
+    with suppress(Exception):  # A wider pipe, where there is one and the system allows it.
+        library("fcntl").fcntl(stream, library("fcntl").F_SETPIPE_SZ, BLOCK)
+    yield from islice(blocks, 40 if CORES > 1 else None)
     for block in islice(blocks, 1):
-        with suppress(Exception):  # A wider pipe, where there is one and the system allows it.
-            library("fcntl").fcntl(stream, library("fcntl").F_SETPIPE_SZ, BLOCK)
         queue: Queue[Any] = Queue(4)
         Thread(target=send, args=(chain([block], blocks), queue.put), daemon=True).start()
         yield from receive(queue.get)

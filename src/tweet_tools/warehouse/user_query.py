@@ -1,4 +1,4 @@
-"""A user's SQL, as one query that cannot write a file."""
+"""A user's SQL, as one subquery, so that it can be no statement that writes."""
 
 import re
 
