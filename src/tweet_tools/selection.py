@@ -16,7 +16,7 @@ from average_degree import Failure, Reader, Row, Tags
 from tweet_tools import voices
 from tweet_tools.arguments import add_period
 from tweet_tools.escaping import escape
-from tweet_tools.voices import Tweet
+from tweet_tools.voices import IS_RETWEET, LANGUAGE, Tweet
 
 PARSER = core.Parser(voices.SCHEMA, voices.describe)
 NEARLY_ALL = 0.8
@@ -62,8 +62,8 @@ class Selection:
         excluded = {tag.lstrip("#＃").casefold() for tag in self.exclude}
         languages = {name.lower() for names in self.lang for name in names.split(",")}
         period = range(self.since or 0, core.END_OF_TIME if self.until is None else self.until)
-        lacking = {"--lang": 5} if languages else {}  # Each filter, until its value has been seen.
-        lacking |= {"--no-retweets": 4} if self.no_retweets else {}
+        lacking = {"--lang": LANGUAGE} if languages else {}  # Each filter, until its value is seen.
+        lacking |= {"--no-retweets": IS_RETWEET} if self.no_retweets else {}
 
         def compared(tags: Tags) -> Tags:
             return tuple(dict.fromkeys(map(str.casefold, tags)))
@@ -76,9 +76,9 @@ class Selection:
             if len(period) < core.END_OF_TIME:
                 rows = [row for row in rows if row[0] in period]
             if languages:
-                rows = [row for row in rows if not languages.isdisjoint(languages_of(row[2][5]))]
+                rows = [r for r in rows if not languages.isdisjoint(languages_of(r[2][LANGUAGE]))]
             if self.no_retweets:
-                rows = [row for row in rows if not row[2][4]]
+                rows = [row for row in rows if not row[2][IS_RETWEET]]
             if self.ignore_case:
                 rows = [(time, tags and compared(tags), about) for time, tags, about in rows]
             if self.max_hashtags is not None:

@@ -76,7 +76,7 @@ class Trends:
                 window.add(time, tags)
             if time >= self.tick - 2 * seconds:
                 self.fresh.append(tweet)
-            elif tweet[2]:
+            if tweet[2]:
                 self.has_authors = True
         if self.tick and (self.close() or not was_empty):
             yield self.tick
@@ -97,7 +97,6 @@ class Trends:
         self.before.add(fresh[:cut])
         self.before.remove_before(earlier)
         self.now.add(fresh[cut:])
-        self.has_authors = self.has_authors or any(tweet[2] for tweet in fresh)
         return bool(self.now.tweets)
 
     @property

@@ -15,6 +15,7 @@ AUTHOR = ("user.id", "user.id_str", "user.screen_name", "author.id", "author.use
 SCHEMA = ("id", "id_str", "author_id", "lang", "text", "full_text", *AUTHOR)
 # Time, hashtags, author, voice (a number, if it is one of its own), and whether it is a retweet.
 Tweet = tuple[int, Tags, str | None, str | int, bool]
+IS_RETWEET, LANGUAGE = 4, 5  # Places in what `describe` returns.
 
 
 def id_of(record: Json) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -79,16 +80,17 @@ def checked_hashtags(tweet: Json) -> core.Tags | None:
 def ranked_hashtags(tweet: Json) -> tuple[Sequence[str], int]:
     """Return a tweet's hashtags by the script's rule, else from text, and where they come from."""
 
-    def with_source(holder: Json) -> tuple[core.Tags, int] | None:
+    def with_source(find: Any, source: int, holder: Json) -> tuple[core.Tags, int] | None:
         tags, borrowed = find(holder), holder is not tweet
-        own = layout.FROM_TEXT if "from_text" in inner(holder, "entities") else source
-        return None if tags is None else (tags, own + layout.FROM_ORIGINAL * borrowed)
+        source = layout.FROM_TEXT if "from_text" in inner(holder, "entities") else source
+        return None if tags is None else (tags, source + layout.FROM_ORIGINAL * borrowed)
 
-    find, source = checked_hashtags, layout.FROM_ENTITIES
-    if not (found := core.hashtags(tweet, with_source)):
-        find, source = written_hashtags, layout.FROM_TEXT
-        found = core.hashtags(tweet, with_source) or ((), source)
-    return found[0] and list(map(storable, found[0])), found[1]
+    tags, source = (
+        core.hashtags(tweet, partial(with_source, checked_hashtags, layout.FROM_ENTITIES))
+        or core.hashtags(tweet, partial(with_source, written_hashtags, layout.FROM_TEXT))
+        or ((), layout.FROM_TEXT)
+    )
+    return tags and list(map(storable, tags)), source
 
 
 def topics_of(topics: Any) -> list[str] | None:
