@@ -56,7 +56,7 @@ set_up() {
 
 run_quick() {
   set_up quick-env "" pytest && pytest --quiet --basetemp "$scratch/pytest" \
-    src/average_degree.py insight_testsuite/unit/test_{window,records,files,order,python}.py
+    src/average_degree.py insight_testsuite/unit/script
 }
 
 run_all() {

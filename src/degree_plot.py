@@ -12,18 +12,25 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
-import average_degree as core
 from average_degree import Failure
-from tweet_tools.arguments import IN_HELP, file_format, moment, path_in, require
-from tweet_tools.counts import graph_of
+from tweet_reader import Reader
+from tweet_reader.fields.iso_time import format_time
+from tweet_tools.analysis.counts import graph_of
+from tweet_tools.analysis.filters import Filters, add_filters
+from tweet_tools.analysis.selection import Selection
+from tweet_tools.analysis.steps import ROUND_STEPS, spell_step
+from tweet_tools.analysis.voices import PARSER
+from tweet_tools.command import options
+from tweet_tools.command.options import file_format
+from tweet_tools.command.output import open_output, protect_tweets
+from tweet_tools.command.running import require, run
+from tweet_tools.command.session import open_session
+from tweet_tools.export.graph_files import GRAPH_START, XML_FORMATS, GraphRows, write_graph
+from tweet_tools.figure.contents import FULL_SIZE, Contents, Inches
 from tweet_tools.figure.recording import Recording
 from tweet_tools.figure.series import is_series, read_series
-from tweet_tools.graph_files import GRAPH_START, XML_FORMATS, Table, write_graph
-from tweet_tools.selection import PARSER, Selection, add_filters
-from tweet_tools.trends import ROUND_STEPS, spell_step
 
 if TYPE_CHECKING:
     import networkx
@@ -38,99 +45,125 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
   degree-plot table.csv table.png              from hashtag-trends or average-degree --every"""
 
 
-def exported(args: argparse.Namespace, graph: networkx.Graph[str]) -> bytes:
-    nodes = ((tag, tag, graph.nodes[tag]["uses"]) for tag in graph)
-    edges = ((a, b, *map(edge.get, EDGE_COLUMNS)) for a, b, edge in graph.edges(data=True))
-    table = Table(nodes, edges, EDGE_COLUMNS, node_columns=["uses"], timeline=args.at == "all")
-    write_graph(out := io.BytesIO(), file_format(args.out), table)
-    return out.getvalue()
+class Result(NamedTuple):
+    content: bytes  # Of OUT.
+    remark: str
 
 
-def drawn(args: argparse.Namespace, *contents: Any) -> tuple[bytes, str]:
-    """Return the picture, and any remark about it."""
-    from tweet_tools.figure.picture import Picture
-
-    form, out = file_format(args.out), io.BytesIO()
-    remark = Picture(*contents).save(out, form, args.title, args.size, args.dpi)
-    return out.getvalue(), remark
+def plot(args: argparse.Namespace) -> None:
+    if file_format(args.out) not in XML_FORMATS:
+        require("matplotlib", extra="plot")
+    size = args.size or FULL_SIZE
+    if file_format(args.out) == "png" and size.width * size.height * args.dpi**2 > MAX_PIXELS:
+        raise Failure("that is over 200 million pixels; lower --dpi or --size")
+    if is_series(args.source):
+        plot_series(args)
+    else:
+        plot_tweets(args)
 
 
 def plot_series(args: argparse.Namespace) -> None:
     if file_format(args.out) in XML_FORMATS or args.at is not None:
         raise Failure("a series holds no graph; give the tweets as IN, or draw it without --at")
-    if Selection.of(args) != Selection([], lang=[]):
+    if not Filters.of(args).are_unused:
         raise Failure("a series holds no tweets to filter; give the tweets as IN")
-    core.protect_tweets(args.out, [os.path.realpath(args.source)], OUTPUT_START)
-    content, remark = drawn(args, read_series(args.source))
-    with core.open_output(args.out) as out:
-        out.write(content)
-    if remark and not args.quiet:
-        print(remark, file=sys.stderr)
+    protect_tweets(args.out, inputs=[os.path.realpath(args.source)], own_start=OUTPUT_START)
+    result = drawn(args, Contents(read_series(args.source)))
+    with open_output(args.out) as out:
+        out.write(result.content)
+    if result.remark and not args.quiet:
+        print(result.remark, file=sys.stderr)
+
+
+def plot_tweets(args: argparse.Namespace) -> None:
+    with open_session(args, PARSER, own_start=OUTPUT_START) as session:
+        reader = session.reader
+        window = session.open_window(args.every)
+        selection = Selection(Filters.of(args))
+        recording = Recording(window, args.every, args.at)
+        try:
+            recording.feed(selection.distinct(selection.filtered(reader), window.seconds))
+        except KeyboardInterrupt:
+            if reader.live:  # That is how a live run ends: draw what it saw.
+                recording.feed([])
+                write_result(args, recording, selection, reader)
+            raise
+        write_result(args, recording, selection, reader)
+
+
+def write_result(
+    args: argparse.Namespace, recording: Recording, selection: Selection, reader: Reader
+) -> None:
+    shown = recording.shown()
+    graph = graph_of(shown.tweets if shown else [])
+    if file_format(args.out) in XML_FORMATS:
+        remark = f"graph: {shown.why}, up to {format_time(shown.end)}" if shown else ""
+        result = Result(exported(args, graph), remark)
+    else:
+        result = drawn(args, Contents(recording.points, shown, graph, recording.seconds))
+    for line in (*selection.remarks(), *advice(recording), result.remark):
+        if line:
+            reader.tally.note(line)
+    with open_output(args.out, reader) as out:
+        out.write(result.content)
+
+
+def exported(args: argparse.Namespace, graph: networkx.Graph[str]) -> bytes:
+    rows = GraphRows(
+        nodes=((tag, tag, graph.nodes[tag]["uses"]) for tag in graph),
+        node_columns={"uses": "long"},
+        edges=((a, b, *map(edge.get, EDGE_COLUMNS)) for a, b, edge in graph.edges(data=True)),
+        edge_columns=EDGE_COLUMNS,
+        has_timeline=args.at == "all",
+    )
+    out = io.BytesIO()
+    write_graph(out, file_format(args.out), rows)
+    return out.getvalue()
+
+
+def drawn(args: argparse.Namespace, contents: Contents) -> Result:
+    from tweet_tools.figure.picture import save  # Here, because a graph file needs no matplotlib.
+
+    out = io.BytesIO()
+    form = file_format(args.out)
+    remark = save(contents, out, form=form, title=args.title, size=args.size, dpi=args.dpi)
+    return Result(out.getvalue(), remark)
 
 
 def advice(recording: Recording) -> Iterator[str]:
-    span, seconds = recording.trends.last - recording.trends.first, recording.seconds
-    if len(recording.points) > 1000 and span > 1000 * seconds:
+    span = recording.trends.last - recording.trends.first
+    if len(recording.points) > 1000 and span > 1000 * recording.seconds:
         longer = next((step for step in ROUND_STEPS if span < 200 * step), ROUND_STEPS[-1])
         yield f"The window is short for so long a time; try --window {spell_step(longer)}."
 
 
-def plot(args: argparse.Namespace) -> None:
-    if picture := file_format(args.out) not in XML_FORMATS:
-        require("plot", "matplotlib")
-    width, height = args.size or (8, 9.5)
-    if file_format(args.out) == "png" and width * height * args.dpi**2 > MAX_PIXELS:
-        raise Failure("that is over 200 million pixels; lower --dpi or --size")
-    if is_series(args.source):
-        return plot_series(args)
-    with core.session(args, OUTPUT_START, PARSER, args.every or 0) as (reader, window):
-        selection, recording = Selection.of(args), Recording(window, args.every, args.at)
-        interrupted = None
-        try:
-            recording.feed(selection.distinct(selection.filtered(reader), window.seconds))
-        except KeyboardInterrupt as stop:
-            if not reader.live:
-                raise
-            interrupted = stop  # That is how a live run ends: draw what it saw.
-            recording.feed([])
-        graph = graph_of(shown.tweets if (shown := recording.shown()) else [])
-        if picture:
-            content, remark = drawn(args, recording.points, shown, graph, window.seconds)
-        else:
-            content = exported(args, graph)
-            remark = f"graph: {shown.why}, up to {core.format_time(shown.end)}" if shown else ""
-        for line in filter(None, [*selection.remarks(), *advice(recording), remark]):
-            reader.tally.note(line)
-        with core.open_output(args.out, reader) as out:
-            out.write(content)
-        if interrupted:
-            raise interrupted
-
-
 def at_option(text: str) -> int | str:
-    return text if text in ("peak", "all") else moment(text)
+    return text if text in ("peak", "all") else options.moment(text)
 
 
-def inches(text: str) -> tuple[float, float]:
+def inches(text: str) -> Inches:
     match = re.fullmatch(r"(\d+\.?\d*) *[x×,] *(\d+\.?\d*)", text.lower())
-    if not match or not all(2 <= float(side) <= 60 for side in match.groups()):
-        raise argparse.ArgumentTypeError(f"{text!r} is not like 7x9: inches, each from 2 to 60")
-    return float(match[1]), float(match[2])
+    if match:
+        size = Inches(*map(float, match.groups()))
+        if min(size) >= 2 and max(size) <= 60:
+            return size
+    raise argparse.ArgumentTypeError(f"{text!r} is not like 7x9: inches, each from 2 to 60")
 
 
 def main() -> int:
-    formats = partial(path_in, ("png", "svg", "pdf", *XML_FORMATS))
-    step = partial(core.positive, convert=core.duration)
-    add = (parser := core.command_line(__doc__, EXAMPLES)).add_argument
-    add("source", metavar="IN", help=IN_HELP)
-    add("out", metavar="OUT", type=formats, help="a .png, .svg or .pdf; or a .gexf or .graphml")
-    add("--every", metavar="D", type=step, help="the step between windows (default: their length)")
+    parser = options.command_line(__doc__, EXAMPLES)
+    options.add_window_options(parser)
+    add = parser.add_argument
+    add("source", metavar="IN", help=options.IN_HELP)
+    path = options.path_ending_in("png", "svg", "pdf", *XML_FORMATS)
+    add("out", metavar="OUT", type=path, help="a .png, .svg or .pdf; or a .gexf or .graphml")
+    options.add_every(parser, help="the step between windows (default: their length)")
     add("--at", metavar="TIME", type=at_option, help="the graph to show: a time, peak or all")
     add("--title", metavar="TEXT", help="the picture's title; '' for none")
     add("--size", metavar="WxH", type=inches, help="in inches (default: 8x9.5)")
-    add("--dpi", metavar="N", type=core.positive, default=150, help="of a PNG (default: 150)")
+    add("--dpi", metavar="N", type=options.positive, default=150, help="of a PNG (default: 150)")
     add_filters(parser)
-    return core.run(plot, parser)
+    return run(plot, parser)
 
 
 if __name__ == "__main__":

@@ -8,21 +8,24 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import average_degree as core
-from average_degree import Failure, Json
-from tweet_tools.arguments import add_period, file_format, moment, path_in, require
-from tweet_tools.csv_files import write_csv
-from tweet_tools.graph_files import XML_FORMATS, write_graph
-from tweet_tools.store import subcommands
+from average_degree import Failure
+from tweet_reader import Parser
+from tweet_tools.analysis.series import DEGREES_START, series_lines
+from tweet_tools.command import options, subcommands
+from tweet_tools.command.output import protect_tweets
+from tweet_tools.command.running import require
+from tweet_tools.export.csv_files import write_csv
+from tweet_tools.export.graph_files import write_graph
 from tweet_tools.store.folder import Folder
-from tweet_tools.warehouse import catalog, windows
+from tweet_tools.warehouse import windows
+from tweet_tools.warehouse.catalog import FORMAT, VERSION, Catalog
 from tweet_tools.warehouse.engine import Engine
 from tweet_tools.warehouse.finding import URI, Finder
-from tweet_tools.warehouse.rollup import TOTAL, add_sources, forget_sources
+from tweet_tools.warehouse.opening import open_edge, updating
+from tweet_tools.warehouse.rollup import TOTAL, TOTAL_START, add_sources, forget_sources
 from tweet_tools.warehouse.user_query import as_subquery
 
 if TYPE_CHECKING:
@@ -37,101 +40,107 @@ EXAMPLES = """examples:
   edge-warehouse rollup /shared/pairs hdfs:///tweets --engine spark --master yarn"""
 
 
-def open_warehouse(args: argparse.Namespace) -> Folder:
-    if URI.match(args.store):
-        raise Failure("a warehouse needs atomic rename and locks; give a local or mounted folder")
-    return Folder(args.store, "edge warehouse", catalog.VERSION)
-
-
-def start_spark(
-    args: argparse.Namespace, hive: bool = False
-) -> AbstractContextManager[SparkEngine]:
-    require("spark", "pyspark")
-    from tweet_tools.warehouse import on_spark
-
-    master = {"spark.master": args.master} if args.master else {}
-    return on_spark.start(dict(args.conf) | master, args.quiet, hive)
-
-
-def start(args: argparse.Namespace, scratch: Path | None = None) -> AbstractContextManager[Engine]:
-    if args.engine == "spark":
-        return start_spark(args)
-    if args.master or args.conf:
-        raise subcommands.WrongCall("--master and --conf need --engine spark")
-    require("store", "duckdb")
-    from tweet_tools.warehouse import on_duckdb
-
-    return on_duckdb.start(args.memory, scratch, args.quiet)
-
-
-@contextmanager
-def reading(args: argparse.Namespace) -> Iterator[tuple[Engine, Json]]:
-    folder = open_warehouse(args)
-    with folder.reading() as index, start(args) as engine:
-        catalog.open_edge(folder.root, index, engine)
-        yield engine, index
-
-
 def rollup(args: argparse.Namespace) -> str:
     """Count the pairs in tweet files, folders or archives."""
-    folder, cleaned = open_warehouse(args), args.cleaned and Path(args.cleaned).resolve()
+    folder = open_warehouse(args)
+    cleaned = Path(args.cleaned).resolve() if args.cleaned else None
     if cleaned:
-        places = [os.path.realpath(place) for place in (args.store, *args.sources)]
-        core.protect_tweets(str(cleaned / TOTAL), places, rb"\d+ tweets contained")
-    with folder.writing({"ignore_case": args.ignore_case, "sources": {}, "days": []}) as change:
-        if change.index["ignore_case"] != args.ignore_case:
-            way = "without" if args.ignore_case else "with"
+        inputs = [os.path.realpath(place) for place in (args.store, *args.sources)]
+        protect_tweets(str(cleaned / TOTAL), inputs=inputs, own_start=TOTAL_START)
+    with folder.writing(Catalog(ignore_case=args.ignore_case).to_json()) as change:
+        catalog = Catalog.from_json(change.index, folder.root)
+        if catalog.ignore_case != args.ignore_case:
+            way = "with" if catalog.ignore_case else "without"
             raise Failure(f"{args.store} was made {way} --ignore-case; run {way} it, or start anew")
-        with start(args, change.scratch) as engine:
-            parser = core.Parser(columns=args.column, time_format=args.time_format)
-            found = Finder(change, engine, parser, cleaned)
-            summary = add_sources(found, args.sources)
-    return subcommands.conclude(summary, found.unread, args.quiet)
+        with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
+            finder = Finder(update, options.with_field_options(Parser(), args), cleaned)
+            summary = add_sources(finder, args.sources)
+    return subcommands.conclude(summary, finder.unread, quiet=args.quiet)
 
 
 def forget(args: argparse.Namespace) -> str:
     """Take sources out, except for the tweets that others have too."""
-    (folder := open_warehouse(args)).load_index()
-    with folder.writing({}) as change, start(args, change.scratch) as engine:
-        return forget_sources(change, engine, args.sources)
+    folder = open_warehouse(args)
+    folder.load_index()  # It must be there already.
+    with folder.writing({}) as change:
+        catalog = Catalog.from_json(change.index, folder.root)
+        with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
+            return forget_sources(update, args.sources)
 
 
-def degree(args: argparse.Namespace) -> str:
+def degree(args: argparse.Namespace) -> None:
     """Write the average degree at each tick, as CSV."""
     window = args.window or args.every
-    if window.calendar != args.every.calendar:
+    if window.is_calendar != args.every.is_calendar:
         raise subcommands.WrongCall("give --window and --every both in months or years, or neither")
     with (
-        reading(args) as (engine, index),
-        subcommands.output(args.out, args.store, core.DEGREES_START) as out,
+        reading(args) as (engine, catalog),
+        subcommands.output(args.out, args.store, DEGREES_START) as out,
     ):
-        lines = core.series_lines(windows.series(engine, index, window, args.every))
-        out.writelines(map(str.encode, lines))
-    return ""
+        samples = windows.series(engine, catalog, window=window, step=args.every)
+        out.writelines(map(str.encode, series_lines(samples)))
 
 
-def graph(args: argparse.Namespace) -> str:
+def graph(args: argparse.Namespace) -> None:
     """Write the weighted graph of a period."""
     with reading(args) as (engine, _), subcommands.output(args.out, args.store) as out:
-        table = windows.period_graph(engine, args.since, args.until, args.min_count)
-        write_graph(out, file_format(args.out), table)
-    return ""
+        rows = windows.period_graph(engine, args.since, args.until, least=args.min_count)
+        write_graph(out, options.file_format(args.out), rows)
 
 
-def sql(args: argparse.Namespace) -> str:
+def sql(args: argparse.Namespace) -> None:
     """Print a query on the table `edge`, as CSV."""
     with reading(args) as (engine, _), subcommands.output("-", args.store) as out:
-        write_csv(out, *engine.query(as_subquery(engine, args.query)))
-    return ""
+        answer = engine.query(as_subquery(engine, args.query))
+        write_csv(out, answer.columns, answer.rows)
 
 
 def register(args: argparse.Namespace) -> str:
     """Make `edge` an external table in a Hive metastore, or bring its days up to date."""
     folder = open_warehouse(args)
-    with folder.reading() as index, start_spark(args, hive=True) as engine:
-        catalog.open_edge(folder.root, index, engine)
+    with folder.reading() as index, start_spark(args, with_hive=True) as engine:
+        open_edge(folder.root, Catalog.from_json(index, folder.root), engine)
         engine.spark.catalog.dropTempView("edge")  # Or it would hide the table.
-        return f"the table edge is registered; days: {engine.register(folder.root / 'edge')}"
+        days = engine.register(folder.root / "edge")
+    return f"the table edge is registered; days: {days}"
+
+
+def open_warehouse(args: argparse.Namespace) -> Folder:
+    if URI.match(args.store):
+        raise Failure("a warehouse needs atomic rename and locks; give a local or mounted folder")
+    return Folder(args.store, FORMAT, VERSION)
+
+
+@contextmanager
+def reading(args: argparse.Namespace) -> Iterator[tuple[Engine, Catalog]]:
+    folder = open_warehouse(args)
+    with folder.reading() as index, start(args) as engine:
+        catalog = Catalog.from_json(index, folder.root)
+        open_edge(folder.root, catalog, engine)
+        yield engine, catalog
+
+
+def start(args: argparse.Namespace, scratch: Path | None = None) -> AbstractContextManager[Engine]:
+    if args.engine == "spark":
+        return start_spark(args, with_hive=False)
+    if args.master or args.conf:
+        raise subcommands.WrongCall("--master and --conf need --engine spark")
+    require("duckdb", extra="store")
+    from tweet_tools.warehouse import on_duckdb
+
+    return on_duckdb.start(args.memory, scratch, quiet=args.quiet)
+
+
+def start_spark(
+    args: argparse.Namespace, *, with_hive: bool
+) -> AbstractContextManager[SparkEngine]:
+    require("pyspark", extra="spark")
+    from tweet_tools.warehouse import on_spark
+
+    settings = dict(args.conf)
+    if args.master:
+        settings["spark.master"] = args.master
+    return on_spark.start(settings, quiet=args.quiet, with_hive=with_hive)
 
 
 def setting(text: str) -> tuple[str, str]:
@@ -141,41 +150,55 @@ def setting(text: str) -> tuple[str, str]:
     return key, value
 
 
+def minute(text: str) -> int:
+    return windows.whole_minutes(options.moment(text))
+
+
+def add_engine_options(parser: argparse.ArgumentParser, *engines: str) -> None:
+    """The first engine is the default."""
+    parser.add_argument("--engine", choices=engines, default=engines[0])
+    parser.add_argument("--master", metavar="URL", help="Spark's master (default: local[*])")
+    parser.add_argument("--conf", metavar="KEY=VALUE", type=setting, action="append", default=[])
+    if "duckdb" in engines:
+        subcommands.add_memory(parser, default=1000)
+
+
 def main() -> int:
-    program = subcommands.CommandLine("edge-warehouse", __doc__, EXAMPLES, "WAREHOUSE")
-    commands = rollup, forget, degree, graph, sql, register
-    parsers = {command: program.add(command) for command in commands}
-
-    subcommands.add_sources(parsers[rollup])
-    option = parsers[rollup].add_argument
-    option(
-        "--ignore-case", action="store_true", help="case-fold hashtags; fixed at the first rollup"
+    program = subcommands.CommandLine(
+        name="edge-warehouse", about=__doc__, examples=EXAMPLES, store="WAREHOUSE"
     )
-    option("--cleaned", metavar="DIR", help="also write each file's cleaned text there")
 
-    parsers[forget].add_argument("sources", metavar="SOURCE", nargs="+", help="as it was rolled up")
+    parser = program.add(rollup)
+    subcommands.add_sources(parser)
+    add = parser.add_argument
+    add("--ignore-case", action="store_true", help="case-fold hashtags; fixed at the first rollup")
+    add("--cleaned", metavar="DIR", help="also write each file's cleaned text there")
+    add_engine_options(parser, "duckdb", "spark")
 
-    option = parsers[degree].add_argument
-    option("out", metavar="OUT", help="a file, or - for standard output")
-    option("--every", metavar="D", type=windows.span, required=True, help="like 5m, 7d, 1mo or 1y")
-    option("--window", metavar="D", type=windows.span, help="default: the same as --every")
+    parser = program.add(forget)
+    parser.add_argument("sources", metavar="SOURCE", nargs="+", help="as it was rolled up")
+    add_engine_options(parser, "duckdb", "spark")
 
-    option = parsers[graph].add_argument
-    formats = partial(path_in, ("csv", *XML_FORMATS))
-    option("out", metavar="OUT", type=formats, help="a .csv, .gexf or .graphml file")
-    option("--min-count", metavar="N", type=core.positive, default=1, help="leave out rarer pairs")
-    add_period(parsers[graph], lambda text: windows.whole_minutes(moment(text)))
+    parser = program.add(degree)
+    add = parser.add_argument
+    add("out", metavar="OUT", help=options.OUT_HELP)
+    add("--every", metavar="D", type=windows.length, required=True, help="like 5m, 7d, 1mo or 1y")
+    add("--window", metavar="D", type=windows.length, help="default: the same as --every")
+    add_engine_options(parser, "duckdb", "spark")
 
-    parsers[sql].add_argument("query", metavar="QUERY")
+    parser = program.add(graph)
+    subcommands.add_graph_file(parser)
+    add = parser.add_argument
+    add("--min-count", metavar="N", type=options.positive, default=1, help="leave out rarer pairs")
+    options.add_period(parser, read=minute)
+    add_engine_options(parser, "duckdb", "spark")
 
-    for command, parser in parsers.items():
-        option = parser.add_argument
-        engines = ["spark"] if command is register else ["duckdb", "spark"]
-        option("--engine", choices=engines, default=engines[0])
-        option("--master", metavar="URL", help="Spark's master (default: local[*])")
-        option("--conf", metavar="KEY=VALUE", type=setting, action="append", default=[])
-        if command is not register:
-            subcommands.add_memory(parser, 1000)
+    parser = program.add(sql)
+    parser.add_argument("query", metavar="QUERY")
+    add_engine_options(parser, "duckdb", "spark")
+
+    parser = program.add(register)
+    add_engine_options(parser, "spark")
     return program.run()
 
 

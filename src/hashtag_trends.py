@@ -14,18 +14,25 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import average_degree as core
-from average_degree import HashtagWindow, Json, Reader, Row
-from tweet_tools import table
-from tweet_tools.arguments import IN_HELP, moment
-from tweet_tools.counts import graph_of
-from tweet_tools.selection import PARSER, Selection, add_filters
-from tweet_tools.trends import Trends, round_step, spell_step
-from tweet_tools.voices import Tweet
+from average_degree import HashtagWindow, Json, duration
+from tweet_reader import Reader
+from tweet_reader.reader import Place
+from tweet_tools.analysis.counts import graph_of
+from tweet_tools.analysis.filters import Filters, add_filters
+from tweet_tools.analysis.selection import Selection
+from tweet_tools.analysis.series import window_length
+from tweet_tools.analysis.steps import round_step, spell_step
+from tweet_tools.analysis.trends import Trends
+from tweet_tools.analysis.voices import PARSER, Tweet, time_of
+from tweet_tools.command import options
+from tweet_tools.command.output import write_texts
+from tweet_tools.command.running import run
+from tweet_tools.command.session import open_session, writes_to_terminal
+from tweet_tools.export import table
 
 if TYPE_CHECKING:
     import networkx
@@ -36,7 +43,8 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
   hashtag-trends tweets.csv
   hashtag-trends monday/ tuesday.jsonl.gz -o table.csv --every 10m --exclude election
   cat live | hashtag-trends - --every 1m --window 10m"""
-Place = str | os.PathLike[str]
+JUST_NOW = 600  # Seconds.
+LIVE_STEP = 60
 
 
 @dataclass
@@ -52,26 +60,35 @@ class Window:
         return graph_of(self._tweets)
 
 
-def choose_step(reader: Reader, rows: Iterator[list[Row]], window: int | None) -> tuple[int, Any]:
-    """Return a round step, and the rows. Unless they are happening now, that takes all of them."""
-    first = list(islice(rows, 1))
-    if reader.live and first and abs(first[0][-1][0] - time.time()) < 600:
-        return 60, chain(first, rows)
-    first += rows
-    return round_step((row[0] for some in first for row in some), window), first
+def choose_step(
+    batches: Iterator[list[Tweet]], *, live: bool, seconds: int | None
+) -> tuple[int, Iterable[list[Tweet]]]:
+    """Return a round step, and the tweets. Unless they are happening now, that takes them all."""
+    held = list(islice(batches, 1))
+    if live and held:
+        newest = held[0][-1]
+        if abs(newest.time - time.time()) < JUST_NOW:
+            return LIVE_STEP, chain(held, batches)
+    held += batches
+    return round_step(map(time_of, chain.from_iterable(held)), seconds), held
 
 
 def follow(
-    reader: Reader, selection: Selection, window: HashtagWindow, every: int | None, fixed: bool
+    reader: Reader,
+    selection: Selection,
+    window: HashtagWindow,
+    *,
+    step: int | None,
+    seconds: int | None,
 ) -> Iterator[Trends]:
-    """Yield the trends at each tick. Unless the window is `fixed`, it is at least the step."""
-    rows: Iterable[list[Row]] = selection.filtered(reader)
-    if not every:
-        every, rows = choose_step(reader, iter(rows), window.seconds if fixed else None)
-        reader.tally.note(f"A row every {spell_step(every)}; choose another step with --every.")
-    window.seconds = window.seconds if fixed else max(60, every)
-    trends = Trends(window, every)
-    for _ in trends.ticks(selection.distinct(rows, window.seconds)):
+    """Yield the trends at each tick. The step and the window's seconds are chosen if need be."""
+    batches: Iterable[list[Tweet]] = selection.filtered(reader)
+    if not step:
+        step, batches = choose_step(iter(batches), live=reader.live, seconds=seconds)
+        reader.tally.note(f"A row every {spell_step(step)}; choose another step with --every.")
+    window.seconds = window_length(seconds, step)
+    trends = Trends(window, step)
+    for _ in trends.ticks(selection.distinct(batches, window.seconds)):
         yield trends
 
 
@@ -89,62 +106,82 @@ def windows(
     ignore_case: bool = False,
     columns: dict[str, str] | None = None,
     time_format: str | None = None,
-    **reading: Any,
+    order: str | None = None,
+    strict: bool = False,
+    jobs: int | None = None,
+    quiet: bool = True,
 ) -> Iterator[Window]:
-    """Yield a `Window` for each row of the table. `reading` is `order`, `strict` or `jobs`."""
-
-    def several(value: Any) -> list[str]:
-        return list(map(str, [value] if isinstance(value, str | os.PathLike) else value or ()))
-
+    """Yield a `Window` for each row of the table. Wrong arguments are refused at once."""
     try:
-        step = None if every is None else core.positive(str(every), core.duration)
-        seconds = None if window is None else core.duration(str(window))
-        period = [t if t is None or isinstance(t, int) else moment(str(t)) for t in (since, until)]
+        step = None if every is None else options.step(str(every))
+        seconds = None if window is None else duration(str(window))
+        filters = Filters(
+            exclude=as_texts(exclude),
+            max_hashtags=max_hashtags,
+            no_retweets=no_retweets,
+            lang=as_texts(lang),
+            since=as_time(since),
+            until=as_time(until),
+            ignore_case=ignore_case,
+        )
     except argparse.ArgumentTypeError as error:
         raise ValueError(str(error)) from None
-    filters = several(exclude), max_hashtags, no_retweets, several(lang)
-    selection = Selection(*filters, period[0], period[1], ignore_case)
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
     parser = replace(PARSER, columns=named, time_format=time_format)
-    reader = Reader(several(sources), parser, **reading)
+    reader = Reader(as_texts(sources), parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
+    return each_window(reader, Selection(filters), step=step, seconds=seconds)
 
-    def each_window() -> Iterator[Window]:
-        with reader:
-            graph = HashtagWindow(seconds or 0)
-            for trends in follow(reader, selection, graph, step, fixed=seconds is not None):
-                yield Window(trends.tick, trends.row(), trends.now.tweets.copy())
-        if reader.tally.damaged or graph.late:
-            warnings.warn(f"not all counted:\n{reader.tally.summary(graph)}", stacklevel=2)
 
-    return each_window()
+def each_window(
+    reader: Reader, selection: Selection, *, step: int | None, seconds: int | None
+) -> Iterator[Window]:
+    with reader:
+        window = HashtagWindow()
+        for trends in follow(reader, selection, window, step=step, seconds=seconds):
+            yield Window(trends.tick, trends.row()._asdict(), trends.now.tweets.copy())
+    if reader.tally.damaged or window.late:
+        warnings.warn(f"not all counted:\n{reader.tally.summary(window)}", stacklevel=2)
+
+
+def as_texts(one_or_more: Place | Sequence[Place] | None) -> list[str]:
+    if isinstance(one_or_more, str | os.PathLike):
+        return [str(one_or_more)]
+    return list(map(str, one_or_more or ()))
+
+
+def as_time(value: str | int | date | None) -> int | None:
+    if value is None or isinstance(value, int):
+        return value
+    return options.moment(str(value))
 
 
 def write_table(args: argparse.Namespace) -> None:
-    selection = Selection.of(args)
-    with core.session(args, table.TABLE_START, PARSER, 0) as (reader, window):
-        ticks = follow(reader, selection, window, args.every, fixed=args.window is not None)
+    selection = Selection(Filters.of(args))
+    with open_session(args, PARSER, own_start=table.TABLE_START) as session:
+        reader = session.reader
+        window = session.open_window()
+        ticks = follow(reader, selection, window, step=args.every, seconds=args.window)
         rows = (trends.row() for trends in ticks)
-        on_terminal = args.out == "-" and os.isatty(1)
-        lines = table.aligned_lines(rows, reader.live) if on_terminal else table.csv_lines(rows)
+        if writes_to_terminal(args):
+            lines = table.aligned_lines(rows, live=reader.live)
+        else:
+            lines = table.csv_lines(rows)
         try:
-            with core.open_output(args.out, reader) as out:
-                for line in lines:
-                    out.write(line.encode())
-                    if reader.live:
-                        out.flush()
-        finally:
+            write_texts(args.out, lines, reader)
+        finally:  # A live run ends with Ctrl-C, and still gets its summary.
             for remark in selection.remarks():
                 reader.tally.note(remark)
 
 
 def main() -> int:
-    add = (parser := core.command_line(__doc__, EXAMPLES)).add_argument
-    add("source", metavar="IN", nargs="+", help=IN_HELP)
+    parser = options.command_line(__doc__, EXAMPLES)
+    options.add_window_options(parser)
+    add = parser.add_argument
+    add("source", metavar="IN", nargs="+", help=options.IN_HELP)
     add("-o", "--output", dest="out", metavar="TABLE.csv", default="-", help="write CSV there")
-    step = partial(core.positive, convert=core.duration)
-    add("--every", metavar="D", type=step, help="a row every D (default: a screenful)")
+    options.add_every(parser, help="a row every D (default: a screenful)")
     add_filters(parser)
-    return core.run(write_table, parser)
+    return run(write_table, parser)
 
 
 if __name__ == "__main__":

@@ -8,15 +8,18 @@ import json
 import os
 import sys
 from contextlib import AbstractContextManager
-from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import average_degree as core
-from tweet_tools.archive import added, layout
-from tweet_tools.arguments import add_period, file_format, path_in, require
-from tweet_tools.graph_files import XML_FORMATS, write_graph
-from tweet_tools.store import subcommands
+from average_degree import Json
+from tweet_reader import Parser
+from tweet_reader.progress import progress_bar
+from tweet_tools.archive import layout
+from tweet_tools.archive.added import Offer
+from tweet_tools.command import options, subcommands
+from tweet_tools.command.output import open_output
+from tweet_tools.command.running import require
+from tweet_tools.export.graph_files import write_graph
 from tweet_tools.store.sources import find_files
 
 if TYPE_CHECKING:
@@ -27,123 +30,138 @@ EXAMPLES = """examples:
   tweet-archive tweets archive/ --topic floods --since 2021-03-01 | average-degree - -
   tweet-archive user archive/ @name
   tweet-archive network archive/ users.gexf"""
-
-
-def reading(args: argparse.Namespace) -> AbstractContextManager[Archive]:
-    require("store", "duckdb")
-    from tweet_tools.archive import queries
-
-    return queries.reading(args.store, args.memory)
-
-
-def show(value: core.Json) -> str:
-    with core.open_output("-") as out:
-        out.write(json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")
-    return ""
+ADD_MEMORY = 450  # MB.
+QUERY_MEMORY = 600
 
 
 def add(args: argparse.Namespace) -> str:
     """Add files of tweets, pickles, folders of them, or other archives."""
-    require("store", "duckdb", "pyarrow")
-    folder, summary = layout.open_archive(args.store), []
+    require("duckdb", "pyarrow", extra="store")
+    folder = layout.open_archive(args.store)
     files, unread = find_files(args.sources, folder.root)
+    parser = options.with_field_options(Parser(), args)
+    summary = []
     with folder.writing({"shelves": {}}) as change:
-        index, before = change.index, layout.count_tweets(change.index)
-        stamps = {path: added.stamp_of(path, [*args.column, args.time_format]) for path in files}
-        topics = {path: added.topics_of(path, args.topic) for path in files}
-        if new := {
-            p: topics[p] for p in files if not added.is_added(index, p, stamps[p], topics[p])
-        }:
-            from tweet_tools.archive.adding import add_files  # It is slow to import.
-            from tweet_tools.archive.intake import report
+        before = layout.count_tweets(change.index)
+        offers = [Offer.of(path, args.topic, parser) for path in dict.fromkeys(files)]
+        new = [offer for offer in offers if not offer.is_in(change.index)]
+        if new:
+            from tweet_tools.archive import adding  # Only now, because it is slow to import.
 
-            parser = core.Parser(columns=args.column, time_format=args.time_format)
-            intakes = add_files(change, new, parser, args.memory, args.quiet)
-            for intake in intakes:
-                if intake.unread:
-                    unread.append(intake.unread)
-                elif intake.taken["tweets"] or not intake.rejected["tweets"]:
-                    added.remember(index, intake.path, stamps[intake.path], intake.topics)
-            summary = report(intakes)
-    if len(new) < len(topics):
-        summary.append(f"unchanged sources, not read again: {len(topics) - len(new)}")
-    after = layout.count_tweets(index)
+            intakes = adding.add_files(change, new, parser, memory=args.memory, quiet=args.quiet)
+            unread += [intake.unread for intake in intakes if intake.unread]
+            summary += adding.report(intakes)
+    if len(new) < len(offers):
+        summary.append(f"unchanged sources, not read again: {len(offers) - len(new)}")
+    after = layout.count_tweets(change.index)
     summary.append(f"new tweets: {after - before}, now in the archive: {after}")
-    return subcommands.conclude(summary, unread, args.quiet)
+    return subcommands.conclude(summary, unread, quiet=args.quiet)
 
 
-def tweets(args: argparse.Namespace) -> str:
+def tweets(args: argparse.Namespace) -> None:
     """Print tweets as JSON Lines, in time order."""
-    quiet = args.quiet or os.isatty(1)
     with reading(args) as archive, subcommands.output("-", args.store) as out:
-        chosen = archive.choose(args.topic, args.since, args.until, args.hashtag, args.match_case)
-        lines = archive.tweets(find_user(archive, args.user), chosen)
-        with core.progress_bar(quiet, None, " tweets") as advance:
+        tests = archive.choose(
+            topics=args.topic,
+            since=args.since,
+            until=args.until,
+            hashtags=args.hashtag,
+            match_case=args.match_case,
+        )
+        lines = archive.tweets(find_user(archive, args.user), tests)
+        with progress_bar(quiet=args.quiet or os.isatty(1), unit=" tweets") as advance:
             while some := list(islice(lines, 2048)):
                 out.write("\n".join(some).encode() + b"\n")
                 advance(len(some))
-    return ""
 
 
-def user(args: argparse.Namespace) -> str:
+def user(args: argparse.Namespace) -> None:
     """Print a user's profile and its snapshots, as JSON."""
     with reading(args) as archive:
-        return show(archive.user(find_user(archive, args.user) or 0))
+        print_json(archive.user(archive.user_id(args.user)))
 
 
-def network(args: argparse.Namespace) -> str:
+def network(args: argparse.Namespace) -> None:
     """Write who replied to, retweeted or quoted whom, and how often."""
     with reading(args) as archive, subcommands.output(args.out, args.store) as out:
-        chosen = archive.choose(args.topic, args.since, args.until)
-        table = archive.network(find_user(archive, args.user), chosen)
-        write_graph(out, file_format(args.out), table)
-    return ""
+        tests = archive.choose(topics=args.topic, since=args.since, until=args.until)
+        graph = archive.network(find_user(archive, args.user), tests)
+        write_graph(out, options.file_format(args.out), graph)
 
 
-def info(args: argparse.Namespace) -> str:
+def info(args: argparse.Namespace) -> None:
     """Print the years, topics, counts and size, as JSON."""
     with reading(args) as archive:
-        return show(archive.info())
+        print_json(archive.info())
+
+
+def reading(args: argparse.Namespace) -> AbstractContextManager[Archive]:
+    require("duckdb", extra="store")
+    from tweet_tools.archive import queries
+
+    return queries.reading(args.store, memory=args.memory)
+
+
+def print_json(value: Json) -> None:
+    with open_output("-") as out:
+        out.write(json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")
 
 
 def id_or_name(text: str) -> int | str:
     if text.startswith("@"):
-        return text[1:]
+        return text.removeprefix("@")
     if not (text.isdecimal() and int(text) < 2**63):
         raise argparse.ArgumentTypeError(f"{text!r} is neither a user's number nor an @name")
     return int(text)
 
 
 def find_user(archive: Archive, user: int | str | None) -> int | None:
-    return archive.user_id(user) if isinstance(user, str) else user
+    return None if user is None else archive.user_id(user)
+
+
+def add_topic(parser: argparse.ArgumentParser, *, help: str) -> None:
+    parser.add_argument("--topic", metavar="NAME", action="append", default=[], help=help)
+
+
+def add_selection(parser: argparse.ArgumentParser, *, user_help: str) -> None:
+    parser.add_argument("--user", metavar="ID", type=id_or_name, help=user_help)
+    add_topic(parser, help="under any of these topics")
+    options.add_period(parser)
 
 
 def main() -> int:
-    program = subcommands.CommandLine("tweet-archive", __doc__, EXAMPLES, "ARCHIVE")
+    program = subcommands.CommandLine(
+        name="tweet-archive", about=__doc__, examples=EXAMPLES, store="ARCHIVE"
+    )
 
-    parsers = {command: program.add(command) for command in (add, tweets, user, network, info)}
-    several: Any = {"action": "append", "default": []}
+    parser = program.add(add)
+    subcommands.add_sources(parser)
+    add_topic(parser, help="a topic for these tweets")
+    subcommands.add_memory(parser, default=ADD_MEMORY)
 
-    subcommands.add_sources(parsers[add])
-    parsers[add].add_argument("--topic", metavar="NAME", help="a topic for these tweets", **several)
+    parser = program.add(tweets)
+    add_selection(parser, user_help="by this author, or @name")
+    parser.add_argument(
+        "--hashtag",
+        metavar="TAG",
+        action="append",
+        default=[],
+        help="with any of these hashtags, in any case",
+    )
+    parser.add_argument("--match-case", action="store_true", help="compare those hashtags exactly")
+    subcommands.add_memory(parser, default=QUERY_MEMORY)
 
-    option = parsers[tweets].add_argument
-    option("--user", metavar="ID", type=id_or_name, help="by this author, or @name")
-    option("--hashtag", metavar="TAG", help="with any of these hashtags, in any case", **several)
-    option("--match-case", action="store_true", help="compare those hashtags exactly")
+    parser = program.add(user)
+    parser.add_argument("user", metavar="ID", type=id_or_name, help="a number or @name")
+    subcommands.add_memory(parser, default=QUERY_MEMORY)
 
-    parsers[user].add_argument("user", metavar="ID", type=id_or_name, help="a number or @name")
+    parser = program.add(network)
+    subcommands.add_graph_file(parser)
+    add_selection(parser, user_help="only links from or to this user")
+    subcommands.add_memory(parser, default=QUERY_MEMORY)
 
-    option = parsers[network].add_argument
-    formats = partial(path_in, ("csv", *XML_FORMATS))
-    option("out", metavar="OUT", type=formats, help="a .csv, .gexf or .graphml file")
-    option("--user", metavar="ID", type=id_or_name, help="only links from or to this user")
-
-    for parser in (parsers[tweets], parsers[network]):
-        parser.add_argument("--topic", metavar="NAME", help="under any of these topics", **several)
-        add_period(parser)
-    for command, parser in parsers.items():
-        subcommands.add_memory(parser, 450 if command is add else 600)
+    parser = program.add(info)
+    subcommands.add_memory(parser, default=QUERY_MEMORY)
     return program.run()
 
 

@@ -11,10 +11,15 @@ import os
 import sys
 from contextlib import ExitStack
 
-import average_degree as core
-from tweet_formats.text import find_hashtags
-from tweet_tools import cleaning
-from tweet_tools.arguments import IN_HELP
+from average_degree import Failure, hashtags
+from tweet_reader import Parser
+from tweet_reader.fields.text import find_hashtags
+from tweet_tools.analysis.series import DEGREES_START, degree_lines
+from tweet_tools.command import options
+from tweet_tools.command.output import open_output, protect_tweets
+from tweet_tools.command.running import run
+from tweet_tools.command.session import open_session
+from tweet_tools.export import cleaning
 
 __all__ = ["find_hashtags"]
 
@@ -24,36 +29,50 @@ EXAMPLES = """examples:
   tweets-cleaned tweets.csv ft1.txt --degrees ft2.txt --tags-from-text"""
 
 
+def is_same_file(one: str, other: str) -> bool:
+    real_path = os.path.realpath(one)
+    return real_path == os.path.realpath(other) and real_path != os.devnull
+
+
 def clean(args: argparse.Namespace) -> None:
-    if args.degrees and os.path.realpath(args.out) == os.path.realpath(args.degrees) != os.devnull:
-        raise core.Failure("OUT and --degrees are the same file; give each its own")
-    find_tags = cleaning.text_hashtags if args.tags_from_text else core.hashtags
-    parser = core.Parser(cleaning.TEXT_KEYS, cleaning.cleaned_line, find_tags)
-    session = core.session(args, cleaning.CLEANED_START, parser, 0 if args.degrees else None)
-    with session as (reader, window), ExitStack() as stack:
-        if window:
-            core.protect_tweets(args.degrees, reader.places, core.DEGREES_START)
-        paths = [args.out, args.degrees] if window else [args.out]
-        files = [stack.enter_context(core.open_output(path, reader)) for path in paths]
-        count = 0
+    if args.degrees and is_same_file(args.out, args.degrees):
+        raise Failure("OUT and --degrees are the same file; give each its own")
+    parser = Parser(
+        schema=cleaning.TEXT_KEYS,
+        extract=cleaning.cleaned_line,
+        find_tags=cleaning.text_hashtags if args.tags_from_text else hashtags,
+    )
+    with (
+        open_session(args, parser, own_start=cleaning.CLEANED_START) as session,
+        ExitStack() as outputs,
+    ):
+        reader = session.reader
+        if args.degrees:
+            window = session.open_window()
+            protect_tweets(args.degrees, inputs=reader.places, own_start=DEGREES_START)
+        texts = outputs.enter_context(open_output(args.out, reader))
+        if args.degrees:
+            degrees = outputs.enter_context(open_output(args.degrees, reader))
+        with_unicode = 0
         for rows in reader:
-            count += cleaning.write_cleaned(rows, files[0])
-            if window:
-                files[1].write(core.degree_lines(window, rows).encode())
-            for file in files:
-                file.flush()
-        files[0].write(cleaning.count_line(count))
-        files[0].flush()  # A full disk must show before either file is replaced.
+            with_unicode += cleaning.write_cleaned([cleaned for _, _, cleaned in rows], texts)
+            texts.flush()
+            if args.degrees:
+                degrees.write(degree_lines(window, rows).encode())
+                degrees.flush()
+        texts.write(cleaning.count_line(with_unicode))
+        texts.flush()  # A full disk must show before either file is replaced.
 
 
 def main() -> int:
-    parser = core.command_line(__doc__, EXAMPLES)
+    parser = options.command_line(__doc__, EXAMPLES)
+    options.add_window_options(parser)
     add = parser.add_argument
-    add("source", metavar="IN", help=IN_HELP)
-    add("out", metavar="OUT", help="a file, or - for standard output")
+    add("source", metavar="IN", help=options.IN_HELP)
+    add("out", metavar="OUT", help=options.OUT_HELP)
     add("--degrees", metavar="FILE", help="also write the rolling average degree, in the same pass")
     add("--tags-from-text", action="store_true", help="take that graph's hashtags from the text")
-    return core.run(clean, parser)
+    return run(clean, parser)
 
 
 if __name__ == "__main__":

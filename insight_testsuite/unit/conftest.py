@@ -1,11 +1,14 @@
 import multiprocessing
 import signal
 import sys
+import venv
+from pathlib import Path
 
+import networkx
 import pytest
 
-import average_degree
 import edge_warehouse
+from helpers import forget_decoders
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -16,18 +19,26 @@ def decoder(request, monkeypatch):
     """Run a test once on each decoder."""
     if request.param == "json":
         monkeypatch.setitem(sys.modules, "msgspec.json", None)
-    average_degree.quick_decoders.cache_clear()
-    average_degree.library.cache_clear()
+    forget_decoders()
     yield
-    average_degree.quick_decoders.cache_clear()
-    average_degree.library.cache_clear()
+    forget_decoders()
 
 
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Let forked workers share even a small file."""
     monkeypatch.setattr("multiprocessing.Process", multiprocessing.get_context("fork").Process)
-    monkeypatch.setattr(average_degree, "CHUNK", 3000)
+    monkeypatch.setattr("tweet_reader.plan.SHARE", 3000)
+
+
+@pytest.fixture(scope="session")
+def networkx_python(tmp_path_factory):
+    """An interpreter that has networkx and no other library."""
+    folder = tmp_path_factory.mktemp("only-networkx")
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "networkx").symlink_to(Path(networkx.__file__).parent)
+    return folder / "bin/python"
 
 
 @pytest.fixture

@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 from average_degree import Reader
+from tweet_reader.optional import library
+from tweet_reader.raw.json_text import decoder_for
 
 PROJECT = Path(__file__).resolve().parents[2]
 SRC = PROJECT / "src"
@@ -69,13 +71,17 @@ def command(*args, module="average_degree", setup="", without=()):
     code = (
         f"import sys; sys.path.insert(0, {str(SRC)!r})\n"
         f"sys.modules.update(dict.fromkeys({list(without)}))\n"
-        f"import average_degree\n{setup}\nfrom {module} import main\nsys.exit(main())"
+        f"{setup}\nfrom {module} import main\nsys.exit(main())"
     )
     return [sys.executable, "-c", code, *map(str, args)]
 
 
-def run(*args, module="average_degree", setup="", without=(), status=0, **how):
-    words = command(*args, module=module, setup=setup, without=without)
+def run(*args, module="average_degree", setup="", without=(), **how):
+    return finished(command(*args, module=module, setup=setup, without=without), **how)
+
+
+def finished(words, status=0, **how):
+    """Run a process to its end, which must be an orderly one with this status."""
     done = subprocess.run(words, capture_output=True, timeout=how.pop("timeout", 120), **how)
     done.out, done.err = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.err and "unexpected" not in done.err, done.err
@@ -130,12 +136,25 @@ def seen(source, **options):
     return [(time - T0, " ".join(tags)) for time, tags, _ in read(source, **options)[0]]
 
 
-def alone(*args, **how):
-    """Run the script as if it had been copied out of its project."""
-    return run(*args, without=["tweet_formats", "msgspec", "zlib_ng"], **how)
+def without_extras(*args, **how):
+    """Run `average-degree` as if only networkx were installed."""
+    return run(*args, without=["msgspec", "zlib_ng"], **how)
+
+
+def forget_decoders():
+    decoder_for.cache_clear()
+    library.cache_clear()
 
 
 def live(*args, **how):
     """Start a command on a pipe that stays open."""
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command(*args, **how), bufsize=0, **pipes)
+
+
+def by(author, second, tags, **more):
+    return v1(second, tags, user={"id": author}, **more)
+
+
+def without_entities(count):
+    return [{"created_at": iso_time(n), "text": f"#a #b{n}"} for n in range(count)]

@@ -1,1 +1,1 @@
-"""What the companion commands are made of. docs/code.md has the map."""
+"""What the commands are made of. docs/code.md has the map."""

@@ -6,34 +6,54 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from average_degree import Json
-from tweet_tools.store.sources import archive_at, is_pickle, is_pipe
+from tweet_reader import Parser
+from tweet_reader.files import is_pipe
+from tweet_tools.store.sources import archive_at, is_pickle
 
-CRAWL_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d_(.+)_keywords_alpha_beta_\d+")
-
-
-def topics_of(path: str, given: Sequence[str]) -> list[str]:
-    named = is_pickle(path) and CRAWL_NAME.match(Path(path).name)
-    return [*given, named[1]] if named else list(given)
+CRAWL_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d_(?P<topic>.+)_keywords_alpha_beta_\d+")
 
 
-def stamp_of(path: str, options: Sequence[object]) -> list[object] | None:
-    """Return what changes whenever a file does, or the way it is read. Pipes and archives have
-    none. The time of the last change of status cannot be set back, as the other can."""
+class Offer(NamedTuple):
+    """A source that `add` was given."""
+
+    path: str
+    topics: list[str]
+    stamp: list[object] | None  # It changes whenever the file does, or the way it is read.
+
+    @classmethod
+    def of(cls, path: str, topics: Sequence[str], parser: Parser) -> Offer:
+        return cls(path, [*topics, *topics_in_name(path)], stamp_of(path, parser))
+
+    def topics_in(self, index: Json) -> set[str] | None:
+        """Return the topics under which the file was added as it is now, or None if it was not."""
+        entry = index.get("sources", {}).get(os.path.realpath(self.path))
+        if entry and entry["stamp"] == self.stamp:
+            return set(entry["topics"])
+        return None
+
+    def is_in(self, index: Json) -> bool:
+        known = self.topics_in(index)
+        return known is not None and known.issuperset(self.topics)
+
+    def enter_in(self, index: Json) -> None:
+        if self.stamp:
+            topics = sorted({*self.topics, *(self.topics_in(index) or ())})
+            sources = index.setdefault("sources", {})
+            sources[os.path.realpath(self.path)] = {"stamp": self.stamp, "topics": topics}
+
+
+def topics_in_name(path: str) -> list[str]:
+    match = CRAWL_NAME.match(Path(path).name)
+    return [match["topic"]] if match and is_pickle(path) else []
+
+
+def stamp_of(path: str, parser: Parser) -> list[object] | None:
+    """Pipes and archives have none. The time of the last change of status is part of it, because
+    that cannot be set back, as the other can."""
     if is_pipe(path) or archive_at(path) or not os.path.exists(path):
         return None
     stat = os.stat(path)
-    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *options]
-
-
-def is_added(index: Json, path: str, stamp: list[object] | None, topics: list[str]) -> bool:
-    entry = index.get("sources", {}).get(os.path.realpath(path))
-    return bool(entry and entry["stamp"] == stamp and set(topics) <= set(entry["topics"]))
-
-
-def remember(index: Json, path: str, stamp: list[object] | None, topics: list[str]) -> None:
-    if stamp:
-        entry = index.setdefault("sources", {}).setdefault(os.path.realpath(path), {})
-        earlier = entry["topics"] if entry.get("stamp") == stamp else []
-        entry |= {"stamp": stamp, "topics": sorted({*earlier, *topics})}
+    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *parser.columns, parser.time_format]

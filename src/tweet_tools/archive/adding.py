@@ -1,35 +1,76 @@
-"""`add`, once it is known which sources are to be read: take them in, then merge."""
+"""`add`, once it is known which sources are to be read: take them in, merge, and report."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections import Counter
 
-import average_degree as core
-from tweet_tools.archive.intake import WANT, Intake, join_small_files, take_in
+from average_degree import Failure
+from tweet_reader import Parser
+from tweet_reader.relay import CORES
+from tweet_reader.tally import total
+from tweet_tools.archive.added import Offer
+from tweet_tools.archive.intake import Intake, join_small_files, take_in
+from tweet_tools.archive.layout import SOURCE_TABLES
 from tweet_tools.store.folder import Change
 from tweet_tools.store.pool import read_all
 from tweet_tools.store.sources import is_pickle
 
 PICKLES_AT_ONCE = 100 << 20  # Bytes on disk. In memory they take several times that.
+MAX_WORKERS = 4
+WANT = "for want of a numeric id, a numeric author or a time"
 
 
 def add_files(
-    change: Change, topics: Mapping[str, list[str]], parser: core.Parser, memory: int, quiet: bool
+    change: Change, offers: list[Offer], parser: Parser, *, memory: int, quiet: bool
 ) -> list[Intake]:
     """Stage what some files hold, each under its topics. Return what became of each."""
-    sizes = [os.path.getsize(path) for path in topics if is_pickle(path) and os.path.isfile(path)]
-    workers = max(1, min(core.CORES, 4, PICKLES_AT_ONCE // max([1, *sizes])))
     jobs = [
-        Intake(path, change.scratch / str(n), topics[path], parser) for n, path in enumerate(topics)
+        Intake(offer.path, change.scratch / str(number), offer.topics, parser)
+        for number, offer in enumerate(offers)
     ]
-    intakes = list(read_all(take_in, jobs, workers, quiet))
+    intakes = list(read_all(take_in, jobs, workers=workers_for(offers), quiet=quiet))
     rejected = sum(intake.rejected["tweets"] for intake in intakes)
     if rejected and not any(intake.taken["tweets"] for intake in intakes):
         cure = "if the fields have other names, give --column id=NAME and --column author=NAME"
-        raise core.Failure(f"none of the {rejected} tweets could be stored, {WANT}; {cure}")
+        raise Failure(f"none of the {rejected} tweets could be stored, {WANT}; {cure}")
     join_small_files(change.scratch)
     from tweet_tools.archive.merge import merge  # Only now, so that no worker carries DuckDB.
 
-    merge(change, sum(intake.taken.total() for intake in intakes), memory, quiet)
+    incoming = sum(intake.taken.total() for intake in intakes)
+    merge(change, incoming, memory=memory, quiet=quiet)
+    done = {intake.path for intake in intakes if intake.is_done}
+    for offer in offers:
+        if offer.path in done:
+            offer.enter_in(change.index)
     return intakes
+
+
+def workers_for(offers: list[Offer]) -> int:
+    largest_pickle = 1
+    for offer in offers:
+        if is_pickle(offer.path) and os.path.isfile(offer.path):
+            largest_pickle = max(largest_pickle, os.path.getsize(offer.path))
+    return max(1, min(CORES, MAX_WORKERS, PICKLES_AT_ONCE // largest_pickle))
+
+
+def report(intakes: list[Intake]) -> list[str]:
+    """Return the summary's lines on what was read, and what was not kept."""
+    taken = sum((intake.taken for intake in intakes), Counter[str]())
+    rejected = sum((intake.rejected for intake in intakes), Counter[str]())
+    misfits = sum((intake.misfits for intake in intakes), Counter[str]())
+    dropped = Counter(name for intake in intakes for name in sorted(intake.dropped))
+    tally = total(intake.tally for intake in intakes)
+    read = ", ".join(f"{name}: {taken[name]}" for name in SOURCE_TABLES)
+    lines = [*tally.faults, f"read {read}, notices: {tally.notices}, damaged: {tally.damaged}"]
+    lines += [remark.text for remark in tally.remarks if remark.names_fields]
+    losses = {
+        f"not stored, {WANT}": rejected,
+        "values stored as null, because they do not fit their column": misfits,
+        "columns not kept, with the number of sources that have them": dropped,
+    }
+    for title, counts in losses.items():
+        if counts:
+            listed = ", ".join(f"{name!a}: {count}" for name, count in counts.items())
+            lines.append(f"{title}: {listed}")
+    return lines

@@ -43,52 +43,85 @@ def to_integer(value: Any) -> int | None:
 
 
 def to_integers(value: Any) -> list[int] | None:
-    numbers = list(map(to_integer, value)) if isinstance(value, list | tuple) else [None]
-    return None if None in numbers else numbers  # type: ignore[return-value]
+    if not isinstance(value, list | tuple):
+        return None
+    numbers = [number for number in map(to_integer, value) if number is not None]
+    return numbers if len(numbers) == len(value) else None
 
 
 def to_microseconds(value: Any) -> int | None:
-    with suppress(Damaged):
-        return parse_time(value.isoformat() if isinstance(value, datetime) else str(value)) * 10**6
-    return None
+    text = value.isoformat() if isinstance(value, datetime) else str(value)
+    try:
+        return parse_time(text) * 10**6
+    except Damaged:
+        return None
+
+
+def to_string(value: Any) -> str | None:
+    return SURROGATE.sub("\ufffd", value) if isinstance(value, str) else None
+
+
+def to_boolean(value: Any) -> bool | None:
+    return bool(value) if value in (True, False) else None
 
 
 ONE_BY_ONE: dict[str, Callable[[Any], Any]] = {
     "BIGINT": to_integer,
     "BIGINT[]": to_integers,
     "TIMESTAMPTZ": to_microseconds,
-    "VARCHAR": lambda value: SURROGATE.sub("\ufffd", value) if isinstance(value, str) else None,
-    "BOOLEAN": lambda value: bool(value) if value in (True, False) else None,
+    "VARCHAR": to_string,
+    "BOOLEAN": to_boolean,
 }
+
+
+def is_text(array: Any) -> bool:
+    return array.type in (pa.string(), pa.large_string())
 
 
 def all_at_once(array: Any, kind: str) -> Any:
     """Convert a column that is wholly as it should be, or raise. It agrees with ONE_BY_ONE."""
-    text = array.type in (pa.string(), pa.large_string())
-    if array.type == pa.null() or (kind, text) == ("VARCHAR", True):
+    if array.type == pa.null():
+        return array.cast(TYPES[kind])
+    if kind == "VARCHAR" and is_text(array):
         return array.cast(TYPES[kind])
     if kind == "BOOLEAN" and array.type == pa.bool_():
         return array
+    if kind == "BIGINT":
+        return all_integers(array)
     if kind == "BIGINT[]" and pa.types.is_list(array.type) and not array.values.null_count:
         numbers = all_at_once(array.values, "BIGINT")
         return pa.ListArray.from_arrays(array.offsets, numbers, mask=array.is_null())
-    if kind == "BIGINT" and (text or pa.types.is_integer(array.type) or array.type == pa.float64()):
-        if not text or pc.all(pc.ascii_is_decimal(array)).as_py():
-            limit = 2**53 if array.type == pa.float64() else 2**63
-            return bounded(array.cast(pa.int64()), limit)
-    if kind == "TIMESTAMPTZ" and text and pc.all(pc.match_substring_regex(array, V1_TIME)).as_py():
-        times = pc.strptime(array, "%a %b %d %H:%M:%S +0000 %Y", "s")
-        if pc.day(times) == pc.utf8_slice_codeunits(array, 8, 10).cast("int64"):  # No 30 February.
-            return all_at_once(times, kind)
-    elif kind == "TIMESTAMPTZ" and (text or pa.types.is_timestamp(array.type)):
-        micros = bounded(array.cast(TIME).cast(pa.int64()), END_OF_TIME * 10**6)
-        return pc.multiply(pc.divide(micros, 10**6), 10**6).cast(TIME)
+    if kind == "TIMESTAMPTZ":
+        return all_times(array)
     raise TypeError(kind)
+
+
+def all_integers(array: Any) -> Any:
+    if array.type == pa.float64():
+        return bounded(array.cast(pa.int64()), 2**53)
+    are_digits = is_text(array) and pc.all(pc.ascii_is_decimal(array)).as_py()
+    if are_digits or pa.types.is_integer(array.type):
+        return bounded(array.cast(pa.int64()), 2**63)
+    raise TypeError("not all are whole numbers")
+
+
+def all_times(array: Any) -> Any:
+    if is_text(array) and pc.all(pc.match_substring_regex(array, V1_TIME)).as_py():
+        written_days = pc.utf8_slice_codeunits(array, 8, 10).cast("int64")
+        array = pc.strptime(array, "%a %b %d %H:%M:%S +0000 %Y", "s")
+        if pc.day(array) != written_days:
+            raise ValueError("a day such as 30 February was moved into the next month")
+    if not is_text(array) and not pa.types.is_timestamp(array.type):
+        raise TypeError("not all are times")
+    microseconds = bounded(array.cast(TIME).cast(pa.int64()), END_OF_TIME * 10**6)
+    seconds = pc.divide(microseconds, 10**6)
+    return pc.multiply(seconds, 10**6).cast(TIME)
 
 
 def bounded(numbers: Any, limit: int) -> Any:
     extremes = pc.min_max(numbers).as_py()
-    if not 0 <= (extremes["min"] or 0) <= (extremes["max"] or 0) < limit:
+    are_all_null = extremes["min"] is None
+    if not are_all_null and (extremes["min"] < 0 or extremes["max"] >= limit):
         raise ValueError(extremes)
     return numbers
 
@@ -106,7 +139,8 @@ def convert(values: Any, kind: str) -> tuple[Any, int]:
         return all_at_once(array, kind), 0
     values = as_list(values)
     array = pa.array(list(map(ONE_BY_ONE[kind], values)), TYPES[kind])
-    return array, array.null_count - sum(value in (None, "") or value != value for value in values)
+    missing = sum(value in (None, "") or value != value for value in values)
+    return array, array.null_count - missing
 
 
 class Typed(NamedTuple):
@@ -116,7 +150,8 @@ class Typed(NamedTuple):
 
 def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str]) -> Typed:
     """Return a table of these columns, null where `loose` lacks one."""
-    arrays, misfits = [], Counter[str]()
+    arrays = []
+    misfits = Counter[str]()
     for name, kind in columns.items():
         if name in loose:
             array, lost = convert(loose[name], kind)

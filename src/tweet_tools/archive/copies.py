@@ -32,17 +32,21 @@ def merge_table(db: duck.Connection, table: Any, order: Sequence[str]) -> Any:
     db.register("copies", table.filter(repeated))
     merged: Any = db.sql(f"SELECT {MERGED} FROM copies GROUP BY id").to_arrow_table()
     both = pa.concat_tables([table, merged.cast(table.schema)])
+    # Only the keys of the rows to keep are sorted, so that the wide rows are copied just once.
     keep = pa.chunked_array([*pc.invert(repeated).chunks, pa.repeat(True, len(merged))])
     places = pc.indices_nonzero(keep)
     keys = both.select(order).take(places)
-    return both.take(places.take(pc.sort_indices(keys, [(key, "ascending") for key in order])))
+    sorted_places = places.take(pc.sort_indices(keys, [(key, "ascending") for key in order]))
+    return both.take(sorted_places)
 
 
 def merge_copies(db: duck.Connection, tables: Iterator[Any], order: Sequence[str]) -> Iterator[Any]:
     """Merge the copies in tables that are sorted by `order`, which puts copies side by side."""
     last = None  # Held back: its next copy may start the next table.
     for table in tables:
-        table = merge_table(db, table if last is None else pa.concat_tables([last, table]), order)
+        if last is not None:
+            table = pa.concat_tables([last, table])
+        table = merge_table(db, table, order)
         last = table[-1:]
         yield table[:-1]
     if last is not None:

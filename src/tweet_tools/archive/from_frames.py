@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from average_degree import Failure
-from tweet_formats.cells import BadCell, is_blank, structure
-from tweet_formats.text import find_hashtags
-from tweet_tools.archive.from_json import NEWER_METRICS, checked_hashtags
+from tweet_reader.fields.cells import BadCell, is_blank, structure
+from tweet_reader.fields.text import find_hashtags
+from tweet_tools.archive.from_json import checked_hashtags
 from tweet_tools.archive.layout import (
     FROM_ENTITIES,
     FROM_TEXT,
+    NEWER_METRICS,
     REFERENCES,
     REQUIRED,
     TWEET_METRICS,
     USER_METRICS,
 )
 from tweet_tools.archive.pickles import Frame, as_list, load_frames, wholly_plain
-from tweet_tools.escaping import storable
+from tweet_tools.export.escaping import storable
 
 TABLES = {None: "tweets", "tweets": "context", "users": "users"}  # By a frame's key in its file.
 
@@ -69,7 +68,7 @@ def reference_columns(cells: list[Any], misfits: Counter[str]) -> Frame:
                     ids[reference["type"]][row] = reference["id"]
             except (KeyError, TypeError):
                 misfits["referenced_tweets"] += 1
-    return {REFERENCES[kind][0]: column for kind, column in ids.items()}
+    return {REFERENCES[kind].tweet_column: column for kind, column in ids.items()}
 
 
 def metric_columns(cells: list[Any], kept: dict[str, str]) -> Frame:
@@ -81,14 +80,22 @@ def metric_columns(cells: list[Any], kept: dict[str, str]) -> Frame:
 
 def hashtag_columns(loose: Frame, rows: int) -> Frame:
     """Take each tweet's hashtags from its entities if it has any, and else from its text."""
-    texts, sources = as_list(loose.get("text", [None] * rows)), [FROM_TEXT] * rows
+    texts = as_list(loose.get("text", [None] * rows))
     tags: list[Any] = [find_hashtags(text) if type(text) is str else () for text in texts]
-    lists = ({"hashtags": cell} if type(cell) is list else None for cell in loose.pop("listed", ()))
-    for row, entities in chain(enumerate(loose.pop("entities", ())), enumerate(lists)):
+    sources = [FROM_TEXT] * rows
+
+    def take_listed(row: int, entries: Any) -> None:
+        found = checked_hashtags({"entities": {"hashtags": wholly_plain(entries)}})
+        if found is not None:
+            tags[row] = list(map(storable, found))
+            sources[row] = FROM_ENTITIES
+
+    for row, entities in enumerate(loose.pop("entities", ())):
         if type(entities) is dict:
-            listed = {"hashtags": wholly_plain(entities.get("hashtags"))}
-            if (found := checked_hashtags({"entities": listed})) is not None:
-                tags[row], sources[row] = list(map(storable, found)), FROM_ENTITIES
+            take_listed(row, entities.get("hashtags"))
+    for row, entries in enumerate(loose.pop("listed", ())):
+        if type(entries) is list:
+            take_listed(row, entries)
     return {"hashtags": tags, "hashtag_source": sources}
 
 
@@ -98,31 +105,45 @@ def renamed(frame: Frame, kept: dict[str, str]) -> Frame:
         frame = {**spread, **frame}
     loose: Frame = {}
     for name, column in frame.items():
-        if ours := kept.get(name):
-            column = nested_cells(column) if ours in NESTED else column
-            if ours in loose:  # Both spellings, in a frame joined from two.
-                pairs = zip(as_list(loose[ours]), as_list(column), strict=True)
-                column = [other if is_blank(one) else one for one, other in pairs]
-            loose[ours] = column
+        if name not in kept:
+            continue
+        our_name = kept[name]
+        if our_name in NESTED:
+            column = nested_cells(column)
+        if our_name in loose:  # Both spellings, in a frame joined from two.
+            pairs = zip(as_list(loose[our_name]), as_list(column), strict=True)
+            column = [other if is_blank(one) else one for one, other in pairs]
+        loose[our_name] = column
     return loose
 
 
-def read_frames(path: str, misfits: Counter[str]) -> Iterator[tuple[str, Frame, list[str]]]:
-    """Yield each frame's table, its loose columns, and the names of the columns not kept."""
+class Crawl(NamedTuple):
+    """What one pickle holds."""
+
+    tables: dict[str, Frame]  # The loose columns for each of the archive's tables.
+    dropped: list[str]  # The names of the columns that are not kept.
+
+
+def read_crawl(path: str, misfits: Counter[str]) -> Crawl:
     frames = load_frames(path, KEPT)
     if frames and TABLES.keys().isdisjoint(frames):
         raise Failure("it holds neither a DataFrame nor a dict of users and tweets")
+    crawl = Crawl(tables={}, dropped=[])
     for key, frame in frames.items():
         if key not in TABLES:
-            yield "", {}, [f"{key}.*"]
+            crawl.dropped.append(f"{key}.*")
             continue
-        lengths = [len(column) for column in frame.values() if column is not None]
-        if not frame or lengths[:1] == [0]:
+        lengths = {len(column) for column in frame.values() if column is not None}
+        if not frame or lengths == {0}:
             continue
-        if missing := [name for name in REQUIRED[TABLES[key]] if name not in frame]:
+        missing = [name for name in REQUIRED[TABLES[key]] if name not in frame]
+        if missing:
             raise Failure(f"its {key or 'tweets'} lack the column {' and '.join(missing)}")
+        (rows,) = lengths
         loose = renamed(frame, KEPT[key])
         if key != "users":
-            loose |= reference_columns(loose.pop("referenced_tweets", [None] * lengths[0]), misfits)
-            loose |= hashtag_columns(loose, lengths[0])
-        yield TABLES[key], loose, [name for name in frame if name not in KEPT[key]]
+            loose |= reference_columns(loose.pop("referenced_tweets", [None] * rows), misfits)
+            loose |= hashtag_columns(loose, rows)
+        crawl.tables[TABLES[key]] = loose
+        crawl.dropped.extend(name for name in frame if name not in KEPT[key])
+    return crawl

@@ -6,21 +6,30 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Json
+from tweet_reader.store_files import ARCHIVE_FORMAT, ARCHIVE_VERSION, bucket_name
 from tweet_tools.store.folder import Folder
 
 MAX_ROWS = 100_000
 TWEET_METRICS = ("retweet_count", "reply_count", "like_count", "quote_count", "impression_count")
 USER_METRICS = ("followers_count", "following_count", "tweet_count", "listed_count")
+NEWER_METRICS = {"repost_count": "retweet_count", "post_count": "tweet_count"}  # X's names.
 
-# Each kind of reference: the columns for the tweet that it points to, and for that tweet's author.
+
+class Reference(NamedTuple):
+    tweet_column: str  # For the tweet that is pointed to,
+    user_column: str  # and for its author.
+
+
 REFERENCES = {
-    "replied_to": ("replied_to_id", "in_reply_to_user_id"),
-    "retweeted": ("retweeted_id", "retweeted_user_id"),
-    "quoted": ("quoted_id", "quoted_user_id"),
+    "replied_to": Reference("replied_to_id", "in_reply_to_user_id"),
+    "retweeted": Reference("retweeted_id", "retweeted_user_id"),
+    "quoted": Reference("quoted_id", "quoted_user_id"),
 }
 
-# `hashtag_source`. Hashtags that were taken from a retweet's original have 2 more.
-FROM_TEXT, FROM_ENTITIES, FROM_ORIGINAL = 0, 1, 2
+# The values of `hashtag_source`.
+FROM_TEXT = 0
+FROM_ENTITIES = 1
+FROM_ORIGINAL = 2  # Added to either, if the hashtags were taken from a retweet's original.
 
 
 def rank(source: str) -> str:
@@ -61,6 +70,7 @@ LINK = {
     "tweet_id": "BIGINT",
 }
 COLUMNS = {"tweets": TWEET, "context": TWEET, "users": USER, "network": LINK}
+SOURCE_TABLES = ("tweets", "context", "users")  # The network follows from the tweets.
 TWEET_NEEDS = ("id", "author_id", "created_at")
 REQUIRED = {"tweets": TWEET_NEEDS, "context": TWEET_NEEDS, "users": ("id",)}
 YEAR = "year(make_timestamp(epoch_us(created_at)))"  # In UTC, whatever the machine's zone.
@@ -74,11 +84,11 @@ class Bucket(NamedTuple):
     rows: int
 
     def name(self, shelf: str) -> str:
-        return f"{shelf}/bucket_{self.first}_{self.last}.parquet"
+        return bucket_name(shelf, self.first, self.last)
 
 
 def open_archive(root: str | Path) -> Folder:
-    return Folder(root, "tweet archive", 1)
+    return Folder(root, ARCHIVE_FORMAT, ARCHIVE_VERSION)
 
 
 def buckets(index: Json, shelf: str) -> list[Bucket]:
@@ -86,7 +96,7 @@ def buckets(index: Json, shelf: str) -> list[Bucket]:
 
 
 def shelves(index: Json, table: str) -> list[str]:
-    return sorted(shelf for shelf in index["shelves"] if shelf.split("/")[0] == table)
+    return sorted(shelf for shelf in index["shelves"] if shelf.startswith(table))
 
 
 def count_tweets(index: Json) -> int:
@@ -102,9 +112,9 @@ def files(index: Json, table: str, key: int | None = None) -> list[str]:
     """Return a table's files: all, or the one on each shelf whose range has this key."""
     if table == "network":
         return [network_twin(name) for name in files(index, "tweets", key)]
-    return [
-        bucket.name(shelf)
-        for shelf in shelves(index, table)
-        for bucket in buckets(index, shelf)
-        if key is None or bucket.first <= key <= bucket.last
-    ]
+    names = []
+    for shelf in shelves(index, table):
+        for bucket in buckets(index, shelf):
+            if key is None or bucket.first <= key <= bucket.last:
+                names.append(bucket.name(shelf))
+    return names

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from calendar import timegm
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-import average_degree as core
+from average_degree import Json
+from tweet_reader.progress import Advance, progress_bar
 from tweet_tools.archive import layout
 from tweet_tools.archive.buckets import Queue, write_buckets
 from tweet_tools.archive.columns import schema_of
@@ -20,6 +21,7 @@ from tweet_tools.store import duck
 from tweet_tools.store.folder import Change
 
 MIN_JOB = 1_000_000  # Old rows sorted at a time, unless more than that are coming in.
+LARGEST_KEY = 2**63 - 1
 ORDERS = {
     "tweets": ["author_id", "created_at", "id"],
     "context": ["id"],
@@ -103,7 +105,15 @@ ROWS = {
 }
 
 
-def touched_buckets(db: duck.Connection, index: core.Json) -> Iterable[tuple[str, list[int]]]:
+class Job(NamedTuple):
+    """Some buckets of a shelf that are rewritten together, and the keys that may go into them."""
+
+    buckets: list[Bucket]
+    lowest: int
+    highest: int
+
+
+def touched_buckets(db: duck.Connection, index: Json) -> Iterable[tuple[str, list[int]]]:
     """Return each shelf that may change, with the places of those buckets on it."""
     starts = [
         {"shelf": shelf, "place": place, "first": bucket.first}
@@ -118,60 +128,74 @@ def touched_buckets(db: duck.Connection, index: core.Json) -> Iterable[tuple[str
     """).fetchall()
 
 
-def jobs_of(places: list[int], old: list[Bucket], size: int) -> Iterator[list[int]]:
+def jobs_of(places: list[int], old: list[Bucket], size: int) -> Iterator[Job]:
     """Group buckets into jobs of about `size` rows, so that spill follows the size of the add."""
-    job, rows = [], 0
+    if not old:
+        yield Job(buckets=[], lowest=0, highest=LARGEST_KEY)
+        return
+    starts = [0, *fences_of(old), LARGEST_KEY + 1]  # A bucket's range runs up to the next one's.
+    group = []
+    rows = 0
     for place in places:
-        job.append(place)
-        rows += old[place].rows if old else 0
+        group.append(place)
+        rows += old[place].rows
         if rows >= size or place == places[-1]:
-            yield job
-            job, rows = [], 0
+            buckets = [old[each] for each in group]
+            yield Job(buckets, lowest=starts[group[0]], highest=starts[place + 1] - 1)
+            group = []
+            rows = 0
+
+
+def fences_of(buckets: list[Bucket]) -> list[int]:
+    return [bucket.first for bucket in buckets[1:]]
+
+
+def within_year(year: int) -> str:
+    start = timegm((year, 1, 1, 0, 0, 0))
+    end = timegm((year + 1, 1, 1, 0, 0, 0))
+    return f"created_at >= to_timestamp({start}) AND created_at < to_timestamp({end})"
 
 
 class Merger:
     def __init__(self, change: Change, db: duck.Connection, side: duck.Connection) -> None:
-        self.change, self.db = change, db
+        self.change = change
+        self.db = db
         self.side = side  # For merging copies while `db` is busy streaming a sort.
 
     def view(self, name: str, table: str, files: Iterable[Path]) -> None:
         duck.view(self.db, name, files, COLUMNS[table])
 
-    def sorted_rows(self, shelf: str, old: list[Bucket], job: list[int]) -> Queue:
-        """Return the new contents of some buckets. A bucket's range runs up to the next one's."""
+    def sorted_rows(self, shelf: str, job: Job) -> Queue:
+        """Return the new contents of a job's buckets."""
         table, _, year = shelf.partition("/")
-        order, schema = ORDERS[table], schema_of(COLUMNS[table])
-        self.view("job", table, [self.change.root / old[at].name(shelf) for at in job if old])
-        low = old[job[0]].first if job[0] else 0
-        high = old[job[-1] + 1].first - 1 if job[-1] + 1 < len(old) else 2**63 - 1
-        where = f"{order[0]} BETWEEN {low:d} AND {high:d}"
+        order = ORDERS[table]
+        key = order[0]
+        schema = schema_of(COLUMNS[table])
+        self.view("job", table, [self.change.root / bucket.name(shelf) for bucket in job.buckets])
+        where = f"{key} BETWEEN {job.lowest:d} AND {job.highest:d}"
         if year:
-            start, end = (timegm((int(year) + later, 1, 1, 0, 0, 0)) for later in (0, 1))
-            where += (
-                f" AND created_at >= to_timestamp({start}) AND created_at < to_timestamp({end})"
-            )
-        keys = order if table == "tweets" else ["id"]  # One author may fill many piles.
+            where += f" AND {within_year(int(year))}"
+        pile_keys = order if table == "tweets" else [key]  # One author may fill many piles.
         incoming = "new_tweets" if table == "tweets" else f"in_{table}"
-        bounds = range_bounds(
-            self.db, f"FROM (FROM {incoming} UNION ALL FROM job) WHERE {where}", keys
-        )
+        unmerged = f"FROM (FROM {incoming} UNION ALL FROM job) WHERE {where}"
+        bounds = range_bounds(self.db, unmerged, pile_keys)
         rows = f"FROM ({ROWS[table]}) WHERE {where}"
         piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
         tables: Iterator[Any] = (some.cast(schema) for some in piles)
         if table != "users":
             tables = merge_copies(self.side, tables, order)
-        return Queue(tables, order[0], schema)
+        return Queue(tables, key, schema)
 
-    def rewrite(
-        self, shelf: str, places: list[int], size: int, advance: Callable[[int], Any]
-    ) -> None:
-        change, old = self.change, layout.buckets(self.change.index, shelf)
-        result, fences = set(old), [bucket.first for bucket in old[1:]]
+    def rewrite(self, shelf: str, places: list[int], size: int, advance: Advance) -> None:
+        change = self.change
+        old = layout.buckets(change.index, shelf)
+        result = set(old)
         for job in jobs_of(places, old, size):
-            for bucket in [old[place] for place in job if old]:
+            for bucket in job.buckets:
                 result.remove(bucket)
                 change.retired |= {bucket.name(shelf), layout.network_twin(bucket.name(shelf))}
-            for bucket in write_buckets(change, shelf, self.sorted_rows(shelf, old, job), fences):
+            rows = self.sorted_rows(shelf, job)
+            for bucket in write_buckets(change, shelf, rows, fences_of(old)):
                 result.add(bucket)
                 advance(bucket.rows)
         change.index["shelves"][shelf] = [bucket._asdict() for bucket in sorted(result)]
@@ -179,7 +203,7 @@ class Merger:
             del change.index["shelves"][shelf]
 
 
-def merge(change: Change, incoming: int, memory: int, quiet: bool) -> None:
+def merge(change: Change, incoming: int, *, memory: int, quiet: bool) -> None:
     """Stage every bucket that the `incoming` rows in the scratch folder change.
 
     `memory` is DuckDB's, in MB. Python, pyarrow and a bucket's worth of rows come on top.
@@ -187,7 +211,7 @@ def merge(change: Change, incoming: int, memory: int, quiet: bool) -> None:
     with (
         duck.connect(memory, change.scratch) as db,
         duck.connect(200, change.scratch) as side,
-        core.progress_bar(quiet, None, " rows") as advance,
+        progress_bar(quiet=quiet, unit=" rows") as advance,
     ):
         merger = Merger(change, db, side)
         for table in ORDERS:

@@ -13,55 +13,75 @@ from tweet_tools.archive.unpickling import Record, kind, load, raw, refusal
 
 Frame = dict[str, Any]  # Each column is a list or an Arrow array; or None, if it was not asked for.
 PLAIN = {str, int, float, bool, list, tuple, dict, type(None)}
+STORAGE = {"i": "int", "u": "uint", "f": "float", "b": "uint", "M": "int"}  # By numpy's letter.
 TIME_UNITS = {7: "s", 8: "ms", 9: "us", 10: "ns"}  # As numpy numbers them.
+MOST_COLUMNS = 100_000
 NOT_A_TIME = -(2**63)
 ARRAYS = ("Array", "Backed", "Semantics", "Categorical")  # How the names of pandas' arrays end.
 
 
 def numbers(dtype: Record, data: Any) -> Any:
     """Return the raw bytes of a numpy array as an Arrow array."""
-    code, data = dtype.args[0], raw(data)
-    names = {"i": "int", "u": "uint", "f": "float", "b": "uint", "M": "int"}
-    if code[0] not in names or dtype.state[1] == ">":
-        raise Failure(f"refused, because it holds numpy's dtype {dtype.state[1] + code!a:.20}")
-    storage = pa.type_for_alias(f"{names[code[0]]}{int(code[1:]) * 8}")
-    array = pa.Array.from_buffers(storage, len(data) // int(code[1:]), [None, pa.py_buffer(data)])
-    if code[0] == "M":
+    code, *_ = dtype.args  # Such as "i8".
+    letter, width = code[0], code[1:]
+    _version, byte_order, *_, metadata = dtype.state
+    if letter not in STORAGE or byte_order == ">":
+        raise Failure(f"refused, because it holds numpy's dtype {byte_order + code!a:.20}")
+    storage = pa.type_for_alias(f"{STORAGE[letter]}{int(width) * 8}")
+    buffer = pa.py_buffer(raw(data))
+    array = pa.Array.from_buffers(storage, len(buffer) // int(width), [None, buffer])
+    if letter == "M":
+        _, (unit, *_) = metadata
         times = [None if time == NOT_A_TIME else time for time in array.to_pylist()]
-        return pa.array(times, pa.timestamp(raw(dtype.state[8][1][0]).decode(), "UTC"))
-    return array.cast(pa.bool_()) if code[0] == "b" else array
+        return pa.array(times, pa.timestamp(raw(unit).decode(), "UTC"))
+    return array.cast(pa.bool_()) if letter == "b" else array
 
 
 def plain(value: Any) -> Any:
     """Return one cell of an object column as a plain Python value."""
-    name = kind(value)
     if type(value) in PLAIN:
         return value
+    name = kind(value)
     if name in ("NA", "__nat_unpickle", "_nat_unpickle"):
         return None
-    if name == "scalar" and value.args[0].args[0][0] == "U":
-        return raw(value.args[1]).decode("utf-32-le", "surrogatepass")
     if name == "scalar":
-        return as_list(numbers(*value.args))[0]
+        return plain_scalar(*value.args)
     if name in ("Timestamp", "_unpickle_timestamp"):
-        unit = TIME_UNITS[value.args[3] if len(value.args) > 3 else 10]
-        return as_list(pa.array([value.args[0]], pa.timestamp(unit)))[0]
+        return plain_timestamp(*value.args)
     if name == "datetime":
-        time, zone = datetime(raw(value.args[0])), value.args[1:]  # type: ignore[arg-type, call-arg]
+        state, *zone = value.args
+        time = datetime(raw(state))  # type: ignore[arg-type, call-arg]
         return (time - utc_offset(*zone)).replace(tzinfo=timezone.utc)
     return column_of(value)
 
 
+def plain_scalar(dtype: Record, data: Any) -> Any:
+    code, *_ = dtype.args
+    if code.startswith("U"):
+        return raw(data).decode("utf-32-le", "surrogatepass")
+    (value,) = as_list(numbers(dtype, data))
+    return value
+
+
+def plain_timestamp(count: int, _frequency: Any = None, _zone: Any = None, unit: int = 10) -> Any:
+    (time,) = as_list(pa.array([count], pa.timestamp(TIME_UNITS[unit])))
+    return time
+
+
 def wholly_plain(value: Any) -> Any:
     """Return a cell with no record left in it, at any depth."""
-    if type(value := plain(value)) is dict:
+    value = plain(value)
+    if type(value) is dict:
         return {key: wholly_plain(item) for key, item in value.items()}
-    return list(map(wholly_plain, value)) if type(value) is list else value
+    if type(value) is list:
+        return list(map(wholly_plain, value))
+    return value
 
 
 def utc_offset(zone: Any = None) -> timedelta:
     if kind(zone) == "timezone":
-        return timedelta(*zone.args[0].args)
+        offset, *_ = zone.args
+        return timedelta(*offset.args)
     if kind(zone) in ("NoneType", "_UTC", "tzutc"):
         return timedelta()
     raise Failure("refused, because it holds a datetime object in a named time zone")
@@ -77,39 +97,51 @@ def as_list(column: Any) -> list[Any]:
 
 
 def arrow_type(record: Record) -> Any:
-    name, args = kind(record), record.args
-    if name == "type_for_alias":
-        return pa.type_for_alias(args[0])
-    if name == "timestamp":
-        return pa.timestamp(*args)
-    if name == "field":
-        return pa.field(args[0], arrow_type(args[1]))
-    if name in ("list_", "large_list"):
-        return getattr(pa, name)(arrow_type(args[0]))
-    if name == "struct":
-        return pa.struct(list(map(arrow_type, args[0])))
-    if name == "dictionary":
-        return pa.dictionary(arrow_type(args[0]), arrow_type(args[1]))
+    match kind(record), record.args:
+        case "type_for_alias", (alias,):
+            return pa.type_for_alias(alias)
+        case "timestamp", unit_and_zone:
+            return pa.timestamp(*unit_and_zone)
+        case "field", (name, its_type, *_):
+            return pa.field(name, arrow_type(its_type))
+        case "list_", (item,):
+            return pa.list_(arrow_type(item))
+        case "large_list", (item,):
+            return pa.large_list(arrow_type(item))
+        case "struct", (fields,):
+            return pa.struct(list(map(arrow_type, fields)))
+        case "dictionary", (indices, values, *_):
+            return pa.dictionary(arrow_type(indices), arrow_type(values))
     raise refusal(record, "where an Arrow type should be")
 
 
-def restored(datatype: Record, length: int, _: int, offset: int, *parts: Any) -> Any:
+def restored(
+    datatype: Record,
+    length: int,
+    _null_count: int,
+    offset: int,
+    recorded_buffers: Any,
+    children: Any,
+    dictionary: Any = None,
+) -> Any:
     """Make an Arrow array, and check it, since its offsets come from the file."""
-    buffers = [buffer and pa.py_buffer(raw(buffer)) for buffer in parts[0]]
-    if pa.types.is_dictionary(ours := arrow_type(datatype)):
-        array = pa.Array.from_buffers(ours.index_type, length, buffers, -1, offset)
-        array.validate(full=True)
-        return restored(*parts[2]).take(array)
-    children = [restored(*child) for child in parts[1]]
-    array = pa.Array.from_buffers(ours, length, buffers, -1, offset, children or None)
+    buffers = [pa.py_buffer(raw(buffer)) if buffer else None for buffer in recorded_buffers]
+    its_type = arrow_type(datatype)
+    if pa.types.is_dictionary(its_type):
+        indices = pa.Array.from_buffers(its_type.index_type, length, buffers, offset=offset)
+        indices.validate(full=True)
+        return restored(*dictionary).take(indices)
+    parts = [restored(*child) for child in children] or None
+    array = pa.Array.from_buffers(its_type, length, buffers, offset=offset, children=parts)
     array.validate(full=True)
     return array
 
 
 def arrow_array(record: Record) -> Any:
+    content, *_ = record.args
     if kind(record) != "chunked_array":
-        return restored(*record.args[0])
-    chunks = [arrow_array(chunk) for chunk in record.args[0]]
+        return restored(*content)
+    chunks = list(map(arrow_array, content))
     return pa.concat_arrays(chunks) if chunks else pa.array([])
 
 
@@ -122,34 +154,44 @@ def decoded(codes: Any, index: Record) -> list[Any]:
 def columns_of(array: Any) -> list[Any]:
     """Return the columns in a numpy or pandas array of one or two dimensions. Records may be left
     in the cells of object columns."""
+    if kind(array) == "_reconstruct":
+        _version, shape, dtype, is_by_row, data = array.state
+        return numpy_columns(data, dtype, shape, is_by_row)
+    if kind(array) == "_frombuffer":
+        data, dtype, shape, order, *_ = array.args
+        return numpy_columns(data, dtype, shape, is_by_row=order == "F")
+    return pandas_columns(array)
+
+
+def numpy_columns(data: Any, dtype: Record, shape: Any, is_by_row: bool) -> list[Any]:
+    are_objects = isinstance(data, list)
+    flat = data if are_objects else numbers(dtype, data)
+    count, length = (1, *shape) if len(shape) == 1 else shape
+    if count * length != len(flat) or count > MOST_COLUMNS:
+        raise ValueError("an array's shape does not match its data")
+    if is_by_row and not are_objects:  # Objects are pickled column by column either way.
+        return [flat[place::count] for place in range(count)]
+    return [flat[place * length : (place + 1) * length] for place in range(count)]
+
+
+def pandas_columns(array: Any) -> list[Any]:
+    """pandas' own arrays wrap numpy's or Arrow's, under names that change with its version."""
     name = kind(array)
     state: Any = getattr(array, "state", None)
     if name == "__pyx_unpickle_NDArrayBacked" and isinstance(state, tuple):
-        state = {"_dtype": state[0], "_ndarray": state[1]}
-    if name == "_reconstruct":
-        _, shape, dtype, by_row, data = state
-    elif name == "_frombuffer":
-        data, dtype, shape, order = array.args[:4]
-        by_row = order == "F"
-    elif not isinstance(state, dict) or not name.endswith(ARRAYS):
+        dtype, inner, *_ = state
+        state = {"_dtype": dtype, "_ndarray": inner}
+    if not isinstance(state, dict) or not name.endswith(ARRAYS):
         raise refusal(array, "where a column or a cell should be")
-    elif name.startswith("Arrow"):
+    if name.startswith("Arrow"):
         return [arrow_array(state.get("_pa_array") or state["_data"])]
-    elif kind(state.get("_dtype")) == "CategoricalDtype":
+    if kind(state.get("_dtype")) == "CategoricalDtype":
         codes = state.get("_ndarray") or state["_codes"]
         return [decoded(codes, state["_dtype"].state["categories"])]
-    elif "_mask" in state:
-        values, masks = (column_of(state[key]) for key in ("_data", "_mask"))
-        return [[None if mask else value for value, mask in zip(values, masks, strict=True)]]
-    else:
-        return columns_of(state.get("_ndarray") or state["_data"])
-    flat = data if isinstance(data, list) else numbers(dtype, data)
-    count, length = (1, *shape) if len(shape) == 1 else shape
-    if count * length != len(flat) or count > 100_000:
-        raise ValueError("an array's shape does not match its data")
-    if by_row and flat is not data:  # Objects are pickled column by column either way.
-        return [flat[at::count] for at in range(count)]
-    return [flat[at * length : (at + 1) * length] for at in range(count)]
+    if "_mask" in state:
+        pairs = zip(column_of(state["_data"]), column_of(state["_mask"]), strict=True)
+        return [[None if is_masked else value for value, is_masked in pairs]]
+    return columns_of(state.get("_ndarray") or state["_data"])
 
 
 def with_plain_cells(column: Any) -> Any:
@@ -162,8 +204,13 @@ def column_of(array: Any) -> list[Any]:
     return as_list(with_plain_cells(columns_of(array)[0]))
 
 
+def labels_of(index: Record) -> Any:
+    _class, labels = index.args
+    return labels
+
+
 def values_of(index: Record) -> Any:
-    labels = index.args[1]
+    labels = labels_of(index)
     if "data" in labels:
         return with_plain_cells(columns_of(labels["data"])[0])
     return pa.array(range(labels["start"], labels["stop"], labels["step"])[:100_000_000])
@@ -171,7 +218,7 @@ def values_of(index: Record) -> Any:
 
 def index_columns(index: Record, wanted: Collection[str]) -> Frame:
     """Return the levels of an index that are named as a wanted column is."""
-    labels = index.args[1]
+    labels = labels_of(index)
     if "levels" in labels:
         levels = zip(labels["names"], labels["codes"], labels["levels"], strict=True)
         return {name: decoded(codes, level) for name, codes, level in levels if name in wanted}
@@ -181,9 +228,23 @@ def index_columns(index: Record, wanted: Collection[str]) -> Frame:
 def blocks_of(manager: Record) -> Iterator[tuple[Any, Any]]:
     """Yield each block's values, and the places of its columns."""
     if manager.args:
-        yield from (block.args[:2] for block in manager.args[0])
+        blocks, *_ = manager.args
+        for block in blocks:
+            values, places, *_ = block.args
+            yield values, places
     else:  # Before pandas 1.3.
-        yield from ((b["values"], b["mgr_locs"]) for b in manager.state[3]["0.14.1"]["blocks"])
+        *_, by_version = manager.state
+        for block in by_version["0.14.1"]["blocks"]:
+            yield block["values"], block["mgr_locs"]
+
+
+def axes_of(manager: Record) -> Any:
+    """Return the index of a frame's columns, and that of its rows."""
+    if manager.args:
+        _blocks, axes, *_ = manager.args
+    else:
+        axes, *_ = manager.state
+    return axes
 
 
 def frame_of(record: Any, wanted: Collection[str]) -> Frame:
@@ -191,8 +252,8 @@ def frame_of(record: Any, wanted: Collection[str]) -> Frame:
     if kind(record) != "DataFrame":
         raise refusal(record, "where a DataFrame should be")
     manager = record.state.get("_mgr") or record.state["_data"]
-    labels, index = manager.args[1] if manager.args else manager.state[0]
-    if "data" not in labels.args[1]:  # Numbered columns, or none.
+    labels, index = axes_of(manager)
+    if "data" not in labels_of(labels):  # Numbered columns, or none.
         return {}
     names = list(map(str, as_list(values_of(labels))))
     if any(names.count(name) > 1 for name in wanted):

@@ -13,8 +13,8 @@ from typing import Any
 from average_degree import Failure, Json
 from tweet_tools.archive import layout
 from tweet_tools.archive.layout import REFERENCES, TWEET_METRICS, USER_METRICS
-from tweet_tools.escaping import storable
-from tweet_tools.graph_files import Table
+from tweet_tools.export.escaping import storable
+from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.store import duck
 
 Tests = dict[str, Any]  # Conditions in SQL, each with the value of its one parameter.
@@ -24,13 +24,19 @@ def iso(column: str) -> str:
     return f"strftime(make_timestamp(epoch_us({column})), '%Y-%m-%dT%H:%M:%S.000Z')"
 
 
+def folded(texts: str) -> str:
+    """Go through upper case, so that a letter with two lower cases has one."""
+    return f"[lower(upper(each)) FOR each IN {texts}]"
+
+
 def metrics(names: tuple[str, ...]) -> str:
     listed = ", ".join(names)
     return f"CASE WHEN coalesce({listed}) IS NOT NULL THEN struct_pack({listed}) END"
 
 
 POINTERS = ", ".join(
-    f"{{type: '{kind}', id: {pair[0]}::VARCHAR}}" for kind, pair in REFERENCES.items()
+    f"{{type: '{kind}', id: {reference.tweet_column}::VARCHAR}}"
+    for kind, reference in REFERENCES.items()
 )
 # Merging into an empty object leaves out the fields that are null.
 TWEET_JSON = f"""json_merge_patch('{{}}', to_json({{
@@ -71,6 +77,7 @@ class Archive:
 
     def choose(
         self,
+        *,
         topics: Sequence[str] = (),
         since: int | None = None,
         until: int | None = None,
@@ -78,24 +85,35 @@ class Archive:
         match_case: bool = False,
     ) -> Tests:
         """Return the tests for tweets of a period, with any of some topics and of some hashtags."""
-        topics, known = list(map(storable, topics)), self.topics() if topics else {}
-        if unknown := [topic for topic in topics if topic not in known]:
-            listed = ", ".join(map(repr, known)) or "none"
-            raise Failure(f"no tweet has the topic {unknown[0]!r}; the archive has: {listed}")
-        # Through upper case, so that a letter with two lower cases has one.
-        spelt = "{}" if match_case else "[lower(upper(each)) FOR each IN {}]"
-        tagged = f"list_has_any({spelt.format('hashtags')}, {spelt.format('?::VARCHAR[]')})"
-        tests = {
-            "list_has_any(topics, ?)": topics or None,
-            tagged: [storable(tag.removeprefix("#")) for tag in hashtags] or None,
-            "created_at >= to_timestamp(?)": since,
-            "created_at < to_timestamp(?)": until,
-        }
-        return {test: value for test, value in tests.items() if value is not None}
+        tests: Tests = {}
+        if topics:
+            tests["list_has_any(topics, ?)"] = self.known_topics(topics)
+        if hashtags:
+            stored, asked = "hashtags", "?::VARCHAR[]"
+            if not match_case:
+                stored, asked = folded(stored), folded(asked)
+            wanted = [storable(tag.removeprefix("#")) for tag in hashtags]
+            tests[f"list_has_any({stored}, {asked})"] = wanted
+        if since is not None:
+            tests["created_at >= to_timestamp(?)"] = since
+        if until is not None:
+            tests["created_at < to_timestamp(?)"] = until
+        return tests
+
+    def known_topics(self, topics: Sequence[str]) -> list[str]:
+        """Return some topics as they are stored. One that no tweet has is most likely mistyped."""
+        known = self.topics()
+        stored = list(map(storable, topics))
+        for topic in stored:
+            if topic not in known:
+                listed = ", ".join(map(repr, known)) or "none"
+                raise Failure(f"no tweet has the topic {topic!r}; the archive has: {listed}")
+        return stored
 
     def tweets(self, user: int | None, tests: Tests) -> Iterator[str]:
         """Yield bare v2 tweets as JSON, in time order. A year at a time keeps the sort small."""
-        tests = tests if user is None else tests | {"author_id = ?": user}
+        if user is not None:
+            tests = tests | {"author_id = ?": user}
         chosen = f"FROM tweets WHERE {' AND '.join(tests) or 'true'} ORDER BY created_at, id"
         names = layout.files(self.index, "tweets", user)
         for _, year in groupby(names, lambda name: Path(name).parent):
@@ -103,24 +121,29 @@ class Archive:
             for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", [*tests.values()]):
                 yield line
 
-    def user_id(self, name: str) -> int:
+    def user_id(self, user: int | str) -> int:
+        """Return the id of a user who is given by id or by name."""
+        if isinstance(user, int):
+            return user
         self.use("users")
         query = "SELECT DISTINCT id FROM users WHERE lower(username) = lower(?) ORDER BY id"
-        ids = [int(row[0]) for row in duck.rows(self.db, query, [storable(name)])]
-        if len(ids) != 1:
-            found = f"the users {', '.join(map(str, ids))} have" if ids else "no stored profile has"
-            raise Failure(f"{found} had the name {name!r}; give an id")
+        ids = [int(number) for (number,) in duck.rows(self.db, query, [storable(user)])]
+        if not ids:
+            raise Failure(f"no stored profile has had the name {user!r}; give an id")
+        if len(ids) > 1:
+            users = ", ".join(map(str, ids))
+            raise Failure(f"the users {users} have had the name {user!r}; give an id")
         return ids[0]
 
     def user(self, number: int) -> Json:
         self.use("users", number)
         query = f"SELECT {USER_JSON} FROM users WHERE id = ? ORDER BY {OLDEST_FIRST}"
-        snapshots = [json.loads(row[0]) for row in duck.rows(self.db, query, [number])]
+        snapshots = [json.loads(text) for (text,) in duck.rows(self.db, query, [number])]
         if not snapshots:
             raise Failure(f"no profile of user {number} is stored; add a source that has one")
         return {**snapshots[-1], "snapshots": snapshots}
 
-    def network(self, user: int | None, tests: Tests) -> Table:
+    def network(self, user: int | None, tests: Tests) -> GraphRows:
         """Return the links of some tweets, or those from and to one user, counted by kind."""
         for table in ("network", "users", "tweets"):
             self.use(table)
@@ -136,8 +159,12 @@ class Archive:
             FROM (SELECT source_id AS id FROM links UNION SELECT target_id FROM links)
             LEFT JOIN (FROM users WHERE username IS NOT NULL) USING (id)
             QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL ORDER BY id"""
-        edges = duck.rows(self.db, "FROM links ORDER BY ALL")
-        return Table(duck.rows(self.db, nodes), edges, {"kind": "string", "weight": "long"}, True)
+        return GraphRows(
+            nodes=duck.rows(self.db, nodes),
+            edges=duck.rows(self.db, "FROM links ORDER BY ALL"),
+            edge_columns={"kind": "string", "weight": "long"},
+            is_directed=True,
+        )
 
     def info(self) -> Json:
         def rows(shelf: str) -> int:
@@ -147,7 +174,8 @@ class Archive:
             self.use(table)
         counts = "SELECT (SELECT count(DISTINCT id) FROM users), (SELECT count(*) FROM network)"
         ((users, links),) = duck.rows(self.db, counts)
-        years = {shelf[-4:]: rows(shelf) for shelf in layout.shelves(self.index, "tweets")}
+        shelves = layout.shelves(self.index, "tweets")
+        years = {shelf.removeprefix("tweets/"): rows(shelf) for shelf in shelves}
         names = [name for table in layout.COLUMNS for name in layout.files(self.index, table)]
         return {
             "version": self.index["version"],
@@ -164,7 +192,7 @@ class Archive:
 
 
 @contextmanager
-def reading(root: str | Path, memory: int = 600) -> Iterator[Archive]:
+def reading(root: str | Path, *, memory: int) -> Iterator[Archive]:
     folder = layout.open_archive(root)
     with folder.reading() as index, duck.connect(memory) as db:
         yield Archive(folder.root, index, db)

@@ -18,18 +18,21 @@ import pyarrow as pa
 from tweet_tools.archive.buckets import ROW_GROUP, number
 from tweet_tools.store import duck
 
-PILE, MAX_PILES = 600_000, 500  # Rows that sort without spilling; files open at once.
+PILE = 600_000  # Rows that sort without spilling.
+MAX_PILES = 500  # Files open at once.
 SAMPLE = 500  # Rows for each pile, to find its bounds.
 
 
 def range_bounds(db: duck.Connection, rows: str, keys: Sequence[str]) -> list[tuple[int, ...]]:
     """Return values of some numeric keys that cut a query's rows into piles of about equal size."""
     ((count,),) = duck.rows(db, f"SELECT count(*) FROM ({rows})")
-    if (piles := min(count // PILE + 1, MAX_PILES)) == 1:
+    piles = min(count // PILE + 1, MAX_PILES)
+    if piles == 1:
         return []
     listed = ", ".join("epoch_us(created_at)" if key == "created_at" else key for key in keys)
     query = f"FROM (SELECT {listed} FROM ({rows})) USING SAMPLE {SAMPLE * piles} ROWS"
-    return sorted(set(sorted(duck.rows(db, query))[SAMPLE::SAMPLE]))
+    sample = sorted(duck.rows(db, query))
+    return sorted(set(sample[SAMPLE::SAMPLE]))
 
 
 def cuts_in(batch: Any, keys: Sequence[str], bounds: list[tuple[int, ...]]) -> list[int]:
@@ -45,16 +48,18 @@ def cuts_in(batch: Any, keys: Sequence[str], bounds: list[tuple[int, ...]]) -> l
 def deal(
     batches: Any, order: Sequence[str], bounds: list[tuple[int, ...]], paths: list[Path]
 ) -> None:
+    """Write each row to the file of its pile. The bounds are values of the first keys."""
     options = pa.ipc.IpcWriteOptions(compression="lz4")
+    keys = order[: max(map(len, bounds), default=0)]
     with ExitStack() as stack:
-        files = [stack.enter_context(pa.OSFile(str(path), "wb")) for path in paths]
-        piles = [
-            stack.enter_context(pa.ipc.new_stream(f, batches.schema, options=options))
-            for f in files
-        ]
+        piles = []
+        for path in paths:
+            file = stack.enter_context(pa.OSFile(str(path), "wb"))
+            pile = pa.ipc.new_stream(file, batches.schema, options=options)
+            piles.append(stack.enter_context(pile))
         for batch in batches:
-            keys = order[: len(bounds[0])] if bounds else []
-            batch = batch.sort_by([(key, "ascending") for key in keys]) if bounds else batch
+            if keys:
+                batch = batch.sort_by([(key, "ascending") for key in keys])
             cuts = cuts_in(batch, keys, bounds)
             for pile, (start, end) in zip(piles, pairwise([0, *cuts, len(batch)]), strict=True):
                 if start < end:
@@ -74,8 +79,7 @@ def sort_rows(
     for path in paths:
         with pa.OSFile(str(path)) as file:
             db.register("pile", pa.ipc.open_stream(file))
-            batches: Any = db.sql(f"FROM pile ORDER BY {', '.join(order)}").to_arrow_reader(
-                ROW_GROUP
-            )
+            in_order = db.sql(f"FROM pile ORDER BY {', '.join(order)}")
+            batches: Any = in_order.to_arrow_reader(ROW_GROUP)
             yield from map(pa.table, batches)
         path.unlink()

@@ -9,11 +9,12 @@ from __future__ import annotations
 import io
 import pickle
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from typing import Any, BinaryIO
 
-import average_degree as core
 from average_degree import Failure
+from tweet_reader.raw.compression import Block, Loss, compression_of, unpack
+from tweet_reader.raw.packaging import read_blocks
 
 
 class Record:
@@ -40,13 +41,17 @@ class Record:
     append = extend = add = __setitem__ = ignore
 
 
+def new_recorder(module: str, name: str) -> type[Record]:
+    return type(name, (Record,), {"origin": f"{module}.{name}"})
+
+
 class InertUnpickler(pickle.Unpickler):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file, encoding="latin-1")
-        self.recorder = cache(lambda origin, name: type(name, (Record,), {"origin": origin}))
+        self.recorder = cache(new_recorder)  # A pickle can change a class, so none is shared.
 
     def find_class(self, module: str, name: str) -> Any:
-        return self.recorder(f"{module}.{name}", name)
+        return self.recorder(module, name)
 
 
 def kind(value: Any) -> str:
@@ -55,9 +60,8 @@ def kind(value: Any) -> str:
 
 
 def refusal(value: Any, where: str) -> Failure:
-    return Failure(
-        f"refused, because it holds a {getattr(value, 'origin', kind(value))!a:.100} {where}"
-    )
+    what = getattr(value, "origin", kind(value))
+    return Failure(f"refused, because it holds a {what!a:.100} {where}")
 
 
 def raw(data: Any) -> bytes:
@@ -68,32 +72,34 @@ def raw(data: Any) -> bytes:
 
 
 class Unpacked(io.RawIOBase):
-    """The script's decompressed blocks, as a file."""
+    """Decompressed blocks, as a file."""
 
-    def __init__(self, blocks: Iterator[bytes]) -> None:
-        self.blocks, self.block = blocks, memoryview(b"")
+    def __init__(self, blocks: Iterator[Block]) -> None:
+        self.blocks = blocks
+        self.rest = memoryview(b"")  # Of the current block.
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self.block = self.block or memoryview(next(self.blocks, b""))
-        size = min(len(buffer), len(self.block))
-        buffer[:size], self.block = self.block[:size], self.block[size:]
+        if not self.rest:
+            block = next(self.blocks, b"")
+            if isinstance(block, Loss):
+                raise Failure(str(block))
+            self.rest = memoryview(block)
+        size = min(len(buffer), len(self.rest))
+        buffer[:size] = self.rest[:size]
+        self.rest = self.rest[size:]
         return size
 
 
 def load(path: str) -> Any:
     with open(path, "rb") as stored:
         file: BinaryIO = stored
-        if start := next((start for start in core.PACKINGS if start.match(stored.peek())), None):
-            blocks = iter(partial(stored.read, core.BLOCK), b"")
-            unpacked = core.unpack(core.pieces(blocks, start, stored.peek()[:1]), start)
-            file = io.BufferedReader(Unpacked(unpacked))
+        compression = compression_of(stored.peek())
+        if compression:
+            file = io.BufferedReader(Unpacked(unpack(read_blocks(stored), compression)))
         content = InertUnpickler(file).load()
-        if rest := file.read(999):
-            lost = core.LOST.search(core.to_text(rest))
-            raise Failure(
-                lost[1] if lost else "more follows its first pickle; save each on its own"
-            )
+        if file.read(1):
+            raise Failure("more follows its first pickle; save each on its own")
         return content

@@ -5,35 +5,130 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from heapq import nlargest
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx
 import numpy
 
-MAX_NODES, MAX_EDGES = 70, 500
+from tweet_tools.figure.contents import Inches
+
+MAX_NODES = 70
+MAX_EDGES = 500
 LINE = 0.3  # The height of a dot with its label.
 MARGIN = 0.22  # Between clusters, so that none seems to go on in the next.
 Places = dict[str, tuple[float, float]]
-Size = tuple[float, float]
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Cluster(NamedTuple):
+    """A connected part of the graph."""
+
+    tags: list[str]
+    widths: Any  # Of their labels, as an array.
+
+    def size(self, panel: Inches, scale: float) -> Inches:
+        scale = min(scale, 1 + len(self.tags) / 12)  # Small ones stay small.
+        natural = self.natural_size(panel)
+        return Inches(natural.width * scale, natural.height * scale)
+
+    def natural_size(self, panel: Inches) -> Inches:
+        if len(self.tags) == 2:
+            return Inches(max(1.2, float(self.widths.sum()) + 0.2), 1.4 * LINE)
+        area = float((self.widths + 0.15).sum()) * LINE * 2.6
+        width = max(math.sqrt(area * panel.width / panel.height), float(self.widths.max()) * 1.7)
+        return Inches(width, max(area / width, 2.4 * LINE))
+
+
+def lay_out(
+    graph: networkx.Graph[str], panel: Inches, width_of: Callable[[str], float]
+) -> tuple[networkx.Graph[str], Places]:
+    """Return as much of the graph as fits with its labels, and a place for each of its nodes."""
+    for limit in range(MAX_NODES, 0, -4):
+        part = most_used(graph, limit)
+        clusters = clusters_of(part, width_of)
+        least_scale = 0.79 if limit > 4 else 0  # The last try must fit, however small.
+        for scale in numpy.arange(2, least_scale, -0.04):
+            boxes = pack([cluster.size(panel, scale) for cluster in clusters], panel)
+            if boxes:
+                return part, place_clusters(part, clusters, boxes, panel)
+    return networkx.Graph(), {}
 
 
 def most_used(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
     """Return the hashtags in most tweets, each with a neighbour, and their heaviest edges."""
     uses = {tag: graph.nodes[tag]["uses"] for tag in graph}
-    chosen: dict[str, str] = {}  # Each with the neighbour that it is most often used with.
+    partners: dict[str, str] = {}  # For each chosen hashtag, the one that it is most used with.
+
+    def closest_to(tag: str) -> str:
+        edges = graph[tag]
+        return max(edges, key=lambda n: (n in partners, edges[n]["weight"], uses[n], n))
+
     for tag in sorted(graph, key=lambda tag: (-uses[tag], tag)):
-        if len(chosen) >= limit:
+        if len(partners) >= limit:
             break
-        closest = max(graph[tag], key=lambda n: (n in chosen, graph[tag][n]["weight"], uses[n], n))
-        chosen.setdefault(tag, closest)
-        chosen.setdefault(closest, tag)
-    tags = list(chosen)
-    edges = [(a, b) for at, a in enumerate(tags) for b in tags[:at] if graph.has_edge(a, b)]
+        closest = closest_to(tag)
+        partners.setdefault(tag, closest)
+        partners.setdefault(closest, tag)
+    tags = list(partners)
+    edges = [(a, b) for place, a in enumerate(tags) for b in tags[:place] if graph.has_edge(a, b)]
     heaviest = nlargest(MAX_EDGES, edges, key=lambda edge: graph.edges[edge]["weight"])
     part: networkx.Graph[str] = networkx.Graph()
     part.add_nodes_from((tag, graph.nodes[tag]) for tag in tags)
-    part.add_edges_from((*edge, graph.edges[edge]) for edge in [*heaviest, *chosen.items()])
+    part.add_edges_from((*edge, graph.edges[edge]) for edge in [*heaviest, *partners.items()])
     return part
+
+
+def clusters_of(graph: networkx.Graph[str], width_of: Callable[[str], float]) -> list[Cluster]:
+    """Return the largest first, each in the graph's order, so that every run draws the same."""
+    clusters = []
+    for component in sorted(networkx.connected_components(graph), key=len, reverse=True):
+        tags = [tag for tag in graph if tag in component]
+        clusters.append(Cluster(tags, numpy.array(list(map(width_of, tags)))))
+    return clusters
+
+
+def pack(sizes: list[Inches], panel: Inches) -> list[Box] | None:
+    """Return a box of each size, placed from the panel's top left; or None, if they don't fit."""
+    free = [Box(0.0, 0.0, panel.width + MARGIN, panel.height + MARGIN)]
+    boxes = []
+    for size in sizes:
+        width = size.width + MARGIN
+        height = size.height + MARGIN
+        fitting = [room for room in free if room.width >= width and room.height >= height]
+        if not fitting:
+            return None
+        room = min(fitting, key=lambda room: (room.y, room.x))
+        free.remove(room)
+        boxes.append(Box(room.x, room.y, size.width, size.height))
+        beside = Box(room.x + width, room.y, room.width - width, height)
+        below = Box(room.x, room.y + height, room.width, room.height - height)
+        if beside.width > 1.5 and len(boxes) == 1:  # A column beside the largest.
+            beside = beside._replace(height=room.height)
+            below = below._replace(width=width)
+        free += [beside, below]
+    return boxes
+
+
+def place_clusters(
+    graph: networkx.Graph[str], clusters: list[Cluster], boxes: list[Box], panel: Inches
+) -> Places:
+    """Fill each box with its cluster, and centre them all in the panel."""
+    far_corners = numpy.array([(box.x + box.width, box.y + box.height) for box in boxes])
+    origin = (numpy.array(panel) - far_corners.max(axis=0)) / 2
+    places: Places = {}
+    for cluster, box, corner in zip(clusters, boxes, far_corners, strict=True):
+        size = Inches(box.width, box.height)
+        points = spread(shape(graph, cluster.tags), cluster.widths, size)
+        points = points + origin + corner - numpy.array(size) / 2
+        for tag, (x, y) in zip(cluster.tags, points, strict=True):
+            places[tag] = (x, panel.height - y)
+    return places
 
 
 def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
@@ -48,77 +143,27 @@ def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
         places = networkx.circular_layout(cluster)
         points = numpy.array([places[tag][::-1] for tag in tags])
     else:
-        k = 1.5 / math.sqrt(len(tags))
-        places = networkx.spring_layout(cluster, k=k, iterations=200, seed=1)
+        distance = 1.5 / math.sqrt(len(tags))
+        places = networkx.spring_layout(cluster, k=distance, iterations=200, seed=1)
         points = numpy.array([places[tag] for tag in tags])
         points -= points.mean(axis=0)
-        points = points @ numpy.linalg.svd(points, full_matrices=False)[2].T  # Long side across.
+        _, _, main_axes = numpy.linalg.svd(points, full_matrices=False)
+        points = points @ main_axes.T  # The long side goes across.
     low, high = points.min(axis=0), points.max(axis=0)
     return (2 * points - low - high) / numpy.maximum(high - low, 0.3)
 
 
-def spread(points: Any, widths: Any, size: Size) -> Any:
+def spread(points: Any, widths: Any, size: Inches) -> Any:
     """Scale a shape to fill a box about the origin, and nudge apart labels that would overlap."""
-    limits = (
-        numpy.maximum(numpy.stack([size[0] - widths, [size[1] - LINE] * len(widths)], 1), 0) / 2
-    )
+    count = len(widths)
+    play = numpy.stack([size.width - widths, [size.height - LINE] * count], axis=1)
+    limits = numpy.maximum(play, 0) / 2  # How far from the middle each label may go.
     points = points * limits.mean(axis=0)
-    room = numpy.stack(
-        [(widths[:, None] + widths) / 2 + 0.04, numpy.full((len(widths),) * 2, LINE)], 2
-    )
+    room_across = (widths[:, None] + widths) / 2 + 0.04
+    room = numpy.stack([room_across, numpy.full((count, count), LINE)], axis=2)  # For each pair.
     for _ in range(150):
         apart = (points[:, None] - points) / room
-        distance = (apart**4).sum(axis=2, keepdims=True) ** 0.25 + 1e-6
+        distance = (apart**4).sum(axis=2, keepdims=True) ** 0.25 + 1e-6  # Nearly as for boxes.
         push = (apart / distance * numpy.maximum(1 - distance, 0) * room).sum(axis=1)
         points = numpy.clip(points + 0.4 * push, -limits, limits)
     return points
-
-
-def natural_size(widths: Any, panel: Size) -> Size:
-    if len(widths) == 2:
-        return max(1.2, float(widths.sum()) + 0.2), 1.4 * LINE
-    area = float((widths + 0.15).sum()) * LINE * 2.6
-    across = max(math.sqrt(area * panel[0] / panel[1]), float(widths.max()) * 1.7)
-    return across, max(area / across, 2.4 * LINE)
-
-
-def pack(sizes: list[Size], panel: Size) -> list[Size] | None:
-    """Return each box's top left corner, counted from the panel's, or None if they don't fit."""
-    free, corners = [(0.0, 0.0, panel[0] + MARGIN, panel[1] + MARGIN)], []
-    for width, height in ((w + MARGIN, h + MARGIN) for w, h in sizes):
-        if not (fitting := [box for box in free if box[2] >= width and box[3] >= height]):
-            return None
-        free.remove(box := min(fitting, key=lambda box: (box[1], box[0])))
-        x, y, across, down = box
-        corners.append((x, y))
-        if across - width > 1.5 and len(corners) == 1:  # A column beside the largest.
-            free += [(x + width, y, across - width, down), (x, y + height, width, down - height)]
-        else:
-            free += [(x + width, y, across - width, height), (x, y + height, across, down - height)]
-    return corners
-
-
-def lay_out(
-    graph: networkx.Graph[str], panel: Size, width_of: Callable[[str], float]
-) -> tuple[networkx.Graph[str], Places]:
-    """Return as much of the graph as fits with its labels, and a place for each of its nodes."""
-    for limit in range(MAX_NODES, 0, -4):
-        part = most_used(graph, limit)
-        groups = [[t for t in part if t in group] for group in networkx.connected_components(part)]
-        groups.sort(key=len, reverse=True)
-        widths = [numpy.array(list(map(width_of, tags))) for tags in groups]
-        natural = [natural_size(some, panel) for some in widths]
-        for scale in numpy.arange(2, 0.79 if limit > 4 else 0, -0.04):
-            scales = [min(scale, 1 + len(tags) / 12) for tags in groups]  # Small ones stay small.
-            sizes = [(w * s, h * s) for (w, h), s in zip(natural, scales, strict=True)]
-            if corners := pack(sizes, panel):
-                ends = numpy.array(corners) + sizes
-                origin = (numpy.array(panel) - ends.max(axis=0)) / 2
-                places: Places = {}
-                for tags, some, size, end in zip(groups, widths, sizes, ends, strict=True):
-                    points = (
-                        spread(shape(part, tags), some, size) + origin + end - numpy.array(size) / 2
-                    )
-                    places |= {t: (x, panel[1] - y) for t, (x, y) in zip(tags, points, strict=True)}
-                return part, places
-    return networkx.Graph(), {}

@@ -7,85 +7,114 @@ import io
 import os
 import re
 import sys
-from contextlib import suppress
-from itertools import chain
-from typing import Any
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import BinaryIO
 
-import average_degree as core
-from average_degree import Failure
-from tweet_tools.figure.recording import Point
+from average_degree import Failure, format_degree, parse_time
+from tweet_reader.errors import Refusal
+from tweet_reader.raw.compression import Loss
+from tweet_reader.raw.lines import to_text
+from tweet_reader.raw.packaging import BLOCK, detect_packaging, read_blocks
+from tweet_reader.workers import unbuffered_stdin
+from tweet_tools.analysis.trends import Rising
+from tweet_tools.figure.contents import Point
 
-HEADER = re.compile(r'\W*time[" ]*([,;\t])[" ]*nodes', re.IGNORECASE)
+HEADER = re.compile(r'\W*time[" ]*(?P<delimiter>[,;\t])[" ]*nodes', re.IGNORECASE)
 
 
 class Replayed(io.RawIOBase):
     """A pipe with its first bytes put back."""
 
-    def __init__(self, head: bytes, pipe: Any) -> None:
-        self.head, self.pipe = head, pipe
+    def __init__(self, head: bytes, pipe: BinaryIO) -> None:
+        self.head = head
+        self.pipe = pipe
 
     def readable(self) -> bool:
         return True
 
     def fileno(self) -> int:
-        return int(self.pipe.fileno())
+        return self.pipe.fileno()
 
     def read(self, size: int = -1, /) -> bytes:
-        head, self.head = self.head, b""
-        return head or self.pipe.read(size)
+        if not self.head:
+            return self.pipe.read(size)
+        head = self.head
+        self.head = b""
+        return head
 
 
-def open_source(source: str) -> Any:
-    return sys.stdin.buffer.raw if source == "-" else open(source, "rb")  # type: ignore[union-attr]
+def peek_at_stdin() -> bytes:
+    """Return the first bytes of standard input, and leave them there for whoever reads it."""
+    stdin = unbuffered_stdin()
+    head = stdin.read(BLOCK)
+    if stdin.seekable():
+        stdin.seek(-len(head), os.SEEK_CUR)
+    else:
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(Replayed(head, stdin)))
+    return head
+
+
+def text_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
+    _, blocks = detect_packaging(read_blocks(file))
+    for block in blocks:
+        if isinstance(block, Loss):
+            raise Failure(f"{name}: {block}; fetch it again")
+        yield block
 
 
 def is_series(source: str) -> bool:
     if source == "-":
-        head = (pipe := open_source(source)).read(core.BLOCK)
-        if pipe.seekable():
-            pipe.seek(-len(head), os.SEEK_CUR)
-        else:
-            sys.stdin = io.TextIOWrapper(io.BufferedReader(Replayed(head, pipe)))
+        head = peek_at_stdin()
     elif os.path.isfile(source):
-        with open_source(source) as file:
-            head = file.read(core.BLOCK)
+        with open(source, "rb") as file:
+            head = file.read(BLOCK)
     else:
         return False
-    with suppress(Failure, StopIteration):  # The reader names any fault.
-        lines, _ = next(core.read_texts(io.BytesIO(head), source, 4096))
-        return bool(HEADER.match(core.to_text(lines[0][:99])))
-    return False
+    try:
+        start = next(text_blocks(io.BytesIO(head), source))
+    except (Failure, Refusal):
+        return False  # The reader will name the fault.
+    return bool(HEADER.match(to_text(start[:99])))
+
+
+def read_series(source: str) -> list[Point]:
+    """Return the rows by time, also after `>>` repeated the header or a spreadsheet changed it."""
+    with unbuffered_stdin() if source == "-" else open(source, "rb") as file:
+        text = to_text(b"".join(text_blocks(file, source))).replace("\ufeff", "")
+    header = HEADER.match(text)
+    delimiter = header["delimiter"] if header else ","
+    table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    names: list[str] = []
+    points = []
+    for cells in table:
+        cells = [cell.strip() for cell in cells]
+        if HEADER.match(",".join(cells)):
+            names = [cell.lower() for cell in cells]
+        elif any(cells):
+            try:
+                points.append(point_of(dict(zip(names, cells, strict=False))))
+            except (ValueError, KeyError, OverflowError):
+                place = f"{source}:{table.line_num}"
+                raise Failure(f"{place}: not an ISO time and numbers; repair that row") from None
+    return sorted(points, key=attrgetter("time"))
 
 
 def point_of(row: dict[str, str]) -> Point:
     def number(name: str) -> float:
         return float(row[name].replace(",", "."))
 
-    degree = core.format_degree(int(number("nodes")), int(number("edges")))
-    point = Point(core.parse_time(row["time"]), float(degree))
+    degree = format_degree(int(number("nodes")), int(number("edges")))
+    point = Point(parse_time(row["time"]), float(degree))
     if "shared_degree" not in row:
         return point
-    tweets = int(number("tweets"))  # The table has no scores, so its rising are ranked by volume.
-    rising = tuple((tag, tweets / at) for at, tag in enumerate(row["rising"].split(), 1))
-    more = tweets, int(number("retweets")), bool(number("partial")), rising
-    return Point(point.time, point.degree, number("shared_degree"), *more)
-
-
-def read_series(source: str) -> list[Point]:
-    """Return the rows by time, also after `>>` repeated the header or a spreadsheet changed it."""
-    with open_source(source) as file:
-        lines = chain.from_iterable(lines for lines, _ in core.read_texts(file, source))
-        text = core.to_text(b"".join(lines)).replace("\ufeff", "")
-    match = HEADER.match(text)
-    table = csv.reader(io.StringIO(text, newline=""), delimiter=match[1] if match else ",")
-    names, points = list[str](), []
-    for cells in table:
-        if HEADER.match(",".join(cells)):
-            names = [cell.strip().lower() for cell in cells]
-        elif "".join(cells).strip():
-            try:
-                points.append(point_of(dict(zip(names, map(str.strip, cells), strict=False))))
-            except (ValueError, KeyError, OverflowError):
-                place = f"{source}:{table.line_num}"
-                raise Failure(f"{place}: not an ISO time and numbers; repair that row") from None
-    return sorted(points, key=lambda point: point.time)
+    tweets = int(number("tweets"))
+    ranked = enumerate(row["rising"].split(), 1)
+    return point._replace(
+        shared=number("shared_degree"),
+        tweets=tweets,
+        retweets=int(number("retweets")),
+        partial=bool(number("partial")),
+        # The table has no scores, so its rising hashtags are ranked by volume.
+        rising=tuple(Rising(tag, tweets / rank) for rank, tag in ranked),
+    )

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from matplotlib import font_manager, ft2font
 
-from average_degree import UNITS, format_time
-from tweet_tools.escaping import escape
+from average_degree import UNITS
+from tweet_reader.fields.iso_time import format_time
+from tweet_tools.export.escaping import escape
 
-BLUE, ORANGE, GREEN, GREY, DARK = "#2f6690", "#d1600f", "#1b7837", "#9aa5b1", "#444444"
+BLUE = "#2f6690"
+ORANGE = "#d1600f"
+GREEN = "#1b7837"
+GREY = "#9aa5b1"
+DARK = "#444444"
+DAY = UNITS["d"]  # matplotlib counts time in days.
 FONT = "DejaVu Sans"
 MAX_LABEL_LENGTH = 24
-NEAR: Any = "offset points"
-HALO = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.4}
 STYLE: Any = {
     "text.usetex": False,
     "text.parse_math": False,  # A "$" in a hashtag is a dollar sign.
@@ -28,8 +32,10 @@ STYLE: Any = {
 }
 
 
-def spell_time(time: int) -> str:
-    return format_time(time).replace("T", " ").replace("Z", " UTC")
+def spell_time(time: int) -> tuple[str, str]:
+    """Return the day and the clock, in UTC."""
+    day, clock = format_time(time).removesuffix("Z").split("T")
+    return day, clock
 
 
 def spell_duration(seconds: int) -> str:
@@ -46,26 +52,30 @@ def spell_gap(seconds: int) -> str:
 
 def fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
     """Return installed font families that cover the labels, and the characters that none has."""
-
-    def plainest(path: str) -> tuple[bool, bool, str]:
-        name = path.lower()
-        return "sans" not in name, "regular" not in name, name
-
     families: list[str] = []
     missing = set("".join(labels))
-    paths = [str(font_manager.findfont(FONT))]
-    for path in paths:
+    for path in font_files():
         with suppress(RuntimeError, OSError, NotImplementedError):  # Not a font that can be drawn.
             font = ft2font.FT2Font(path)
-            if font.scalable and (held := {c for c in missing if font.get_char_index(ord(c))}):
+            held = {sign for sign in missing if font.get_char_index(ord(sign))}
+            if held and font.scalable:
                 font_manager.fontManager.addfont(path)
                 families.append(font.family_name)
                 missing -= held
         if not missing:
             break
-        if len(paths) == 1:  # Most labels need no search.
-            paths += sorted(font_manager.findSystemFonts(), key=plainest)
     return families or [FONT], missing
+
+
+def font_files() -> Iterator[str]:
+    """Yield our own font, which does for most labels; and only then search for others."""
+
+    def plainest_first(path: str) -> tuple[bool, bool, str]:
+        name = path.lower()
+        return "sans" not in name, "regular" not in name, name
+
+    yield str(font_manager.findfont(FONT))
+    yield from sorted(font_manager.findSystemFonts(), key=plainest_first)
 
 
 def label_of(tag: str) -> str:
@@ -86,4 +96,6 @@ class Lettering:
 
     @property
     def remark(self) -> str:
-        return "No installed font has all the letters; install the Noto fonts." * self.lacking
+        if self.lacking:
+            return "No installed font has all the letters; install the Noto fonts."
+        return ""

@@ -12,10 +12,11 @@ from typing import Any
 
 import duckdb
 
-from average_degree import CORES, Failure
+from average_degree import Failure
+from tweet_reader.raw.spill import MAX_SPILL
+from tweet_reader.relay import CORES
 
 Connection = duckdb.DuckDBPyConnection
-MAX_SPILL = 100 << 30
 
 
 @contextmanager
@@ -39,22 +40,31 @@ def connect(megabytes: int, scratch: Path | None = None) -> Iterator[Connection]
         except (duckdb.Error, RuntimeError, OSError) as error:
             if getattr(error, "errno", None):
                 raise  # Arrow passes DuckDB's errors on as OSError too, but without a number.
-            cause = str(error).partition("\n")[0]
-            if "interrupted" in cause.lower():
+            if "interrupted" in first_line(error).lower():
                 raise KeyboardInterrupt from None
-            disk = f"the free space in {Path(spill).parent}"
-            if "max_temp_directory_size" in str(error) and "offload" in cause:
-                cause += f"; raise --memory, or {disk}"
-            elif "out of memory" in cause.lower():
-                cause += f"; raise --memory from {megabytes} (MB)"
-            elif isinstance(error, duckdb.IOException):
-                cause += f"; check the files, and {disk}"
-            raise Failure(cause) from None
+            raise Failure(explain(error, megabytes, Path(spill).parent)) from None
+
+
+def first_line(error: Exception) -> str:
+    line, _, _ = str(error).partition("\n")
+    return line
+
+
+def explain(error: Exception, megabytes: int, spill_folder: Path) -> str:
+    cause = first_line(error)
+    if "max_temp_directory_size" in str(error) and "offload" in cause:
+        return f"{cause}; raise --memory, or the free space in {spill_folder}"
+    if "out of memory" in cause.lower():
+        return f"{cause}; raise --memory from {megabytes} (MB)"
+    if isinstance(error, duckdb.IOException):
+        return f"{cause}; check the files, and the free space in {spill_folder}"
+    return cause
 
 
 def view(db: Connection, name: str, files: Iterable[Path], columns: Mapping[str, str]) -> None:
     """Make Parquet files a view. With no files it is empty, and has these columns and types."""
-    if paths := [glob.escape(str(path)) for path in files]:
+    paths = [glob.escape(str(path)) for path in files]
+    if paths:
         db.read_parquet(paths, hive_partitioning=False).create_view(name)
     else:
         nulls = ", ".join(f"NULL::{kind} AS {column}" for column, kind in columns.items())

@@ -18,13 +18,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from average_degree import Failure, Json
+from tweet_reader.store_files import INDEX, JOURNAL, READERS_LOCK
 
-INDEX, JOURNAL, STAGING = "index.json", ".journal", ".staging"
-READERS, WRITER = ".readers.lock", ".writer.lock"
-
-
-class NotAStore(Failure):
-    """A folder holds no store of the kind that was asked for."""
+STAGING = ".staging"
+WRITER_LOCK = ".writer.lock"
 
 
 def sync(path: Path) -> None:
@@ -39,8 +36,10 @@ class Change:
     """The files that one writer will put in place and remove."""
 
     def __init__(self, root: Path, index: Json) -> None:
-        self.root, self.index = root, index
-        self.new, self.scratch = root / STAGING / "new", root / STAGING / "scratch"
+        self.root = root
+        self.index = index  # It is written with the files, so change it in place.
+        self.new = root / STAGING / "new"
+        self.scratch = root / STAGING / "scratch"
         self.retired: set[str] = set()  # Removed, unless a new file has the same name.
         self.scratch.mkdir(parents=True)
 
@@ -48,6 +47,11 @@ class Change:
         """Return where to write the file that will be `name`."""
         (self.new / name).parent.mkdir(parents=True, exist_ok=True)
         return self.new / name
+
+    def locate(self, name: str) -> Path:
+        """Return where a file is: staged by this change, or else in place."""
+        staged = self.new / name
+        return staged if staged.exists() else self.root / name
 
     def write_journal(self) -> Path:
         """Make the staged files durable, and list those that differ from what is there."""
@@ -71,7 +75,9 @@ class Folder:
     """A store of one kind, with an `index.json` that says so. Its version may be an older one."""
 
     def __init__(self, root: str | Path, kind: str, version: int) -> None:
-        self.root, self.kind, self.version = Path(root).resolve(), kind, version
+        self.root = Path(root).resolve()
+        self.kind = kind
+        self.version = version
 
     def load_index(self) -> Json:
         try:
@@ -80,9 +86,8 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             kind = version = None
         if kind != self.kind:
-            raise NotAStore(
-                f"{self.root} is no {self.kind}; check the path and the arguments' order"
-            )
+            cure = "check the path and the arguments' order"
+            raise Failure(f"{self.root} is no {self.kind}; {cure}")
         if version not in range(1, self.version + 1):
             cure = f"this program reads up to version {self.version}, so upgrade it"
             raise Failure(f"{self.root} has format version {version}; {cure}")
@@ -94,7 +99,7 @@ class Folder:
             try:
                 fcntl.flock(file, mode | fcntl.LOCK_NB)
             except BlockingIOError:
-                if name == WRITER:
+                if name == WRITER_LOCK:
                     raise Failure(f"another writer is using {self.root}; try again later") from None
                 if os.isatty(2):
                     print(f"Waiting for another command on {self.root}", file=sys.stderr)
@@ -103,35 +108,41 @@ class Folder:
 
     def finish(self, journal: Path | None = None) -> None:
         """Commit a journal, if given one, and carry out the one that is committed, if any."""
-        with self.locked(READERS, fcntl.LOCK_EX):
+        with self.locked(READERS_LOCK, fcntl.LOCK_EX):
             if journal:
                 os.replace(journal, self.root / JOURNAL)
                 sync(self.root)
-            if not (self.root / JOURNAL).exists():
-                return
-            plan = json.loads((self.root / JOURNAL).read_bytes())
-            paths = [self.root / name for name in plan["move"] + plan["remove"]]
-            if any(".." in path.parts or not path.is_relative_to(self.root) for path in paths):
-                raise Failure(
-                    f"{self.root / JOURNAL} names files outside the store; restore a copy"
-                )
-            for name in plan["move"]:
-                if (staged := self.root / STAGING / "new" / name).exists():
-                    os.replace(staged, self.root / name)
-            for name in plan["remove"]:
-                (self.root / name).unlink(missing_ok=True)
-                with suppress(OSError):
-                    os.removedirs((self.root / name).parent)
-            for parent in filter(Path.exists, {path.parent for path in paths}):
-                sync(parent)
-            os.unlink(self.root / JOURNAL)
-            sync(self.root)
+            if (self.root / JOURNAL).exists():
+                self.carry_out(self.root / JOURNAL)
+
+    def carry_out(self, journal: Path) -> None:
+        """Do what a journal says, as far as it is not done, and then remove it."""
+        plan = json.loads(journal.read_bytes())
+        paths = [self.root / name for name in plan["move"] + plan["remove"]]
+        if any(".." in path.parts or not path.is_relative_to(self.root) for path in paths):
+            raise Failure(f"{journal} names files outside the store; restore a copy")
+        for name in plan["move"]:
+            staged = self.root / STAGING / "new" / name
+            if staged.exists():
+                os.replace(staged, self.root / name)
+        for name in plan["remove"]:
+            (self.root / name).unlink(missing_ok=True)
+            with suppress(OSError):  # Its folder is not empty yet.
+                os.removedirs((self.root / name).parent)
+        for parent in filter(Path.exists, {path.parent for path in paths}):
+            sync(parent)
+        os.unlink(journal)
+        sync(self.root)
+
+    def has_visible_files(self) -> bool:
+        files = filter(Path.is_file, self.root.rglob("*"))
+        return any(not file.name.startswith(".") for file in files)
 
     @contextmanager
     def reading(self) -> Iterator[Json]:
         """Give the index. The files stay as they are until the block ends."""
-        while (self.root / READERS).exists():
-            with self.locked(READERS, fcntl.LOCK_SH):
+        while (self.root / READERS_LOCK).exists():
+            with self.locked(READERS_LOCK, fcntl.LOCK_SH):
                 if not (self.root / JOURNAL).exists():
                     yield self.load_index()
                     return
@@ -142,14 +153,14 @@ class Folder:
     def writing(self, empty: Json) -> Iterator[Change]:
         """Give a change, and commit it if the block succeeds. A new store's index is `empty`."""
         self.root.mkdir(parents=True, exist_ok=True)
-        if any(self.root.iterdir()) and not (self.root / WRITER).exists():
+        if any(self.root.iterdir()) and not (self.root / WRITER_LOCK).exists():
             self.load_index()  # Leave no lock in a folder that is not ours.
-        with self.locked(WRITER, fcntl.LOCK_EX):
+        with self.locked(WRITER_LOCK, fcntl.LOCK_EX):
             if (self.root / JOURNAL).exists():
                 self.finish()
             shutil.rmtree(self.root / STAGING, ignore_errors=True)
             index = {"format": self.kind, "version": self.version, **empty}
-            if any(path.is_file() and path.name[0] != "." for path in self.root.rglob("*")):
+            if self.has_visible_files():
                 index = self.load_index()
             try:
                 change = Change(self.root, index)

@@ -11,9 +11,11 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import active_children, parent_process
 from typing import Protocol, TypeVar
 
-import average_degree as core
 from average_degree import Failure
-from tweet_tools.store.sources import is_pickle, is_pipe
+from tweet_reader.files import is_pipe
+from tweet_reader.progress import progress_bar
+from tweet_reader.raw.packaging import is_plain_lines
+from tweet_tools.store.sources import is_pickle
 
 LARGE = 32 << 20  # From here on, a JSON file is better split among the reader's own workers.
 
@@ -36,24 +38,27 @@ def follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def read_all(read: Callable[..., Job], jobs: list[Job], workers: int, quiet: bool) -> Iterator[Job]:
-    """Yield `read(job)` for each job, run in a pool; or `read(job, None, quiet)`, run here, for
-    those that are better left to the reader: pipes, and large files that it can split."""
+def read_all(
+    read: Callable[..., Job], jobs: list[Job], *, workers: int, quiet: bool
+) -> Iterator[Job]:
+    """Yield `read(job, jobs=…, quiet=…)` for each job. Most run in a pool. Pipes, and large files
+    that the reader can share among workers of its own, run here."""
     pooled = []
     for job in jobs:
-        if len(jobs) == 1 or is_pipe(job.path) or splits(job.path):
-            yield read(job, None, quiet)
+        if len(jobs) == 1 or is_pipe(job.path) or is_large_and_plain(job.path):
+            yield read(job, jobs=None, quiet=quiet)
         else:
             pooled.append(job)
     if not pooled:
         return
     with (
         ProcessPoolExecutor(min(workers, len(pooled)), initializer=follow_parent) as pool,
-        core.progress_bar(quiet, len(pooled), " files") as advance,
+        progress_bar(quiet=quiet, unit=" files", total=len(pooled)) as advance,
     ):
         try:
             # Not `pool.map`: on a failure it cancels futures, which the kill below then trips over.
-            for future in [pool.submit(read, job) for job in pooled]:
+            futures = [pool.submit(read, job, jobs=1, quiet=True) for job in pooled]
+            for future in futures:
                 yield future.result()
                 advance(1)
         except BrokenProcessPool:
@@ -63,10 +68,8 @@ def read_all(read: Callable[..., Job], jobs: list[Job], workers: int, quiet: boo
                 worker.kill()
 
 
-def splits(path: str) -> bool:
+def is_large_and_plain(path: str) -> bool:
     try:
-        with open(path, "rb") as file:
-            plain = not any(start.match(file.peek()) for start in core.UNCUT)
-        return plain and not is_pickle(path) and os.path.getsize(path) > LARGE
+        return os.path.getsize(path) > LARGE and not is_pickle(path) and is_plain_lines(path)
     except OSError:
         return False  # Reading it will name the fault.

@@ -4,91 +4,156 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from average_degree import Failure, Json
-from tweet_tools.store.folder import Change
-from tweet_tools.warehouse.engine import DAYS, PAIR_COUNTS, Engine
+from average_degree import Json
 
+FORMAT = "edge warehouse"
 VERSION = 2
+SECONDS_A_DAY = 86400
+Stamp = list[int]  # A source's size and time, which tell whether it has changed. A pipe's is empty.
+
+
+@dataclass(kw_only=True)
+class Dated:
+    """Whatever holds tweets, with the times of its oldest and newest, if it has any."""
+
+    first: int | None = None
+    last: int | None = None
+
+    def cover(self, *times: int | None) -> None:
+        known = [time for time in (self.first, self.last, *times) if time is not None]
+        self.first = min(known, default=None)
+        self.last = max(known, default=None)
+
+    @property
+    def seconds(self) -> range:
+        if self.first is None or self.last is None:
+            return range(0)
+        return range(self.first, self.last + 1)
+
+    def contains(self, other: Dated) -> bool:
+        ours, theirs = self.seconds, other.seconds
+        return ours.start <= theirs.start and theirs.stop <= ours.stop
+
+    def overlaps(self, other: Dated) -> bool:
+        ours, theirs = self.seconds, other.seconds
+        return max(ours.start, theirs.start) < min(ours.stop, theirs.stop)
+
+    def days_among(self, days: Iterable[int]) -> set[int]:
+        if self.first is None or self.last is None:
+            return set()
+        own_days = range(self.first // SECONDS_A_DAY, self.last // SECONDS_A_DAY + 1)
+        return set(own_days).intersection(days)
+
+
+@dataclass(kw_only=True)
+class TweetsFile(Dated):
+    """The tweets that one reading of a source added."""
+
+    name: str
+
+
+@dataclass(kw_only=True)
+class OldCounts(Dated):
+    """What version 1 kept of a source: counts, and no tweets."""
+
+    stamp: Stamp
+    whole: str | None  # The file of all of them.
+    kept: str | None  # The file of those that no tweets have replaced yet.
+
+    def file_names(self) -> set[str]:
+        return {name for name in (self.whole, self.kept) if name}
+
+
+@dataclass(kw_only=True)
+class Entry(Dated):
+    """One source."""
+
+    stamp: Stamp | None = None  # None while it is known only by its old counts.
+    cleaned: str | None = None  # The file of its cleaned text.
+    unicode: int = 0  # How many of those texts held any.
+    files: list[TweetsFile] = field(default_factory=list)
+    counts: OldCounts | None = None
+
+    def file_names(self) -> Iterator[str]:
+        for file in self.files:
+            yield file.name
+        if self.counts:
+            yield from self.counts.file_names()
+
+    def has_old_counts_of(self, stamp: Stamp) -> bool:
+        return self.counts is not None and self.counts.stamp == stamp
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Entry:
+        return cls(
+            first=stored["first"],
+            last=stored["last"],
+            stamp=stored["stamp"],
+            cleaned=stored["cleaned"],
+            unicode=stored["unicode"],
+            files=[TweetsFile(**file) for file in stored["files"]],
+            counts=OldCounts(**stored["counts"]) if "counts" in stored else None,
+        )
+
+    @classmethod
+    def from_version_1(cls, stored: Json, root: Path) -> Entry:
+        name = f"sources/{stored['id']}.parquet"
+        file = name if (root / name).exists() else None  # A source without pairs has none.
+        period = {"first": stored["first"], "last": stored["last"]}
+        counts = OldCounts(stamp=stored["stamp"], whole=file, kept=file, **period)
+        return cls(cleaned=stored["cleaned"], unicode=stored["unicode"], counts=counts, **period)
+
+    def to_json(self) -> Json:
+        stored = asdict(self)
+        if self.counts is None:
+            del stored["counts"]
+        return stored
+
+
+@dataclass(kw_only=True)
+class Catalog:
+    ignore_case: bool
+    version: int = VERSION
+    days: list[int] = field(default_factory=list)  # Of `edge`, from 1970. Version 1 lists none.
+    sources: dict[str, Entry] = field(default_factory=dict)  # By path.
+
+    @classmethod
+    def from_json(cls, index: Json, root: Path) -> Catalog:
+        catalog = cls(ignore_case=index["ignore_case"], version=index["version"])
+        if catalog.version == 1:
+            for path, stored in index["sources"].items():
+                catalog.sources[path] = Entry.from_version_1(stored, root)
+        else:
+            catalog.days = index["days"]
+            for path, stored in index["sources"].items():
+                catalog.sources[path] = Entry.from_json(stored)
+        return catalog
+
+    def to_json(self) -> Json:
+        return {
+            "version": self.version,
+            "ignore_case": self.ignore_case,
+            "days": self.days,
+            "sources": {path: entry.to_json() for path, entry in self.sources.items()},
+        }
+
+    def old_counts(self) -> list[OldCounts]:
+        return [entry.counts for entry in self.sources.values() if entry.counts]
+
+    def period(self) -> Dated:
+        whole = Dated()
+        for entry in self.sources.values():
+            whole.cover(entry.first, entry.last)
+        return whole
 
 
 def day_file(day: int) -> str:
-    return "edge/year={}/month={}/day={}/pairs.parquet".format(*time.gmtime(day * 86400))
-
-
-def new_entry() -> Json:
-    return {"stamp": None, "first": None, "last": None, "cleaned": None, "unicode": 0, "files": []}
-
-
-def located(change: Change, names: Iterable[str]) -> list[Path]:
-    """Return where files are: staged by this change, or else in place."""
-    return [change.new / n if (change.new / n).exists() else change.root / n for n in names]
-
-
-def files_of(entry: Json) -> Iterator[str]:
-    yield from (file["name"] for file in entry["files"])
-    yield from filter(None, map(entry.get("counts", {}).get, ("whole", "kept")))
-
-
-def stage(
-    change: Change, engine: Engine, sql: str, place: list[str], order: list[str]
-) -> dict[str, Path]:
-    """Write a query's rows to scratch, a file for each value of `place`. Return them by folder."""
-    folder = change.scratch / f"result-{time.monotonic_ns()}"
-    engine.write(sql, folder, place, order)
-    paths = list(folder.rglob("[!._]*.parquet"))
-    files = {str(path.parent.relative_to(folder)): path for path in paths}
-    if len(files) < len(paths):
-        raise Failure("the engine split a partition; unset spark.sql.files.maxRecordsPerFile")
-    return files
-
-
-def version_1_days(root: Path, index: Json, engine: Engine) -> tuple[list[int], list[int]]:
-    """Version 1 lists neither days nor files, so compare its two copies of the counts. Return
-    the days of its sources, and the days on which `edge` has more than they."""
-    counts = (root / f"sources/{entry['id']}.parquet" for entry in index["sources"].values())
-    engine.view("counts", list(filter(Path.exists, counts)), PAIR_COUNTS)
-    totals = engine.query("SELECT div(minutes, 1440), sum(count) FROM counts GROUP BY 1")[1]
-    ours = {int(day): total for day, total in totals}
-    totals = engine.query(f"SELECT {DAYS}, sum(count) FROM edge GROUP BY year, month, day")[1]
-    return sorted(ours), [day for day, total in totals if total > ours.get(day, 0)]
+    date = time.gmtime(day * SECONDS_A_DAY)
+    return f"edge/year={date.tm_year}/month={date.tm_mon}/day={date.tm_mday}/pairs.parquet"
 
 
 def lost_days(root: Path, days: Iterable[int]) -> list[int]:
     return [day for day in days if not (root / day_file(day)).exists()]
-
-
-def open_edge(root: Path, index: Json, engine: Engine) -> None:
-    """Make the view `edge`, unless a day of it is missing."""
-    engine.view_edge(root / "edge")
-    days = index["days"] if "days" in index else version_1_days(root, index, engine)[0]
-    if lost := lost_days(root, days):
-        cure = f"rebuild it with: edge-warehouse rollup {root} /dev/null"
-        raise Failure(f"{root / day_file(lost[0])} is missing; {cure}")
-
-
-def upgrade(change: Change, engine: Engine) -> None:
-    """Bring the index to this version. A source of version 1 keeps its counts, as `counts`."""
-    index, root = change.index, change.root
-    if index["version"] == VERSION:
-        return
-    engine.view_edge(root / "edge")
-    days, unexplained = version_1_days(root, index, engine)
-    if unexplained:
-        cure = "restore it from a copy, or roll the sources up into a new warehouse"
-        raise Failure(f"a file of {root / 'sources'} is missing; {cure}")
-    for entry in index["sources"].values():
-        name = f"sources/{entry.pop('id')}.parquet"
-        files = dict.fromkeys(["whole", "kept"], name if (root / name).exists() else None)
-        entry["counts"] = files | {key: entry[key] for key in ("stamp", "first", "last")}
-        entry |= {"stamp": None, "files": []}
-    index |= {"version": VERSION, "days": days}
-
-
-def require_files(change: Change) -> None:
-    for path, entry in change.index["sources"].items():
-        for file in located(change, files_of(entry)):
-            if not file.exists():
-                cure = "restore it from a copy, or forget that source and roll it up again"
-                raise Failure(f"{file}, which holds the tweets of {path}, is missing; {cure}")

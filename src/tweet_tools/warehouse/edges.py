@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from average_degree import Json
-from tweet_tools.store.folder import Change
-from tweet_tools.warehouse import catalog
+from tweet_tools.warehouse.catalog import SECONDS_A_DAY, day_file, lost_days
 from tweet_tools.warehouse.engine import DAY, PAIR_COUNTS, TWEETS, Engine
+from tweet_tools.warehouse.opening import Update
 
 PAIRS_PER_TWEET = 100  # Generously; that keeps each query in memory.
 
@@ -50,56 +49,56 @@ FROM (
 ) AS summed"""
 
 
+def rebuild(update: Update, changed: set[int]) -> int:
+    """Stage `edge` anew for some days, and for any that are lost. Return how many that is."""
+    change, catalog, engine = update.change, update.catalog, update.engine
+    days = sorted(changed.union(lost_days(change.root, catalog.days)))
+    if not days:
+        return 0
+    sizes = tweets_by_day(engine, files_of_tweets(update, set(days)))
+    for group in groups_of(days, sizes, most=engine.capacity // PAIRS_PER_TWEET):
+        build_days(update, group)
+    change.retired.update(map(day_file, days))
+    built = [day for day in days if (change.new / day_file(day)).exists()]
+    catalog.days = sorted(set(catalog.days).difference(days).union(built))
+    return len(days)
+
+
+def build_days(update: Update, days: list[int]) -> None:
+    wanted = set(days)
+    old = [counts.kept for counts in update.catalog.old_counts() if counts.days_among(wanted)]
+    update.view("counts", filter(None, old), PAIR_COUNTS)
+    update.engine.view("tweets", files_of_tweets(update, wanted), TWEETS)
+    listed = ", ".join(map(str, days))
+    start = min(days) * SECONDS_A_DAY
+    end = (max(days) + 1) * SECONDS_A_DAY  # The engines can skip row groups by these bounds.
+    chosen = f"seconds >= {start} AND seconds < {end} AND div(seconds, 86400) IN ({listed})"
+    sql = REBUILD.format(pairs=PAIRS.format(chosen=chosen), days=listed)
+    files = update.write(sql, partition=list(DAY), order=["hour", "minute", "tag_a", "tag_b"])
+    for folder, path in files.items():
+        path.rename(update.change.stage(f"edge/{folder}/pairs.parquet"))
+
+
+def files_of_tweets(update: Update, days: set[int]) -> list[Path]:
+    """Return all that reach into some days."""
+    files = [file for entry in update.catalog.sources.values() for file in entry.files]
+    return [update.change.locate(file.name) for file in files if file.days_among(days)]
+
+
 def tweets_by_day(engine: Engine, files: list[Path]) -> dict[int, int]:
     engine.view("tweets", files, TWEETS)
-    rows = engine.query("SELECT div(seconds, 86400), count(*) FROM tweets GROUP BY 1")[1]
-    return {int(day): int(count) for day, count in rows}
+    counts = engine.query("SELECT div(seconds, 86400), count(*) FROM tweets GROUP BY 1")
+    return {int(day): int(count) for day, count in counts.rows}
 
 
-def days_of(span: Json, days: Iterable[int]) -> set[int]:
-    """Return those days that lie within the `first` and `last` of a source or a file."""
-    if span["first"] is None:
-        return set()
-    return set(range(span["first"] // 86400, span["last"] // 86400 + 1)).intersection(days)
-
-
-def view_days(change: Change, engine: Engine, days: Collection[int]) -> list[Path]:
-    """Make the views `tweets` and `counts` of all files that reach into some days."""
-    entries, wanted = change.index["sources"].values(), set(days)
-    names = [file["name"] for entry in entries for file in entry["files"] if days_of(file, wanted)]
-    old = [entry["counts"] for entry in entries if entry.get("counts", {}).get("kept")]
-    counts = [each["kept"] for each in old if days_of(each, wanted)]
-    engine.view("counts", catalog.located(change, counts), PAIR_COUNTS)
-    engine.view("tweets", files := catalog.located(change, names), TWEETS)
-    return files
-
-
-def groups_of(days: list[int], tweets: dict[int, int], most: int) -> Iterator[list[int]]:
-    group, size = list[int](), 0
+def groups_of(days: list[int], tweets: dict[int, int], *, most: int) -> Iterator[list[int]]:
+    group: list[int] = []
+    size = 0
     for day in days:
         if group and size + tweets.get(day, 0) > most:
             yield group
-            group, size = [], 0
+            group = []
+            size = 0
         group.append(day)
         size += tweets.get(day, 0)
     yield group
-
-
-def rebuild(change: Change, engine: Engine, changed: set[int]) -> int:
-    """Stage `edge` anew for some days, and for any that are lost. Return how many that is."""
-    known = set(change.index["days"])
-    if not (days := sorted(changed.union(catalog.lost_days(change.root, known)))):
-        return 0
-    sizes = tweets_by_day(engine, view_days(change, engine, days))
-    for group in groups_of(days, sizes, engine.capacity // PAIRS_PER_TWEET):
-        view_days(change, engine, group)
-        listed, start, end = ", ".join(map(str, group)), group[0] * 86400, (group[-1] + 1) * 86400
-        chosen = f"seconds >= {start} AND seconds < {end} AND div(seconds, 86400) IN ({listed})"
-        sql = REBUILD.format(pairs=PAIRS.format(chosen=chosen), days=listed)
-        order = ["hour", "minute", "tag_a", "tag_b"]
-        for folder, path in catalog.stage(change, engine, sql, [*DAY], order).items():
-            path.rename(change.stage(f"edge/{folder}/pairs.parquet"))
-    change.retired.update(map(catalog.day_file, days))
-    built = [day for day in days if (change.new / catalog.day_file(day)).exists()]
-    change.index["days"] = sorted(known.difference(days).union(built))
-    return len(days)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from tweet_tools.warehouse.catalog import Stamp
 from tweet_tools.warehouse.mapping import Source
 
 DAY = {"year": "INT", "month": "INT", "day": "INT"}
@@ -23,6 +24,20 @@ DAYS = "unix_date(make_date(year, month, day))"
 Rows = Iterator[Sequence[Any]]
 
 
+class Answer(NamedTuple):
+    columns: list[str]
+    rows: Rows  # Read them before the next query.
+
+    def only_row(self) -> Sequence[Any]:
+        (row,) = self.rows
+        return row
+
+
+class ArchiveSource(NamedTuple):
+    source: Source
+    query: str  # For the time, hashtags and id of each of its tweets that has a pair.
+
+
 class Engine(Protocol):
     @property
     def capacity(self) -> int:
@@ -34,8 +49,8 @@ class Engine(Protocol):
     def view_edge(self, folder: Path) -> None:
         """Make the partitioned table the view `edge`."""
 
-    def query(self, sql: str) -> tuple[list[str], Rows]:
-        """Return the names of a query's columns, and its rows. Read them before the next query."""
+    def query(self, sql: str) -> Answer:
+        """Start a query."""
 
     def is_one_statement(self, sql: str) -> bool:
         """Return whether the engine would take this text for no more than one statement."""
@@ -43,11 +58,11 @@ class Engine(Protocol):
     def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
         """Write a query's rows as one sorted file in each `COLUMN=VALUE/…` folder."""
 
-    def list_uri(self, uri: str) -> list[tuple[str, list[int]]]:
+    def list_uri(self, uri: str) -> list[tuple[str, Stamp]]:
         """Return the files under a URI, each with its size and time."""
 
-    def map(self, files: list[Source], archives: list[tuple[Source, str]]) -> dict[str, Source]:
-        """Make the view `mapped` from files, and from a query for each archive's tweets.
+    def map(self, files: list[Source], archives: list[ArchiveSource]) -> dict[str, Source]:
+        """Make the view `mapped` from the tweets of files and archives.
 
         Return the files' findings by id. They are complete once `mapped` has been written.
         """

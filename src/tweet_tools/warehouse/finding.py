@@ -5,108 +5,145 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-import average_degree as core
-from average_degree import Failure
-from tweet_tools import cleaning
+from average_degree import MAX_HASHTAGS, Failure
+from tweet_reader import Parser
+from tweet_reader.files import is_pipe
+from tweet_reader.store_files import INDEX
 from tweet_tools.archive import layout
-from tweet_tools.store.folder import INDEX, Change
-from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, is_pipe, why_unread
-from tweet_tools.warehouse.engine import Engine
+from tweet_tools.command.output import protect_tweets
+from tweet_tools.export.cleaning import CLEANED_START
+from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, why_unread
+from tweet_tools.warehouse.catalog import Entry, Stamp
+from tweet_tools.warehouse.engine import ArchiveSource
 from tweet_tools.warehouse.mapping import Source
+from tweet_tools.warehouse.opening import Update
 
 URI = re.compile(r"[a-z][a-z0-9+.-]*://")
 ARCHIVED = {"id": "BIGINT", "created_at": "TIMESTAMP", "hashtags": "STRING ARRAY"}
+Wanted = Callable[[str, Stamp], list[Source]]  # The source at a path if it is to be read, or none.
 
 
 def local(name: str) -> str:
     return unquote(urlsplit(name).path) if name.startswith("file://") else name
 
 
-def stamp_of(paths: Sequence[str | Path]) -> list[int]:
+def stamp_of(paths: Sequence[str | Path]) -> Stamp:
     stats = list(map(os.stat, paths))
     return [sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)]
 
 
+def new_id() -> str:
+    return "s" + os.urandom(8).hex()  # It names a view too, so it starts with a letter.
+
+
 def cleaned_name(path: str) -> str:
     """Return a name that no other source shares, even one with the same name in another folder."""
-    unique = os.urandom(8) if is_pipe(path) else os.fsencode(path)
-    stem = "pipe" if is_pipe(path) else Path(path).name.lstrip(".")[:50]
+    if is_pipe(path):
+        stem, unique = "pipe", os.urandom(8)
+    else:
+        stem, unique = Path(path).name.lstrip(".")[:50], os.fsencode(path)
     return f"{stem}.{hashlib.sha256(unique).hexdigest()[:12]}.txt"
 
 
 @dataclass
 class Finder:
-    change: Change
-    engine: Engine
-    parser: core.Parser
+    update: Update
+    parser: Parser
     cleaned: Path | None  # The folder for cleaned text.
     locks: ExitStack = field(default_factory=ExitStack)  # On the archives, until they are read.
     files: list[Source] = field(default_factory=list)
-    archives: list[tuple[Source, str]] = field(default_factory=list)  # With a query for each.
+    archives: list[ArchiveSource] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
     named: set[str] = field(default_factory=set)  # Every source in the arguments.
-    unasked: bool = False  # Whether sources are now sought only to replace version 1's counts.
 
-    def wanted(self, path: str, stamp: list[int]) -> list[Source]:
-        """Return the source at a path, unless all that is asked for is there already."""
-        entry, text, parser = self.change.index["sources"].get(path, {}), None, core.Parser()
-        if path in self.named or (self.unasked and entry.get("counts", {}).get("stamp") != stamp):
-            return []
-        if not self.unasked:
-            self.named.add(path)
-            text, parser = self.cleaned and str(self.cleaned / cleaned_name(path)), self.parser
-        has_text = not text or (entry.get("cleaned") == text and os.path.exists(text))
-        retry = entry.get("first") is None and (parser.columns or parser.time_format)
-        if entry.get("stamp") == stamp and has_text and not retry:
-            return []
-        if text:
-            core.protect_tweets(text, [], cleaning.CLEANED_START)
-        number, ignore_case = "s" + os.urandom(8).hex(), self.change.index["ignore_case"]
-        return [Source(path, number, stamp, ignore_case, parser, text or None)]
+    def find(self, given: Sequence[str]) -> None:
+        paths = []
+        for name in map(local, given):
+            if URI.match(name):
+                for path, stamp in self.update.engine.list_uri(name):
+                    self.files += self.if_asked_for(path, stamp)
+            else:
+                paths.append(name)
+        files, self.unread = find_files(paths, self.update.change.root)
+        for path in files:
+            try:
+                if self.cleaned and archive_at(path):
+                    raise Failure("--cleaned is for files; give the archive to tweets-cleaned")
+                self.find_file(path, self.if_asked_for)
+            except OSError as error:
+                self.unread.append(why_unread(path, error))
+        self.find_version_1_sources()
 
-    def find_archive(self, root: Path) -> None:
-        if self.cleaned and not self.unasked:
-            raise Failure("--cleaned is for files; give the archive to tweets-cleaned")
+    def find_version_1_sources(self) -> None:
+        """Those that are still in place are read once more, to replace their counts by tweets."""
+        for path, entry in self.update.catalog.sources.items():
+            has_only_counts = entry.counts and entry.stamp is None
+            if has_only_counts and path == os.path.realpath(path):
+                file = os.path.join(path, INDEX) if os.path.isdir(path) else path
+                with suppress(*UNREADABLE):  # Then its counts stay.
+                    self.find_file(file, self.if_as_in_version_1)
+
+    def find_file(self, path: str, wanted: Wanted) -> None:
+        archive = archive_at(path)
+        if archive:
+            self.find_archive(archive, wanted)
+        elif is_pipe(path):
+            self.files += wanted(path, [])
+        else:
+            self.files += wanted(os.path.realpath(path), stamp_of([path]))
+
+    def find_archive(self, root: Path, wanted: Wanted) -> None:
         folder = layout.open_archive(root)
         index = self.locks.enter_context(folder.reading())
         files = [folder.root / name for name in layout.files(index, "tweets")]
-        for source in self.wanted(str(folder.root), stamp_of([folder.root / INDEX, *files])):
-            self.engine.view(source.id, files, ARCHIVED)
-            tweets = f"FROM {source.id} WHERE size(hashtags) <= {core.MAX_HASHTAGS}"
+        engine = self.update.engine
+        for source in wanted(str(folder.root), stamp_of([folder.root / INDEX, *files])):
+            engine.view(source.id, files, ARCHIVED)
+            tweets = f"FROM {source.id} WHERE size(hashtags) <= {MAX_HASHTAGS}"
             seconds = "unix_seconds(created_at)"
-            span = f"SELECT count(*), min({seconds}), max({seconds}) {tweets}"
-            ((source.tally.tweets, source.first, source.last),) = self.engine.query(span)[1]
+            totals = engine.query(f"SELECT count(*), min({seconds}), max({seconds}) {tweets}")
+            source.tally.tweets, source.first, source.last = totals.only_row()
             source.tally.tagged = True
             rows = f"SELECT {seconds}, hashtags, CAST(id AS STRING) {tweets} AND size(hashtags) > 1"
-            self.archives.append((source, rows))
+            self.archives.append(ArchiveSource(source, rows))
 
-    def find_file(self, path: str) -> None:
-        if is_pipe(path):
-            self.files += self.wanted(path, [])
-        elif root := archive_at(path):
-            self.find_archive(root)
-        else:
-            self.files += self.wanted(os.path.realpath(path), stamp_of([path]))
+    def if_asked_for(self, path: str, stamp: Stamp) -> list[Source]:
+        """Return a source in the arguments, unless all that they ask for is there already."""
+        if path in self.named:
+            return []
+        self.named.add(path)
+        entry = self.update.catalog.sources.get(path, Entry())
+        text = str(self.cleaned / cleaned_name(path)) if self.cleaned else None
+        lacks_text = text and not (entry.cleaned == text and os.path.exists(text))
+        has_field_options = self.parser.columns or self.parser.time_format
+        may_show_tweets_now = entry.first is None and has_field_options
+        if entry.stamp == stamp and not lacks_text and not may_show_tweets_now:
+            return []
+        if text:
+            protect_tweets(text, inputs=[], own_start=CLEANED_START)
+        return [self.new_source(path, stamp, self.parser, text)]
 
-    def find(self, given: Sequence[str]) -> None:
-        names = list(map(local, given))
-        for uri in filter(URI.match, names):
-            for path, stamp in self.engine.list_uri(uri):
-                self.files += self.wanted(path, stamp)
-        paths, self.unread = find_files([n for n in names if not URI.match(n)], self.change.root)
-        for path in paths:
-            try:
-                self.find_file(path)
-            except OSError as error:
-                self.unread.append(why_unread(path, error))
-        self.unasked = True
-        for path, entry in self.change.index["sources"].items():
-            if "counts" in entry and entry["stamp"] is None and path == os.path.realpath(path):
-                with suppress(*UNREADABLE):  # Then its counts stay.
-                    self.find_file(os.path.join(path, INDEX) if os.path.isdir(path) else path)
+    def if_as_in_version_1(self, path: str, stamp: Stamp) -> list[Source]:
+        entry = self.update.catalog.sources.get(path, Entry())
+        if path in self.named or not entry.has_old_counts_of(stamp):
+            return []
+        return [self.new_source(path, stamp, Parser(), cleaned=None)]
+
+    def new_source(self, path: str, stamp: Stamp, parser: Parser, cleaned: str | None) -> Source:
+        return Source(
+            path=path,
+            id=new_id(),
+            stamp=stamp,
+            ignore_case=self.update.catalog.ignore_case,
+            parser=parser,
+            cleaned=cleaned,
+        )
+
+    def sources(self) -> list[Source]:
+        return self.files + [archive.source for archive in self.archives]

@@ -10,40 +10,51 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
-from operator import itemgetter
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
-import average_degree as core
-from tweet_tools import cleaning
-from tweet_tools.escaping import storable
-from tweet_tools.store.sources import UNREADABLE, holds_no_tweets, is_pipe, why_unread
-from tweet_tools.voices import id_of
+from average_degree import Json
+from tweet_reader import Parser, Reader
+from tweet_reader.batch import Row, time_of
+from tweet_reader.errors import OnlyDamage
+from tweet_reader.files import is_pipe
+from tweet_reader.tally import Tally
+from tweet_tools.analysis.voices import id_of
+from tweet_tools.command.output import open_output
+from tweet_tools.export import cleaning
+from tweet_tools.export.escaping import storable
+from tweet_tools.store.sources import UNREADABLE, why_unread
+from tweet_tools.warehouse.catalog import Dated, Stamp
 
-Mapped = tuple[Sequence[str | None], Sequence[int], Sequence[Sequence[str]]]  # As columns.
 ID_KEYS = ("id", "id_str")
 PIECE = 5000  # Tweets.
 
 
-@dataclass
-class Source:
+class Mapped(NamedTuple):
+    """Some tweets, as columns."""
+
+    id: Sequence[str | None]
+    seconds: Sequence[int]
+    tags: Sequence[Sequence[str]]
+
+
+@dataclass(kw_only=True)
+class Source(Dated):
     """One file or archive to read, and then what was found in it."""
 
     path: str
     id: str  # Names the file of its tweets in the warehouse.
-    stamp: list[int]  # Its size and time, to tell whether it has changed.
+    stamp: Stamp
     ignore_case: bool
-    parser: core.Parser  # With the user's --column and --time-format.
-    cleaned: str | None = None  # The file for its cleaned text.
-    first: int | None = None  # The times of its oldest and newest tweets.
-    last: int | None = None
+    parser: Parser  # With the user's --column and --time-format.
+    cleaned: str | None  # The file for its cleaned text.
     unicode: int = 0
     unread: str = ""  # Why it does not count.
     empty: str = ""  # Or why it has nothing to count.
-    tally: core.Tally = field(default_factory=core.Tally)
+    tally: Tally = field(default_factory=Tally)
 
-    def cover(self, times: Iterable[int | None]) -> None:
-        known = [time for time in (self.first, self.last, *times) if time is not None]
-        self.first, self.last = min(known, default=None), max(known, default=None)
+    @property
+    def is_pipe(self) -> bool:
+        return not self.stamp
 
 
 class Findings:
@@ -57,51 +68,63 @@ class Findings:
         return found
 
 
-def map_tweets(source: Source, tweets: Iterable[Sequence[Any]], stored: bool) -> Iterator[Mapped]:
-    """Map (time, hashtags, id) rows. Text that was `stored` is already fit for Parquet."""
+def map_file(
+    source: Source, *, copy: str | None = None, jobs: int | None = 1, quiet: bool = True
+) -> Iterator[Mapped]:
+    """Yield the mapped tweets of a file, or of a local copy. They must be dropped if
+    `source.unread` is then set."""
+    name = source.path
+    place = copy or source.path
+    try:
+        rows = chain.from_iterable(read_file(source, place, jobs, quiet))
+        yield from map_tweets(source, rows, are_storable=False)
+    except UNREADABLE as error:
+        source.unread = why_unread(place, error).replace(place, name)
+    source.tally.faults = [fault.replace(place, name) for fault in source.tally.faults]
+
+
+def map_tweets(
+    source: Source, tweets: Iterable[Sequence[Any]], *, are_storable: bool
+) -> Iterator[Mapped]:
+    """Map rows of time, hashtags and id. An archive's text is fit for Parquet already."""
     rows = iter(tweets)
     while some := list(islice(rows, PIECE)):
-        times, tags, ids = (list(map(itemgetter(at), some)) for at in range(3))
+        times, tags, ids = map(list, zip(*some, strict=True))
         if source.ignore_case:
             tags = [list(set(map(str.casefold, own))) for own in tags]
-        text = "".join(chain(*tags, filter(None, ids)))
-        if not stored and ("\\" in text or not text.isprintable()):
+        if not are_storable and may_need_spelling_out(chain(*tags, filter(None, ids))):
             tags = [list(map(storable, own)) for own in tags]
-            ids = [number and storable(number) for number in ids]
-        yield ids, times, tags
+            ids = [storable(number) if number else number for number in ids]
+        yield Mapped(ids, times, tags)
 
 
-def line_and_id(tweet: core.Json) -> tuple[bytes, bool, str | None]:
-    return *cleaning.cleaned_line(tweet), id_of(tweet)
+def may_need_spelling_out(texts: Iterable[str]) -> bool:
+    """One look at them all is much quicker than one at each."""
+    joined = "".join(texts)
+    return "\\" in joined or not joined.isprintable()
 
 
-def read_file(
-    source: Source, place: str, jobs: int | None, quiet: bool
-) -> Iterator[list[core.Row]]:
+def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iterator[list[Row]]:
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
-    # Counts need no order; cleaned text comes in the one that `tweets-cleaned` would choose.
-    parser, order = replace(source.parser, schema=ID_KEYS, extract=id_of), "file"
-    if source.cleaned:
-        parser, order = (
-            replace(parser, schema=ID_KEYS + cleaning.TEXT_KEYS, extract=line_and_id),
-            "",
-        )
-    reader = core.Reader(place, parser, order or None, jobs=jobs, quiet=quiet)
-    source.tally, digest = reader.tally, hashlib.sha256() if is_pipe(place) else None
+    if source.cleaned:  # That comes in the order that `tweets-cleaned` would choose.
+        parser = replace(source.parser, schema=ID_KEYS + cleaning.TEXT_KEYS, extract=id_and_cleaned)
+        reader = Reader(place, parser, jobs=jobs, quiet=quiet)
+    else:  # Counts need no order.
+        parser = replace(source.parser, schema=ID_KEYS, extract=id_of)
+        reader = Reader(place, parser, order="file", jobs=jobs, quiet=quiet)
+    source.tally = reader.tally
+    digest = hashlib.sha256() if is_pipe(place) else None
     with reader, ExitStack() as stack:
-        out = stack.enter_context(core.open_output(source.cleaned)) if source.cleaned else None
+        out = stack.enter_context(open_output(source.cleaned)) if source.cleaned else None
         try:
             for rows in reader:
-                source.cover([min(times := list(map(itemgetter(0), rows))), max(times)])
+                source.cover(min(map(time_of, rows)), max(map(time_of, rows)))
                 if out:
-                    source.unicode += cleaning.write_cleaned(rows, out)
-                    rows = [(time, tags, value[2]) for time, tags, value in rows]
+                    rows = write_cleaned(source, rows, out)
                 if digest:
-                    digest.update("".join([ascii(row[:2]) for row in rows]).encode())
-                yield [row for row in rows if len(row[1]) > 1]
-        except core.NoTweets as error:
-            if not holds_no_tweets(error):
-                raise
+                    digest.update("".join([ascii((time, tags)) for time, tags, _ in rows]).encode())
+                yield [(time, tags, number) for time, tags, number in rows if len(tags) > 1]
+        except OnlyDamage as error:
             source.empty = str(error)  # As in a folder: a failure only if no file has a tweet.
         if out:
             out.write(cleaning.count_line(source.unicode))
@@ -109,15 +132,11 @@ def read_file(
         source.path = f"pipe:{digest.hexdigest()}"
 
 
-def map_file(
-    source: Source, copy: str | None = None, jobs: int | None = 1, quiet: bool = True
-) -> Iterator[Mapped]:
-    """Yield the mapped tweets of a file, or of a local copy. They must be dropped if
-    `source.unread` is then set."""
-    name, place = source.path, copy or source.path
-    try:
-        rows = chain.from_iterable(read_file(source, place, jobs, quiet))
-        yield from map_tweets(source, rows, stored=False)
-    except UNREADABLE as error:
-        source.unread = why_unread(place, error).replace(place, name)
-    source.tally.faults = [fault.replace(place, name) for fault in source.tally.faults]
+def id_and_cleaned(tweet: Json) -> tuple[str | None, cleaning.Cleaned]:
+    return id_of(tweet), cleaning.cleaned_line(tweet)
+
+
+def write_cleaned(source: Source, rows: list[Row], out: BinaryIO) -> list[Row]:
+    """Write the text of rows that `id_and_cleaned` made. Return them with their ids alone."""
+    source.unicode += cleaning.write_cleaned([cleaned for _, _, (_, cleaned) in rows], out)
+    return [(time, tags, number) for time, tags, (number, _) in rows]

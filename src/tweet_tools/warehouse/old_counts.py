@@ -5,15 +5,15 @@ A file may have been moved, packed or added to, so it is recognised by its count
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from average_degree import Json
-from tweet_tools.store.folder import Change
-from tweet_tools.warehouse import catalog, edges
-from tweet_tools.warehouse.engine import PAIR_COUNTS, TWEETS, Engine
+from tweet_tools.warehouse import edges
+from tweet_tools.warehouse.catalog import Dated, OldCounts
+from tweet_tools.warehouse.engine import PAIR_COUNTS, TWEETS
+from tweet_tools.warehouse.finding import new_id
 from tweet_tools.warehouse.mapping import Source
+from tweet_tools.warehouse.opening import Update
 
 SIDE_BY_SIDE = """
 SELECT minutes, tag_a, tag_b, sum(was) AS was, sum(kept) AS kept, sum(found) AS found FROM (
@@ -26,67 +26,103 @@ SELECT count(*), count_if(was = found), count_if(was > found), count_if(was < fo
     sum(was), sum(found), count(DISTINCT CASE WHEN was > 0 THEN concat(tag_a, ' ', tag_b) END)
 FROM ({sides}) AS sides WHERE minutes BETWEEN {start} AND {end}"""
 REMAINDER = """
-SELECT 'kept' AS part, minutes, tag_a, tag_b, CAST(least(kept, was - found) AS BIGINT) AS count
+SELECT minutes, tag_a, tag_b, CAST(least(kept, was - found) AS BIGINT) AS count
 FROM ({sides}) AS sides WHERE kept > 0 AND was > found"""
 
 
-def side_by_side(change: Change, engine: Engine, old: Json, files: list[Path]) -> str:
+class Read(NamedTuple):
+    """A source that has just been read, and the scratch file of its tweets."""
+
+    source: Source
+    file: Path
+
+
+class Likeness(NamedTuple):
+    """How old counts compare with a source's, over the time that both cover."""
+
+    rows: int  # Minutes and pairs that either has.
+    equal: int
+    fewer: int  # Rows in which the source has less.
+    more: int
+    old_sum: int
+    new_sum: int
+    old_pairs: int
+
+
+def replace_counts(update: Update, read: list[Read]) -> list[OldCounts]:
+    """Take from all old counts what some sources now give as tweets. Return those that change."""
+    changed = []
+    for path, entry in list(update.catalog.sources.items()):
+        old = entry.counts
+        if old is None:
+            continue
+        same = []
+        if old.kept:
+            same = [each for each in read if is_same(update, path, old, each)]
+        if same:
+            subtract(update, old, [each.file for each in same])
+            changed.append(old)
+        was_read = entry.stamp is not None
+        if old.kept is None and (same or was_read):
+            update.change.retired |= old.file_names()
+            entry.counts = None
+            if not was_read and covers([each.source for each in same], old):
+                del update.catalog.sources[path]  # It lives on under its new name.
+    return changed
+
+
+def subtract(update: Update, old: OldCounts, files: list[Path]) -> None:
+    sides = side_by_side(update, old, files)
+    remainder = update.write_file(REMAINDER.format(sides=sides), order=["minutes"])
+    if old.kept and old.kept != old.whole:
+        update.change.retired.add(old.kept)
+    old.kept = None
+    if remainder:
+        old.kept = f"sources/{new_id()}.parquet"
+        remainder.rename(update.change.stage(old.kept))
+
+
+def covers(sources: list[Source], old: OldCounts) -> bool:
+    together = Dated()
+    for source in sources:
+        together.cover(source.first, source.last)
+    return together.contains(old)
+
+
+def side_by_side(update: Update, old: OldCounts, files: list[Path]) -> str:
     """Return SQL for the old counts beside those of some tweets, within the old ones' time."""
-    engine.view("whole", catalog.located(change, [old["whole"]]), PAIR_COUNTS)
-    engine.view("remainder", catalog.located(change, [old["kept"]]), PAIR_COUNTS)
-    engine.view("tweets", files, TWEETS)
-    chosen = f"seconds BETWEEN {old['first']:d} AND {old['last']:d}"
+    update.view("whole", filter(None, [old.whole]), PAIR_COUNTS)
+    update.view("remainder", filter(None, [old.kept]), PAIR_COUNTS)
+    update.engine.view("tweets", files, TWEETS)
+    chosen = f"seconds BETWEEN {old.first:d} AND {old.last:d}"
     return SIDE_BY_SIDE.format(pairs=edges.PAIRS.format(chosen=chosen))
 
 
-def is_same(
-    change: Change, engine: Engine, path: str, old: Json, source: Source, file: Path
-) -> bool:
-    """Return whether a source that has just been read holds the tweets behind some old counts."""
-    if (path, old["stamp"]) == (source.path, source.stamp):
+def is_same(update: Update, path: str, old: OldCounts, read: Read) -> bool:
+    """Return whether a source holds the tweets behind the old counts of a path."""
+    source = read.source
+    if source.path == path and source.stamp == old.stamp:
         return True
-    if source.first is None or source.last is None:
+    if not source.overlaps(old):
         return False
-    if source.first > old["last"] or source.last < old["first"]:
+    like = likeness(update, old, read)
+    has_grown = like.fewer == 0 and source.contains(old)
+    was_cut = like.more == 0 and old.contains(source)
+    shares_an_end = source.first == old.first or source.last == old.last
+    if shares_an_end and (has_grown or was_cut):
+        return True
+    if has_grown and source.path == path:
+        return True
+    if like.old_pairs < 3:  # Many people use the same pair or two.
         return False
-    sides = side_by_side(change, engine, old, [file])
-    query = LIKENESS.format(sides=sides, start=source.first // 60, end=source.last // 60)
-    (numbers,) = engine.query(query)[1]
-    rows, equal, fewer, more, was, found, pairs = (int(number or 0) for number in numbers)
-    grown = not fewer and source.first <= old["first"] and source.last >= old["last"]
-    cut = not more and source.first >= old["first"] and source.last <= old["last"]
-    if (grown or cut) and (source.first == old["first"] or source.last == old["last"]):
+    if has_grown and 3 * like.old_sum >= like.new_sum:
         return True
-    # Without an end in common, it takes more than a pair or two that many people use.
-    if grown and (path == source.path or (pairs >= 3 and 3 * was >= found)):
-        return True
-    return pairs >= 3 and equal >= max(5, 0.9 * rows)
+    return like.equal >= max(5, 0.9 * like.rows)
 
 
-def replace_counts(
-    change: Change, engine: Engine, read: list[tuple[Source, Path]]
-) -> Iterator[Json]:
-    """Take from all old counts what these sources now give as tweets. Yield each that changes."""
-    for path, entry in list(change.index["sources"].items()):
-        if not (old := entry.get("counts")):
-            continue
-        same = [
-            (source, file)
-            for source, file in (read if old["kept"] else [])
-            if is_same(change, engine, path, old, source, file)
-        ]
-        if same:
-            sides = side_by_side(change, engine, old, [file for _, file in same])
-            left = catalog.stage(
-                change, engine, REMAINDER.format(sides=sides), ["part"], ["minutes"]
-            )
-            change.retired |= {old["kept"]} - {old["whole"]}
-            old["kept"] = f"sources/s{os.urandom(8).hex()}.parquet" if left else None
-            for file in left.values():
-                file.rename(change.stage(old["kept"]))
-            yield old
-        if not old["kept"] and (same or entry["stamp"] is not None):
-            change.retired.update(catalog.files_of({"files": [], "counts": entry.pop("counts")}))
-            spans = [time for source, _ in same for time in (source.first, source.last) if time]
-            if entry["stamp"] is None and min(spans) <= old["first"] and old["last"] <= max(spans):
-                del change.index["sources"][path]  # It lives on under its new name.
+def likeness(update: Update, old: OldCounts, read: Read) -> Likeness:
+    sides = side_by_side(update, old, [read.file])
+    seconds = read.source.seconds
+    query = LIKENESS.format(sides=sides, start=seconds[0] // 60, end=seconds[-1] // 60)
+    numbers = update.engine.query(query).only_row()
+    return Likeness(*(int(number or 0) for number in numbers))

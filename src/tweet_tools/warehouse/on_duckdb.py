@@ -10,17 +10,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
-import average_degree as core
+from average_degree import Failure
+from tweet_reader.relay import CORES
 from tweet_tools.store import duck
 from tweet_tools.store.pool import read_all
-from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, Rows
+from tweet_tools.warehouse.catalog import Stamp
+from tweet_tools.warehouse.engine import DAY, EDGE, Answer, ArchiveSource
 from tweet_tools.warehouse.mapping import Mapped, Source, map_file, map_tweets
 
 ROWS_PER_MB = 22_000  # What the hardest query can sort within the limit, with spilling.
+MAX_WORKERS = 8
+PIECES = {"source": "STRING", "id": "STRING[]", "seconds": "BIGINT[]", "tags": "STRING[][]"}
 SPARK_FUNCTIONS = """
 CREATE MACRO div(a, b) AS a // b;
 CREATE MACRO xxhash64(text) AS hash(text);
@@ -37,12 +40,12 @@ def save(source: Source, tweets: Iterable[Mapped], scratch: Path) -> None:
     """Hand tweets to DuckDB as JSON, which holds any tag and needs no other library."""
     with open(scratch / f"{source.id}.jsonl", "w") as file:
         for piece in tweets:
-            columns = dict(zip(MAPPED, (source.id, *piece), strict=True))
+            columns = {"source": source.id, **piece._asdict()}
             file.write(json.dumps(columns, check_circular=False) + "\n")
 
 
-def save_file(scratch: Path, source: Source, jobs: int | None = 1, quiet: bool = True) -> Source:
-    save(source, map_file(source, None, jobs, quiet), scratch)
+def save_file(scratch: Path, source: Source, *, jobs: int | None, quiet: bool) -> Source:
+    save(source, map_file(source, jobs=jobs, quiet=quiet), scratch)
     return source
 
 
@@ -59,25 +62,24 @@ class DuckEngine:
 
     def view_edge(self, folder: Path) -> None:
         if not any(folder.glob("*/*/*/*.parquet")):
-            return self.view("edge", [], EDGE)
+            self.view("edge", [], EDGE)
+            return
         if "=" in str(folder):  # DuckDB would take a "year=1999" above it for the column.
             (self.links / "edge").symlink_to(folder)
             folder = self.links / "edge"
         files = glob.escape(str(folder)) + "/*/*/*/*.parquet"
-        typed = [
-            f'"{name}"::{kind} AS "{name}"' if name in DAY else name for name, kind in EDGE.items()
-        ]
-        self.db.read_parquet(files, hive_partitioning=True).select(", ".join(typed)).create_view(
-            "edge"
-        )
+        columns = [f'"{name}"::{kind} AS "{name}"' for name, kind in DAY.items()]
+        columns += [name for name in EDGE if name not in DAY]
+        table = self.db.read_parquet(files, hive_partitioning=True)
+        table.select(", ".join(columns)).create_view("edge")
 
-    def query(self, sql: str) -> tuple[list[str], Rows]:
+    def query(self, sql: str) -> Answer:
         result = self.db.execute(sql)
-        return [column[0] for column in result.description], duck.stream(result)
+        return Answer([name for name, *_ in result.description], duck.stream(result))
 
     def is_one_statement(self, sql: str) -> bool:
-        text = sql.encode(errors="replace")
-        return not any(text[at : at + 1] == b";" for at, _ in duckdb.tokenize(sql))
+        text = sql.encode(errors="replace")  # DuckDB counts its tokens' places in bytes.
+        return not any(text.startswith(b";", place) for place, _ in duckdb.tokenize(sql))
 
     def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
         """Copy out each folder with a query of its own: PARTITION_BY does not keep the order."""
@@ -91,19 +93,21 @@ class DuckEngine:
             self.db.execute(copy, [str(leaf / "0.parquet"), *values])
         self.db.execute("DROP TABLE result")
 
-    def list_uri(self, uri: str) -> list[tuple[str, list[int]]]:
-        raise core.Failure(f"{uri} is no local path; read it with --engine spark")
+    def list_uri(self, uri: str) -> list[tuple[str, Stamp]]:
+        raise Failure(f"{uri} is no local path; read it with --engine spark")
 
-    def map(self, files: list[Source], archives: list[tuple[Source, str]]) -> dict[str, Source]:
+    def map(self, files: list[Source], archives: list[ArchiveSource]) -> dict[str, Source]:
         assert self.scratch
-        workers = min(core.CORES, 8)
-        done = list(read_all(partial(save_file, self.scratch), files, workers, self.quiet))
-        for source, sql in archives:
-            save(source, map_tweets(source, self.query(sql)[1], stored=True), self.scratch)
-        lists = {"source": "STRING", "id": "STRING[]", "seconds": "BIGINT[]", "tags": "STRING[][]"}
-        options: Any = {"format": "newline_delimited", "hive_partitioning": False}
+        read = partial(save_file, self.scratch)
+        done = list(read_all(read, files, workers=min(CORES, MAX_WORKERS), quiet=self.quiet))
+        for source, query in archives:
+            tweets = map_tweets(source, self.query(query).rows, are_storable=True)
+            save(source, tweets, self.scratch)
         pieces = self.db.read_json(
-            glob.escape(str(self.scratch)) + "/*.jsonl", columns=lists, **options
+            glob.escape(str(self.scratch)) + "/*.jsonl",
+            columns=PIECES,
+            format="newline_delimited",
+            hive_partitioning=False,
         )
         rows = "source, unnest(id) AS id, unnest(seconds) AS seconds, unnest(tags) AS tags"
         pieces.select(rows).create_view("mapped")
@@ -111,8 +115,8 @@ class DuckEngine:
 
 
 @contextmanager
-def start(megabytes: int, scratch: Path | None, quiet: bool) -> Iterator[DuckEngine]:
+def start(megabytes: int, scratch: Path | None, *, quiet: bool) -> Iterator[DuckEngine]:
     plain = "/tmp" if "=" in tempfile.gettempdir() else None
     with duck.connect(megabytes, scratch) as db, tempfile.TemporaryDirectory(dir=plain) as links:
         db.execute(SPARK_FUNCTIONS)
-        yield DuckEngine(db, scratch, quiet, megabytes * ROWS_PER_MB, Path(links))
+        yield DuckEngine(db, scratch, quiet, capacity=megabytes * ROWS_PER_MB, links=Path(links))

@@ -22,11 +22,10 @@ from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import col
 
-import average_degree
 from average_degree import Failure
-from tweet_tools.store.sources import is_pipe
 from tweet_tools.warehouse import mapping
-from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, Rows
+from tweet_tools.warehouse.catalog import Stamp
+from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, Answer, ArchiveSource
 from tweet_tools.warehouse.mapping import Mapped, Source
 
 MAX_URI_FILE = 512 << 20  # Spark hands such a file to Python whole, as one array of bytes.
@@ -43,13 +42,13 @@ rootLogger.appenderRef.none.ref = none
 appender.none.type = Null
 appender.none.name = none
 """
+SHIPPED = ("average_degree.py", "tweet_reader/**/*.py", "tweet_tools/**/*.py")  # To the executors.
 LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 
 
 def schema(columns: Mapping[str, str]) -> str:
-    return ", ".join(f"`{name}` {kind}" for name, kind in columns.items()).replace(
-        "STRING ARRAY", "ARRAY<STRING>"
-    )
+    listed = ", ".join(f"`{name}` {kind}" for name, kind in columns.items())
+    return listed.replace("STRING ARRAY", "ARRAY<STRING>")
 
 
 def literally(path: Path) -> str:
@@ -75,9 +74,9 @@ class SparkEngine:
     def view_edge(self, folder: Path) -> None:
         self.view("edge", [folder] if any(folder.glob("*/*/*/*.parquet")) else [], EDGE)
 
-    def query(self, sql: str) -> tuple[list[str], Rows]:
+    def query(self, sql: str) -> Answer:
         frame = self.spark.sql(sql)
-        return frame.columns, frame.toLocalIterator()
+        return Answer(frame.columns, frame.toLocalIterator())
 
     def is_one_statement(self, sql: str) -> bool:
         return True  # Its parser takes no more.
@@ -89,7 +88,7 @@ class SparkEngine:
     def binary_files(self, uri: str) -> DataFrame:
         return self.spark.read.load(uri, "binaryFile", recursiveFileLookup=True)
 
-    def list_uri(self, uri: str) -> list[tuple[str, list[int]]]:
+    def list_uri(self, uri: str) -> list[tuple[str, Stamp]]:
         fields = "_metadata.file_path", "length", "unix_millis(modificationTime)"
         files = self.binary_files(uri).selectExpr(*fields).collect()
         for path, size, _ in files:
@@ -101,14 +100,15 @@ class SparkEngine:
     def contents(self, uri: str, sources: dict[str, Source]) -> Any:
         """Return an RDD of (source, bytes), for those files under a URI that are to be read."""
         path = col("_metadata.file_path")
-        frame = self.binary_files(uri).where(path.isin(list(sources))).select(path, "content")
+        frame = self.binary_files(uri).where(path.isin(list(sources)))
+        frame = frame.select(path.alias("place"), "content")
         before = self.spark.conf.get(ONE_FILE_A_TASK) or ""
         self.spark.conf.set(ONE_FILE_A_TASK, str(1 << 40))
         rows = frame.rdd
         self.spark.conf.set(ONE_FILE_A_TASK, before)
-        return rows.map(lambda row: (sources[row[0]], row[1]))
+        return rows.map(lambda row: (sources[row.place], row.content))
 
-    def map(self, files: list[Source], archives: list[tuple[Source, str]]) -> dict[str, Source]:
+    def map(self, files: list[Source], archives: list[ArchiveSource]) -> dict[str, Source]:
         context = self.spark.sparkContext
         found: dict[str, Source] = {}
         findings = context.accumulator(found, mapping.Findings())  # type: ignore[arg-type]
@@ -123,18 +123,21 @@ class SparkEngine:
                 copy.write(content or b"")
                 copy.flush()
                 place = None if content is None else copy.name
-                yield from as_rows(source, mapping.map_file(source, place))
+                yield from as_rows(source, mapping.map_file(source, copy=place))
             findings.add({source.id: source})
 
         def map_archive(source: Source, tweets: Iterable[Any]) -> Iterator[Sequence[Any]]:
-            return as_rows(source, mapping.map_tweets(source, tweets, stored=True))
+            return as_rows(source, mapping.map_tweets(source, tweets, are_storable=True))
 
-        if pipe := next((each.path for each in files if is_pipe(each.path)), None):
-            raise Failure(f"Spark's executors cannot read the pipe {pipe}; save it to a file")
+        for source in files:
+            if source.is_pipe:
+                cure = "save it to a file"
+                raise Failure(f"Spark's executors cannot read the pipe {source.path}; {cure}")
         shared = [(source, None) for source in files if source.path not in self.listed]
         tasks = [context.parallelize(shared, max(len(shared), 1))]
         for uri in set(self.listed.values()):
-            if sources := {each.path: each for each in files if self.listed.get(each.path) == uri}:
+            sources = {each.path: each for each in files if self.listed.get(each.path) == uri}
+            if sources:
                 tasks.append(self.contents(uri, sources))
         rdds = [rdd.flatMap(map_file) for rdd in tasks]
         for source, sql in archives:
@@ -150,7 +153,7 @@ class SparkEngine:
         quoted = re.sub(r"(['\\])", r"\\\1", location)
         sql(f"""CREATE EXTERNAL TABLE IF NOT EXISTS edge ({schema(stored)})
             PARTITIONED BY ({schema(DAY)}) STORED AS PARQUET LOCATION '{quoted}'""")
-        facts = {row[0]: row[1] for row in sql("DESCRIBE FORMATTED edge").collect()}
+        facts = {name: value for name, value, _ in sql("DESCRIBE FORMATTED edge").collect()}
         if re.sub("^file:/+", "file:/", facts.get("Location", "")) != location:
             cure = "drop it, or choose another database or metastore with --conf"
             raise Failure(f"the metastore has another table `edge`; {cure}")
@@ -160,39 +163,63 @@ class SparkEngine:
 
 def cause_of(error: Exception) -> str:
     """Return the line of a JVM's or an executor's report that says the most."""
-    text = str(getattr(error, "java_exception", "")) if isinstance(error, Py4JError) else ""
-    causes = re.findall(r"^(?:Caused by: |[\w.]+Error: )(.+)", str(error), re.MULTILINE)
-    return str(causes[-1] if causes else text or error).strip().partition("\n")[0][:400]
+    report = str(error)
+    causes = re.findall(r"^(?:Caused by: |[\w.]+Error: )(.+)", report, re.MULTILINE)
+    if causes:
+        report = causes[-1]
+    elif isinstance(error, Py4JError):
+        report = str(getattr(error, "java_exception", "")) or report
+    first_line, _, _ = report.strip().partition("\n")
+    return first_line[:400]
 
 
 @contextmanager
-def start(conf: dict[str, str], quiet: bool, hive: bool = False) -> Iterator[SparkEngine]:
-    home = os.environ.get("JAVA_HOME")
-    if not shutil.which(f"{home}/bin/java" if home else "java"):
-        raise Failure("Java is missing; install Java 17 or 21 (openjdk-17-jre-headless on Debian)")
-    conf = DEFAULTS | {"spark.ui.showConsoleProgress": str(os.isatty(2) and not quiet)} | conf
-    if conf["spark.master"].startswith("local"):
-        conf = LOOPBACK | conf
+def start(chosen: dict[str, str], *, quiet: bool, with_hive: bool) -> Iterator[SparkEngine]:
+    require_java()
+    shows_progress = os.isatty(2) and not quiet
+    settings = DEFAULTS | {"spark.ui.showConsoleProgress": str(shows_progress)} | chosen
+    python = settings.get("spark.pyspark.python")
+    if settings["spark.master"].startswith("local"):
+        settings = LOOPBACK | settings
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
-        os.environ.setdefault("PYSPARK_PYTHON", conf.get("spark.pyspark.python", sys.executable))
-    elif "spark.pyspark.python" in conf:
-        os.environ.setdefault("PYSPARK_PYTHON", conf["spark.pyspark.python"])
+        python = python or sys.executable
+    if python:
+        os.environ.setdefault("PYSPARK_PYTHON", python)
     with tempfile.TemporaryDirectory(prefix="edge-warehouse-") as scratch:
-        if "spark.log.level" not in conf:  # Else every failure comes with pages of stack.
-            logging.disable(logging.ERROR)
-            (silence := Path(scratch, "log4j2.properties")).write_text(NO_LOG)
-            option = f"-Dlog4j2.configurationFile={silence.as_uri()}"
-            conf.setdefault("spark.driver.defaultJavaOptions", option)
-        with zipfile.ZipFile(shipped := Path(scratch, "tweet_tools.zip"), "w") as bundle:
-            src = Path(average_degree.__file__).parent
-            for pattern in ("average_degree.py", "tweet_formats/*.py", "tweet_tools/**/*.py"):
-                for path in src.glob(pattern):
-                    bundle.write(path, path.relative_to(src))
-        builder = SparkSession.builder.config(map=dict(conf))
+        if "spark.log.level" not in settings:  # Else every failure comes with pages of stack.
+            settings.setdefault("spark.driver.defaultJavaOptions", silence_logs(Path(scratch)))
+        builder = SparkSession.builder.config(map=dict(settings))
+        if with_hive:
+            builder = builder.enableHiveSupport()
         try:
-            with (builder.enableHiveSupport() if hive else builder).getOrCreate() as spark:
-                spark.sparkContext.addPyFile(str(shipped))
+            with builder.getOrCreate() as spark:
+                spark.sparkContext.addPyFile(str(bundle_source(Path(scratch))))
                 yield SparkEngine(spark)
         except (Py4JError, PySparkException) as error:
             more = "check Java's version and --conf; for the log, add --conf spark.log.level=WARN"
             raise Failure(f"Spark: {cause_of(error)}; {more}") from None
+
+
+def require_java() -> None:
+    home = os.environ.get("JAVA_HOME")
+    if not shutil.which(f"{home}/bin/java" if home else "java"):
+        raise Failure("Java is missing; install Java 17 or 21 (openjdk-17-jre-headless on Debian)")
+
+
+def silence_logs(scratch: Path) -> str:
+    """Turn Python's log off, and return the option that does the same to Java's."""
+    logging.disable(logging.ERROR)
+    properties = scratch / "log4j2.properties"
+    properties.write_text(NO_LOG)
+    return f"-Dlog4j2.configurationFile={properties.as_uri()}"
+
+
+def bundle_source(scratch: Path) -> Path:
+    """Zip what the executors need of this project, since they have only Python."""
+    root = Path(__file__).parents[2]  # It holds `tweet_tools`.
+    path = scratch / "tweet_tools.zip"
+    with zipfile.ZipFile(path, "w") as bundle:
+        for pattern in SHIPPED:
+            for file in root.glob(pattern):
+                bundle.write(file, file.relative_to(root))
+    return path

@@ -6,120 +6,145 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-import average_degree as core
-from average_degree import Failure, Json
-from tweet_tools import cleaning
-from tweet_tools.store.folder import Change
-from tweet_tools.store.sources import total
-from tweet_tools.warehouse import catalog, edges, old_counts
-from tweet_tools.warehouse.engine import TWEETS, Engine
+from average_degree import Failure
+from tweet_reader.tally import name_files_without_tweets, total
+from tweet_tools.command.output import open_output
+from tweet_tools.export import cleaning
+from tweet_tools.warehouse import edges
+from tweet_tools.warehouse.catalog import Catalog, Entry, TweetsFile
+from tweet_tools.warehouse.engine import TWEETS
 from tweet_tools.warehouse.finding import URI, Finder, local
 from tweet_tools.warehouse.mapping import Source
+from tweet_tools.warehouse.old_counts import Read, replace_counts
+from tweet_tools.warehouse.opening import Update
 
 TOTAL = "total.txt"
+TOTAL_START = rb"\d+ tweets contained"
 DISTINCT = """
 SELECT source, id, seconds, tags, CASE WHEN id IS NULL THEN count(*) ELSE 1 END AS copies
 FROM (SELECT source, id, seconds, array_sort(tags) AS tags FROM mapped) AS tweets
 GROUP BY source, id, seconds, tags"""
 NOT_YET_STORED = """
-SELECT 'new' AS part, tweets.* FROM tweets ANTI JOIN stored
+SELECT tweets.* FROM tweets ANTI JOIN stored
 ON tweets.id IS NOT DISTINCT FROM stored.id AND tweets.seconds = stored.seconds
     AND tweets.tags = stored.tags AND tweets.copies <= stored.copies"""
 
 
-def read_sources(found: Finder) -> tuple[list[Source], dict[str, Path]]:
-    """Return the sources that could be read; and by id, a scratch file of each one's tweets."""
-    if not (found.files or found.archives):
-        return [], {}
-    findings = found.engine.map(found.files, found.archives)
-    files = catalog.stage(found.change, found.engine, DISTINCT, ["source"], ["seconds"])
-    sources = [findings[source.id] for source in found.files] + [pair[0] for pair in found.archives]
-    found.unread += [each.unread for each in sources if each.unread and each.path in found.named]
-    by_id = {folder.removeprefix("source="): path for folder, path in files.items()}
-    return [source for source in sources if not source.unread], by_id
-
-
-def enter(change: Change, source: Source) -> Json:
-    """Note in the index what a source has now been seen to hold."""
-    entry: Json = change.index["sources"].setdefault(source.path, catalog.new_entry())
-    if source.cleaned or entry.get("counts", {}).get("stamp") != source.stamp:
-        entry |= {"cleaned": source.cleaned, "unicode": source.unicode}
-    times = [t for t in (entry["first"], entry["last"], source.first, source.last) if t is not None]
-    entry |= {"first": min(times, default=None), "last": max(times, default=None)}
-    entry["stamp"] = source.stamp
-    return entry
-
-
-def store(change: Change, engine: Engine, source: Source, file: Path) -> list[Path]:
-    """Stage those of a source's tweets that it has not brought before. Return their file."""
-    entry, new = change.index["sources"][source.path], [file]
-    if stored := catalog.located(change, [each["name"] for each in entry["files"]]):
-        engine.view("stored", stored, TWEETS)
-        engine.view("tweets", [file], TWEETS)
-        new = list(catalog.stage(change, engine, NOT_YET_STORED, ["part"], ["seconds"]).values())
-    name = f"sources/{source.id}.parquet"
-    entry["files"] += [{"name": name, "first": source.first, "last": source.last} for _ in new]
-    return [path.rename(change.stage(name)) for path in new]
-
-
-def write_total(change: Change, folder: Path) -> None:
-    entries = [e for e in change.index["sources"].values() if e["cleaned"]]
-    count = sum(entry["unicode"] for entry in entries if Path(entry["cleaned"]).parent == folder)
-    with core.open_output(str(folder / TOTAL)) as out:
-        out.write(cleaning.count_line(count).lstrip())
-
-
-def add_sources(found: Finder, given: Sequence[str]) -> list[str]:
+def add_sources(finder: Finder, given: Sequence[str]) -> list[str]:
     """Stage the whole change, and return the summary's lines."""
-    change, engine, known = found.change, found.engine, found.change.index["sources"]
-    catalog.upgrade(change, engine)
-    catalog.require_files(change)
-    with found.locks:
-        found.find(given)
-        asked = [each.path for each in found.files] + [each.path for each, _ in found.archives]
-        unchanged = found.named.difference(asked)
-        sources, files = read_sources(found)
-    sources = [each for each in sources if each.stamp or each.first is not None or each.empty]
+    update = finder.update
+    catalog = update.catalog
+    update.require_files()
+    with finder.locks:
+        finder.find(given)
+        unchanged = finder.named.difference(source.path for source in finder.sources())
+        sources, with_pairs = read_sources(finder)
     for source in sources:
-        enter(change, source)
+        enter(catalog, source)
     empty = [source for source in sources if source.empty]
     paths = unchanged.union(source.path for source in sources)
-    if empty and all(known[path]["first"] is None for path in paths):
+    if empty and all(catalog.sources[path].first is None for path in paths):
         raise Failure(empty[0].empty)
-    read = [(source, files[source.id]) for source in sources if source.id in files]
-    replaced = list(old_counts.replace_counts(change, engine, read))
-    days = {day for old in replaced for day in edges.days_of(old, change.index["days"])}
-    new = [path for source, file in read for path in store(change, engine, source, file)]
-    rebuilt = edges.rebuild(change, engine, days.union(edges.tweets_by_day(engine, new)))
-    if found.cleaned:
-        write_total(change, found.cleaned)
-    lines = [total(source.tally for source in sources).summary()]
-    counts = f"unchanged: {len(unchanged)}, days rebuilt: {rebuilt}"
-    lines.append(f"sources read: {len(sources)}, {counts}")
+
+    replaced = replace_counts(update, with_pairs)
+    new_files = [store(update, read) for read in with_pairs]
+    days = set(edges.tweets_by_day(update.engine, list(filter(None, new_files))))
+    for old in replaced:
+        days |= old.days_among(catalog.days)
+    rebuilt = edges.rebuild(update, days)
+    if finder.cleaned:
+        write_total(catalog, finder.cleaned)
+
+    lines = [
+        total(source.tally for source in sources).summary(),
+        f"sources read: {len(sources)}, unchanged: {len(unchanged)}, days rebuilt: {rebuilt}",
+    ]
     if empty:
-        names = ", ".join(source.path for source in empty[:20])
-        lines.append(f"files without tweets ({len(empty)}): {names}")
-    lines += [f"the pipe is known as {each.path}" for each in sources if not each.stamp]
+        lines.append(name_files_without_tweets([source.path for source in empty]))
+    lines += [f"the pipe is known as {source.path}" for source in sources if source.is_pipe]
     if replaced:
         lines.append(f"sources of version 1 that are now known by their tweets: {len(replaced)}")
     return lines
 
 
-def forget_sources(change: Change, engine: Engine, given: Sequence[str]) -> str:
+def read_sources(finder: Finder) -> tuple[list[Source], list[Read]]:
+    """Return the sources that count; and those of them that have pairs, with their tweets."""
+    if not finder.sources():
+        return [], []
+    findings = finder.update.engine.map(finder.files, finder.archives)
+    files = finder.update.write(DISTINCT, partition=["source"], order=["seconds"])
+    sources = []
+    with_pairs = []
+    for asked in finder.sources():
+        source = findings.get(asked.id, asked)  # An archive's totals were known before.
+        brought_nothing = source.first is None and not source.empty
+        if source.unread:
+            if source.path in finder.named:
+                finder.unread.append(source.unread)
+        elif not (source.is_pipe and brought_nothing):
+            sources.append(source)
+            if f"source={source.id}" in files:
+                with_pairs.append(Read(source, files[f"source={source.id}"]))
+    return sources, with_pairs
+
+
+def enter(catalog: Catalog, source: Source) -> None:
+    """Note in the index what a source has now been seen to hold."""
+    entry = catalog.sources.setdefault(source.path, Entry())
+    keeps_old_text = not source.cleaned and entry.has_old_counts_of(source.stamp)
+    if not keeps_old_text:
+        entry.cleaned = source.cleaned
+        entry.unicode = source.unicode
+    entry.cover(source.first, source.last)
+    entry.stamp = source.stamp
+
+
+def store(update: Update, read: Read) -> Path | None:
+    """Stage those of a source's tweets that it has not brought before. Return their file."""
+    source = read.source
+    entry = update.catalog.sources[source.path]
+    new: Path | None = read.file
+    if entry.files:
+        update.view("stored", [file.name for file in entry.files], TWEETS)
+        update.engine.view("tweets", [read.file], TWEETS)
+        new = update.write_file(NOT_YET_STORED, order=["seconds"])
+    if new is None:
+        return None
+    name = f"sources/{source.id}.parquet"
+    entry.files.append(TweetsFile(name=name, first=source.first, last=source.last))
+    return new.rename(update.change.stage(name))
+
+
+def write_total(catalog: Catalog, folder: Path) -> None:
+    count = 0
+    for entry in catalog.sources.values():
+        if entry.cleaned and Path(entry.cleaned).parent == folder:
+            count += entry.unicode
+    with open_output(str(folder / TOTAL)) as out:
+        out.write(cleaning.count_line(count).lstrip())
+
+
+def forget_sources(update: Update, given: Sequence[str]) -> str:
     """Take out the sources at or under some paths. Tweets that others also brought stay."""
-    catalog.upgrade(change, engine)
-    known, gone = change.index["sources"], dict[str, Json]()
-    for name in map(local, given):
-        path = name if URI.match(name) or name in known else os.path.realpath(name)
-        under = {p: known[p] for p in known if p == path or p.startswith(path.rstrip("/") + "/")}
-        if not under:
-            some = ", ".join(sorted(known)[:5]) + ", …" * (len(known) > 5)
-            raise Failure(f"{path} is no source of this warehouse, which has: {some or 'none'}")
-        gone |= under
-    days = set[int]()
-    for path, entry in gone.items():
-        del known[path]
-        change.retired.update(catalog.files_of(entry))
-        days |= edges.days_of(entry, change.index["days"])
-    catalog.require_files(change)
-    return f"sources forgotten: {len(gone)}, days rebuilt: {edges.rebuild(change, engine, days)}"
+    catalog = update.catalog
+    paths = {path for name in given for path in sources_under(catalog, local(name))}
+    days: set[int] = set()
+    for path in paths:
+        entry = catalog.sources.pop(path)
+        update.change.retired.update(entry.file_names())
+        days |= entry.days_among(catalog.days)
+    update.require_files()
+    return f"sources forgotten: {len(paths)}, days rebuilt: {edges.rebuild(update, days)}"
+
+
+def sources_under(catalog: Catalog, name: str) -> list[str]:
+    if not URI.match(name) and name not in catalog.sources:
+        name = os.path.realpath(name)
+    as_folder = name.rstrip("/") + "/"
+    found = [path for path in catalog.sources if path == name or path.startswith(as_folder)]
+    if found:
+        return found
+    known = sorted(catalog.sources) or ["none"]
+    if len(known) > 5:
+        known[5:] = ["…"]
+    raise Failure(f"{name} is no source of this warehouse, which has: {', '.join(known)}")

@@ -8,12 +8,13 @@ import time
 from calendar import timegm
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, chain
 from typing import NamedTuple
 
-import average_degree as core
-from average_degree import Json, Sample
-from tweet_tools.graph_files import Table
+from average_degree import END_OF_TIME
+from tweet_tools.analysis.series import Sample
+from tweet_tools.command import options
+from tweet_tools.export.graph_files import GraphRows
+from tweet_tools.warehouse.catalog import Catalog
 from tweet_tools.warehouse.engine import DAYS, Engine, Rows
 
 MINUTES = f"CAST({DAYS} * 1440 + hour * 60 + minute AS INT)"
@@ -53,95 +54,121 @@ FROM (
 ) AS tags"""
 
 
-class Span(NamedTuple):
+class Length(NamedTuple):
     """A length of time, in calendar months or in minutes."""
 
-    length: int
-    calendar: bool
+    units: int
+    is_calendar: bool
 
-    def units(self, seconds: int) -> int:
-        """Return the whole months or minutes from 1970 to a time."""
-        date = time.gmtime(seconds)
-        return (date.tm_year - 1970) * 12 + date.tm_mon - 1 if self.calendar else seconds // 60
+    def tick_after(self, seconds: int) -> int:
+        """Return the number of the first multiple of this length after a time."""
+        if self.is_calendar:
+            date = time.gmtime(seconds)
+            since_1970 = (date.tm_year - 1970) * 12 + date.tm_mon - 1
+        else:
+            since_1970 = seconds // 60
+        return since_1970 // self.units + 1
 
-    def seconds(self, units: int) -> int:
-        if self.calendar:
-            return timegm((1970 + units // 12, units % 12 + 1, 1, 0, 0, 0))
-        return units * 60
+    def time_of(self, tick: int) -> int:
+        if self.is_calendar:
+            years, months = divmod(tick * self.units, 12)
+            return timegm((1970 + years, months + 1, 1, 0, 0, 0))
+        return tick * self.units * 60
 
 
-def span(text: str) -> Span:
-    if match := re.fullmatch(r"([1-9]\d{,2})(mo|y)", text):
-        return Span(int(match[1]) * (12 if match[2] == "y" else 1), True)
+def length(text: str) -> Length:
+    match = re.fullmatch(r"(?P<number>[1-9]\d{,2})(?P<unit>mo|y)", text)
+    if match:
+        months = 12 if match["unit"] == "y" else 1
+        return Length(int(match["number"]) * months, is_calendar=True)
     try:
-        return Span(whole_minutes(core.positive(text, core.duration)), False)
+        return Length(whole_minutes(options.step(text)), is_calendar=False)
     except argparse.ArgumentTypeError:
         raise argparse.ArgumentTypeError(f"{text!r} is not like 5m, 2h, 7d, 1mo or 1y") from None
 
 
 def whole_minutes(seconds: int) -> int:
     if seconds % 60:
-        raise argparse.ArgumentTypeError(
-            "the warehouse counts by the minute; leave out the seconds"
-        )
+        cure = "leave out the seconds"
+        raise argparse.ArgumentTypeError(f"the warehouse counts by the minute; {cure}")
     return seconds // 60
 
 
-def every_tick(changes: Rows, first: int, last: int) -> Iterator[Sample]:
-    """Fill in the ticks between changes, except after the first tick of an empty graph."""
-    tick, nodes, edges = first, 0, 0
-    for change, *counts in chain(changes, [(last + 1, 0, 0)]):
-        until = min(change, last + 1)
-        for at in range(tick, until if edges else min(until, tick + 1)):
-            yield at, nodes, edges
-        tick, (nodes, edges) = until, map(int, counts)
+def series(engine: Engine, catalog: Catalog, *, window: Length, step: Length) -> Iterator[Sample]:
+    period = catalog.period()
+    if period.first is None or period.last is None:
+        return
+    ticks = range(step.tick_after(period.first), step.tick_after(period.last) + 1)
+    (rows,) = engine.query("SELECT count(*) FROM edge").only_row()
+    tags, hashes = count_tags_and_hashes(engine, rows)
+    parameters = {
+        "key": "xxhash64" if tags == hashes else "",
+        "time": MONTHS if step.is_calendar else MINUTES,
+        "window": window.units,
+        "step": step.units,
+    }
+
+    def changes_in(query: str, most_rows: int) -> Counter[int]:
+        changes = Counter[int]()
+        for tests in slices_of(engine, most_rows):
+            sql = CHANGES.format(rows=query.format(**parameters, **tests), **parameters)
+            for tick, change in engine.query(sql).rows:
+                changes[tick] += int(change)
+        return changes
+
+    stretches = tags * (len(ticks) * step.units // window.units + 2)
+    new_nodes = changes_in(NODE_ROWS, min(2 * rows, stretches))
+    new_edges = changes_in(EDGE_ROWS, rows)
+    for tick, nodes, edges in running_sums(ticks, new_nodes, new_edges):
+        yield Sample(step.time_of(tick), nodes, edges)
+
+
+def count_tags_and_hashes(engine: Engine, rows: int) -> tuple[int, int]:
+    tags = hashes = 0
+    for tests in slices_of(engine, rows):
+        more_tags, more_hashes = engine.query(TAGS_AND_HASHES.format(**tests)).only_row()
+        tags += more_tags
+        hashes += more_hashes
+    return tags, hashes
 
 
 def slices_of(engine: Engine, rows: int) -> Iterator[dict[str, str]]:
-    """Share out the edges or the nodes by hash, so that no query has more rows than it can sort."""
+    """Share out the edges or the nodes by hash, so that no query has more rows than it can sort.
+    Yield each slice's tests in SQL: for an edge, for its first hashtag, and for its second."""
     count = rows // engine.capacity + 1
-    a, b = (f"pmod(xxhash64({tag}), {count})" for tag in ("tag_a", "tag_b"))
-    for n in range(count):
-        tests = {
-            "edges": f"({a} + {b}) % {count} = {n}",
-            "firsts": f"{a} = {n}",
-            "seconds": f"{b} = {n}",
-        }
-        yield tests if count > 1 else dict.fromkeys(tests, "true")
-
-
-def series(engine: Engine, index: Json, window: Span, step: Span) -> Iterator[Sample]:
-    spans = [entry for entry in index["sources"].values() if entry["first"] is not None]
-    if not spans:
+    if count == 1:
+        yield {"edges": "true", "firsts": "true", "seconds": "true"}
         return
-    first = step.units(min(entry["first"] for entry in spans)) // step.length + 1
-    last = step.units(max(entry["last"] for entry in spans)) // step.length + 1
-    unit = MONTHS if step.calendar else MINUTES
-    ((rows,),) = engine.query("SELECT count(*) FROM edge")[1]
-    found = [next(engine.query(TAGS_AND_HASHES.format(**s))[1]) for s in slices_of(engine, rows)]
-    tags, hashes = map(sum, zip(*found, strict=True))
-    sizes = {"key": "xxhash64" * (tags == hashes), "window": window.length, "step": step.length}
-
-    def changes_in(query: str, most: int) -> Counter[int]:
-        changes = Counter[int]()
-        for part in slices_of(engine, most):
-            sql = CHANGES.format(rows=query.format(time=unit, **sizes, **part), **sizes)
-            changes.update({tick: int(change) for tick, change in engine.query(sql)[1]})
-        return changes
-
-    stretches = tags * ((last - first + 1) * step.length // window.length + 2)
-    new_nodes = changes_in(NODE_ROWS, min(2 * rows, stretches))
-    new_edges = changes_in(EDGE_ROWS, rows)
-    ticks = sorted(new_nodes.keys() | new_edges.keys())
-    sums = (accumulate(map(new.__getitem__, ticks)) for new in (new_nodes, new_edges))
-    changes = zip(ticks, *sums, strict=True)
-    for tick, nodes, edges in every_tick(changes, first, last):
-        yield step.seconds(tick * step.length), nodes, edges
+    first = f"pmod(xxhash64(tag_a), {count})"
+    second = f"pmod(xxhash64(tag_b), {count})"
+    for number in range(count):
+        yield {
+            "edges": f"({first} + {second}) % {count} = {number}",
+            "firsts": f"{first} = {number}",
+            "seconds": f"{second} = {number}",
+        }
 
 
-def period_graph(engine: Engine, since: int | None, until: int | None, least: int) -> Table:
+def running_sums(
+    ticks: range, new_nodes: Counter[int], new_edges: Counter[int]
+) -> Iterator[Sample]:
+    """Yield the graph's size at each numbered tick; but of an empty stretch, only at the first."""
+    changes = sorted(tick for tick in {*new_nodes, *new_edges} if tick < ticks.stop)
+    nodes = edges = 0
+    start = ticks.start
+    for change in [*changes, ticks.stop]:
+        unchanged = range(start, change)
+        for tick in unchanged if edges else unchanged[:1]:
+            yield Sample(tick, nodes, edges)
+        nodes += new_nodes[change]
+        edges += new_edges[change]
+        start = change
+
+
+def period_graph(engine: Engine, since: int | None, until: int | None, *, least: int) -> GraphRows:
     """Return the pairs of the minutes from `since` up to `until`, with their counts as weights."""
-    start, end = since or 0, core.END_OF_TIME // 60 if until is None else until
+    start = since or 0
+    end = END_OF_TIME // 60 if until is None else until
     weights = f"""
         SELECT tag_a, tag_b, CAST(sum(count) AS BIGINT) AS weight FROM edge
         WHERE {DAYS} BETWEEN {start // 1440} AND {end // 1440}
@@ -152,7 +179,11 @@ def period_graph(engine: Engine, since: int | None, until: int | None, least: in
         ORDER BY tag"""
 
     def lazily(sql: str) -> Rows:
-        yield from engine.query(sql)[1]
+        yield from engine.query(sql).rows
 
-    edges = lazily(f"{weights} ORDER BY tag_a, tag_b")
-    return Table(lazily(nodes), edges, {"weight": "long"}, stored=True)
+    return GraphRows(
+        nodes=lazily(nodes),
+        edges=lazily(f"{weights} ORDER BY tag_a, tag_b"),
+        edge_columns={"weight": "long"},
+        is_storable=True,
+    )

@@ -1,0 +1,39 @@
+import random
+
+import networkx
+import pytest
+
+import oracle
+from average_degree import HashtagWindow
+from helpers import T0, jsonl, random_stream, run, v1
+from tweet_tools.analysis.series import degree_lines
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_graph_equals_brute_force_after_every_tweet(seed):
+    rng = random.Random(seed)
+    tweets = [(T0 + second, tags) for second, tags in random_stream(rng)]
+    seconds = rng.choice([0, 1, 59, 60, 600])
+    window, lines = HashtagWindow(seconds), []
+    assert type(window.graph) is networkx.Graph
+    for tweet, (nodes, edges) in zip(tweets, oracle.graphs(tweets, seconds), strict=True):
+        window.add(*tweet)
+        assert set(window.graph) == nodes
+        assert {tuple(sorted(edge)) for edge in window.graph.edges} == edges
+        assert window.edges == window.graph.number_of_edges()
+        assert window.average_degree == oracle.degree(nodes, edges)
+        lines.append(window.average_degree)
+    rows = [(time, tuple(tags), None) for time, tags in tweets]
+    assert degree_lines(HashtagWindow(seconds), rows).split() == lines
+
+
+def test_edge_has_its_newest_time():
+    window = HashtagWindow()
+    for time in (100, 120, 110):
+        window.add(time, ["a", "b"])
+    assert window.graph.edges["a", "b"] == {"last_seen": 120}
+
+
+def test_ignore_case_folds_before_pairing():
+    tweets = jsonl(v1(0, "Straße STRASSE"), v1(1, "strasse b"), v1(2, "B c"))
+    assert run("-", "-", "--ignore-case", input=tweets).out.split() == ["0.00", "1.00", "1.33"]

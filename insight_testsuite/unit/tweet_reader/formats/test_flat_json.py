@@ -1,0 +1,162 @@
+"""JSON that other tools save."""
+
+import json
+import random
+
+import pytest
+
+from average_degree import Failure, Parser
+from helpers import T0, entities, iso_time, jsonl, read, run, save, seen, v1, v1_time, v2
+from mutants import with_odd_value
+
+TAGS = ["a", "b"]
+RETWEET = [{"type": "retweeted", "id": "5"}]
+FACETS = [{"features": [{"tag": tag}]} for tag in TAGS]
+POST = {"uri": "at://1", "author": {"did": "7"}, "record": {"text": "x", "facets": FACETS}}
+LEGACY = {"created_at": v1_time(0), "full_text": "x", "entities": entities("a")}
+AUTHOR = {"user_results": {"result": {"rest_id": "7", "legacy": {"screen_name": "ann"}}}}
+NOTE = {"note_tweet_results": {"result": {"text": "x", "entity_set": entities(TAGS)}}}
+GNIP = {
+    "postedTime": iso_time(0),
+    "actor": {"id": "id:x:7", "postedTime": iso_time(-9999)},
+    "body": "x",
+}
+STATUS = {"created_at": iso_time(0), "account": {"id": "7", "created_at": iso_time(-9999)}}
+USER = {"user": {"id": 7}}
+SAME_TWEET = {
+    "snscrape": {"date": iso_time(0), "content": "#x", "hashtags": TAGS, **USER},
+    "scraper": {
+        "createdAt": v1_time(0),
+        "text": "",
+        "entities": entities(TAGS),
+        "author": {"id": "7"},
+    },
+    "twitter4j": {
+        "createdAt": "Mar 24, 2016 5:50:00 PM",
+        "hashtagEntities": [],
+        "retweetedStatus": {"hashtagEntities": entities(TAGS)["hashtags"]},
+        **USER,
+    },
+    "python-twitter": {"created_at": v1_time(0), "hashtags": entities(TAGS)["hashtags"], **USER},
+    "pandas": v1(0, TAGS, created_at=T0 * 1000, **USER),
+    "mongo": v1(0, TAGS, created_at={"$date": {"$numberLong": f"{T0}000"}}, **USER),
+    "rtweet": {"created_at": iso_time(0), "user_id": "x7", "hashtags": TAGS, "text": "x"},
+    "home-made": {"Time": T0, "Tweet": "#a #b", "User ID": 7},
+    "named like a profile": {"username": "u", "user_id": 7, "date": T0, "Tweet_Text": "#a #b"},
+    "statuses": {"statuses": [v1(0, "a", retweeted_status=v1(-9, TAGS), **USER)]},
+    "webhook": {"for_user_id": "1", "tweet_create_events": [v1(0, TAGS, **USER)]},
+    "wrapped posts": {
+        "meta": {},
+        "posts": [v2(0, "a", referenced_posts=RETWEET)],
+        "includes": {"posts": [v2(-9, TAGS, id="5")]},
+    },
+    "activity": {"data": {"event_type": "post.create", "payload": v2(0, TAGS)}},
+    "personal archive": {"tweet": v1(0, TAGS, **USER)},
+    "zeeschuimer": {
+        "timestamp_collected": 1,
+        "data": {"legacy": LEGACY, "core": AUTHOR, "note_tweet": NOTE},
+    },
+    "zeeschuimer retweet": {
+        "data": {
+            "core": AUTHOR,
+            "legacy": LEGACY | {"retweeted_status_result": {"result": {"legacy": v1(-9, TAGS)}}},
+        }
+    },
+    "gnip": GNIP
+    | {"twitter_entities": entities("a"), "long_object": {"twitter_entities": entities(TAGS)}},
+    "gnip share": GNIP | {"verb": "share", "object": GNIP | {"twitter_entities": entities(TAGS)}},
+    "mastodon": STATUS | {"content": "<p>#x</p>", "tags": [{"name": tag} for tag in TAGS]},
+    "mastodon text": STATUS | {"content": '<p><a href="/#x">#<span>a</span></a></p><p>#b</p>'},
+    "mastodon reblog": STATUS | {"content": "", "tags": [], "reblog": {"tags": TAGS}},
+    "bluesky": {"posts": [POST | {"indexedAt": iso_time(0)}]},
+    "bluesky repost": {
+        "feed": [
+            {
+                "post": POST | {"indexedAt": iso_time(-9), "author": {"did": "8"}},
+                "reason": {"by": {"did": "7"}, "indexedAt": iso_time(0)},
+            }
+        ]
+    },
+}
+
+
+@pytest.mark.parametrize("name", SAME_TWEET)
+def test_each_tools_record_gives_the_same_tweet(name, tmp_path, decoder):
+    record = SAME_TWEET[name]
+    for content in (jsonl(record), json.dumps([record], indent=1).encode()):
+        assert seen(source := save(tmp_path / "in", content)) == [(0, "a b")]
+        (row,), tally = read(source, parser=Parser((), dict))
+        assert (row[1], row[2]["author_id"], tally.damaged) == (("a", "b"), "7", 0)
+
+
+def test_personal_archive(tmp_path):
+    text = json.dumps([{"tweet": v1(n, TAGS)} for n in (9, 0)], indent=2)
+    assert seen(save(tmp_path / "tweets.js", f"window.YTD.tweets.part0 = {text}".encode())) == [
+        (0, "a b"),
+        (9, "a b"),
+    ]
+
+
+def test_includes_that_stand_apart_give_originals_and_are_no_tweets(tmp_path):
+    tweets = [v2(9, "a", referenced_tweets=RETWEET), v2(0, "x")]
+    includes = {"users": [{"id": "7", "username": "u"}], "tweets": [v2(-99, TAGS, id="5")]}
+    lines = save(tmp_path / "lines", *[*tweets, includes, {"result_count": 2}] * 2)
+    assert seen(lines) == [(0, "x")] * 2 + [(9, "a b")] * 2 and not read(lines)[1].damaged
+    save(tmp_path / "r/data_12.json", tweets)
+    save(tmp_path / "r/users_12.json", includes)
+    assert seen(tmp_path / "r") == seen(tmp_path / "r/data_12.json") == [(0, "x"), (9, "a b")]
+
+
+@pytest.mark.parametrize("wrap", [dict, lambda tweet: {"data": [tweet]}])
+def test_tweets_without_entities_get_hashtags_from_the_text(wrap, tmp_path):
+    tweets = [{"created_at": iso_time(n), "text": "#a #b" * (n == 500)} for n in range(600)]
+    assert seen(save(tmp_path / "in", *map(wrap, tweets)))[500] == (500, "a b")
+
+
+@pytest.mark.parametrize(
+    "content, cause",
+    [
+        ({"data": {"search": {"instructions": [{"entries": []}]}}}, "GraphQL"),
+        ({"created_at": {"0": 1}, "text": {"0": "x"}}, "orient='records'"),
+        (repr(v1(0)).encode(), "json.dumps"),
+        (json.dumps(v1(0)), "encoded twice"),
+        ({"a": {"b": [v1(0, id_str="1")]}}, "deeper than 'a'"),
+        ({"when": "noon", "text": "#a"}, "'when', 'text'; name it with --column time=NAME"),
+    ],
+)
+def test_what_is_not_read_is_named(content, cause, tmp_path):
+    with pytest.raises(Failure, match=cause):
+        read(save(tmp_path / "in", content))
+
+
+def test_workers_share_flat_lines_with_the_same_faults(tmp_path, small_chunks):
+    records = [{"date": iso_time(-n), "content": f"#a{n}"} for n in range(3000)]
+    records[2500:2503] = [b"{cut", {"limit": {}}, {"content": "x"}]
+    (one, tally), (many, other) = (read(save(tmp_path / "in", *records), jobs=n) for n in (1, 3))
+    assert one == many and len(one) == 2997 and tally == other
+    assert [fault.split(":")[1] for fault in tally.faults] == [
+        "2501",
+        "2503",
+    ] and tally.notices == 1
+
+
+@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("extract", [None, dict])
+def test_mutants_are_read_or_counted(seed, extract, tmp_path, monkeypatch):
+    rng = random.Random(seed)
+    monkeypatch.setattr("tweet_reader.raw.packaging.BLOCK", 9999)
+    for record in SAME_TWEET.values():
+        mutants = [with_odd_value(record, rng) for _ in range(12)]
+        _, tally = read(save(tmp_path / "in", *[record] * 13, *mutants), parser=Parser((), extract))
+        assert tally.tweets >= 13 and tally.tweets + tally.notices + tally.damaged == 25
+
+
+def test_every_command_reads_a_table(tmp_path):
+    rows = f"id,user_id,time,text\n1,7,{T0},#a #b\n2,x,{T0 + 1},#b #c\n"
+    (source := tmp_path / "in.csv").write_text(rows)
+    assert run(source, "-", module="tweets_cleaned").out.startswith("#a #b (timestamp: 2016-03-24T")
+    summary = run("add", tmp_path / "a", source, module="tweet_archive").err
+    assert "new tweets: 1" in summary and "numeric author or a time: 'tweets': 1" in summary
+    run("rollup", tmp_path / "w", source, module="edge_warehouse")
+    series = run("degree", tmp_path / "w", "-", "--every", "1m", module="edge_warehouse").out
+    assert series == run(source, "-", "--every", "1m").out and series.endswith(",3,2,1.33\n")

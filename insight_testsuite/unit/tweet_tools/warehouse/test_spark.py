@@ -1,0 +1,135 @@
+"""The warehouse on real Spark processes. Each command starts a JVM, so each test does a lot."""
+
+import gzip
+import os
+import random
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+
+from helpers import jsonl, random_stream, run, save, v1, v2
+from warehouses import ODD_TAGS, ROWS, restore, warehouse
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("java") and not os.environ.get("CI"),
+    reason="Spark needs Java, and there is none",
+)
+SPARK = "--engine", "spark", "--conf", "spark.sql.shuffle.partitions=4"
+CLUSTER = *SPARK, "--master", "local-cluster[2,1,1024]"
+EVERYTHING = "select * from edge order by year, month, day, hour, minute, tag_a, tag_b"
+FRESH_PROCESS = """
+from pyspark.sql import SparkSession
+spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+spark = spark.enableHiveSupport().getOrCreate()
+print(*spark.sql("select day, tag_a, tag_b, count from edge order by day").toLocalIterator())
+print(spark.read.parquet("archive/tweets/*").first().hashtags)
+"""
+
+
+@pytest.fixture(autouse=True)
+def loopback(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    monkeypatch.setenv("TZ", "Asia/Kolkata")
+
+
+def spark(*args, **how):
+    return warehouse(*args, timeout=600, **how)
+
+
+def test_two_executors_give_the_same_bytes_as_duckdb(tmp_path):
+    stream = random_stream(random.Random(1), 300, (0, 1, 60, 200, 3000), ODD_TAGS)
+    tweets = [v1(*tweet, text="é") for tweet in stream]
+    save(tmp_path / "in/1", *tweets[:90], b"cut off")
+    save(tmp_path / "in/2", *tweets[90:150])
+    (tmp_path / "in/3.gz").write_bytes(gzip.compress(jsonl(*tweets[150:])))
+    venv.create(tmp_path / "bare", symlinks=True)  # The executors get Python, and nothing else.
+    env = os.environ | {"PYSPARK_PYTHON": str(tmp_path / "bare/bin/python")}
+
+    done = spark("rollup", "by-spark", "in", "--cleaned", "text", *CLUSTER, env=env)
+    assert "in/1:91: " in done.err and "tweets: 300" in done.err and "damaged: 1" in done.err
+    assert (tmp_path / "text/total.txt").read_text() == "300 tweets contained unicode.\n"
+    warehouse("rollup", "by-duckdb", "in")
+    options = "--window", "3h", "--every", "7m"
+    expected = run("in", "-", "--order", "time", *options).out
+    assert warehouse("degree", "by-spark", "-", *options).out == expected
+    assert spark("degree", "by-duckdb", "-", *options, *CLUSTER).out == expected
+    assert (
+        warehouse("sql", "by-spark", EVERYTHING).out
+        == warehouse("sql", "by-duckdb", EVERYTHING).out
+    )
+
+
+def test_engines_take_turns_with_uris_and_archives(tmp_path):
+    store = "it's [a] ${x} {b}*"
+    warehouse("rollup", store, save(tmp_path / "local", v1(0, "a b")), "--ignore-case")
+    save(tmp_path / "local", v1(0, "a b"), v1(3))
+    save(tmp_path / "remote/a day/1", v1(1, "A b"), b"cut off")
+    (tmp_path / "remote/2.gz").write_bytes(gzip.compress(jsonl(v1(40 * 86400, "c d"))))
+    run("add", "archive", save(tmp_path / "x", v2(2, "B a c")), module="tweet_archive")
+    mount = (
+        "--conf",
+        f"spark.hadoop.fs.viewfs.mounttable.test.link./data={tmp_path.as_uri()}/remote",
+    )
+    args = (
+        "rollup",
+        store,
+        "local",
+        "archive",
+        "viewfs://test/data",
+        "--ignore-case",
+        *SPARK,
+        *mount,
+    )
+    assert "damaged: 1" in spark(*args).err
+    assert "sources read: 0, unchanged: 4" in spark(*args).err
+    spark("graph", store, "g.csv", "--until", "2016-04-01", *SPARK)
+    edges = (tmp_path / "g.csv").read_text().split()[1:]
+    assert edges == ["a,b,3,Undirected", "a,c,1,Undirected", "b,c,1,Undirected"]
+    months = "degree", store, "-", "--every", "1mo", "--window", "1y"
+    assert spark(*months, *SPARK).out == warehouse(*months).out
+    assert spark("sql", store, EVERYTHING, *SPARK).out == warehouse("sql", store, EVERYTHING).out
+    assert "nonesuch" in spark("sql", store, "select nonesuch from edge", *SPARK, status=1).err
+
+
+def test_migration_overlap_rotation_and_forget_are_as_on_duckdb(tmp_path):
+    store, tweets = restore(tmp_path)
+    twin = shutil.copytree(store, tmp_path / "twin")
+
+    def both(verb, *args):
+        spark(verb, store, *args, *SPARK)
+        warehouse(verb, twin, *args)
+        rows = [warehouse("sql", each, EVERYTHING).out for each in (store, twin)]
+        assert rows[0] == rows[1]
+        return [row[-5:] for row in rows[0].split() if ",x," in row], rows[0].count("\n") - 1
+
+    (tweets / "early").unlink()
+    (tweets / "moved.gz").write_bytes(gzip.compress((tweets / "late").read_bytes()))
+    (tweets / "late").unlink()
+    save(tweets / "log", v1(0, "x y", id=1), v1(0, "x y"), v1(0, "y x"))
+    (tweets / "t.csv").write_text("id,date,text\n1,2016-03-24 17:50:00,#z #y #x\n")
+    assert both("rollup", tweets) == (["x,y,3", "x,z,1"], len(ROWS) + 3)
+    save(tweets / "log", v1(0, "x y"), v1(9, "x y", id=2))
+    assert both("rollup", tweets) == (["x,y,4", "x,z,1"], len(ROWS) + 3)
+    assert both("forget", tweets / "log") == (["x,y,1", "x,z,1"], len(ROWS) + 3)
+    query = "select 1) a; select * from (select 2"
+    assert "Spark: " in spark("sql", store, query, *SPARK, status=1).err
+
+
+def test_fresh_spark_process_finds_the_table_in_the_metastore(tmp_path):
+    store = "it's a store"
+    run("add", "archive", save(tmp_path / "x", v2(2, "p q")), module="tweet_archive")
+    warehouse("rollup", store, save(tmp_path / "1", v1(0, "a b")))
+    assert "days: 1" in spark("register", store).err
+    warehouse("rollup", store, save(tmp_path / "2", v1(86400, "c d")))
+    assert "days: 2" in spark("register", store).err
+    found = subprocess.check_output([sys.executable, "-c", FRESH_PROCESS], text=True).splitlines()
+    assert found == [
+        "Row(day=24, tag_a='a', tag_b='b', count=1) Row(day=25, tag_a='c', tag_b='d', count=1)",
+        "['p', 'q']",
+    ]
+    warehouse("rollup", "other", "1")
+    assert "another table" in spark("register", "other", status=1).err

@@ -1,0 +1,14 @@
+"""Any file of tweets as rows of time, hashtags and a value. docs/input.md says what is read.
+
+files → a description of each → batches of rows → order → the caller
+
+`description` examines a file, with `raw` for its bytes and `formats` for its records. `fields`
+says what a record means. `workers` reads the files, `order` arranges their rows, `tally` counts
+them, and `reader` puts those together.
+"""
+
+from tweet_reader.description import parse_stream
+from tweet_reader.parser import Parser
+from tweet_reader.reader import Reader
+
+__all__ = ["Parser", "Reader", "parse_stream"]

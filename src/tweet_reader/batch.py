@@ -1,0 +1,53 @@
+"""What reading gives: rows, in batches, with what else was found beside them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from average_degree import Tags
+
+# A tweet's time, its hashtags, and whatever `Parser.extract` made of it. Workers send millions of
+# these, and a named tuple takes several times as long to make and to pickle. Unpack it by name.
+Row = tuple[int, Tags, Any]
+time_of = itemgetter(0)
+tags_of = itemgetter(1)
+
+
+class Fault(NamedTuple):
+    """One damaged record."""
+
+    line: int  # Counted from 1 within the file, or within the span of it that was read.
+    rows_before: int  # In its batch.
+    cause: str
+
+
+class Remark(NamedTuple):
+    """A line for the summary."""
+
+    text: str
+    below_window: int | None = None  # Then it matters only to a window of fewer seconds.
+    names_fields: bool = False  # Whether it says which fields were used.
+
+
+@dataclass
+class Batch:
+    """What some consecutive records held."""
+
+    rows: list[Row] = field(default_factory=list)
+    damage: list[Fault] = field(default_factory=list)
+    notices: int = 0
+    remarks: list[Remark] = field(default_factory=list)
+    # The rest is about their file.
+    file_start: bytes = b""
+    is_collection: bool = False  # Then the file is no stream, and must be sorted.
+    size: int = 0  # Bytes on disk that are done with, for the progress bar.
+    span_lines: int = 0  # In a span's last batch: how many lines the span had.
+
+    @property
+    def tweets(self) -> int:
+        return len(self.rows)
+
+    def add_fault(self, line: int, cause: object) -> None:
+        self.damage.append(Fault(line, self.tweets, str(cause)))

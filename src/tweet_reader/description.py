@@ -1,0 +1,99 @@
+"""Examine a file once, into a description; and read a file, or a span of one, as that says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from tweet_reader import formats
+from tweet_reader.batch import Batch
+from tweet_reader.errors import naming
+from tweet_reader.formats.protocol import Layout, Source
+from tweet_reader.parser import Parser
+from tweet_reader.raw.lines import Span, SpanLines
+from tweet_reader.raw.packaging import (
+    Packaging,
+    apply_packaging,
+    chunks_of,
+    detect_packaging,
+    read_ahead,
+    read_blocks,
+    widen_pipe,
+)
+from tweet_reader.raw.sample import Sample
+
+SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
+SHOWN = 60  # Bytes of a file's start, for a message.
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that was decided about a file. Whoever reads it, or any part of it, goes by this."""
+
+    packaging: Packaging  # From its bytes to its text.
+    layout: Layout  # From its text to its tweets.
+    start: bytes  # Of its text.
+
+
+def examine_file(path: str, parser: Parser) -> Description:
+    with open(path, "rb") as file, naming(path):
+        packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK))
+        sample = Sample(path, chunks_of(blocks, packaging, path), is_live=False)
+        return examine(sample, packaging, parser)
+
+
+def examine(sample: Sample, packaging: Packaging, parser: Parser) -> Description:
+    layout = formats.recognise(sample, parser)
+    start = b""
+    for chunk in sample.seen:
+        for line in chunk.lines[: SHOWN - len(start)]:
+            start += line[: SHOWN - len(start)]
+    return Description(packaging, layout, start)
+
+
+def parse_stream(parser: Parser, stream: BinaryIO, name: str) -> Iterator[Batch]:
+    """Examine a binary stream and read it to its end, each line as soon as it is complete."""
+    widen_pipe(stream)
+    with naming(name):
+        packaging, blocks = detect_packaging(read_blocks(stream))
+        chunks = chunks_of(read_ahead(blocks), packaging, name)
+        sample = Sample(name, chunks, is_live=not stream.seekable())
+        description = examine(sample, packaging, parser)
+    batches = read(Source(name, sample.whole_file()), description, parser)
+    yield from with_sizes(batches, stream)
+
+
+def read_file(path: str, description: Description, parser: Parser) -> Iterator[Batch]:
+    with open(path, "rb", buffering=0) as file:
+        blocks = apply_packaging(read_blocks(file), description.packaging)
+        chunks = chunks_of(read_ahead(blocks), description.packaging, path)
+        yield from with_sizes(read(Source(path, chunks), description, parser), file)
+
+
+def read_span(path: str, span: Span, description: Description, parser: Parser) -> Iterator[Batch]:
+    """Read the records that start within a span of a plain file."""
+    start = description.layout.record_start(path, span.start)
+    end = description.layout.record_start(path, span.end)
+    lines = SpanLines(path, Span(start, end))
+    yield from read(Source(path, lines, lines.span), description, parser)
+    yield Batch(size=span.end - span.start, span_lines=lines.count)
+
+
+def read(source: Source, description: Description, parser: Parser) -> Iterator[Batch]:
+    with naming(source.name):
+        for batch in description.layout.read(source, parser):
+            batch.file_start = description.start
+            batch.is_collection = description.layout.is_collection
+            yield batch
+
+
+def with_sizes(batches: Iterable[Batch], stream: BinaryIO) -> Iterator[Batch]:
+    """Note in each batch how much further the stream has been read."""
+    is_seekable = stream.seekable()
+    done = 0
+    for batch in batches:
+        if is_seekable:
+            batch.size = stream.tell() - done
+            done += batch.size
+        yield batch

@@ -1,0 +1,155 @@
+"""What a record of Twitter's, X's or Bluesky's APIs is: tweets, a notice, or damage.
+
+Every tweet leaves here in v1.1's shape: with `created_at` as text, `entities`, and any original
+as `retweeted_status`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Set
+from functools import cache
+from typing import Any
+
+from average_degree import END_OF_TIME, STREAM_NOTICES, Damaged, Json
+from tweet_reader.fields.iso_time import format_time
+from tweet_reader.fields.nested import dig, is_array_of_objects, objects, within
+
+DATED_NOTICES = {"action", "event", "screen_name", "username"}  # These have a `created_at` too.
+COMPLIANCE_EVENTS = """drop undrop withheld tweet_edit post_edit user_delete user_undelete
+    user_suspend user_unsuspend user_protect user_unprotect user_profile_modification""".split()
+BLUESKY_EVENTS = ("kind", "commit", "payload", "error")
+NOTICES = {*STREAM_NOTICES, *DATED_NOTICES, *COMPLIANCE_EVENTS, *BLUESKY_EVENTS}
+REFERENCES = ("referenced_tweets", "referenced_posts")
+UNUSUAL_KEYS = {*DATED_NOTICES, *REFERENCES}  # A tweet with none of these needs no `unwrap`.
+CONTENT_KEY = re.compile(r"(?i).*(text|content|tags)$|(body|tweets?|retweeted_status)$")
+HASHTAG_KEYS = within("entities.hashtags", "text", "tag")
+LONG_FORMS = "extended_tweet note_tweet note_post"
+
+
+class Notice:
+    """A record that is known to be no tweet, and no damage either."""
+
+
+Item = Json | Notice | Damaged
+
+
+@cache
+def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be."""
+    of_any_tweet = [*HASHTAG_KEYS, *within(LONG_FORMS, *HASHTAG_KEYS), *schema]
+    of_a_record = [
+        "created_at",
+        *of_any_tweet,
+        *within(" ".join(REFERENCES), "type", "id", *of_any_tweet),
+        *within("retweeted_status", *of_any_tweet),
+        *sorted(DATED_NOTICES),
+        "limit.track",
+        "delete.status",
+    ]
+    included = within("includes.tweets includes.posts", "id", *of_any_tweet)
+    return (*of_a_record, *within("data", *of_a_record), *included)
+
+
+def holds_only_tweets(value: Any) -> bool:
+    """Return whether `keys_to_decode` tell all about a value. If not, any key may matter."""
+    if type(value) is dict:
+        value = value.get("data", value)
+    if type(value) is list:
+        return all(holds_only_tweets(item) or is_limit_or_deletion(item) for item in value)
+    return type(value) is dict and "created_at" in value and DATED_NOTICES.isdisjoint(value)
+
+
+def is_limit_or_deletion(value: Any) -> bool:
+    return bool(dig(value, "limit") or dig(value, "delete"))
+
+
+def unwrap(record: Any, originals: Json | None = None) -> Iterator[Item]:
+    """Yield what a JSON value holds. Within a v2 page, `originals` has its included tweets."""
+    if type(record) is dict:
+        if record.get("created_at") is not None:
+            yield dated_item(record, originals or {})
+        elif originals is None and isinstance(record.get("data"), list | dict):
+            yield from page_items(record)
+        else:
+            yield undated_item(record)
+    elif is_array_of_objects(record):
+        for item in record:
+            yield from unwrap(item)
+    elif record == []:
+        yield Notice()
+    elif isinstance(record, Damaged | Notice):
+        yield record
+    else:
+        yield Damaged("not a JSON object")
+
+
+def dated_item(record: Json, originals: Json) -> Item:
+    if not UNUSUAL_KEYS.isdisjoint(record):
+        for link in objects(record, *REFERENCES):
+            if link.get("type") == "retweeted" and not record.get("retweeted_status"):
+                record["retweeted_status"] = originals.get(str(link.get("id")), link)
+        if not DATED_NOTICES.isdisjoint(record) and is_notice(record, DATED_NOTICES):
+            return Notice()
+    if type(record["created_at"]) is not str:
+        return Damaged("created_at is not text")
+    return record
+
+
+def page_items(page: Json) -> Iterator[Item]:
+    """Yield the contents of a v2 page or stream event. Each tweet gets the page's `includes`."""
+    includes = dig(page, "includes")
+    originals = {str(tweet.get("id")): tweet for tweet in objects(includes, "tweets", "posts")}
+    data = page["data"]
+    items = data if data and type(data) is list else [data]
+    for item in items:
+        if type(item) is dict:
+            item["includes"] = includes or None
+        yield from unwrap(item, originals)
+
+
+def undated_item(record: Json) -> Item:
+    event = dig(record, "commit") or dig(record, "payload")
+    if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
+        return jetstream_tweet(record, event)
+    if is_notice(record, NOTICES):
+        return Notice()
+    return Damaged("no created_at")
+
+
+def is_notice(record: Json, marks: Set[str]) -> bool:
+    """Return whether a record is marked as a notice, and has nothing of a tweet in it."""
+    keys = {key for key, value in record.items() if value is not None}
+    keys -= {key for key in keys if key.startswith("_")}  # A tool's own, such as `__twarc`.
+    is_problem = {"title", "detail"} <= keys
+    is_empty_reply = bool(keys) and keys <= {"errors", "meta"}
+    if not (is_problem or is_empty_reply or keys & marks):
+        return False
+    parts = [record, dig(record, "entities"), dig(record, "payload"), *objects(record, *keys)]
+    return not any(map(has_content, parts))
+
+
+def has_content(record: Json) -> bool:
+    return any(type(record[key]) in (str, list, dict) for key in filter(CONTENT_KEY.match, record))
+
+
+def jetstream_tweet(frame: Json, event: Json) -> Json:
+    """Take a new post at the server's time: its `createdAt` is only its author's claim."""
+    tweet = bluesky_post(dig(event, "record"))
+    microseconds = frame.get("time_us")
+    if isinstance(microseconds, int | float) and 0 <= microseconds < END_OF_TIME * 10**6:
+        tweet["created_at"] = format_time(int(microseconds) // 10**6)
+    else:
+        tweet["created_at"] = str(event.get("time"))
+    tweet["user"] = {"id": frame.get("did", event.get("did"))}
+    return tweet
+
+
+def bluesky_post(post: Json) -> Json:
+    """Return a post's text, hashtags and languages under a tweet's names."""
+    tags = []
+    for facet in objects(post, "facets"):
+        tags += [feature.get("tag") for feature in objects(facet, "features")]
+    if type(post.get("tags")) is list:
+        tags += post["tags"]
+    return {"text": post.get("text"), "entities": {"hashtags": tags}, "lang": post.get("langs")}

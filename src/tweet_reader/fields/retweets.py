@@ -1,0 +1,74 @@
+"""What a row retweets: told by a whole original, by fields about it, by a flag or by its text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from average_degree import Json
+from tweet_reader.fields.cells import Columns, as_object, is_blank
+from tweet_reader.fields.roles import Roles, first_filled
+from tweet_reader.fields.text import retweeted_name
+
+YES = {"true", "t", "yes", "1", "1.0", "retweet", "retweeted", "repost", "rt"}
+NO = {"0", "0.0", "no", "[]"}
+NO_ID = (0, -1, "0", "-1")
+ORIGINALS_FIELDS = ("id", "author_id", "author", "hashtags", "text")
+LONGEST_NAME = 98
+
+
+def unknown_original() -> Json:
+    return {"id": None}
+
+
+def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> list[Json | None]:
+    """Return what each row retweets, as a record of its own, or None."""
+    originals: list[Json | None] = [None] * len(texts)
+    if "original" in roles:
+        originals = list(map(original_in, first_filled(columns, roles["original"])))
+
+    def add_field(row: int, name: str, value: Any) -> None:
+        originals[row] = {name: value} | (originals[row] or {})
+
+    for role in ORIGINALS_FIELDS:
+        for row, cell in enumerate(first_filled(columns, roles.get(f"original_{role}", ()))):
+            if not is_blank(cell) and cell not in NO_ID:
+                add_field(row, role, cell)
+    for name in roles.get("retweet", ()):
+        for row in flagged_rows(columns[name]):
+            originals[row] = originals[row] or unknown_original()
+    for row, text in enumerate(texts):
+        author = retweeted_name(text) if text else None
+        if author and not any((originals[row] or {}).values()):
+            add_field(row, "author", author)
+    return originals
+
+
+def original_in(cell: Any) -> Json | None:
+    """Read a cell that holds a whole original, or says yes or no, or gives its id or its author."""
+    if is_blank(cell):
+        return None
+    whole = as_object(cell)
+    if whole is not None:
+        return whole or None
+    text = str(cell).strip().lower()
+    if text in NO:
+        return None
+    if text in YES:
+        return unknown_original()
+    if text.isdigit():
+        return {"id": text}
+    if len(text) <= LONGEST_NAME:
+        return {"author": cell}
+    return unknown_original()
+
+
+def flagged_rows(cells: list[Any]) -> list[int]:
+    """Return the rows that say yes. A column with a number over 1 counts retweets, and flags none.
+
+    >>> flagged_rows(["0", "1", "TRUE"]), flagged_rows(["0", "1", "7"])
+    ([1, 2], [])
+    """
+    flags = [str(cell).strip().lower() for cell in cells]
+    if any(flag.isdecimal() and int(flag[:9]) > 1 for flag in set(flags)):
+        return []
+    return [row for row, flag in enumerate(flags) if flag in YES]

@@ -1,0 +1,74 @@
+"""What a tweet's text holds: hashtags, and the name that a retweet starts with."""
+
+import html
+import re
+import unicodedata
+from functools import cache
+from itertools import chain
+
+from average_degree import Tags
+
+RETWEET = re.compile(r"RT @(\w+)")
+# With its scheme, or a host's name and then a path or a query.
+LINK = re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
+# Signs that some script writes inside a word: joiners, middle dots, geresh, tsheg and the like.
+IN_WORD = (
+    "\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"
+)
+EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
+HTML_LINE_BREAK = re.compile(r"<br\b[^<>]*>|</p><p>")
+HTML_TAG = re.compile(r"<[^<>]*>")
+
+
+def mark_ranges() -> str:
+    """Return Unicode's combining marks for a character class. `\\w` leaves them out."""
+    candidates = map(chr, chain(range(0x300, 0x20000), range(0xE0100, 0xE01F0)))
+    marks = {ord(sign) for sign in candidates if unicodedata.category(sign).startswith("M")}
+    marks -= set(map(ord, EMOJI_MARKS))
+    firsts = sorted(mark for mark in marks if mark - 1 not in marks)
+    lasts = sorted(mark for mark in marks if mark + 1 not in marks)
+    return "".join(f"{chr(first)}-{chr(last)}" for first, last in zip(firsts, lasts, strict=True))
+
+
+@cache
+def hashtag_run() -> re.Pattern[str]:
+    """Return a pattern for `#a` or `#a#b`, where that starts inside no word or HTML entity."""
+    letter = r"\w" + mark_ranges()
+    return re.compile(rf"[#＃](?<![&{letter}].)[#＃{letter}{IN_WORD}]*")
+
+
+def find_hashtags(text: str) -> Tags:
+    """Return the distinct hashtags in a text, without their `#`.
+
+    >>> find_hashtags("##a #b#c, ＃日本 #2016 it&#39;s https://example.com/#top #_")
+    ('a', 'b', 'c', '日本')
+    """
+    if "#" not in text and "＃" not in text:
+        return ()
+    if "/" in text or "?" in text:
+        text = without_links(text)
+    start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
+    runs = hashtag_run().findall(text, start)
+    tags: dict[str, None] = {}
+    for word in "#".join(runs).replace("＃", "#").split("#"):
+        if word and any(map(str.isalpha, word)):
+            tags[word.rstrip("·・")] = None
+    return tuple(tags)
+
+
+def without_links(text: str) -> str:
+    """Links are slow to find, so only the words with a `#` are kept and searched."""
+    text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
+    if "/" in text or "?" in text:
+        return LINK.sub(" ", text)
+    return text
+
+
+def retweeted_name(text: str) -> str | None:
+    """Return the name in a text that starts `RT @name:`."""
+    match = RETWEET.match(text)
+    return match[1] if match else None
+
+
+def from_html(markup: str) -> str:
+    return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))

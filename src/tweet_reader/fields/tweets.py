@@ -1,0 +1,101 @@
+"""Make tweets of rows, in v1.1's shape, so that all later code sees one shape.
+
+`retweeted_status` is False where a field says that a tweet is no retweet, and None if none tells.
+`entities.from_text` says that the hashtags were found in the text.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from average_degree import Json
+from tweet_reader.fields.authors import user_of
+from tweet_reader.fields.cells import BadCell, Columns, as_ids, as_object, as_text, is_blank
+from tweet_reader.fields.hashtags import Listed, listed_tags, written_tags
+from tweet_reader.fields.retweets import originals_of
+from tweet_reader.fields.roles import Roles, columns_of, find_roles, first_filled, names_in
+
+TELLS_OF_RETWEETS = {"original", "original_id", "retweet"}
+
+
+@dataclass(frozen=True)
+class TweetMaker:
+    columns: Columns
+    roles: Roles
+    records: list[Json]  # Each row whole, or empty. Its tweet keeps the keys that have no role.
+    from_text: bool  # Whether a row that lists no hashtags gets those of its text.
+    are_originals: bool = False  # Those retweet nothing, and may be without entities.
+
+    def tweets(self) -> list[Json | BadCell]:
+        """Return a tweet for each row, as yet without its time."""
+        texts = list(map(as_text, self.cells("text")))
+        rows = zip(
+            self.records,
+            as_ids(self.cells("id")),
+            map(user_of, self.cells("author"), as_ids(self.cells("author_id"))),
+            texts,
+            self.hashtags(texts),
+            self.cells("language"),
+            self.originals(texts),
+            strict=True,
+        )
+        tweets: list[Json | BadCell] = []
+        for record, number, user, text, tags, language, original in rows:
+            if isinstance(tags, BadCell):
+                tweets.append(tags)
+                continue
+            tweet = {
+                **record,
+                "id": number,
+                "id_str": number,
+                "user": user,
+                "author_id": user["id"] if user else None,
+                "text": text,
+                "lang": None if is_blank(language) else language,
+                "retweeted_status": original,
+                "entities": self.entities(record, tags),
+            }
+            tweets.append(tweet)
+        return tweets
+
+    def cells(self, role: str) -> list[Any]:
+        if role not in self.roles:
+            return [None] * len(self.records)
+        return first_filled(self.columns, self.roles[role])
+
+    def hashtags(self, texts: list[str | None]) -> list[Listed]:
+        tags = listed_tags(self.columns, self.roles.get("hashtags", ()), len(self.records))
+        if self.from_text:
+            for row, written in enumerate(written_tags(texts)):
+                if written and not tags[row]:
+                    tags[row] = written
+        return tags
+
+    def entities(self, record: Json, tags: tuple[str, ...] | None) -> Json | None:
+        if tags is None and self.are_originals:
+            return None  # Then its retweet keeps its own hashtags.
+        entities: Json = {"hashtags": list(tags) if tags else []}
+        if self.from_text:
+            entities["from_text"] = True
+        if "entities" in record:
+            return (as_object(record["entities"]) or {}) | entities
+        return entities
+
+    def originals(self, texts: list[str | None]) -> list[Json | bool | None]:
+        """Return each row's `retweeted_status`."""
+        no_original = None if TELLS_OF_RETWEETS.isdisjoint(self.roles) else False
+        statuses: list[Json | bool | None] = [no_original] * len(texts)
+        if self.are_originals:
+            return statuses
+        found = enumerate(originals_of(self.columns, self.roles, texts))
+        by_row = {row: original for row, original in found if original}
+        records = list(by_row.values())
+        roles = find_roles(names_in(records))
+        maker = TweetMaker(
+            columns_of(records, roles), roles, records, from_text=self.from_text, are_originals=True
+        )
+        for row, original in zip(by_row, maker.tweets(), strict=True):
+            if not isinstance(original, BadCell):
+                statuses[row] = original
+        return statuses

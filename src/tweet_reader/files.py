@@ -1,0 +1,67 @@
+"""Which files a path stands for."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from tweet_reader.store_files import INDEX, is_archive_index
+
+# academictwitteR saves each v2 page as two files: its tweets, and its `includes`.
+TWEETS_FILE = re.compile(r"data_(?P<ending>\d*\.json)$")
+INCLUDES_FILE = re.compile(r"\busers_\d*\.json$")
+
+
+def is_pipe(path: str) -> bool:
+    """Return whether a path is there, and is neither a file nor a folder. "-" counts as a pipe."""
+    if path == "-":
+        return True
+    return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def list_files(path: str, seen: set[str]) -> Iterator[str]:
+    """Yield a folder's files in path order: none that is hidden, and none twice through links.
+    The real path of each file and folder is added to `seen`."""
+    return walk(path, os.path.realpath(path), seen)
+
+
+def walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
+    if real_path in seen:
+        return
+    seen.add(real_path)
+    index = os.path.join(path, INDEX)
+    if os.path.isfile(path) or not os.path.exists(path):  # A broken link must fail, not vanish.
+        yield path
+    elif is_archive_index(index):
+        yield index  # It stands for all of the archive.
+    elif os.path.isdir(path):
+        for name in sorted(os.listdir(path)):
+            if name.startswith("."):
+                continue
+            child = os.path.join(path, name)
+            if os.path.islink(child):
+                yield from list_files(child, seen)
+            else:  # Asking the system for every real path would be slow.
+                yield from walk(child, os.path.join(real_path, name), seen)
+
+
+def redirected_file() -> str | None:
+    """Return the file behind `< file`, if nothing has been read from it yet."""
+    path = os.path.realpath("/dev/stdin")
+    if os.path.isfile(path) and os.lseek(0, 0, os.SEEK_CUR) == 0:
+        return path
+    return None
+
+
+def includes_file_of(path: str) -> str | None:
+    """
+    >>> includes_file_of("crawl/data_12.json"), includes_file_of("tweets.json")
+    ('crawl/users_12.json', None)
+    """
+    other = TWEETS_FILE.sub(r"users_\g<ending>", path)
+    return None if other == path else other
+
+
+def is_includes_file(path: str) -> bool:
+    return bool(INCLUDES_FILE.search(path))

@@ -1,0 +1,28 @@
+"""One module for each format. `protocol` says what such a module must have."""
+
+from importlib import import_module
+
+from tweet_reader.formats.api_json import ApiJson
+from tweet_reader.formats.protocol import Examine, Layout
+from tweet_reader.parser import Parser
+from tweet_reader.raw.sample import Sample
+
+# They are asked in this order, and each is imported only when its turn comes.
+FORMATS = (
+    "api_json",
+    "parquet",
+    "archive",
+    "unreadable",
+    "csv_table",
+    "flat_json",
+    "other_table",
+)
+
+
+def recognise(sample: Sample, parser: Parser) -> Layout:
+    for name in FORMATS:
+        examine: Examine = import_module(f"{__name__}.{name}").examine
+        layout = examine(sample, parser)
+        if layout:
+            return layout
+    return ApiJson(is_collection=False)  # That counts and names each line as damage.

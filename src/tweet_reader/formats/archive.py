@@ -1,0 +1,73 @@
+"""The collected tweets of a tweet archive, for which its `index.json` stands.
+
+They come as `tweet-archive tweets` would print them: by time, and then by id.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import itemgetter
+from pathlib import Path
+
+from tweet_reader import store_files
+from tweet_reader.batch import Batch, Row, time_of
+from tweet_reader.errors import Refusal
+from tweet_reader.fields.conventions import Conventions
+from tweet_reader.formats.parquet import pages_of
+from tweet_reader.formats.protocol import Layout, Source
+from tweet_reader.optional import library
+from tweet_reader.pages import batch_of
+from tweet_reader.parser import Parser
+from tweet_reader.raw.sample import Sample
+
+
+@dataclass(frozen=True, kw_only=True)
+class Archive(Layout):
+    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+        root = Path(source.name).parent
+        known = Conventions(parser.time_format, lists_hashtags=True)  # Even if none has any.
+        with_ids: list[tuple[int, Row]] = []
+        with readers_lock(root):
+            for path in files_of_tweets(root):
+                for page in pages_of(path, parser):
+                    known, times = known.after(page)
+                    batch = batch_of(page, times, known, parser)
+                    damaged = {fault.line for fault in batch.damage}
+                    numbered = zip(page.numbers, page.columns["id"], strict=True)
+                    ids = [tweet_id for number, tweet_id in numbered if number not in damaged]
+                    with_ids += zip(ids, batch.rows, strict=True)
+                    yield Batch(damage=batch.damage)
+        with_ids.sort(key=itemgetter(0))
+        rows = [row for _, row in with_ids]
+        yield Batch(sorted(rows, key=time_of))
+
+
+def examine(sample: Sample, parser: Parser) -> Layout | None:
+    return Archive() if store_files.is_archive_index(sample.name) else None
+
+
+@contextmanager
+def readers_lock(root: Path) -> Iterator[None]:
+    """Keep a writer from moving files within the block."""
+    if not (root / store_files.READERS_LOCK).exists():  # A copy may lack the hidden files.
+        yield
+        return
+    fcntl = library("fcntl")
+    with open(root / store_files.READERS_LOCK, "rb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+
+
+def files_of_tweets(root: Path) -> Iterator[Path]:
+    if (root / store_files.JOURNAL).exists():
+        raise Refusal(f"a change was cut short; finish it with: tweet-archive info {root}")
+    index = json.loads((root / store_files.INDEX).read_bytes())
+    if index.get("version") != store_files.ARCHIVE_VERSION:
+        raise Refusal("this archive has a newer format; upgrade this program")
+    for shelf, buckets in sorted(index["shelves"].items()):
+        if shelf.startswith("tweets/"):
+            for bucket in buckets:
+                yield root / store_files.bucket_name(shelf, bucket["first"], bucket["last"])

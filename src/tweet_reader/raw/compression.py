@@ -1,0 +1,164 @@
+"""gzip, bzip2, xz and Zstandard.
+
+A compressed file is a series of members. A collector that is killed and restarted leaves one that
+is cut off, and then goes on with a new one. The libraries give up there, so members are found here.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, pairwise, repeat
+from typing import Any, NamedTuple
+
+from average_degree import Failure
+from tweet_reader.optional import library
+
+STEP = 1 << 20  # The most bytes that go into a decompressor at a time, or come out.
+FIRST_STEPS = (8 << 10, 64 << 10)  # A fault spoils its whole step, which in a small file is all.
+LONGEST_START = 10  # Bytes.
+
+
+class Loss(NamedTuple):
+    """Stands between blocks of text where some could not be unpacked."""
+
+    skipped: int  # Compressed bytes.
+
+    def __str__(self) -> str:
+        return f"compressed data ends early or is corrupt; {self.skipped} bytes were skipped"
+
+
+Block = bytes | Loss
+
+
+class Compression(NamedTuple):
+    first_byte: bytes
+    start: re.Pattern[bytes]  # Of each member.
+    modules: tuple[str, ...]  # Any of these has the decompressor. The last can be installed.
+    decompressor: str
+    arguments: tuple[int, ...] = ()
+
+    def new_decompressor(self) -> Any:
+        module = library(*self.modules)
+        if not module:
+            cure = f"run: python -m pip install {self.modules[-1]}"
+            raise Failure(f"this compression needs a package; {cure}")
+        return getattr(module, self.decompressor)(*self.arguments)
+
+
+GZIP = Compression(
+    first_byte=b"\x1f",
+    # Its mark, the flags that tools set, a time, a level and a system.
+    start=re.compile(rb"\x1f\x8b\x08[\0\1\4\x08\t\x0c\x10\x18](?s:....)[\0\2\4][\0-\x13\xff]"),
+    modules=("zlib_ng.zlib_ng", "zlib"),
+    decompressor="decompressobj",
+    arguments=(31,),  # With gzip's header.
+)
+BZIP2 = Compression(
+    first_byte=b"B",
+    start=re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
+    modules=("bz2",),
+    decompressor="BZ2Decompressor",
+)
+XZ = Compression(
+    first_byte=b"\xfd",
+    start=re.compile(rb"\xfd7zXZ\0"),
+    modules=("lzma",),
+    decompressor="LZMADecompressor",
+)
+ZSTANDARD = Compression(
+    first_byte=b"\x28",
+    start=re.compile(rb"\x28\xb5\x2f\xfd"),
+    modules=("compression.zstd", "backports.zstd"),
+    decompressor="ZstdDecompressor",
+)
+
+
+def compression_of(head: bytes) -> Compression | None:
+    for compression in (GZIP, BZIP2, XZ, ZSTANDARD):
+        if compression.start.match(head):
+            return compression
+    return None
+
+
+def unpack(blocks: Iterator[bytes], compression: Compression) -> Iterator[Block]:
+    """Yield each member's text. After one that is cut off or corrupt, go on with the next."""
+    unpacker = Unpacker(compression)
+    for piece in pieces_of(blocks, compression):
+        if unpacker.starts_member(piece):
+            yield from unpacker.end_member()
+            unpacker.begin_member()
+        yield from unpacker.take(piece)
+    yield from unpacker.end_member()
+
+
+def pieces_of(blocks: Iterator[bytes], compression: Compression) -> Iterator[bytes]:
+    """Cut blocks so that whatever looks like a member's start is at the start of a piece."""
+    steps = chain(FIRST_STEPS, repeat(STEP))
+    for block, step in zip(blocks, steps, strict=False):
+        while compression.first_byte in block[1 - LONGEST_START :]:  # A start may be cut in two.
+            more = next(blocks, b"")
+            if not more:
+                break
+            block += more
+        starts = {match.start() for match in compression.start.finditer(block)}
+        for begin, end in pairwise(sorted({0, *starts, len(block)})):
+            for at in range(begin, end, step):
+                yield block[at : min(at + step, end)]
+
+
+@dataclass
+class Unpacker:
+    compression: Compression
+    member: Any = None  # The decompressor, while a member is under way.
+    skipped: int = 0  # Bytes since the last that gave any text.
+
+    def starts_member(self, piece: bytes) -> bool:
+        if not self.compression.start.match(piece):
+            return False
+        if self.member is None:
+            return True
+        try:  # Within a member, those bytes are mere chance unless text follows them.
+            return b"\1" not in self.compression.new_decompressor().decompress(piece, STEP)
+        except Exception:  # Each library has its own.
+            return False
+
+    def begin_member(self) -> None:
+        self.member = self.compression.new_decompressor()
+        self.skipped = 0
+
+    def end_member(self) -> Iterator[Loss]:
+        if self.member is not None or self.skipped:
+            yield Loss(self.skipped)
+
+    def take(self, piece: bytes) -> Iterator[bytes]:
+        if self.member is None:
+            self.skip(piece)
+            return
+        self.skipped += len(piece)
+        try:
+            yield from self.decompress(piece)
+        except Exception:  # Each library has its own.
+            self.member = None
+            self.skipped = max(self.skipped, len(piece))
+
+    def decompress(self, piece: bytes) -> Iterator[bytes]:
+        while not self.member.eof:
+            text = self.member.decompress(piece, STEP)
+            if not text:
+                break
+            self.skipped = 0
+            yield text
+            piece = getattr(self.member, "unconsumed_tail", b"")  # The others keep theirs.
+        if self.member.eof:
+            rest = self.member.unused_data
+            self.member = None
+            self.skipped = 0
+            self.skip(rest)
+
+    def skip(self, data: bytes) -> None:
+        """Count bytes that lie outside any member. Zeros right after one are only padding."""
+        if not self.skipped:
+            data = data.lstrip(b"\0")
+        self.skipped += len(data)

@@ -1,0 +1,164 @@
+"""From lines to rows of cells, on the standard `csv` module. A bad quote spoils only its row."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+import io
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
+
+from tweet_reader.errors import Refusal
+from tweet_reader.raw import lines as raw_lines
+from tweet_reader.raw.lines import BYTE_ORDER_MARK
+
+Cells = list[str]
+DELIMITERS = ",;\t|"
+FIRST_LINES = 1024  # From which a table is recognised.
+LONGEST_TITLE = 50  # Lines, with the header.
+CELL_TOO_LONG = "a cell is over the limit of 256 MB; is a quote left open?"
+
+
+def as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    """A byte that is not UTF-8 is most likely from a spreadsheet on Windows."""
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("as_windows_1252", as_windows_1252)
+
+
+def decoded(lines: list[bytes]) -> list[str]:
+    joined = b"".join(lines)
+    if b"\0" in joined or BYTE_ORDER_MARK in joined:  # Joined files have a mark each.
+        lines = [line.removeprefix(BYTE_ORDER_MARK).replace(b"\0", b" ") for line in lines]
+    return [line.decode("utf-8", "as_windows_1252") for line in lines]
+
+
+def ends_lines_with_cr(head: bytes) -> bool:
+    return b"\n" not in head or head.count(b"\r") > 2 * head.count(b"\n") + 1
+
+
+def text_lines(lines: list[bytes], cr_only: bool) -> list[str]:
+    if cr_only:
+        lines = b"".join(lines).splitlines(keepends=True)
+    return decoded(lines)
+
+
+def first_lines(head: bytes) -> list[str]:
+    lines = list(islice(io.BytesIO(head), FIRST_LINES))
+    return text_lines(lines, ends_lines_with_cr(head))[:FIRST_LINES]
+
+
+class Header(NamedTuple):
+    number: int  # Of its line.
+    delimiter: str
+    names: tuple[str, ...]
+
+
+def possible_headers(lines: list[str]) -> Iterator[Header]:
+    """Yield each of the first lines under each delimiter, its most frequent one first."""
+    for number, line in enumerate(lines[:LONGEST_TITLE], 1):
+        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
+            names = tuple(name.strip() for name in split_line(line, delimiter))
+            yield Header(number, delimiter, names)
+
+
+def split_line(line: str, delimiter: str) -> Cells:
+    """Return the cells of one line, however careless its quotes."""
+    csv.field_size_limit(raw_lines.MAX_RECORD)
+    flat = line.rstrip("\r\n").replace("\r", " ")
+    try:
+        return next(csv.reader([flat], delimiter=delimiter, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+class Dialect(NamedTuple):
+    delimiter: str
+    space_follows: bool  # Whether a space follows each delimiter.
+    escape: str | None = None  # What stands before a quote in a cell, if it is not doubled.
+    has_quoting: bool = True
+
+    def reader(self, lines: Iterable[str]) -> Any:
+        csv.field_size_limit(raw_lines.MAX_RECORD)
+        return csv.reader(
+            lines,
+            strict=True,
+            delimiter=self.delimiter,
+            skipinitialspace=self.space_follows,
+            escapechar=self.escape,
+            quoting=csv.QUOTE_MINIMAL if self.has_quoting else csv.QUOTE_NONE,
+        )
+
+    def reader_from(self, lines: list[str], start: int) -> Any:
+        """Return a reader of `lines[start:]`, without the cost of copying them."""
+        return self.reader(map(lines.__getitem__, range(start, len(lines))))
+
+
+@dataclass
+class Rows:
+    """The rows in the first `lines_taken` of some lines."""
+
+    cells: list[Cells | None] = field(default_factory=list)  # None, where a quote is not closed.
+    starts: list[int] = field(default_factory=list)  # The number of each one's first line.
+    lines_taken: int = 0
+    careless: int = 0  # How many broke the rules of quoting, but could be read.
+
+
+@dataclass(frozen=True)
+class Splitter:
+    dialect: Dialect
+    width: int
+    is_row: Callable[[Cells], bool]  # Whether some cells look like a whole row of this table.
+
+    def split(self, lines: list[str], *, first_number: int = 1, more_follow: bool) -> Rows:
+        """Return the rows in some lines. If more follow, a row that may go on is left."""
+        rows = Rows()
+        while rows.lines_taken < len(lines):
+            try:
+                self.take_valid_rows(lines, first_number, rows)
+            except csv.Error as error:
+                if "field limit" in str(error):
+                    raise Refusal(CELL_TOO_LONG) from None
+                if "end of data" in str(error) and more_follow:
+                    break
+            if rows.lines_taken < len(lines):
+                self.take_line_alone(lines, first_number, rows)
+        return rows
+
+    def take_valid_rows(self, lines: list[str], first_number: int, rows: Rows) -> None:
+        """Take rows until one does not parse, or has swallowed others with an open quote."""
+        base = taken = rows.lines_taken
+        reader = self.dialect.reader_from(lines, base)
+        try:
+            for cells in reader:
+                end = base + reader.line_num
+                if end > taken + 1 and self.are_rows(lines[taken + 1], lines[end - 1]):
+                    return
+                rows.cells.append(cells)
+                rows.starts.append(first_number + taken)
+                taken = end
+        finally:
+            rows.lines_taken = taken
+
+    def take_line_alone(self, lines: list[str], first_number: int, rows: Rows) -> None:
+        line = lines[rows.lines_taken]
+        if line.count('"') % 2 == 0:
+            rows.cells.append(split_line(line, self.dialect.delimiter))
+            rows.careless += 1
+        else:
+            rows.cells.append(None)
+        rows.starts.append(first_number + rows.lines_taken)
+        rows.lines_taken += 1
+
+    def are_rows(self, second: str, last: str) -> bool:
+        """Return whether the second and last lines of what seems one row are rows of their own."""
+        delimiter = self.dialect.delimiter
+        if second.count(delimiter) < self.width - 1 or second.count('"') % 2:
+            return False
+        if last.startswith('"'):
+            return False
+        return self.is_row(split_line(second, delimiter)) and self.is_row(last.split(delimiter))

@@ -1,0 +1,56 @@
+"""The start of a file, which each format may look at in turn before one of them reads it all."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import chain, count
+
+from tweet_reader.raw.lines import BYTE_ORDER_MARK, Chunk
+
+HEAD = 1 << 20  # Bytes.
+JSON_START = re.compile(rb"\s*(\{|\[\s*[{\]])")
+JAVASCRIPT_START = re.compile(rb"\s*(?:window\.YTD|Grailbird\.data)[\w.]*\s*=")  # X's archives.
+
+
+class Sample:
+    def __init__(self, name: str, chunks: Iterator[Chunk], is_live: bool) -> None:
+        self.name = name
+        self.is_live = is_live  # Then asking for more may wait for ever.
+        self.seen: list[Chunk] = []
+        self._unseen = chunks
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yield chunks from the first on, and keep them for whoever looks next."""
+        for place in count():
+            if place == len(self.seen):
+                following = next(self._unseen, None)
+                if following is None:
+                    return
+                self.seen.append(following)
+            yield self.seen[place]
+
+    def whole_file(self) -> Iterator[Chunk]:
+        """Give up the sample, and return all chunks without keeping them."""
+        return chain(self.seen, self._unseen)
+
+    def seen_text(self) -> bytes:
+        return b"".join(line for chunk in self.seen for line in chunk.lines)
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first megabyte, however the file arrives."""
+        head = bytearray()
+        for chunk in self.chunks():
+            for line in chunk.lines:
+                head += line[:HEAD]
+                if len(head) >= HEAD:
+                    break
+            if len(head) >= HEAD:
+                break
+        return bytes(head).removeprefix(BYTE_ORDER_MARK)
+
+    @property
+    def starts_like_json(self) -> bool:
+        return bool(JSON_START.match(self.head) or JAVASCRIPT_START.match(self.head))

@@ -1,0 +1,97 @@
+"""Read the parts of a plan, here or in worker processes, and give their batches in its order."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import cycle, islice
+from typing import TYPE_CHECKING, BinaryIO
+
+from average_degree import Failure
+from tweet_reader import relay
+from tweet_reader.batch import Batch
+from tweet_reader.description import parse_stream, read_file, read_span
+from tweet_reader.parser import Parser
+from tweet_reader.plan import Part
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+AT_ONCE = 128  # Batches in one message.
+PathsAndBatches = Iterator[tuple[str, Batch]]
+
+
+def unbuffered_stdin() -> BinaryIO:
+    """A thread that waits in the buffered one would keep Python from ending."""
+    return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+
+
+def read_part(part: Part, parser: Parser) -> Iterator[Batch]:
+    if part.description and part.span:
+        yield from read_span(part.path, part.span, part.description, parser)
+    elif part.description:
+        yield from read_file(part.path, part.description, parser)
+    elif part.path == "-":
+        yield from parse_stream(parser, unbuffered_stdin(), part.path)
+    else:
+        with open(part.path, "rb", buffering=0) as file:
+            yield from parse_stream(parser, file, part.path)
+
+
+@contextmanager
+def reading(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBatches]:
+    """Give each batch with its file's path. Workers start at once, while the caller gets ready."""
+    if jobs == 1:
+        yield ((part.path, batch) for part in parts for batch in read_part(part, parser))
+        return
+    import multiprocessing  # Here, because a small input does not need it.
+
+    workers = []
+    pipes = []
+    try:
+        for first in range(min(jobs, len(parts))):
+            our_end, their_end = multiprocessing.Pipe()
+            arguments = (parts[first::jobs], parser, their_end, our_end)
+            worker = multiprocessing.Process(target=work, args=arguments, daemon=True)
+            workers.append(worker)
+            pipes.append(our_end)
+            worker.start()
+            their_end.close()
+        yield received(parts, pipes)
+    finally:
+        for worker in workers:
+            if worker.is_alive():
+                worker.kill()
+                worker.join()
+
+
+def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Connection) -> None:
+    """Send each part's batches. A full pipe is what keeps a worker from running far ahead."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parents_end.close()  # So that sending fails, and this process ends, if its parent dies.
+    with suppress(ConnectionError):
+        for part in parts:
+            relay.send(in_groups(read_part(part, parser)), pipe.send)
+
+
+def in_groups(batches: Iterator[Batch]) -> Iterator[list[Batch]]:
+    for first in batches:
+        yield [first, *islice(batches, AT_ONCE - 1)]
+
+
+def received(parts: list[Part], pipes: list[Connection]) -> PathsAndBatches:
+    """The parts were dealt out in turn, so the workers are asked in turn."""
+    for part, pipe in zip(parts, cycle(pipes)):
+        for group in relay.receive(partial(next_message, pipe)):
+            for batch in group:
+                yield part.path, batch
+
+
+def next_message(pipe: Connection) -> object:
+    try:
+        return pipe.recv()
+    except (EOFError, OSError):
+        raise Failure("a parsing process died; if memory is short, try --jobs 1") from None

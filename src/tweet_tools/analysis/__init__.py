@@ -1,0 +1,1 @@
+"""What is computed from tweets: the series, voices, filters and trends."""

@@ -1,0 +1,177 @@
+"""At each tick, what was in the window: the rows of `hashtag-trends`."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from heapq import nlargest, nsmallest
+from itertools import chain
+from typing import NamedTuple
+
+from average_degree import END_OF_TIME, HashtagWindow, format_degree
+from tweet_reader.fields.iso_time import format_time
+from tweet_tools.analysis.counts import Period
+from tweet_tools.analysis.series import tick_after
+from tweet_tools.analysis.voices import Tweet, time_of
+
+RISE = 3  # The least score of a rising hashtag, in standard deviations of chance.
+RISING_SHOWN = 3
+TOP_SHOWN = 5
+
+
+class TableRow(NamedTuple):
+    """docs/trends.md says what each column means."""
+
+    time: str
+    nodes: int
+    edges: int
+    average_degree: float
+    shared_degree: float
+    tweets: int
+    retweets: int
+    authors: int | None
+    largest_component: int
+    top: str
+    rising: str
+    partial: int
+
+
+class Rising(NamedTuple):
+    tag: str
+    score: float
+
+
+class Trends:
+    """Feeds a `HashtagWindow`, and keeps the tweets of its window and of the one before."""
+
+    def __init__(self, window: HashtagWindow, step: int, *, counts_authors: bool = True) -> None:
+        self.window = window
+        self.step = step  # It may grow between ticks.
+        self.counts_authors = counts_authors
+        self.now = self.new_period()
+        self.before = Period()
+        self.fresh: list[Tweet] = []  # Read since the last tick, and in neither period yet.
+        self.tick = 0  # The one being described, or else the next; 0 before the first tweet.
+        self.first = END_OF_TIME  # The time of the oldest tweet that was not late,
+        self.last = 0  # and of the newest.
+        self.has_authors = False
+        self.was_empty = False  # Whether the window at the tick before had no tweets.
+
+    def new_period(self) -> Period:
+        return Period(counts_pairs=True, counts_authors=self.counts_authors)
+
+    def ticks(self, batches: Iterable[list[Tweet]]) -> Iterator[int]:
+        """Yield each tick as the clock reaches it, but of a run without tweets only the first.
+        Until the next is asked for, this object describes the window that ends there."""
+        for tweet in chain.from_iterable(batches):
+            if tweet.time > self.last:
+                self.last = tweet.time
+            if tweet.time >= self.tick:
+                yield from self.ticks_up_to(tweet.time)
+            self.take(tweet)
+        if self.tick:
+            yield from self.close_tick()
+
+    def ticks_up_to(self, time: int) -> Iterator[int]:
+        if not self.tick:
+            self.tick = tick_after(time, self.step)
+        while self.tick <= time:
+            yield from self.close_tick()
+            skip_to = self.tick if self.now.tweets else time  # An empty window stays empty.
+            self.tick = tick_after(skip_to, self.step)
+
+    def take(self, tweet: Tweet) -> None:
+        window, time = self.window, tweet.time
+        if time != window.clock or len(tweet.tags) > 1:  # Most tweets can change nothing there.
+            window.add(time, tweet.tags)
+            if time < window.clock - window.seconds:
+                return  # It is late.
+        if time < self.first:
+            self.first = time
+        if time >= self.tick - 2 * window.seconds:
+            self.fresh.append(tweet)
+        if tweet.author:
+            self.has_authors = True
+
+    def close_tick(self) -> Iterator[int]:
+        """Move the window's end to the tick, and yield that unless a run of empty ones goes on."""
+        self.window.advance(self.tick)
+        self.move_periods()
+        if self.now.tweets or not self.was_empty:
+            self.was_empty = not self.now.tweets
+            yield self.tick
+
+    def move_periods(self) -> None:
+        start = self.tick - self.window.seconds
+        earlier_start = start - self.window.seconds
+        # Where all of a period goes at once, its counts need not be undone tweet by tweet.
+        if self.before.lies_within(0, earlier_start):
+            self.before = Period()
+            if self.now.lies_within(earlier_start, start):
+                self.before = self.now
+                self.before.count_only_hashtags()
+                self.now = self.new_period()
+        fresh = sorted(self.fresh, key=time_of)
+        self.fresh = []
+        too_old = bisect_left(fresh, start, key=time_of)
+        self.before.add(self.now.remove_before(start))
+        self.before.add(fresh[:too_old])
+        self.before.remove_before(earlier_start)
+        self.now.add(fresh[too_old:])
+
+    @property
+    def is_partial(self) -> bool:
+        return self.tick - self.window.seconds < self.first or self.tick > self.last + 1
+
+    @property
+    def shared_edges(self) -> int:
+        """How many edges two or more voices used."""
+        return len(self.now.pairs.shared)
+
+    def shared_degree(self) -> float:
+        nodes = set(chain.from_iterable(self.now.pairs.shared))
+        return float(format_degree(len(nodes), self.shared_edges))
+
+    def rising(self) -> list[Rising]:
+        """Return the hashtags that gained the most voices."""
+        if self.tick - 2 * self.window.seconds < self.first:
+            return []
+        squares = {}  # Of their scores, which are exact, so that ties are ties.
+        for tag in self.now.tags.shared:
+            now = len(self.now.tags.voices[tag])
+            if now < RISE**2:  # Too few, even if it had none before.
+                continue
+            before = len(self.before.tags.voices.get(tag, ()))
+            square = Fraction((now - before) ** 2, now + before)
+            if now > before and square >= RISE**2:
+                squares[tag] = square
+        best = nsmallest(RISING_SHOWN, squares, key=lambda tag: (-squares[tag], tag))
+        return [Rising(tag, float(squares[tag]) ** 0.5) for tag in best]
+
+    def top(self) -> list[str]:
+        uses = self.now.tags.uses
+        least = min(nlargest(TOP_SHOWN, uses.values()), default=0)
+        leading = [tag for tag, count in uses.items() if count >= least]
+        return nsmallest(TOP_SHOWN, leading, key=lambda tag: (-uses[tag], tag))
+
+    def row(self) -> TableRow:
+        import networkx
+
+        components = networkx.connected_components(self.window.graph)
+        top = [f"{tag}:{self.now.tags.uses[tag]}" for tag in self.top()]
+        rising = [each.tag for each in self.rising()]
+        return TableRow(
+            time=format_time(self.tick),
+            nodes=len(self.window.graph),
+            edges=self.window.edges,
+            average_degree=float(self.window.average_degree),
+            shared_degree=self.shared_degree(),
+            tweets=len(self.now.tweets),
+            retweets=self.now.retweets,
+            authors=self.now.known_authors() if self.has_authors else None,
+            largest_component=max(map(len, components), default=0),
+            top=" ".join(top),
+            rising=" ".join(rising),
+            partial=int(self.is_partial),
+        )

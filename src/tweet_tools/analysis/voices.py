@@ -1,0 +1,125 @@
+"""Who wrote a tweet, and whose words it carries: its voice.
+
+A retweet has the voice of its original, so that spam and storms have one voice each, and a
+conversation has many.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any
+
+from average_degree import Json, Tags
+from tweet_reader import Parser
+from tweet_reader.batch import Row
+from tweet_reader.fields.text import retweeted_name
+
+AUTHOR_KEYS = ("user.id", "user.id_str", "user.screen_name", "author.id", "author.username")
+KEYS = ("id", "id_str", "author_id", "lang", "text", "full_text", *AUTHOR_KEYS)
+# An author's id; "@" and a name; "#" and an original's id; or a number, for a voice of its own.
+Voice = str | int
+
+
+@dataclass(slots=True)
+class Tweet:
+    """Each field but the first two is None where it is not known."""
+
+    time: int
+    tags: Tags
+    id: str | None = None
+    author: str | None = None  # An id, or else the handle.
+    handle: str | None = None  # "@" and the author's name, in lower case.
+    voice: Voice | None = None
+    is_retweet: bool | None = None
+    language: Any = None  # A code, or a list of them.
+
+
+time_of = attrgetter("time")
+tags_of = attrgetter("tags")
+
+
+def id_of(record: Json) -> str | None:
+    number = record.get("id_str") or record.get("id")
+    return str(number) if type(number) in (str, int) else None  # A float has lost digits.
+
+
+def handle_of(name: object) -> str | None:
+    return f"@{name}".lower() if name else None
+
+
+def author_and_handle(tweet: Json) -> tuple[str | None, str | None]:
+    number = tweet.get("author_id")
+    user = tweet.get("user") or tweet.get("author")
+    if type(user) is not dict:
+        return str(number) if number else None, None
+    handle = handle_of(user.get("screen_name") or user.get("username"))
+    if number:
+        return str(number), handle
+    return id_of(user) or handle, handle
+
+
+def voice_of_original(original: Json) -> str | None:
+    author, _ = author_and_handle(original)
+    if author:
+        return author
+    number = id_of(original)
+    return f"#{number}" if number else None
+
+
+def packed_fields(tweet: Json) -> tuple[Any, ...]:
+    """Return the fields of a `Tweet` that follow its time and hashtags. This runs in the workers,
+    and a bare tuple gets from there to `tweets_of` several times as fast as any record."""
+    author, handle = author_and_handle(tweet)
+    original = tweet.get("retweeted_status")
+    text = tweet.get("text") or tweet.get("full_text")
+    retweeted = retweeted_name(text) if type(text) is str else None
+    is_retweet: bool | None
+    if type(original) is dict:
+        voice = voice_of_original(original) or handle_of(retweeted)
+        is_retweet = True
+    elif retweeted:
+        voice = handle_of(retweeted)
+        is_retweet = True
+    else:
+        voice = author
+        nothing_tells = original is None and text is None and tweet.get("text") is None
+        is_retweet = None if nothing_tells else False
+    return id_of(tweet), author, handle, voice, is_retweet, tweet.get("lang")
+
+
+PARSER = Parser(KEYS, packed_fields)
+
+
+def tweets_of(rows: Iterable[Row]) -> list[Tweet]:
+    """Return the rows that `PARSER` made as records."""
+    return [
+        Tweet(time, tags, number, author, handle, voice, is_retweet, language)
+        for time, tags, (number, author, handle, voice, is_retweet, language) in rows
+    ]
+
+
+class Voices:
+    """Settles the voices that depend on other tweets."""
+
+    def __init__(self, seconds: int) -> None:
+        self.seconds = seconds  # The window's length.
+        self.latest: dict[Voice, Tweet] = {}  # For each handle, its last own tweet with a hashtag.
+        self.unknown = 0  # Tweets so far that have a voice of their own.
+
+    def settle(self, tweet: Tweet) -> None:
+        if not tweet.voice:
+            self.unknown += 1
+            tweet.voice = self.unknown
+        elif tweet.is_retweet:
+            own = self.latest.get(tweet.voice)
+            if own and own.time >= tweet.time - self.seconds:
+                tweet.voice = own.author  # `RT @name` is the voice of that name's id.
+        elif tweet.handle:
+            self.latest[tweet.handle] = tweet
+
+    def forget(self, clock: int) -> None:
+        """Forget what no tweet that is still on time can ask for."""
+        oldest = clock - 2 * self.seconds
+        self.latest = {handle: own for handle, own in self.latest.items() if own.time >= oldest}

@@ -1,0 +1,44 @@
+"""`average-degree` in full: any input, every option, and the fast reader."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from itertools import chain
+
+from average_degree import SUMMARY, HashtagWindow
+from tweet_reader import Parser, Reader
+from tweet_tools.analysis.series import DEGREES_START, degree_lines, sample_every, series_lines
+from tweet_tools.command import options
+from tweet_tools.command.output import write_texts
+from tweet_tools.command.running import run
+from tweet_tools.command.session import open_session
+
+EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
+  average-degree tweets.txt output.txt
+  average-degree hourly_files/ series.csv --every 10m --window 1h"""
+
+
+def write_degrees(args: argparse.Namespace) -> None:
+    """Read IN into the window, and write a line for each tweet or, with --every, a time series."""
+    with open_session(args, Parser(), own_start=DEGREES_START) as session:
+        reader = session.reader
+        window = session.open_window(args.every)
+        write_texts(args.out, texts_of(reader, window, args.every), reader)
+
+
+def texts_of(reader: Reader, window: HashtagWindow, step: int | None) -> Iterator[str]:
+    if step:
+        yield from series_lines(sample_every(step, window, chain.from_iterable(reader)))
+    else:
+        for rows in reader:
+            yield degree_lines(window, rows)
+
+
+def run_in_full() -> int:
+    parser = options.command_line(SUMMARY, EXAMPLES)
+    parser.add_argument("source", metavar="IN", help=options.IN_HELP)
+    parser.add_argument("out", metavar="OUT", help=options.OUT_HELP)
+    options.add_window_options(parser)
+    options.add_every(parser, help="write a series")
+    return run(write_degrees, parser)

@@ -1,0 +1,99 @@
+"""The options that several commands take, each declared once, and the types of their values."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from average_degree import Damaged, add_window_option, duration, parse_time
+from tweet_reader import Parser
+
+IN_HELP = "a file of tweets (JSON, CSV and others), a folder, or - for standard input"
+OUT_HELP = "a file, or - for standard output"
+
+
+def command_line(about: str, examples: str, name: str | None = None) -> argparse.ArgumentParser:
+    """Return a parser without options. The first line of `about` describes the command."""
+    return argparse.ArgumentParser(
+        prog=name,
+        description=about.splitlines()[0],
+        epilog=examples,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+
+
+def add_window_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of any command that reads tweets into a window."""
+    add_window_option(parser)
+    add = parser.add_argument
+    add("--order", choices=["file", "time"], help="default: time for a collection, else file")
+    add("--ignore-case", action="store_true", help="compare hashtags case-folded")
+    add("--strict", action="store_true", help="stop at the first damaged record")
+    add("--jobs", metavar="N", type=positive, help="parsing processes (default: as needed)")
+    add_quiet(parser)
+    add_field_options(parser)
+
+
+def add_quiet(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--quiet", action="store_true", help="no summary and no progress bar")
+
+
+def add_field_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--column", metavar="ROLE=NAME", action="append", default=[], help="as in time=posted")
+    add("--time-format", metavar="FORMAT", help="how a table spells times, as for strptime")
+
+
+def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
+    return replace(parser, columns=args.column, time_format=args.time_format)
+
+
+def add_every(parser: argparse.ArgumentParser, *, help: str) -> None:
+    parser.add_argument("--every", metavar="D", type=step, help=help)
+
+
+def positive(text: str) -> int:
+    return more_than_zero(int(text), text)
+
+
+def step(text: str) -> int:
+    return more_than_zero(duration(text), text)
+
+
+def more_than_zero(number: int, text: str) -> int:
+    if number < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} must be more than 0")
+    return number
+
+
+def moment(text: str) -> int:
+    """Read a time as tweets spell it, or an ISO date or minute, which mean their start in UTC."""
+    as_day = text + "T00:00:00"
+    as_minute = text[:16] + ":00" + text[16:]  # Any offset follows the seconds.
+    for spelling in (text, as_day, as_minute):
+        with suppress(Damaged):
+            return parse_time(spelling)
+    raise argparse.ArgumentTypeError(f"{text!r} is not like 2016-03-24 or 2016-03-24T17:51:10Z")
+
+
+def add_period(parser: argparse.ArgumentParser, read: Callable[[str], int] = moment) -> None:
+    parser.add_argument("--since", metavar="T", type=read, help="from this time on (ISO, UTC)")
+    parser.add_argument("--until", metavar="T", type=read, help="before this time")
+
+
+def file_format(path: str) -> str:
+    return Path(path).suffix.lower().lstrip(".")
+
+
+def path_ending_in(*formats: str) -> Callable[[str], str]:
+    """Return an argument's type: a path whose ending names one of the formats."""
+
+    def path(text: str) -> str:
+        if file_format(text) not in formats:
+            raise argparse.ArgumentTypeError(f"{text!r} must end in .{' or .'.join(formats)}")
+        return text
+
+    return path

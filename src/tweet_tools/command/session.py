@@ -1,0 +1,60 @@
+"""One run of a command that reads IN and writes OUT: from guarding OUT to the summary."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from average_degree import HashtagWindow
+from tweet_reader import Parser, Reader
+from tweet_tools.analysis.series import window_length
+from tweet_tools.command.options import with_field_options
+from tweet_tools.command.output import protect_tweets
+
+
+@dataclass
+class Session:
+    args: argparse.Namespace
+    reader: Reader
+    window: HashtagWindow | None = None
+
+    def open_window(self, step: int | None = None) -> HashtagWindow:
+        """Make the window that the options ask for. The summary will tell of its late tweets."""
+        seconds = window_length(self.args.window, step)
+        self.window = HashtagWindow(seconds, self.args.ignore_case)
+        return self.window
+
+    def print_summary(self) -> None:
+        if not self.args.quiet:
+            print(self.reader.tally.summary(self.window), file=sys.stderr)
+
+
+def writes_to_terminal(args: argparse.Namespace) -> bool:
+    return bool(args.out == "-" and os.isatty(1))
+
+
+@contextmanager
+def open_session(args: argparse.Namespace, parser: Parser, own_start: bytes) -> Iterator[Session]:
+    """Guard OUT and start reading IN. End with the summary, unless the run fails."""
+    reader = Reader(
+        args.source,
+        with_field_options(parser, args),
+        order=args.order,
+        strict=args.strict,
+        jobs=args.jobs,
+        quiet=args.quiet or writes_to_terminal(args),  # A bar would garble the lines.
+    )
+    protect_tweets(args.out, inputs=reader.places, own_start=own_start)
+    session = Session(args, reader)
+    try:
+        with reader:
+            yield session
+    except KeyboardInterrupt:
+        if reader.live:  # That is how a live run ends.
+            session.print_summary()
+        raise
+    session.print_summary()

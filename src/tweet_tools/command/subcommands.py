@@ -1,0 +1,101 @@
+"""What the command lines of the two stores share."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from average_degree import Failure
+from tweet_tools.command import options
+from tweet_tools.command.output import open_output, protect_tweets
+from tweet_tools.command.running import run
+from tweet_tools.export.graph_files import GRAPH_FORMATS, GRAPH_START
+
+Command = Callable[[argparse.Namespace], str | None]  # It returns its summary, if it has one.
+
+
+class WrongCall(Exception):
+    """Options that do not go together."""
+
+
+class CommandLine:
+    """A program of subcommands, each of which takes the store's folder first."""
+
+    def __init__(self, *, name: str, about: str, examples: str, store: str) -> None:
+        self.store = store
+        self.parser = options.command_line(about, examples, name)
+        self.commands = self.parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(self, command: Command) -> argparse.ArgumentParser:
+        """Add a function as the subcommand of its name. Its docstring is its help."""
+        about = command.__doc__
+        parser = self.commands.add_parser(command.__name__, help=about, description=about)
+        parser.add_argument("store", metavar=self.store)
+        options.add_quiet(parser)
+        parser.set_defaults(command=command)
+        return parser
+
+    def run(self) -> int:
+        sys.meta_path.insert(0, WithoutPandas)
+        return run(self.dispatch, self.parser)
+
+    def dispatch(self, args: argparse.Namespace) -> None:
+        try:
+            summary = args.command(args)
+        except WrongCall as error:
+            self.parser.error(str(error))
+        if summary and not args.quiet:
+            print(summary, file=sys.stderr)
+
+
+def add_sources(parser: argparse.ArgumentParser) -> None:
+    about = "a file, a folder, an archive or -"
+    parser.add_argument("sources", metavar="SOURCE", nargs="+", help=about)
+    options.add_field_options(parser)
+
+
+def add_graph_file(parser: argparse.ArgumentParser) -> None:
+    path = options.path_ending_in(*GRAPH_FORMATS)
+    parser.add_argument("out", metavar="OUT", type=path, help="a .csv, .gexf or .graphml file")
+
+
+def add_memory(parser: argparse.ArgumentParser, *, default: int) -> None:
+    parser.add_argument(
+        "--memory",
+        metavar="MB",
+        type=options.positive,
+        default=default,
+        help=f"DuckDB's limit (default: {default})",
+    )
+
+
+class WithoutPandas:
+    """An import hook. DuckDB and pyarrow load pandas if they can, only to check types against it,
+    which costs each process half a second and 60 MB."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("pandas is not used here", name=name)
+
+
+@contextmanager
+def output(path: str, store: str, own_start: bytes = GRAPH_START) -> Iterator[BinaryIO]:
+    """Open OUT as the other commands do. It may not lie inside the store."""
+    protect_tweets(path, inputs=[os.path.realpath(store)], own_start=own_start)
+    with open_output(path) as out:
+        yield out
+
+
+def conclude(summary: Sequence[str], unread: Sequence[str], *, quiet: bool) -> str:
+    """Return the summary; but if sources could not be read, name them and fail."""
+    if not unread:
+        return "\n".join(summary)
+    if not quiet:
+        print(*summary, sep="\n", file=sys.stderr)
+    print(*unread, sep="\n", file=sys.stderr)
+    raise Failure(f"sources not read: {len(unread)}; the others are in. Repair these and rerun")

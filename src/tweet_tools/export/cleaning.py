@@ -1,0 +1,59 @@
+"""A tweet's text: whole, as a line of plain ASCII, and as a source of hashtags."""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from average_degree import Json, Tags, hashtags
+from tweet_reader.fields.text import find_hashtags
+
+TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
+TO_SPACES = bytes.maketrans(b"\t\n\r\f\v", b"     ")
+OTHER_CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r\f\v"))
+CLEANED_START = rb".*\(timestamp: .*\)\n"
+# A tweet's line, and whether its text held a character above 0x7F. Workers send one for each tweet.
+Cleaned = tuple[bytes, bool]
+
+
+def full_text(tweet: Json) -> str:
+    """Return a tweet's own text, from the field that has all of it."""
+    extended = tweet.get("extended_tweet")
+    if type(extended) is not dict:
+        extended = {}
+    note = tweet.get("note_tweet") or tweet.get("note_post")
+    if type(note) is not dict:
+        note = {}
+    texts = extended.get("full_text"), tweet.get("full_text"), note.get("text"), tweet.get("text")
+    for text in texts:
+        if text and type(text) is str:
+            return text
+    return ""
+
+
+def cleaned_line(tweet: Json) -> Cleaned:
+    text = full_text(tweet)
+    line = f"{text} (timestamp: {tweet['created_at']})".encode("ascii", "ignore")
+    return line.translate(TO_SPACES, OTHER_CONTROLS) + b"\n", not text.isascii()
+
+
+def write_cleaned(cleaned: Iterable[Cleaned], out: BinaryIO) -> int:
+    """Write some tweets' lines. Return how many of the tweets held unicode."""
+    lines = []
+    count = 0
+    for line, held_unicode in cleaned:
+        lines.append(line)
+        count += held_unicode
+    out.write(b"".join(lines))
+    return count
+
+
+def count_line(count: int) -> bytes:
+    return b"\n%d tweets contained unicode.\n" % count
+
+
+def written_hashtags(tweet: Json) -> Tags | None:
+    """Return the hashtags in a tweet's own text. None leaves the answer to its retweet."""
+    return find_hashtags(full_text(tweet)) or None
+
+
+def text_hashtags(tweet: Json) -> Tags:
+    return hashtags(tweet, find=written_hashtags)

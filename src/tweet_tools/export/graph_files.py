@@ -1,0 +1,153 @@
+"""Write graphs so that they open again, whatever their text holds.
+
+The XML is streamed: networkx's writers need the whole document in memory, and let through
+characters that no XML parser accepts. Each node and edge is a pattern, filled with one row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+from tweet_tools.export.csv_files import write_csv, write_lines
+from tweet_tools.export.escaping import STILL_UNFIT_FOR_XML, UNFIT_FOR_XML, escape
+
+XML_FORMATS = ("gexf", "graphml")
+GRAPH_FORMATS = ("csv", *XML_FORMATS)
+GRAPH_START = rb"<\?xml[^>]*>\s*<(gexf|graphml) |source,target,"
+ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
+Kinds = Mapping[str, str]  # Each column's name, and "long" or "string".
+Slots = dict[str, str]  # For each name, what stands for its value in a pattern.
+
+
+@dataclass(kw_only=True)
+class GraphRows:
+    """A graph as rows. The nodes are read before the edges, and each only once."""
+
+    nodes: Iterable[Sequence[Any]]  # An id, a label, then a value for each of `node_columns`.
+    edges: Iterable[Sequence[Any]]  # Two ids, then a value for each of `edge_columns`.
+    edge_columns: Kinds
+    node_columns: Kinds = field(default_factory=dict)
+    is_directed: bool = False
+    is_storable: bool = False  # Whether its text is `storable` already, and so is not spelt twice.
+    has_timeline: bool = False  # Whether each edge lives from its `first_seen` to its `last_seen`.
+
+    @property
+    def direction(self) -> str:
+        return "directed" if self.is_directed else "undirected"
+
+    @property
+    def node_slots(self) -> Slots:
+        return slots_for("id", "label", *self.node_columns)
+
+    @property
+    def edge_slots(self) -> Slots:
+        return slots_for("source", "target", *self.edge_columns)
+
+    def filled(self, pattern: str, rows: Iterable[Sequence[Any]]) -> Iterator[str]:
+        unfit = STILL_UNFIT_FOR_XML if self.is_storable else UNFIT_FOR_XML
+
+        @lru_cache(maxsize=1 << 16)
+        def xml(value: object) -> str:
+            return escape(str(value), unfit).translate(ENTITIES)
+
+        return (pattern.format(number, *map(xml, row)) for number, row in enumerate(rows))
+
+
+def slots_for(*names: str) -> Slots:
+    """
+    >>> slots_for("id", "label")
+    {'row_number': '{0}', 'id': '{1}', 'label': '{2}'}
+    """
+    return {name: f"{{{place}}}" for place, name in enumerate(["row_number", *names])}
+
+
+def gexf(graph: GraphRows) -> Iterator[str]:
+    if "kind" in graph.edge_columns:  # A parallel edge's kind came with version 1.3.
+        yield '<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
+    else:
+        yield '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+    mode = 'mode="dynamic" timeformat="double"' if graph.has_timeline else 'mode="static"'
+    yield f'<graph defaultedgetype="{graph.direction}" {mode}>\n'
+    edge_columns = {name: kind for name, kind in graph.edge_columns.items() if name != "weight"}
+    yield from gexf_declarations("node", graph.node_columns)
+    yield from gexf_declarations("edge", edge_columns)
+
+    slots = graph.node_slots
+    node = '<node id="{id}" label="{label}"'.format(**slots)
+    yield "<nodes>\n"
+    yield from graph.filled(node + gexf_ending("node", graph.node_columns, slots), graph.nodes)
+
+    slots = graph.edge_slots
+    edge = '<edge id="{row_number}" source="{source}" target="{target}"'.format(**slots)
+    own_places = {"weight": "weight", "kind": "kind"}  # GEXF has attributes for these columns.
+    if graph.has_timeline:
+        own_places |= {"first_seen": "start", "last_seen": "end"}
+    for name in graph.edge_columns:
+        if name in own_places:
+            edge += f' {own_places[name]}="{slots[name]}"'
+    yield "</nodes>\n<edges>\n"
+    yield from graph.filled(edge + gexf_ending("edge", edge_columns, slots), graph.edges)
+    yield "</edges>\n</graph>\n</gexf>\n"
+
+
+def gexf_declarations(part: str, columns: Kinds) -> Iterator[str]:
+    yield f'<attributes class="{part}" mode="static">\n'
+    for name, kind in columns.items():
+        yield f'<attribute id="{name}" title="{name}" type="{kind}"/>\n'
+    yield "</attributes>\n"
+
+
+def gexf_ending(part: str, columns: Kinds, slots: Slots) -> str:
+    if not columns:
+        return "/>\n"
+    values = "".join(f'<attvalue for="{name}" value="{slots[name]}"/>' for name in columns)
+    return f"><attvalues>{values}</attvalues></{part}>\n"
+
+
+def graphml(graph: GraphRows) -> Iterator[str]:
+    node_columns = {"label": "string", **graph.node_columns}
+    has_kinds = "kind" in graph.edge_columns  # Gephi merges parallel edges unless labels differ.
+    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    for part, columns in (("node", node_columns), ("edge", graph.edge_columns)):
+        for name, kind in columns.items():
+            yield f'<key id="{name}" for="{part}" attr.name="{name}" attr.type="{kind}"/>\n'
+    if has_kinds:
+        yield '<key id="edgelabel" for="edge" attr.name="label" attr.type="string"/>\n'
+    yield f'<graph edgedefault="{graph.direction}">\n'
+
+    slots = graph.node_slots
+    node = f'<node id="{slots["id"]}">{graphml_data(node_columns, slots)}</node>\n'
+    yield from graph.filled(node, graph.nodes)
+
+    slots = graph.edge_slots
+    attributes = 'source="{source}" target="{target}"'.format(**slots)
+    data = graphml_data(graph.edge_columns, slots)
+    if has_kinds:
+        attributes += f' label="{slots["kind"]}"'
+        data += graphml_data(["edgelabel"], {"edgelabel": slots["kind"]})
+    yield from graph.filled(f"<edge {attributes}>{data}</edge>\n", graph.edges)
+    yield "</graph>\n</graphml>\n"
+
+
+def graphml_data(names: Iterable[str], slots: Slots) -> str:
+    return "".join(f'<data key="{name}">{slots[name]}</data>' for name in names)
+
+
+def write_edge_list(out: BinaryIO, graph: GraphRows) -> None:
+    header = ["source", "target", *graph.edge_columns]
+    if graph.is_directed:
+        write_csv(out, header, graph.edges)
+    else:  # Without this column, Gephi takes the edges for directed.
+        write_csv(out, [*header, "type"], ((*edge, "Undirected") for edge in graph.edges))
+
+
+def write_graph(out: BinaryIO, form: str, graph: GraphRows) -> None:
+    """Write a graph as "gexf", "graphml", or a "csv" list of edges."""
+    if form == "csv":
+        write_edge_list(out, graph)
+    else:
+        out.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
+        write_lines(out, gexf(graph) if form == "gexf" else graphml(graph))
