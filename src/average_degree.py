@@ -7,6 +7,8 @@ Two hashtags are joined when a tweet holds both, until the newest such tweet is 
 
 This file does that whole job with only networkx, on the JSON Lines of Twitter's v1.1 stream. Where
 the rest of its project is present, `main` hands over to a faster command that reads any tweet file.
+
+To follow it, read `average_degrees`, which is the loop, and then `HashtagWindow`.
 """
 
 from __future__ import annotations
@@ -19,10 +21,10 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from heapq import heappop, heappush
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import combinations
 from pathlib import Path
@@ -240,12 +242,14 @@ JSON_DECODER = json.JSONDecoder(
     parse_constant=lambda _: None,  # pandas writes NaN for a missing value.
     parse_int=lambda digits: int(digits[:600]),  # Python may refuse a longer number.
 )
+NAMED_FAULTS = 5  # The rest are only counted.
 STREAM_NOTICES = set(
     "limit delete scrub_geo status_withheld user_withheld disconnect warning info friends".split()
 )
 # Keys of search results, profiles, other APIs and other tools. The stream's tweets have none.
 FOREIGN_KEYS = """metadata full_text author_id referenced_tweets referenced_posts data commit
     payload screen_name username action event""".split()
+TIMELINE_TWEETS = 10  # So many, each older than the last, are surely no stream's.
 ARRAY_OR_INDENTED = re.compile(r"\[\s*(\{|$)|\{$")
 BINARY = re.compile(r"[^{]*[^\0][\0-\x08]")  # A control character before the first brace.
 SIGN_OF_HASHTAGS = re.compile(r"[#＃]|hashtag|'tags'", re.IGNORECASE)
@@ -282,16 +286,14 @@ def after_spaces(text: str, position: int) -> int:
     return spaces.end() if spaces else position
 
 
-@dataclass
 class Stream:
     """The tweets of a file, in its order. A file that is no v1.1 stream is refused."""
 
-    path: Path
-    tweets: int = 0
-    notices: int = 0
-    damaged: int = 0
-    _previous_time: int | None = None
-    _steps_back: int = 0  # How much more often time has fallen than risen, where it may not.
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.tweets = self.notices = self.damaged = 0
+        self._previous_time: int | None = None  # Of the tweets that may be a timeline's,
+        self._steps_back = 0  # and how much more often their time has fallen than risen.
 
     def __iter__(self) -> Iterator[Tweet]:
         with self._open() as file:
@@ -344,12 +346,12 @@ class Stream:
         if self._previous_time is not None and time != self._previous_time:
             self._steps_back += 1 if time < self._previous_time else -1
         self._previous_time = time
-        if self._steps_back >= 9:
+        if self._steps_back >= TIMELINE_TWEETS - 1:
             self._refuse("is a timeline, with its newest tweets first")
 
     def _count_damage(self, number: int, damage: Damaged) -> None:
         self.damaged += 1
-        if self.damaged <= 5:
+        if self.damaged <= NAMED_FAULTS:
             print(f"{self.path}:{number}: {damage}", file=sys.stderr)
 
     def _refuse(self, why: str) -> NoReturn:
@@ -476,13 +478,12 @@ def main() -> NoReturn:
 
 def __getattr__(name: str) -> Any:
     """Lend the project's reader, as in `from average_degree import Reader`."""
-    if name not in ("Reader", "Parser", "parse_stream"):
+    homes = {"Reader": "reader", "Parser": "parser", "parse_stream": "description"}
+    if name not in homes:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if not find_spec("tweet_reader"):
         raise ImportError(f"{name} is not in this file; install its project: pip install .")
-    import tweet_reader
-
-    return getattr(tweet_reader, name)
+    return getattr(import_module(f"tweet_reader.{homes[name]}"), name)
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure
-from tweet_reader import Reader
 from tweet_reader.fields.iso_time import format_time
+from tweet_reader.reader import Reader
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
 from tweet_tools.analysis.selection import Selection

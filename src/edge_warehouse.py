@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from average_degree import Failure
-from tweet_reader import Parser
+from tweet_reader.parser import Parser
 from tweet_tools.analysis.series import DEGREES_START, series_lines
 from tweet_tools.command import options, subcommands
 from tweet_tools.command.output import protect_tweets

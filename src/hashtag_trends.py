@@ -19,8 +19,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from average_degree import HashtagWindow, Json, duration
-from tweet_reader import Reader
-from tweet_reader.reader import Place
+from tweet_reader.reader import Place, Reader
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
 from tweet_tools.analysis.selection import Selection

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from average_degree import Json
-from tweet_reader import Parser
+from tweet_reader.parser import Parser
 from tweet_reader.progress import progress_bar
 from tweet_tools.archive import layout
 from tweet_tools.archive.added import Offer

@@ -12,8 +12,8 @@ import sys
 from contextlib import ExitStack
 
 from average_degree import Failure, hashtags
-from tweet_reader import Parser
 from tweet_reader.fields.text import find_hashtags
+from tweet_reader.parser import Parser
 from tweet_tools.analysis.series import DEGREES_START, degree_lines
 from tweet_tools.command import options
 from tweet_tools.command.output import open_output, protect_tweets

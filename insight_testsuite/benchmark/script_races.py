@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import venv
+import zipapp
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -98,6 +99,16 @@ class Track:
             )
         return entries
 
+    def single_files(self, source: Path) -> list[Entry]:
+        """The two ways to carry the job as one file, where only networkx is installed."""
+        zipped = self.folder / "degree.pyz"
+        zipapp.create_archive(SCRIPT.parent, zipped, main="average_degree:main")
+        programs = {"the zipapp": zipped, "the script alone": shutil.copy(SCRIPT, self.folder)}
+        return [
+            Entry(name, shell(self.bare_python, program, source, self.out), self.out, agrees=True)
+            for name, program in programs.items()
+        ]
+
 
 def size(path: Path) -> str:
     return f"{path.stat().st_size / 1e6:.0f} MB"
@@ -113,6 +124,7 @@ def stream(track: Track) -> Races:
         track.ours("one process, `--jobs 1`", source, "--jobs", 1),
         track.ours("on a pipe", "-", feed=shell("cat", source) + " | "),
         track.ours("only networkx installed", source, python=track.bare_python),
+        *track.single_files(source),
         track.ours("a tenth of the input", track.tenth, agrees=False),
     ]
     yield f"{size(source)} of {'real' if track.real else 'invented'} tweets", entries

@@ -6,9 +6,3 @@ files → a description of each → batches of rows → order → the caller
 says what a record means. `workers` reads the files, `order` arranges their rows, `tally` counts
 them, and `reader` puts those together.
 """
-
-from tweet_reader.description import parse_stream
-from tweet_reader.parser import Parser
-from tweet_reader.reader import Reader
-
-__all__ = ["Parser", "Reader", "parse_stream"]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from tweet_reader import formats
 from tweet_reader.batch import Batch
@@ -27,8 +26,7 @@ SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is 
 SHOWN = 60  # Bytes of a file's start, for a message.
 
 
-@dataclass(frozen=True)
-class Description:
+class Description(NamedTuple):
     """All that was decided about a file. Whoever reads it, or any part of it, goes by this."""
 
     packaging: Packaging  # From its bytes to its text.

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags, parse_time
 from tweet_reader.batch import Batch
 from tweet_reader.fields.api_records import UNUSUAL_KEYS, Notice, unwrap
-from tweet_reader.raw.json_text import Numbered
+
+if TYPE_CHECKING:
+    from tweet_reader.raw.json_text import Numbered
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,8 +22,7 @@ class Part(NamedTuple):
     span: Span | None = None
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     parts: list[Part]
     order: str | None  # "file" or "time"; or None, while no file has proved to be a collection.
     next_starts: dict[str, int]  # For each stream but the last: the first time of the next one.

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, islice
 
-from average_degree import Failure
+from average_degree import NAMED_FAULTS, Failure
 from tweet_reader import plan, relay, workers
 from tweet_reader.batch import Batch, Row, tags_of
 from tweet_reader.errors import OnlyDamage
@@ -17,7 +17,7 @@ from tweet_reader.order import arrange
 from tweet_reader.parser import Parser
 from tweet_reader.progress import progress_bar
 from tweet_reader.raw.lines import to_text
-from tweet_reader.tally import NAMED_FAULTS, Tally, name_files_without_tweets
+from tweet_reader.tally import Tally, name_files_without_tweets
 
 Place = str | os.PathLike[str]
 APIS = "Twitter v1.1, X API v2 or Bluesky Jetstream JSON"

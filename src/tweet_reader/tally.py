@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from average_degree import HashtagWindow
+from average_degree import NAMED_FAULTS, HashtagWindow
 from tweet_reader.batch import Remark
 from tweet_reader.fields.iso_time import format_time
 
-NAMED_FAULTS = 5
 MANY_LATE = 20
 
 

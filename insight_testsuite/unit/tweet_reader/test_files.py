@@ -1,4 +1,5 @@
 import bz2
+import gc
 import gzip
 import io
 import json
@@ -138,6 +139,23 @@ def test_files_without_tweets_are_named_and_stop_nothing(tmp_path):
     assert done.out == LINES and "(2): in/README.md, in/cut" in done.err
     assert "time order" not in done.err
     assert "starts '# Tweets" in run("in/README.md", "-", cwd=tmp_path, status=1).err
+
+
+@pytest.mark.parametrize(
+    "content", [CLEAN + b"cut", FORMS["array.xz"], b"date,text\n2016-03-24,#a"]
+)
+def test_files_leave_nothing_that_only_the_garbage_collector_frees(content, tmp_path):
+    """The commands turn it off, so a cycle for each file would keep all of a folder in memory."""
+    for number in range(200):
+        (tmp_path / str(number)).write_bytes(content)
+    read(tmp_path)
+    gc.collect()
+    gc.disable()
+    try:
+        read(tmp_path)
+        assert gc.collect() < 200
+    finally:
+        gc.enable()
 
 
 def test_challenge_file_never_loads_the_other_formats(tmp_path):

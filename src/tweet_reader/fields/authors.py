@@ -15,7 +15,7 @@ def user_of(cell: Any, number: str | None) -> Json | None:
     >>> user_of("@ann", "7")
     {'id': '7', 'id_str': '7', 'screen_name': 'ann'}
     """
-    profile = as_object(cell) or {}
+    profile = as_object(cell)
     if profile:
         number = number or as_id(field_of(profile, "author_id", "id"))
         cell = field_of(profile, "author")
@@ -28,7 +28,8 @@ def user_of(cell: Any, number: str | None) -> Json | None:
         name = cell.strip().removeprefix("@")
     if not number and not name:
         return None
-    return profile | {"id": number, "id_str": number, "screen_name": name}
+    user = {"id": number, "id_str": number, "screen_name": name}
+    return profile | user if profile else user
 
 
 def field_of(profile: Json, *roles: str) -> Any:

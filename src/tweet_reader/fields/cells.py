@@ -100,16 +100,30 @@ def as_id(cell: Any) -> str | None:
     return None if is_rounded or digits == "0" else digits
 
 
+def is_digits(cell: Any) -> bool:
+    return type(cell) is str and cell.isdigit()
+
+
 def as_ids(cells: list[Any]) -> list[str | None]:
     """Return a column's ids. A spreadsheet fills long ones up with zeros: those are none."""
-    ids = []
-    for cell in cells:
-        is_clean = type(cell) is str and cell.isdigit()
-        ids.append(cell if is_clean else as_id(cell))
-    long_ids = {each for each in filter(None, ids) if len(each) > 17 and each.isdigit()}
-    if len(long_ids) > 2 and all(each.endswith("000") for each in long_ids):
-        return [None if each in long_ids else each for each in ids]
+    ids: list[Any] = cells
+    if not (are_all_text(cells) and all(map(str.isdigit, cells))):  # Most columns are clean.
+        ids = [cell if is_digits(cell) else as_id(cell) for cell in cells]
+    rounded = rounded_ids(ids)
+    if rounded:
+        return [None if each in rounded else each for each in ids]
     return ids
+
+
+def rounded_ids(ids: list[str | None]) -> set[str]:
+    """Return the long ids, if there are several and they all end in zeros."""
+    long_ids = set()
+    for each in filter(None, ids):
+        if len(each) > 17 and each.isdigit():
+            if not each.endswith("000"):
+                return set()
+            long_ids.add(each)
+    return long_ids if len(long_ids) > 2 else set()
 
 
 def as_text(cell: Any) -> str | None:

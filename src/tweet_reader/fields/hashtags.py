@@ -99,10 +99,8 @@ def written_tags(cells: list[Any]) -> list[Tags]:
     texts = cells
     if not are_all_text(cells):
         texts = [as_text(cell) or "" for cell in cells]
-    found = []
-    for text in texts:
+    found: list[Tags] = [()] * len(texts)
+    for row, text in enumerate(texts):
         if "#" in text or "＃" in text:  # Most have none, and a call takes longer than this test.
-            found.append(find_hashtags(as_text(text) or ""))
-        else:
-            found.append(())
+            found[row] = find_hashtags(as_text(text) or "")
     return found

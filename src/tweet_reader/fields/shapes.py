@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import html
+import re
+
 from average_degree import Json
 from tweet_reader.fields.api_records import bluesky_post
 from tweet_reader.fields.nested import dig
-from tweet_reader.fields.text import from_html
+
+HTML_LINE_BREAK = re.compile(r"<br\b[^<>]*>|</p><p>")
+HTML_TAG = re.compile(r"<[^<>]*>")
 
 
 def flattened(record: Json) -> Json:
@@ -64,6 +69,10 @@ def from_mastodon(status: Json, *, is_original: bool = False) -> Json:
     if dig(status, "reblog") and not is_original:
         tweet["reblog"] = from_mastodon(status["reblog"], is_original=True)
     return tweet
+
+
+def from_html(markup: str) -> str:
+    return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
 
 
 def from_bluesky(view: Json, reason: Json) -> Json:

@@ -1,29 +1,26 @@
 """What a tweet's text holds: hashtags, and the name that a retweet starts with."""
 
-import html
 import re
 import unicodedata
 from functools import cache
-from itertools import chain
+from itertools import compress
 
 from average_degree import Tags
 
 RETWEET = re.compile(r"RT @(\w+)")
-# With its scheme, or a host's name and then a path or a query.
-LINK = re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
 # Signs that some script writes inside a word: joiners, middle dots, geresh, tsheg and the like.
 IN_WORD = (
     "\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"
 )
+MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
-HTML_LINE_BREAK = re.compile(r"<br\b[^<>]*>|</p><p>")
-HTML_TAG = re.compile(r"<[^<>]*>")
 
 
 def mark_ranges() -> str:
     """Return Unicode's combining marks for a character class. `\\w` leaves them out."""
-    candidates = map(chr, chain(range(0x300, 0x20000), range(0xE0100, 0xE01F0)))
-    marks = {ord(sign) for sign in candidates if unicodedata.category(sign).startswith("M")}
+    points = [*range(0x300, 0x20000), *range(0xE0100, 0xE01F0)]  # All of them lie here.
+    categories = map(unicodedata.category, map(chr, points))
+    marks = set(compress(points, map(MARK_CATEGORIES.__contains__, categories)))
     marks -= set(map(ord, EMOJI_MARKS))
     firsts = sorted(mark for mark in marks if mark - 1 not in marks)
     lasts = sorted(mark for mark in marks if mark + 1 not in marks)
@@ -35,6 +32,12 @@ def hashtag_run() -> re.Pattern[str]:
     """Return a pattern for `#a` or `#a#b`, where that starts inside no word or HTML entity."""
     letter = r"\w" + mark_ranges()
     return re.compile(rf"[#＃](?<![&{letter}].)[#＃{letter}{IN_WORD}]*")
+
+
+@cache
+def link() -> re.Pattern[str]:
+    """Return a pattern for a link: with its scheme, or a host's name and a path or a query."""
+    return re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
 
 
 def find_hashtags(text: str) -> Tags:
@@ -60,7 +63,7 @@ def without_links(text: str) -> str:
     """Links are slow to find, so only the words with a `#` are kept and searched."""
     text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
     if "/" in text or "?" in text:
-        return LINK.sub(" ", text)
+        return link().sub(" ", text)
     return text
 
 
@@ -68,7 +71,3 @@ def retweeted_name(text: str) -> str | None:
     """Return the name in a text that starts `RT @name:`."""
     match = RETWEET.match(text)
     return match[1] if match else None
-
-
-def from_html(markup: str) -> str:
-    return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))

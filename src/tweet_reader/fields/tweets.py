@@ -32,11 +32,11 @@ class TweetMaker:
         texts = list(map(as_text, self.cells("text")))
         rows = zip(
             self.records,
-            as_ids(self.cells("id")),
-            map(user_of, self.cells("author"), as_ids(self.cells("author_id"))),
+            self.ids("id"),
+            map(user_of, self.cells("author"), self.ids("author_id")),
             texts,
             self.hashtags(texts),
-            self.cells("language"),
+            self.languages(),
             self.originals(texts),
             strict=True,
         )
@@ -52,7 +52,7 @@ class TweetMaker:
                 "user": user,
                 "author_id": user["id"] if user else None,
                 "text": text,
-                "lang": None if is_blank(language) else language,
+                "lang": language,
                 "retweeted_status": original,
                 "entities": self.entities(record, tags),
             }
@@ -63,6 +63,16 @@ class TweetMaker:
         if role not in self.roles:
             return [None] * len(self.records)
         return first_filled(self.columns, self.roles[role])
+
+    def ids(self, role: str) -> list[Any]:
+        cells = self.cells(role)
+        return as_ids(cells) if role in self.roles else cells
+
+    def languages(self) -> list[Any]:
+        cells = self.cells("language")
+        if "language" not in self.roles:
+            return cells
+        return [None if is_blank(cell) else cell for cell in cells]
 
     def hashtags(self, texts: list[str | None]) -> list[Listed]:
         tags = listed_tags(self.columns, self.roles.get("hashtags", ()), len(self.records))

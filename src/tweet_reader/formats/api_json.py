@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from average_degree import Json, Tags, is_from_rest_api
+from average_degree import TIMELINE_TWEETS, Json, Tags, is_from_rest_api
 from tweet_reader.batch import Batch
 from tweet_reader.fields.api_records import (
     DATED_NOTICES,
@@ -33,14 +33,15 @@ from tweet_reader.raw.json_text import Numbered
 from tweet_reader.raw.lines import Chunk
 from tweet_reader.raw.sample import Sample
 
+KEEPS_TWEETS = Parser(extract=dict)
 MOST_EXAMINED = 1000  # Tweets and damaged records.
 MOST_LINES = 100_000  # With notices and blank ones.
-ENOUGH_TO_TELL = 10  # Tweets. Fewer may have been made by hand, in any order and without entities.
+ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
 SEARCH_KEYS = ("metadata", "full_text")  # The v1.1 stream sends neither.
 CLUES = (*SEARCH_KEYS, "author_id", "id_str", "user.id", "timestamp_ms")
 # A key that ends in "text", whose string has a hash sign in any of its spellings.
-HASHTAG_IN_TEXT = re.compile(rb'text"\s*:\s*"(?:[^"\\]|\\.)*?(#\d*[^\0-@]|\\uff03|\xef\xbc\x83)')
-OTHER_TOOLS_KEY = re.compile(rb'(?i)"([\w.]*hashtag\w*|tags|\w*content|body|tweet\w*|message)"\s*:')
+HASHTAG_IN_TEXT = rb'text"\s*:\s*"(?:[^"\\]|\\.)*?(#\d*[^\0-@]|\\uff03|\xef\xbc\x83)'
+OTHER_TOOLS_KEY = rb'(?i)"([\w.]*hashtag\w*|tags|\w*content|body|tweet\w*|message)"\s*:'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,10 +93,9 @@ class Survey:
 
     def __init__(self, sample: Sample, parser: Parser) -> None:
         self.sample = sample
-        self.schema = parser.schema + CLUES
         self.seen: list[Seen] = []
         self.damaged: list[Json] = []  # The values that held damage.
-        self._rest = islice(self._records(), MOST_EXAMINED)
+        self._rest = islice(tweets_and_damage(sample, parser), MOST_EXAMINED)
 
     def tweets(self) -> Iterator[Seen]:
         """Yield tweets from the first on, as far as examining goes."""
@@ -107,27 +107,33 @@ class Survey:
             else:
                 self.damaged.append(found)
 
-    def _records(self) -> Iterator[Seen | Json]:
-        keeps_tweets = Parser(extract=dict)
-        for chunk in self.sample.chunks():
-            for number, value in self._values_in(chunk):
-                record = dig(value)
-                for item in unwrap(value):
-                    batch = keeps_tweets.take([(number, item)])
-                    for time, tags, tweet in batch.rows:
-                        yield Seen(time, tags, tweet, record)
-                    if batch.damage:
-                        yield record
-            would_wait = self.sample.is_live and self.seen
-            if would_wait or chunk.next_number > MOST_LINES:
-                return
+    def finish(self) -> None:
+        for _ in self.tweets():
+            pass
 
-    def _values_in(self, chunk: Chunk) -> Iterable[Numbered]:
-        values = records_in(chunk, self.schema)
-        if len(chunk.lines) != 1:
-            return values
-        chunk.decoded = list(values)  # A lone line may be a whole file, so decode it only once.
+
+def tweets_and_damage(sample: Sample, parser: Parser) -> Iterator[Seen | Json]:
+    """Yield each tweet, and for each damaged record the value that it came in."""
+    has_seen_tweet = False
+    for chunk in sample.chunks():
+        for number, value in values_with_clues(chunk, sample.name, parser):
+            for item in unwrap(value):
+                batch = KEEPS_TWEETS.take([(number, item)])
+                for time, tags, tweet in batch.rows:
+                    has_seen_tweet = True
+                    yield Seen(time, tags, tweet, record=dig(value))
+                if batch.damage:
+                    yield dig(value)
+        would_hold_back = sample.is_live and has_seen_tweet
+        if would_hold_back or chunk.next_number > MOST_LINES:
+            return
+
+
+def values_with_clues(chunk: Chunk, name: str, parser: Parser) -> Iterable[Numbered]:
+    if len(chunk.lines) == 1:  # A lone line may be a whole file, so decode it only once.
+        chunk.decoded = list(records_in(chunk, parser.schema + CLUES))
         return chunk.decoded
+    return json_text.whole_values(chunk, name)
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
@@ -152,9 +158,9 @@ def has_hashtags_elsewhere(survey: Survey) -> bool:
     text = survey.sample.seen_text()
     if not survey.sample.is_live:
         text = max(text, survey.sample.head, key=len)
-    if len(survey.seen) >= ENOUGH_TO_TELL and HASHTAG_IN_TEXT.search(text):
+    if len(survey.seen) >= ENOUGH_TO_TELL and re.search(HASHTAG_IN_TEXT, text):
         return True
-    return bool(OTHER_TOOLS_KEY.search(text))
+    return bool(re.search(OTHER_TOOLS_KEY, text))
 
 
 def has_includes_apart(first: Seen, survey: Survey) -> bool:
@@ -164,8 +170,8 @@ def has_includes_apart(first: Seen, survey: Survey) -> bool:
     includes_file = includes_file_of(survey.sample.name)
     if includes_file and os.path.exists(includes_file):
         return True
-    records = [seen.record for seen in survey.tweets()] + survey.damaged
-    return any(objects(record, "users", "tweets") for record in records)
+    survey.finish()
+    return any(objects(record, "users", "tweets") for record in survey.damaged)
 
 
 def is_search_result(first: Seen, is_live: bool) -> bool:
@@ -182,6 +188,6 @@ def is_search_result(first: Seen, is_live: bool) -> bool:
 def is_timeline(first: Seen, survey: Survey) -> bool:
     if survey.sample.is_live or not is_from_rest_api(first.tweet):
         return False
-    tweets = islice(survey.tweets(), ENOUGH_TO_TELL)
+    tweets = islice(survey.tweets(), TIMELINE_TWEETS)
     times = [seen.time for seen in tweets if is_from_rest_api(seen.tweet)]
-    return len(times) == ENOUGH_TO_TELL and all(newer > older for newer, older in pairwise(times))
+    return len(times) == TIMELINE_TWEETS and all(newer > older for newer, older in pairwise(times))

@@ -12,9 +12,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from average_degree import Damaged
 from tweet_reader.batch import Batch
@@ -91,24 +91,32 @@ class CsvTable(Layout):
             yield self.page_of(self.splitter.split(held, first_number=number, more_follow=False))
 
     def page_of(self, rows: Rows) -> Page:
-        page = Page(roles=self.roles)
-        width = len(self.names)
-        time_place = self.places[self.roles["time"][0]]
-        no_time = {"", " ", *self.names}
-        whole_rows = []
-        for number, cells in zip(rows.starts, rows.cells, strict=True):
-            if cells is None or len(cells) != width or cells[time_place] in no_time:
-                try:
-                    cells = self.mend(cells)
-                except Damaged as damage:
-                    page.bad_lines.append(BadLine(number, str(damage)))
-                    continue
-            if cells:
-                whole_rows.append(cells)
-                page.numbers.append(number)
+        page = Page(roles=self.roles, numbers=rows.starts)
+        whole_rows: list[Any] = rows.cells
+        odd = self.odd_rows(rows)
+        for place in odd:
+            try:
+                whole_rows[place] = self.mend(rows.cells[place])
+            except Damaged as damage:
+                page.bad_lines.append(BadLine(rows.starts[place], str(damage)))
+                whole_rows[place] = []
+        if odd:
+            page.numbers = list(compress(rows.starts, whole_rows))
+            whole_rows = list(filter(None, whole_rows))
         for name, place in self.places.items():
             page.columns[name] = list(map(itemgetter(place), whole_rows))
         return page
+
+    def odd_rows(self, rows: Rows) -> list[int]:
+        """Return the places of the rows that need a closer look."""
+        width = len(self.names)
+        time_place = self.places[self.roles["time"][0]]
+        no_time = {"", " ", *self.names}
+        return [
+            place
+            for place, cells in enumerate(rows.cells)
+            if not cells or len(cells) != width or cells[time_place] in no_time
+        ]
 
     def mend(self, row: Cells | None) -> Cells:
         """Return an odd row at the right width; or no cells, if it is empty or the header again."""

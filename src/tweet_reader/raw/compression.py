@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -108,11 +107,11 @@ def pieces_of(blocks: Iterator[bytes], compression: Compression) -> Iterator[byt
                 yield block[at : min(at + step, end)]
 
 
-@dataclass
 class Unpacker:
-    compression: Compression
-    member: Any = None  # The decompressor, while a member is under way.
-    skipped: int = 0  # Bytes since the last that gave any text.
+    def __init__(self, compression: Compression) -> None:
+        self.compression = compression
+        self.member: Any = None  # The decompressor, while a member is under way.
+        self.skipped = 0  # Bytes since the last that gave any text.
 
     def starts_member(self, piece: bytes) -> bool:
         if not self.compression.start.match(piece):

@@ -7,7 +7,7 @@ import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 from tweet_reader.errors import Refusal
@@ -31,10 +31,10 @@ codecs.register_error("as_windows_1252", as_windows_1252)
 
 
 def decoded(lines: list[bytes]) -> list[str]:
-    joined = b"".join(lines)
-    if b"\0" in joined or BYTE_ORDER_MARK in joined:  # Joined files have a mark each.
+    may_have_mark = max(lines, default=b"") >= BYTE_ORDER_MARK  # Joined files have one each.
+    if may_have_mark or b"\0" in b"".join(lines):
         lines = [line.removeprefix(BYTE_ORDER_MARK).replace(b"\0", b" ") for line in lines]
-    return [line.decode("utf-8", "as_windows_1252") for line in lines]
+    return list(map(bytes.decode, lines, repeat("utf-8"), repeat("as_windows_1252")))
 
 
 def ends_lines_with_cr(head: bytes) -> bool:
@@ -133,13 +133,14 @@ class Splitter:
         """Take rows until one does not parse, or has swallowed others with an open quote."""
         base = taken = rows.lines_taken
         reader = self.dialect.reader_from(lines, base)
+        found, starts = rows.cells, rows.starts
         try:
             for cells in reader:
                 end = base + reader.line_num
                 if end > taken + 1 and self.are_rows(lines[taken + 1], lines[end - 1]):
                     return
-                rows.cells.append(cells)
-                rows.starts.append(first_number + taken)
+                found.append(cells)
+                starts.append(first_number + taken)
                 taken = end
         finally:
             rows.lines_taken = taken

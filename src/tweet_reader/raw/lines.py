@@ -104,13 +104,13 @@ def line_start(path: str, offset: int) -> int:
         return len(view) if line_end < 0 else line_end + 1
 
 
-@dataclass
 class SpanLines:
     """The lines of a plain file from one line's start to another's."""
 
-    path: str
-    span: Span
-    count: int = 0  # So far.
+    def __init__(self, path: str, span: Span) -> None:
+        self.path = path
+        self.span = span
+        self.count = 0  # So far.
 
     def __iter__(self) -> Iterator[Chunk]:
         start, end = self.span

@@ -6,7 +6,6 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import combinations
-from operator import attrgetter, countOf
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from tweet_tools.analysis.voices import Tweet, Voice, tags_of, time_of
@@ -23,7 +22,7 @@ def pairs_of(tweet: Tweet) -> Iterator[Pair]:
 
 
 def count_retweets(tweets: list[Tweet]) -> int:
-    return countOf(map(attrgetter("is_retweet"), tweets), True)
+    return len([tweet for tweet in tweets if tweet.is_retweet])
 
 
 class Usage(Generic[Key]):

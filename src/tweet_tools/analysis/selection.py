@@ -9,7 +9,7 @@ from itertools import chain
 from shlex import quote
 
 from average_degree import Failure
-from tweet_reader import Reader
+from tweet_reader.reader import Reader
 from tweet_tools.analysis.filters import Filters
 from tweet_tools.analysis.voices import Tweet, Voices, tags_of, time_of, tweets_of
 from tweet_tools.export.escaping import escape
@@ -73,18 +73,18 @@ class Selection:
         """Yield each tweet once, with its voice. What is older than the window is forgotten."""
         repeats = Repeats()
         voices = Voices(seconds)
-        clock = 0
         until_clearing = CLEARING
         for tweets in batches:
             new = repeats.new_among(tweets)
             self.repeats += len(tweets) - len(new)
-            for tweet in filter(tags_of, new):
+            tagged = [tweet for tweet in new if tweet.tags]
+            for tweet in tagged:
                 voices.settle(tweet)
-            self.count_uses(new)
+            self.count_uses(tagged)
             yield new
-            clock = max(clock, max(map(time_of, tweets)))
             until_clearing -= len(tweets)
             if until_clearing < 0:
+                clock = max(map(time_of, tweets))  # The window's is at least that.
                 repeats.forget_before(clock - seconds)  # A repeat of those would be late.
                 voices.forget(clock)
                 until_clearing = CLEARING + 3 * (len(repeats.ids) + len(voices.latest))

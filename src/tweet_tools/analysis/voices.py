@@ -12,9 +12,9 @@ from operator import attrgetter
 from typing import Any
 
 from average_degree import Json, Tags
-from tweet_reader import Parser
 from tweet_reader.batch import Row
 from tweet_reader.fields.text import retweeted_name
+from tweet_reader.parser import Parser
 
 AUTHOR_KEYS = ("user.id", "user.id_str", "user.screen_name", "author.id", "author.username")
 KEYS = ("id", "id_str", "author_id", "lang", "text", "full_text", *AUTHOR_KEYS)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Json
-from tweet_reader import Parser
 from tweet_reader.files import is_pipe
+from tweet_reader.parser import Parser
 from tweet_tools.store.sources import archive_at, is_pickle
 
 CRAWL_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d_(?P<topic>.+)_keywords_alpha_beta_\d+")

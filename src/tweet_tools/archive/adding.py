@@ -6,7 +6,7 @@ import os
 from collections import Counter
 
 from average_degree import Failure
-from tweet_reader import Parser
+from tweet_reader.parser import Parser
 from tweet_reader.relay import CORES
 from tweet_reader.tally import total
 from tweet_tools.archive.added import Offer

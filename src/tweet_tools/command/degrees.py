@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from average_degree import SUMMARY, HashtagWindow
-from tweet_reader import Parser, Reader
+from tweet_reader.parser import Parser
+from tweet_reader.reader import Reader
 from tweet_tools.analysis.series import DEGREES_START, degree_lines, sample_every, series_lines
 from tweet_tools.command import options
 from tweet_tools.command.output import write_texts

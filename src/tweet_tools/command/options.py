@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from average_degree import Damaged, add_window_option, duration, parse_time
-from tweet_reader import Parser
+from tweet_reader.parser import Parser
 
 IN_HELP = "a file of tweets (JSON, CSV and others), a folder, or - for standard input"
 OUT_HELP = "a file, or - for standard output"

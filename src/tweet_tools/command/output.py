@@ -10,13 +10,15 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from average_degree import Failure
-from tweet_reader import Reader
 from tweet_reader.errors import NoTweets
 from tweet_reader.raw.lines import to_text
 from tweet_reader.tally import Tally
+
+if TYPE_CHECKING:
+    from tweet_reader.reader import Reader
 
 DESCRIPTOR = re.compile(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 INSPECTED = 1 << 20  # Bytes of an existing OUT.

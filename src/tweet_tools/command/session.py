@@ -7,20 +7,20 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from average_degree import HashtagWindow
-from tweet_reader import Parser, Reader
+from tweet_reader.parser import Parser
+from tweet_reader.reader import Reader
 from tweet_tools.analysis.series import window_length
 from tweet_tools.command.options import with_field_options
 from tweet_tools.command.output import protect_tweets
 
 
-@dataclass
 class Session:
-    args: argparse.Namespace
-    reader: Reader
-    window: HashtagWindow | None = None
+    def __init__(self, args: argparse.Namespace, reader: Reader) -> None:
+        self.args = args
+        self.reader = reader
+        self.window: HashtagWindow | None = None
 
     def open_window(self, step: int | None = None) -> HashtagWindow:
         """Make the window that the options ask for. The summary will tell of its late tweets."""

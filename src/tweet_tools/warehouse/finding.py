@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from average_degree import MAX_HASHTAGS, Failure
-from tweet_reader import Parser
 from tweet_reader.files import is_pipe
+from tweet_reader.parser import Parser
 from tweet_reader.store_files import INDEX
 from tweet_tools.archive import layout
 from tweet_tools.command.output import protect_tweets

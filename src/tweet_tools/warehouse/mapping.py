@@ -13,10 +13,11 @@ from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
 from average_degree import Json
-from tweet_reader import Parser, Reader
 from tweet_reader.batch import Row, time_of
 from tweet_reader.errors import OnlyDamage
 from tweet_reader.files import is_pipe
+from tweet_reader.parser import Parser
+from tweet_reader.reader import Reader
 from tweet_reader.tally import Tally
 from tweet_tools.analysis.voices import id_of
 from tweet_tools.command.output import open_output

@@ -236,17 +236,18 @@ def test_wrong_arguments_are_refused_at_once(tmp_path):
         windows(tmp_path / "nothing")
 
 
-def test_repeat_counts_once_however_many_tweets_lie_between(tmp_path, monkeypatch):
-    """Old ids are cleared out now and then. Each repeat here is exactly a window old."""
-    monkeypatch.setattr("tweet_tools.analysis.selection.CLEARING", 1)
-    monkeypatch.setattr("tweet_reader.raw.packaging.BLOCK", 100)
+@pytest.mark.parametrize("age", [1, 59, 60])
+def test_repeat_counts_once_however_many_tweets_lie_between(age, tmp_path):
+    """Old ids are cleared out now and then. No repeat here is late."""
     stream = []
     for second in range(600):
-        stream += [v1(second, "a b", id=second + 1), v1(second, "a b", id=second + 1001)]
-        if second >= 60:
-            stream.append(v1(second - 60, "a b", id=second - 59))
-    found = windows(save(tmp_path / "in", *stream), every="1s", window="1m")
-    assert [each.row["tweets"] for each in found][60:] == [120] * 540
+        stream += [v1(second, "a b", id=1000 * second + n) for n in range(1, 41)]
+        if second >= age:
+            stream.append(v1(second - age, "a b", id=1000 * (second - age) + 1))
+    setup = "from tweet_reader.raw import packaging; packaging.BLOCK = 2000"
+    done = trends(save(tmp_path / "in", *stream), "--every", "1m", setup=setup)
+    assert f"as repeats: {600 - age}" in done.err and "late: 0" in done.err
+    assert [row["tweets"] for row in csv.DictReader(io.StringIO(done.out))] == ["2400"] * 10
 
 
 @pytest.mark.parametrize("account, retweeted", [("mayor", "Mayor"), ("Mayor", "mayor")])

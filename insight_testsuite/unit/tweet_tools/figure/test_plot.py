@@ -125,14 +125,14 @@ from tweet_tools.analysis.selection import Selection
 count = Selection.count_uses
 def count_and_tell(self, tweets):
     count(self, tweets)
-    if tweets[-1].time == {T0 + 9}:
+    if tweets and tweets[-1].time == {T0 + 9}:
         open({str(tmp_path / "read")!r}, "w").close()
 Selection.count_uses = count_and_tell"""
     with live("-", out := tmp_path / "p.svg", module="degree_plot", setup=watch) as process:
         process.stdin.write(jsonl(*[v1(0, "seen live")] * 5))
-        wait_for(lambda: process.stdin.write(jsonl(v1(9))) and (tmp_path / "read").exists())
+        wait_for(lambda: process.stdin.write(jsonl(v1(9, "x"))) and (tmp_path / "read").exists())
         (tmp_path / "read").unlink()
-        wait_for(lambda: process.stdin.write(jsonl(v1(9))) and (tmp_path / "read").exists())
+        wait_for(lambda: process.stdin.write(jsonl(v1(9, "x"))) and (tmp_path / "read").exists())
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130
     assert "#seen" in drawn(out)[0]

@@ -1,0 +1,33 @@
+"""A warehouse that the second release wrote opens whole. `version_2/make_warehouse.py` made it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from helpers import save, v1
+from warehouses import DAY, FIXTURES, ROWS, counted, edge_rows
+
+NEWER_ROWS = counted([(9 * DAY, "xy"), (10 * DAY, "yz")])
+
+
+@pytest.fixture
+def store(tmp_path):
+    return shutil.copytree(Path(__file__).parent / "version_2/warehouse", tmp_path / "w")
+
+
+def test_rollup_of_nothing_keeps_every_row_and_the_whole_index(store, call):
+    before = json.loads((store / "index.json").read_text())
+    shutil.rmtree(store / "edge")  # So that it is built again from the files that the index lists.
+    call("rollup", store, "/dev/null")
+    assert edge_rows(call, store) == ROWS + NEWER_ROWS
+    assert json.loads((store / "index.json").read_text()) == before
+
+
+def test_its_tweets_and_its_old_counts_never_double(store, tmp_path, call):
+    again = save(tmp_path / "again", v1(9 * DAY, "x y", id=1))
+    call("rollup", store, FIXTURES / "tweets", again)
+    assert edge_rows(call, store) == ROWS + NEWER_ROWS
+    call("forget", store, "/tmp/version-2-tweets")
+    assert edge_rows(call, store) == ROWS + NEWER_ROWS[:1]
