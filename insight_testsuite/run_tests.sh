@@ -2,7 +2,7 @@
 # Runs each case under tests/ through run.sh, in a scratch copy of the project.
 #
 #   run_tests.sh          the cases
-#   run_tests.sh --quick  also the main script's own tests, in an environment of their own
+#   run_tests.sh --quick  also the script's and the reader's own tests, in an environment of their own
 #   run_tests.sh --all    also ruff, mypy, shellcheck and every other test
 set -u
 
@@ -56,7 +56,7 @@ set_up() {
 
 run_quick() {
   set_up quick-env "" pytest && pytest --quiet --basetemp "$scratch/pytest" \
-    src/average_degree.py insight_testsuite/unit/script
+    src/average_degree.py insight_testsuite/unit/{script,tweet_reader/test_*.py}
 }
 
 run_all() {

@@ -71,3 +71,11 @@ def test_links_lead_somewhere(page):
         if part:
             titles = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert part in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
+
+
+def test_map_of_the_code_names_only_files_that_exist():
+    files = [path.as_posix() for path in PROJECT.glob("src/**/*.py")]
+    named = re.findall(r"`([\w/]+\.py)`", (PROJECT / "docs/code.md").read_text())
+    assert len(named) > 50
+    for name in named:
+        assert any(file.endswith(f"/{name}") for file in files), name

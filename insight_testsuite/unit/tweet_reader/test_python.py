@@ -1,4 +1,4 @@
-"""The script's Python interface."""
+"""The Python interface that `average_degree` offers."""
 
 from operator import itemgetter
 

@@ -109,6 +109,8 @@ def page_items(page: Json) -> Iterator[Item]:
 
 
 def undated_item(record: Json) -> Item:
+    if len(record) == 1 and is_limit_or_deletion(record):  # A stream has many, so be quick.
+        return Notice()
     event = dig(record, "commit") or dig(record, "payload")
     if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
         return jetstream_tweet(record, event)

@@ -54,7 +54,9 @@ def find_hashtags(text: str) -> Tags:
     runs = hashtag_run().findall(text, start)
     tags: dict[str, None] = {}
     for word in "#".join(runs).replace("＃", "#").split("#"):
-        if word and any(map(str.isalpha, word)):
+        if not word:
+            continue
+        if word[0].isalpha() or any(map(str.isalpha, word)):  # The first test is much quicker.
             tags[word.rstrip("·・")] = None
     return tuple(tags)
 

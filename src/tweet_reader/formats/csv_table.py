@@ -32,10 +32,11 @@ from tweet_reader.formats.protocol import Layout, Source
 from tweet_reader.pages import batches_of
 from tweet_reader.parser import Parser
 from tweet_reader.raw import csv_text
-from tweet_reader.raw.csv_text import Cells, Dialect, Header, Rows, Splitter
+from tweet_reader.raw.csv_text import Cells, Dialect, Header, Rows, RowStream, Splitter
 from tweet_reader.raw.lines import Chunk
 from tweet_reader.raw.sample import Sample
 
+AT_ONCE = 512  # Lines: few enough that all their cells stay in the processor's cache.
 TRIAL_LINES = 300  # On which each dialect is tried.
 SEARCH = 64 << 10  # Bytes in which to look for a row's start at a time.
 ROWS_IN_A_ROW = 4  # So many whole rows lie in no cell.
@@ -71,41 +72,37 @@ class CsvTable(Layout):
         return batches_of(pages, self.conventions, parser)
 
     def pages(self, chunks: Iterable[Chunk], skip: int) -> Iterator[Page]:
-        held: list[str] = []
-        number = 1 + skip  # Of the first line that is held.
-        left_over = 0  # A long row is parsed again only when its lines have doubled.
+        """Yield a page for each chunk."""
+        stream = RowStream(self.splitter, skip)
         for chunk in chunks:
-            lines = csv_text.text_lines(chunk.lines, self.cr_only)
-            held += lines[skip:]
-            skip = max(0, skip - len(lines))
-            if chunk.loss or len(held) >= 2 * left_over:
-                rows = self.splitter.split(held, first_number=number, more_follow=not chunk.loss)
-                del held[: rows.lines_taken]
-                number += rows.lines_taken
-                left_over = len(held)
-                yield self.page_of(rows)
+            page = self.new_page()
+            for start in range(0, len(chunk.lines), AT_ONCE):
+                lines = csv_text.text_lines(chunk.lines[start : start + AT_ONCE], self.cr_only)
+                self.add_rows(page, stream.take(lines))
             if chunk.loss:
-                yield Page(bad_lines=[BadLine(number, str(chunk.loss))])
-                number += 1
-        if held:
-            yield self.page_of(self.splitter.split(held, first_number=number, more_follow=False))
+                self.add_rows(page, stream.split(more_follow=False))
+                page.bad_lines.append(BadLine(stream.number, str(chunk.loss)))
+                stream.number += 1
+            yield page
+        page = self.new_page()
+        self.add_rows(page, stream.split(more_follow=False))
+        yield page
 
-    def page_of(self, rows: Rows) -> Page:
-        page = Page(roles=self.roles, numbers=rows.starts)
-        whole_rows: list[Any] = rows.cells
-        odd = self.odd_rows(rows)
-        for place in odd:
+    def new_page(self) -> Page:
+        return Page(columns={name: [] for name in self.places}, roles=self.roles)
+
+    def add_rows(self, page: Page, rows: Rows) -> None:
+        table: list[Any] = rows.cells
+        for place in self.odd_rows(rows):
             try:
-                whole_rows[place] = self.mend(rows.cells[place])
+                table[place] = self.mend(table[place])
             except Damaged as damage:
                 page.bad_lines.append(BadLine(rows.starts[place], str(damage)))
-                whole_rows[place] = []
-        if odd:
-            page.numbers = list(compress(rows.starts, whole_rows))
-            whole_rows = list(filter(None, whole_rows))
+                table[place] = []
+        page.numbers += compress(rows.starts, table)
+        whole_rows = list(filter(None, table))
         for name, place in self.places.items():
-            page.columns[name] = list(map(itemgetter(place), whole_rows))
-        return page
+            page.columns[name] += map(itemgetter(place), whole_rows)
 
     def odd_rows(self, rows: Rows) -> list[int]:
         """Return the places of the rows that need a closer look."""
@@ -175,7 +172,8 @@ def examine(sample: Sample, parser: Parser) -> Layout | None:
             require_named_fields(header.names, parser.columns)
             body = lines[header.number :]
             table = best_fit(tables_under(header, body, cr_only, parser), body[:TRIAL_LINES])
-            first_page = table.page_of(table.splitter.split(body, more_follow=True))
+            first_page = table.new_page()
+            table.add_rows(first_page, table.splitter.split(body, more_follow=True))
             conventions, _ = table.conventions.after(first_page)
             can_be_shared = conventions.are_final and not cr_only
             return replace(table, conventions=conventions, can_be_shared=can_be_shared)

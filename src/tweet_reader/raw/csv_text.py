@@ -163,3 +163,28 @@ class Splitter:
         if last.startswith('"'):
             return False
         return self.is_row(split_line(second, delimiter)) and self.is_row(last.split(delimiter))
+
+
+class RowStream:
+    """Splits lines that come some at a time, and holds on to a row that is not finished."""
+
+    def __init__(self, splitter: Splitter, skip: int) -> None:
+        self.splitter = splitter
+        self.skip = skip  # Lines that are still to be passed over.
+        self.number = 1 + skip  # Of the first line that is held.
+        self.held: list[str] = []
+        self.left_over = 0  # The lines that the last split could not use.
+
+    def take(self, lines: list[str]) -> Rows:
+        self.held += lines[self.skip :]
+        self.skip = max(0, self.skip - len(lines))
+        if len(self.held) < 2 * self.left_over:  # Or a long row would take quadratic time.
+            return Rows()
+        return self.split(more_follow=True)
+
+    def split(self, *, more_follow: bool) -> Rows:
+        rows = self.splitter.split(self.held, first_number=self.number, more_follow=more_follow)
+        del self.held[: rows.lines_taken]
+        self.number += rows.lines_taken
+        self.left_over = len(self.held)
+        return rows

@@ -120,18 +120,29 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
 
     uses = Counter[str]()
     usage = Usage[Pair]()
-    spans: dict[Pair, tuple[int, int]] = {}
+    first_seen: dict[Pair, int] = {}
+    last_seen: dict[Pair, int] = {}
     for tweet in filter(tags_of, tweets):
         uses.update(tweet.tags)
         pairs = list(pairs_of(tweet))
         usage.add(pairs, tweet.voice)
         for pair in pairs:
-            first, last = spans.get(pair, (tweet.time, tweet.time))
-            spans[pair] = min(first, tweet.time), max(last, tweet.time)
+            if pair not in first_seen:
+                first_seen[pair] = last_seen[pair] = tweet.time
+            elif tweet.time > last_seen[pair]:
+                last_seen[pair] = tweet.time
+            elif tweet.time < first_seen[pair]:
+                first_seen[pair] = tweet.time
     graph: networkx.Graph[str] = networkx.Graph()
-    for pair, (first, last) in spans.items():
-        weight, voices = usage.uses[pair], len(usage.voices[pair])
-        graph.add_edge(*pair, weight=weight, voices=voices, first_seen=first, last_seen=last)
+    for (a, b), weight in usage.uses.items():
+        graph.add_edge(
+            a,
+            b,
+            weight=weight,
+            voices=len(usage.voices[a, b]),
+            first_seen=first_seen[a, b],
+            last_seen=last_seen[a, b],
+        )
     for tag, attributes in graph.nodes(data=True):
         attributes["uses"] = uses[tag]
     return graph

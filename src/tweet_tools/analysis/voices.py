@@ -30,7 +30,7 @@ class Tweet:
     tags: Tags
     id: str | None = None
     author: str | None = None  # An id, or else the handle.
-    handle: str | None = None  # "@" and the author's name, in lower case.
+    handle: str | None = None  # "@" and the author's name in lower case, unless it is a retweet.
     voice: Voice | None = None
     is_retweet: bool | None = None
     language: Any = None  # A code, or a list of them.
@@ -45,47 +45,58 @@ def id_of(record: Json) -> str | None:
     return str(number) if type(number) in (str, int) else None  # A float has lost digits.
 
 
-def handle_of(name: object) -> str | None:
+def as_handle(name: object) -> str | None:
     return f"@{name}".lower() if name else None
 
 
-def author_and_handle(tweet: Json) -> tuple[str | None, str | None]:
-    number = tweet.get("author_id")
+def handle_of(tweet: Json) -> str | None:
     user = tweet.get("user") or tweet.get("author")
     if type(user) is not dict:
-        return str(number) if number else None, None
-    handle = handle_of(user.get("screen_name") or user.get("username"))
+        return None
+    return as_handle(user.get("screen_name") or user.get("username"))
+
+
+def author_of(tweet: Json) -> str | None:
+    number = tweet.get("author_id")
     if number:
-        return str(number), handle
-    return id_of(user) or handle, handle
+        return str(number)
+    user = tweet.get("user") or tweet.get("author")
+    if type(user) is not dict:
+        return None
+    return id_of(user) or handle_of(tweet)
 
 
 def voice_of_original(original: Json) -> str | None:
-    author, _ = author_and_handle(original)
+    author = author_of(original)
     if author:
         return author
     number = id_of(original)
     return f"#{number}" if number else None
 
 
+def retweeted_handle(text: Any) -> str | None:
+    if type(text) is str and text.startswith("RT @"):
+        return as_handle(retweeted_name(text))
+    return None
+
+
 def packed_fields(tweet: Json) -> tuple[Any, ...]:
     """Return the fields of a `Tweet` that follow its time and hashtags. This runs in the workers,
     and a bare tuple gets from there to `tweets_of` several times as fast as any record."""
-    author, handle = author_and_handle(tweet)
+    author = author_of(tweet)
     original = tweet.get("retweeted_status")
     text = tweet.get("text") or tweet.get("full_text")
-    retweeted = retweeted_name(text) if type(text) is str else None
-    is_retweet: bool | None
+    handle = None
+    is_retweet: bool | None = True
     if type(original) is dict:
-        voice = voice_of_original(original) or handle_of(retweeted)
-        is_retweet = True
-    elif retweeted:
-        voice = handle_of(retweeted)
-        is_retweet = True
+        voice = voice_of_original(original) or retweeted_handle(text)
     else:
-        voice = author
-        nothing_tells = original is None and text is None and tweet.get("text") is None
-        is_retweet = None if nothing_tells else False
+        voice = retweeted_handle(text)
+        if not voice:
+            voice = author
+            handle = handle_of(tweet)
+            nothing_tells = original is None and text is None and tweet.get("text") is None
+            is_retweet = None if nothing_tells else False
     return id_of(tweet), author, handle, voice, is_retweet, tweet.get("lang")
 
 

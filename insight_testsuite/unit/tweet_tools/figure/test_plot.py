@@ -94,10 +94,10 @@ def test_default_is_the_full_window_with_the_most_shared_edges(form, evening, tm
 
 
 def test_at_all_has_each_edges_first_and_last_time(tmp_path):
-    source = save(tmp_path / "in", v1(0, "a b"), v1(500, "b c"), v1(999, "b a"))
+    source = save(tmp_path / "in", v1(5, "a b"), v1(0, "a b"), v1(500, "b c"), v1(999, "b a"))
     plot(source, out := tmp_path / "g.gexf", "--at", "all")
     edge = (graph := networkx.read_gexf(out)).edges["a", "b"]
-    assert (edge["start"], edge["end"], edge["weight"]) == (T0, T0 + 999, 2)
+    assert (edge["start"], edge["end"], edge["weight"]) == (T0, T0 + 999, 3)
     assert graph.graph["mode"] == "dynamic" and len(graph) == 3
 
 
