@@ -108,6 +108,7 @@ def kill_at(step):
     """Return setup code after which the process dies at its nth rename, removal or sync."""
     return f"""
 import itertools, os
+import pathlib  # First, because in Python 3.10 it would take the wrappers for methods.
 steps = itertools.count()
 def fatal(function):
     def call(*args, **more):
