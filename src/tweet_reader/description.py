@@ -20,7 +20,7 @@ from tweet_reader.raw.packaging import (
     read_blocks,
     widen_pipe,
 )
-from tweet_reader.raw.sample import Sample
+from tweet_reader.raw.sample import Sample, first_bytes
 
 SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
 SHOWN = 60  # Bytes of a file's start, for a message.
@@ -43,10 +43,7 @@ def examine_file(path: str, parser: Parser) -> Description:
 
 def examine(sample: Sample, packaging: Packaging, parser: Parser) -> Description:
     layout = formats.recognise(sample, parser)
-    start = b""
-    for chunk in sample.seen:
-        for line in chunk.lines[: SHOWN - len(start)]:
-            start += line[: SHOWN - len(start)]
+    start = first_bytes(sample.seen, SHOWN)[:SHOWN]
     return Description(packaging, layout, start)
 
 

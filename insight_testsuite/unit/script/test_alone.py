@@ -1,14 +1,12 @@
 """The script copied out of its project, with only networkx: it is right, or it refuses."""
 
 import gzip
-import io
 import json
 import os
 import random
 import shutil
 import signal
 import subprocess
-import tarfile
 import zipfile
 
 import pytest
@@ -31,13 +29,9 @@ from helpers import (
     without_entities,
 )
 from mutants import mutant
+from saved import AS_JSON_LINES, CLEAN, LINES, TWEETS, as_tar, as_zip
 from tweet_tools.analysis.series import degree_lines
 
-TWEETS = [v1(0, "a é"), v1(1, "é 東京 c"), v1(70, "x y")]
-CLEAN = jsonl(*TWEETS)
-LINES = "1.00\n2.00\n1.00\n"
-RAW = "".join(json.dumps(tweet, ensure_ascii=False) + "\r\n" for tweet in TWEETS)
-BOM = "\ufeff".encode()
 NOTICES = [
     {"limit": {"track": 5}},
     {"delete": {"status": {"id": 1}}},
@@ -66,14 +60,7 @@ def test_each_case_of_the_challenge(case, alone, tmp_path):
 
 
 SAVED = {
-    "crlf": RAW.encode(),
-    "cr": CLEAN.replace(b"\n", b"\r"),
-    "no final newline": CLEAN.rstrip(),
-    "keep-alive lines": b"\r\n" + CLEAN.replace(b"\n", b"\n\r\n \n"),
-    "joined with marks": b"".join(BOM + jsonl(tweet) for tweet in TWEETS),
-    "glued": CLEAN.replace(b"\n", b"", 1),
-    "utf-16": RAW.encode("utf-16"),
-    "big-endian": ("\ufeff" + RAW).encode("utf-16-be"),
+    **AS_JSON_LINES,
     "stray bytes": CLEAN.replace(b"Hello", b"\xff\0\\ud83d"),
     "notices": jsonl(*NOTICES) + CLEAN,
     "first line cut": CLEAN[30:60] + b"\n" + CLEAN,
@@ -101,20 +88,6 @@ def timeline(*seconds):
     return jsonl(*(v1(second, "a b", id_str="1", user={}) for second in seconds))
 
 
-def tar_of(content):
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
-        member = tarfile.TarInfo("tweets.txt")
-        member.size = len(content)
-        archive.addfile(member, io.BytesIO(content))
-    return buffer.getvalue()
-
-
-def zip_of(content):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        archive.writestr("tweets.txt", content)
-    return buffer.getvalue()
-
-
 OTHER_INPUT = {
     "search": jsonl(v1(100, "a b", metadata={}), v1(0, "b c", metadata={})),
     "extended search": jsonl(v1(100, "a b", full_text="x")),
@@ -130,8 +103,8 @@ OTHER_INPUT = {
     "indented": json.dumps(TWEETS[0], indent=1).encode(),
     "gzip": gzip.compress(CLEAN),
     "gzip that stores its text": gzip.compress(CLEAN, compresslevel=0),
-    "tar": tar_of(CLEAN),
-    "zip": zip_of(CLEAN),
+    "tar": as_tar(),
+    "zip": as_zip(zipfile.ZIP_STORED),
     "csv": b"id,created_at,text\n1,2016-03-24,#a #b\n",
     "tweets.js": b"window.YTD.tweets.part0 = " + json.dumps(TWEETS, indent=2).encode(),
     "snscrape": jsonl({"_type": "Tweet", "date": iso_time(0), "content": "#a #b"}),

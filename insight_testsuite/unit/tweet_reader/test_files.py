@@ -1,32 +1,19 @@
 import bz2
 import gc
 import gzip
-import io
 import json
 import lzma
 import multiprocessing
-import tarfile
 import zipfile
 
 import pytest
 
 from average_degree import Failure
 from helpers import jsonl, read, run, save, v1, without_entities, without_extras
+from saved import AS_JSON_LINES, BOM, CLEAN, LINES, TWEETS, as_tar, as_zip
 
-TWEETS = [v1(0, "a é"), v1(1, "é 東京 c"), v1(70, "x y")]
-CLEAN, LINES = jsonl(*TWEETS), "1.00\n2.00\n1.00\n"
-RAW = "".join(json.dumps(tweet, ensure_ascii=False) + "\r\n" for tweet in TWEETS)
-BOM = "\ufeff".encode()
 FORMS = {
-    "crlf.txt": RAW.encode(),
-    "cr.txt": CLEAN.replace(b"\n", b"\r"),
-    "no-final-newline.txt": CLEAN.rstrip(),
-    "keep-alive.txt": b"\r\n" + CLEAN.replace(b"\n", b"\n\r\n \n"),
-    "joined-with-marks.txt": b"".join(BOM + jsonl(tweet) for tweet in TWEETS),
-    "glued-with-marks.txt": b"".join(BOM + jsonl(tweet).strip() for tweet in TWEETS),
-    "glued.txt": CLEAN.replace(b"\n", b"", 1),
-    "powershell.txt": RAW.encode("utf-16"),
-    "big-endian.txt": ("\ufeff" + RAW).encode("utf-16-be"),
+    **AS_JSON_LINES,
     "array.json": json.dumps(TWEETS).encode(),
     "arrays.json": jsonl(TWEETS[:1], TWEETS[1:]),
     "indented-array.json": BOM + json.dumps(TWEETS, indent=2).encode(),
@@ -110,20 +97,9 @@ def test_record_over_the_limit_is_refused(start, jobs, tmp_path, monkeypatch):
     assert len(read(save(tmp_path / "in", *TWEETS * 20), jobs=jobs)[0]) == 60
 
 
-def bundled(kind):
-    if kind == "zip":
-        with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("tweets.txt", CLEAN)
-        return buffer.getvalue()
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode=f"w:{kind}") as archive:
-        (member := tarfile.TarInfo("tweets.txt")).size = len(CLEAN)
-        archive.addfile(member, io.BytesIO(CLEAN))
-    return buffer.getvalue()
-
-
 @pytest.mark.parametrize("kind", ["zip", "", "gz", "xz"])
 def test_zip_and_tar_are_refused(kind, tmp_path):
-    (tmp_path / "in").write_bytes(bundled(kind))
+    (tmp_path / "in").write_bytes(as_zip(zipfile.ZIP_DEFLATED) if kind == "zip" else as_tar(kind))
     assert "unpack it" in without_extras("in", "-", cwd=tmp_path, status=1).err
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain, count
 
@@ -12,6 +12,16 @@ from tweet_reader.raw.lines import BYTE_ORDER_MARK, Chunk
 HEAD = 1 << 20  # Bytes.
 JSON_START = re.compile(rb"\s*(\{|\[\s*[{\]])")
 JAVASCRIPT_START = re.compile(rb"\s*(?:window\.YTD|Grailbird\.data)[\w.]*\s*=")  # X's archives.
+
+
+def first_bytes(chunks: Iterable[Chunk], size: int) -> bytes:
+    """Join the first lines until they have so many bytes. Only a line over that size is cut."""
+    joined = bytearray()
+    for line in chain.from_iterable(chunk.lines for chunk in chunks):
+        joined += line[:size]
+        if len(joined) >= size:
+            break
+    return bytes(joined)
 
 
 class Sample:
@@ -41,15 +51,7 @@ class Sample:
     @cached_property
     def head(self) -> bytes:
         """The first megabyte, however the file arrives."""
-        head = bytearray()
-        for chunk in self.chunks():
-            for line in chunk.lines:
-                head += line[:HEAD]
-                if len(head) >= HEAD:
-                    break
-            if len(head) >= HEAD:
-                break
-        return bytes(head).removeprefix(BYTE_ORDER_MARK)
+        return first_bytes(self.chunks(), HEAD).removeprefix(BYTE_ORDER_MARK)
 
     @property
     def starts_like_json(self) -> bool:
