@@ -252,7 +252,8 @@ FOREIGN_KEYS = """metadata full_text author_id referenced_tweets referenced_post
 TIMELINE_TWEETS = 10  # So many, each older than the last, are surely no stream's.
 ARRAY_OR_INDENTED = re.compile(r"\[\s*(\{|$)|\{$")
 BINARY = re.compile(r"[^{]*[^\0][\0-\x08]")  # A control character before the first brace.
-SIGN_OF_HASHTAGS = re.compile(r"[#＃]|hashtag|'tags'", re.IGNORECASE)
+HASH_SIGN = re.compile("[#＃]")
+HASHTAGS_KEY = re.compile("hashtag|^tags$", re.IGNORECASE)
 FOR_THE_REST = (
     "this file alone takes the v1.1 stream's JSON Lines, as IN OUT [--window D]. For more, run it "
     "in its project's src/ folder, or install the project: python -m pip install ."
@@ -378,8 +379,9 @@ def is_foreign(record: Any) -> bool:
         return False
     if any(record.get(key) is not None for key in FOREIGN_KEYS):
         return True
-    lacks_entities = "created_at" in record and "entities" not in record
-    return lacks_entities and bool(SIGN_OF_HASHTAGS.search(repr(record)))
+    if "created_at" not in record or record.get("entities") is not None:
+        return False
+    return bool(HASH_SIGN.search(repr(record))) or any(map(HASHTAGS_KEY.search, record))
 
 
 # The program.

@@ -23,11 +23,13 @@ from tweet_tools.analysis.selection import Selection
 from tweet_tools.analysis.steps import ROUND_STEPS, spell_step
 from tweet_tools.analysis.voices import PARSER
 from tweet_tools.command import options
+from tweet_tools.command.guard import protect_tweets
 from tweet_tools.command.options import file_format
-from tweet_tools.command.output import open_output, protect_tweets
+from tweet_tools.command.output import open_output
 from tweet_tools.command.running import require, run
 from tweet_tools.command.session import open_session
-from tweet_tools.export.graph_files import GRAPH_START, XML_FORMATS, GraphRows, write_graph
+from tweet_tools.command.terminal import say
+from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, GraphRows, write_graph
 from tweet_tools.figure.contents import FULL_SIZE, Contents, Inches
 from tweet_tools.figure.recording import Recording
 from tweet_tools.figure.series import is_series, read_series
@@ -35,7 +37,7 @@ from tweet_tools.figure.series import is_series, read_series
 if TYPE_CHECKING:
     import networkx
 
-OUTPUT_START = rb"\x89PNG|%PDF|<\?xml[^>]*>\s*<(!DOCTYPE )?svg|" + GRAPH_START
+OUTPUT_HEADER = rb"\x89PNG|%PDF|<\?xml[^>]*>\s*<(!DOCTYPE )?svg|" + XML_HEADER
 EDGE_COLUMNS = dict.fromkeys(["weight", "voices", "first_seen", "last_seen"], "long")
 MAX_PIXELS = 200_000_000
 EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
@@ -67,16 +69,16 @@ def plot_series(args: argparse.Namespace) -> None:
         raise Failure("a series holds no graph; give the tweets as IN, or draw it without --at")
     if not Filters.of(args).are_unused:
         raise Failure("a series holds no tweets to filter; give the tweets as IN")
-    protect_tweets(args.out, inputs=[os.path.realpath(args.source)], own_start=OUTPUT_START)
+    protect_tweets(args.out, inputs=[os.path.realpath(args.source)], own_header=OUTPUT_HEADER)
     result = drawn(args, Contents(read_series(args.source)))
     with open_output(args.out) as out:
         out.write(result.content)
     if result.remark and not args.quiet:
-        print(result.remark, file=sys.stderr)
+        say(result.remark)
 
 
 def plot_tweets(args: argparse.Namespace) -> None:
-    with open_session(args, PARSER, own_start=OUTPUT_START) as session:
+    with open_session(args, PARSER, own_header=OUTPUT_HEADER) as session:
         reader = session.reader
         window = session.open_window(args.every)
         selection = Selection(Filters.of(args))

@@ -13,19 +13,19 @@ from typing import TYPE_CHECKING
 
 from average_degree import Failure
 from tweet_reader.parser import Parser
-from tweet_tools.analysis.series import DEGREES_START, series_lines
+from tweet_tools.analysis.series import DEGREES_HEADER, series_lines
 from tweet_tools.command import options, subcommands
-from tweet_tools.command.output import protect_tweets
+from tweet_tools.command.guard import protect_tweets
 from tweet_tools.command.running import require
 from tweet_tools.export.csv_files import write_csv
-from tweet_tools.export.graph_files import write_graph
+from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.store.folder import Folder
 from tweet_tools.warehouse import windows
 from tweet_tools.warehouse.catalog import FORMAT, VERSION, Catalog
 from tweet_tools.warehouse.engine import Engine
 from tweet_tools.warehouse.finding import URI, Finder
 from tweet_tools.warehouse.opening import open_edge, updating
-from tweet_tools.warehouse.rollup import TOTAL, TOTAL_START, add_sources, forget_sources
+from tweet_tools.warehouse.rollup import TOTAL, TOTAL_HEADER, add_sources, forget_sources
 from tweet_tools.warehouse.user_query import as_subquery
 
 if TYPE_CHECKING:
@@ -38,15 +38,16 @@ EXAMPLES = """examples:
   edge-warehouse graph pairs/ march.gexf --since 2016-03-01 --until 2016-04-01 --min-count 5
   edge-warehouse sql pairs/ 'select * from edge where minute=51'
   edge-warehouse rollup /shared/pairs hdfs:///tweets --engine spark --master yarn"""
+GRAPH_HEADER = rb"source,target,weight,type\r?\n|" + XML_HEADER
 
 
-def rollup(args: argparse.Namespace) -> str:
+def rollup(args: argparse.Namespace) -> None:
     """Count the pairs in tweet files, folders or archives."""
     folder = open_warehouse(args)
     cleaned = Path(args.cleaned).resolve() if args.cleaned else None
     if cleaned:
         inputs = [os.path.realpath(place) for place in (args.store, *args.sources)]
-        protect_tweets(str(cleaned / TOTAL), inputs=inputs, own_start=TOTAL_START)
+        protect_tweets(str(cleaned / TOTAL), inputs=inputs, own_header=TOTAL_HEADER)
     with folder.writing(Catalog(ignore_case=args.ignore_case).to_json()) as change:
         catalog = Catalog.from_json(change.index, folder.root)
         if catalog.ignore_case != args.ignore_case:
@@ -55,7 +56,7 @@ def rollup(args: argparse.Namespace) -> str:
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
             finder = Finder(update, options.with_field_options(Parser(), args), cleaned)
             summary = add_sources(finder, args.sources)
-    return subcommands.conclude(summary, finder.unread, quiet=args.quiet)
+    subcommands.conclude(summary, finder.unread, quiet=args.quiet)
 
 
 def forget(args: argparse.Namespace) -> str:
@@ -75,7 +76,7 @@ def degree(args: argparse.Namespace) -> None:
         raise subcommands.WrongCall("give --window and --every both in months or years, or neither")
     with (
         reading(args) as (engine, catalog),
-        subcommands.output(args.out, args.store, DEGREES_START) as out,
+        subcommands.output(args.out, args.store, DEGREES_HEADER) as out,
     ):
         samples = windows.series(engine, catalog, window=window, step=args.every)
         out.writelines(map(str.encode, series_lines(samples)))
@@ -83,7 +84,10 @@ def degree(args: argparse.Namespace) -> None:
 
 def graph(args: argparse.Namespace) -> None:
     """Write the weighted graph of a period."""
-    with reading(args) as (engine, _), subcommands.output(args.out, args.store) as out:
+    with (
+        reading(args) as (engine, _),
+        subcommands.output(args.out, args.store, GRAPH_HEADER) as out,
+    ):
         rows = windows.period_graph(engine, args.since, args.until, least=args.min_count)
         write_graph(out, options.file_format(args.out), rows)
 

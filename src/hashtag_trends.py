@@ -31,6 +31,7 @@ from tweet_tools.command import options
 from tweet_tools.command.output import write_texts
 from tweet_tools.command.running import run
 from tweet_tools.command.session import open_session, writes_to_terminal
+from tweet_tools.command.terminal import harmless
 from tweet_tools.export import table
 
 if TYPE_CHECKING:
@@ -139,7 +140,8 @@ def each_window(
         for trends in follow(reader, selection, window, step=step, seconds=seconds):
             yield Window(trends.tick, trends.row()._asdict(), trends.now.tweets.copy())
     if reader.tally.damaged or window.late:
-        warnings.warn(f"not all counted:\n{reader.tally.summary(window)}", stacklevel=2)
+        summary = harmless(reader.tally.summary(window))
+        warnings.warn(f"not all counted:\n{summary}", stacklevel=2)
 
 
 def as_texts(one_or_more: Place | Sequence[Place] | None) -> list[str]:
@@ -156,7 +158,7 @@ def as_time(value: str | int | date | None) -> int | None:
 
 def write_table(args: argparse.Namespace) -> None:
     selection = Selection(Filters.of(args))
-    with open_session(args, PARSER, own_start=table.TABLE_START) as session:
+    with open_session(args, PARSER, own_header=table.TABLE_HEADER) as session:
         reader = session.reader
         window = session.open_window()
         ticks = follow(reader, selection, window, step=args.every, seconds=args.window)

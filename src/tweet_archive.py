@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from average_degree import Json
+from average_degree import Failure, Json
 from tweet_reader.parser import Parser
 from tweet_reader.progress import progress_bar
 from tweet_tools.archive import layout
@@ -19,7 +19,7 @@ from tweet_tools.archive.added import Offer
 from tweet_tools.command import options, subcommands
 from tweet_tools.command.output import open_output
 from tweet_tools.command.running import require
-from tweet_tools.export.graph_files import write_graph
+from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.store.sources import find_files
 
 if TYPE_CHECKING:
@@ -30,17 +30,18 @@ EXAMPLES = """examples:
   tweet-archive tweets archive/ --topic floods --since 2021-03-01 | average-degree - -
   tweet-archive user archive/ @name
   tweet-archive network archive/ users.gexf"""
+NETWORK_HEADER = rb"source,target,kind,weight\r?\n|" + XML_HEADER
 ADD_MEMORY = 450  # MB.
 QUERY_MEMORY = 600
 
 
-def add(args: argparse.Namespace) -> str:
+def add(args: argparse.Namespace) -> None:
     """Add files of tweets, pickles, folders of them, or other archives."""
     require("duckdb", "pyarrow", extra="store")
     folder = layout.open_archive(args.store)
     files, unread = find_files(args.sources, folder.root)
     parser = options.with_field_options(Parser(), args)
-    summary = []
+    summary = subcommands.Summary([])
     with folder.writing({"shelves": {}}) as change:
         before = layout.count_tweets(change.index)
         offers = [Offer.of(path, args.topic, parser) for path in dict.fromkeys(files)]
@@ -48,14 +49,17 @@ def add(args: argparse.Namespace) -> str:
         if new:
             from tweet_tools.archive import adding  # Only now, because it is slow to import.
 
-            intakes = adding.add_files(change, new, parser, memory=args.memory, quiet=args.quiet)
+            intakes = adding.take_in_all(change, new, parser, quiet=args.quiet)
+            if len(new) == len(offers) and all(intake.passed_over for intake in intakes):
+                raise Failure(intakes[0].passed_over)
+            adding.stage(change, new, intakes, memory=args.memory, quiet=args.quiet)
             unread += [intake.unread for intake in intakes if intake.unread]
-            summary += adding.report(intakes)
+            summary = adding.report(intakes)
     if len(new) < len(offers):
-        summary.append(f"unchanged sources, not read again: {len(offers) - len(new)}")
+        summary.lines.append(f"unchanged sources, not read again: {len(offers) - len(new)}")
     after = layout.count_tweets(change.index)
-    summary.append(f"new tweets: {after - before}, now in the archive: {after}")
-    return subcommands.conclude(summary, unread, quiet=args.quiet)
+    summary.lines.append(f"new tweets: {after - before}, now in the archive: {after}")
+    subcommands.conclude(summary, unread, quiet=args.quiet)
 
 
 def tweets(args: argparse.Namespace) -> None:
@@ -83,7 +87,7 @@ def user(args: argparse.Namespace) -> None:
 
 def network(args: argparse.Namespace) -> None:
     """Write who replied to, retweeted or quoted whom, and how often."""
-    with reading(args) as archive, subcommands.output(args.out, args.store) as out:
+    with reading(args) as archive, subcommands.output(args.out, args.store, NETWORK_HEADER) as out:
         tests = archive.choose(topics=args.topic, since=args.since, until=args.until)
         graph = archive.network(find_user(archive, args.user), tests)
         write_graph(out, options.file_format(args.out), graph)

@@ -12,11 +12,14 @@ import sys
 from contextlib import ExitStack
 
 from average_degree import Failure, hashtags
+from tweet_reader.fields.api_records import TEXT_KEYS
 from tweet_reader.fields.text import find_hashtags
+from tweet_reader.formats.own_output import CLEANED_LINE
 from tweet_reader.parser import Parser
-from tweet_tools.analysis.series import DEGREES_START, degree_lines
+from tweet_tools.analysis.series import DEGREES_HEADER, degree_lines
 from tweet_tools.command import options
-from tweet_tools.command.output import open_output, protect_tweets
+from tweet_tools.command.guard import protect_tweets
+from tweet_tools.command.output import open_output
 from tweet_tools.command.running import run
 from tweet_tools.command.session import open_session
 from tweet_tools.export import cleaning
@@ -38,18 +41,18 @@ def clean(args: argparse.Namespace) -> None:
     if args.degrees and is_same_file(args.out, args.degrees):
         raise Failure("OUT and --degrees are the same file; give each its own")
     parser = Parser(
-        schema=cleaning.TEXT_KEYS,
+        schema=TEXT_KEYS,
         extract=cleaning.cleaned_line,
         find_tags=cleaning.text_hashtags if args.tags_from_text else hashtags,
     )
     with (
-        open_session(args, parser, own_start=cleaning.CLEANED_START) as session,
+        open_session(args, parser, own_header=CLEANED_LINE) as session,
         ExitStack() as outputs,
     ):
         reader = session.reader
         if args.degrees:
             window = session.open_window()
-            protect_tweets(args.degrees, inputs=reader.places, own_start=DEGREES_START)
+            protect_tweets(args.degrees, inputs=reader.places, own_header=DEGREES_HEADER)
         texts = outputs.enter_context(open_output(args.out, reader))
         if args.degrees:
             degrees = outputs.enter_context(open_output(args.degrees, reader))

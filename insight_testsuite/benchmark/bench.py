@@ -8,11 +8,12 @@ import tempfile
 from pathlib import Path
 
 import companion_races
+import growth_races
 import script_races
 import store_races
 from timing import race, twin_of
 
-RACES = script_races.RACES | companion_races.RACES | store_races.RACES
+RACES = script_races.RACES | companion_races.RACES | growth_races.RACES | store_races.RACES
 
 
 def main() -> None:

@@ -37,13 +37,17 @@ class Batch:
 
     rows: list[Row] = field(default_factory=list)
     damage: list[Fault] = field(default_factory=list)
+    rejected: int = 0  # Of that damage: tweets that were read, but that `extract` would not take;
+    bad_rows: int = 0  # and rows of a table that could not be read.
     notices: int = 0
     remarks: list[Remark] = field(default_factory=list)
     # The rest is about their file.
     file_start: bytes = b""
     is_collection: bool = False  # Then the file is no stream, and must be sorted.
+    seems_other: str = ""  # Why it is passed over, unless it has tweets: as FILE: cause.
     size: int = 0  # Bytes on disk that are done with, for the progress bar.
     span_lines: int = 0  # In a span's last batch: how many lines the span had.
+    resume_at: int | None = None  # There too: the byte at which the next span must start instead.
 
     @property
     def tweets(self) -> int:

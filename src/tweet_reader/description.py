@@ -8,9 +8,9 @@ from typing import BinaryIO, NamedTuple
 from tweet_reader import formats
 from tweet_reader.batch import Batch
 from tweet_reader.errors import naming
-from tweet_reader.formats.protocol import Layout, Source
+from tweet_reader.formats.protocol import Layout, RecordGoesOn, Source
 from tweet_reader.parser import Parser
-from tweet_reader.raw.lines import Span, SpanLines
+from tweet_reader.raw.lines import Span, SpanLines, lines_back
 from tweet_reader.raw.packaging import (
     Packaging,
     apply_packaging,
@@ -36,7 +36,7 @@ class Description(NamedTuple):
 
 def examine_file(path: str, parser: Parser) -> Description:
     with open(path, "rb") as file, naming(path):
-        packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK))
+        packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK), path)
         sample = Sample(path, chunks_of(blocks, packaging, path), is_live=False)
         return examine(sample, packaging, parser)
 
@@ -47,13 +47,15 @@ def examine(sample: Sample, packaging: Packaging, parser: Parser) -> Description
     return Description(packaging, layout, start)
 
 
-def parse_stream(parser: Parser, stream: BinaryIO, name: str) -> Iterator[Batch]:
+def parse_stream(
+    parser: Parser, stream: BinaryIO, name: str, *, may_be_live: bool = True
+) -> Iterator[Batch]:
     """Examine a binary stream and read it to its end, each line as soon as it is complete."""
     widen_pipe(stream)
     with naming(name):
-        packaging, blocks = detect_packaging(read_blocks(stream))
+        packaging, blocks = detect_packaging(read_blocks(stream), name)
         chunks = chunks_of(read_ahead(blocks), packaging, name)
-        sample = Sample(name, chunks, is_live=not stream.seekable())
+        sample = Sample(name, chunks, is_live=may_be_live and not stream.seekable())
         description = examine(sample, packaging, parser)
     batches = read(Source(name, sample.whole_file()), description, parser)
     yield from with_sizes(batches, stream)
@@ -66,20 +68,35 @@ def read_file(path: str, description: Description, parser: Parser) -> Iterator[B
         yield from with_sizes(read(Source(path, chunks), description, parser), file)
 
 
-def read_span(path: str, span: Span, description: Description, parser: Parser) -> Iterator[Batch]:
-    """Read the records that start within a span of a plain file."""
-    start = description.layout.record_start(path, span.start)
+def read_span(
+    path: str, span: Span, description: Description, parser: Parser, start: int | None = None
+) -> Iterator[Batch]:
+    """Read the records that start within a span of a plain file, or from a known start on."""
+    if start is None:
+        start = description.layout.record_start(path, span.start)
     end = description.layout.record_start(path, span.end)
-    lines = SpanLines(path, Span(start, end))
-    yield from read(Source(path, lines, lines.span), description, parser)
-    yield Batch(size=span.end - span.start, span_lines=lines.count)
+    last = Batch(size=span.end - span.start)
+    if end < start:  # One record covers all of the span.
+        last.resume_at = start
+    else:
+        lines = SpanLines(path, Span(start, end))
+        try:
+            yield from read(Source(path, lines, lines.span), description, parser)
+        except RecordGoesOn as unread:
+            last.resume_at = lines_back(path, end, unread.lines)
+            last.span_lines -= unread.lines
+        last.span_lines += lines.count
+    yield last
 
 
 def read(source: Source, description: Description, parser: Parser) -> Iterator[Batch]:
+    layout = description.layout
     with naming(source.name):
-        for batch in description.layout.read(source, parser):
+        for batch in layout.read(source, parser):
             batch.file_start = description.start
-            batch.is_collection = description.layout.is_collection
+            batch.is_collection = layout.is_collection
+            if layout.seems_other:
+                batch.seems_other = f"{source.name}: {layout.seems_other}"
             yield batch
 
 

@@ -10,12 +10,16 @@ class NoTweets(Failure):
     """The input is not a file of tweets that can be read."""
 
 
-class OnlyDamage(NoTweets):
-    """The input was read to its end, and held damaged records and nothing else."""
+class OtherFile(NoTweets):
+    """The input is plainly something else, such as a README. Beside tweets, it is passed over."""
 
 
 class Refusal(Exception):
     """Why a file cannot be read, from code that does not know the file's name."""
+
+
+class NotTweets(Refusal):
+    """Why a file is plainly something else."""
 
 
 @contextmanager
@@ -23,5 +27,7 @@ def naming(name: str) -> Iterator[None]:
     """Turn a refusal within the block into a failure that names the file."""
     try:
         yield
+    except NotTweets as refusal:
+        raise OtherFile(f"{name}: {refusal}") from None
     except Refusal as refusal:
         raise NoTweets(f"{name}: {refusal}") from None

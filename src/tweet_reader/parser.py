@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags, parse_time
 from tweet_reader.batch import Batch
 from tweet_reader.fields.api_records import UNUSUAL_KEYS, Notice, unwrap
+from tweet_reader.fields.written_entities import add_written_entities
 
 if TYPE_CHECKING:
     from tweet_reader.raw.json_text import Numbered
@@ -45,16 +46,23 @@ class Parser:
                 if type(item) is dict:
                     try:
                         time = parse_time(item["created_at"])
+                        if item.get("entities") is None:
+                            add_written_entities(item)
                         tags = find_tags(item)
                         if tags:
                             check_hashtag_limit(tags)
-                        if extract:
-                            rows.append((time, tags, extract(item)))
-                        else:
-                            rows.append((time, tags, None))
-                            latest = item
                     except Damaged as damage:
                         batch.add_fault(line, damage)
+                        continue
+                    if not extract:
+                        rows.append((time, tags, None))
+                        latest = item
+                        continue
+                    try:
+                        rows.append((time, tags, extract(item)))
+                    except Damaged as damage:
+                        batch.add_fault(line, damage)
+                        batch.rejected += 1
                 elif isinstance(item, Notice):
                     batch.notices += 1
                 else:

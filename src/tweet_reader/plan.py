@@ -20,6 +20,7 @@ class Part(NamedTuple):
     path: str
     description: Description | None = None  # Without it, the file is examined as it is read.
     span: Span | None = None
+    may_be_live: bool = False  # Whether somebody may be waiting for each of a pipe's tweets.
 
 
 class Plan(NamedTuple):
@@ -28,7 +29,9 @@ class Plan(NamedTuple):
     next_starts: dict[str, int]  # For each stream but the last: the first time of the next one.
 
 
-def make_plan(sizes: dict[str, int], parser: Parser, order: str | None, jobs: int) -> Plan:
+def make_plan(
+    sizes: dict[str, int], parser: Parser, order: str | None, jobs: int, *, may_be_live: bool
+) -> Plan:
     """Plan for some files, given their sizes. A file is examined only if the plan depends on it."""
     parts: dict[str, list[Part]] = {}
     first_times = dict.fromkeys(sizes, 0)  # Those unknown come first: they may settle the order.
@@ -36,11 +39,11 @@ def make_plan(sizes: dict[str, int], parser: Parser, order: str | None, jobs: in
         may_be_shared = jobs > 1 and size > SHARE and is_plain_lines(path)
         may_move = len(sizes) > 1 and size > 0 and not order
         description = try_to_examine(path, parser) if may_be_shared or may_move else None
-        parts[path] = [Part(path, description)]
+        parts[path] = [Part(path, description, may_be_live=may_be_live)]
         if description is None:
             continue
         layout = description.layout
-        if may_be_shared and layout.can_be_shared:
+        if may_be_shared and layout.can_be_shared and description.packaging.is_plain_lines:
             parts[path] = [Part(path, description, span) for span in spans_of(size)]
         if layout.first_time is not None:
             first_times[path] = layout.first_time

@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, groupby, islice
+from operator import itemgetter
 
-from average_degree import NAMED_FAULTS, Failure
 from tweet_reader import plan, relay, workers
-from tweet_reader.batch import Batch, Row, tags_of
-from tweet_reader.errors import OnlyDamage
+from tweet_reader.batch import Batch, Row
+from tweet_reader.counting import FileCount, require_tweets
 from tweet_reader.files import is_pipe, list_files, redirected_file
 from tweet_reader.order import arrange
 from tweet_reader.parser import Parser
 from tweet_reader.progress import progress_bar
-from tweet_reader.raw.lines import to_text
 from tweet_reader.tally import Tally, name_files_without_tweets
 
 Place = str | os.PathLike[str]
-APIS = "Twitter v1.1, X API v2 or Bluesky Jetstream JSON"
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
 PLAIN_PARSER = Parser()
 
@@ -36,12 +33,15 @@ class Reader:
         strict: bool = False,
         jobs: int | None = None,
         quiet: bool = True,
+        *,
+        may_be_live: bool = True,  # If not, a pipe is examined as patiently as a file.
     ) -> None:
         self.parser = parser
         self.order = order
         self.strict = strict
         self.jobs = jobs
         self.quiet = quiet
+        self.may_be_live = may_be_live
         self.tally = Tally()
         self.files: list[str] = []
         self.places: set[str] = set()  # The real paths of those files, and of their folders.
@@ -59,7 +59,8 @@ class Reader:
         order = self.order
         if not order and self.live and len(self.files) > 1:
             order = "time"  # A pipe cannot show in advance where it belongs.
-        planned = plan.make_plan(sizes, self.parser, order, jobs)
+        may_be_live = self.may_be_live and order != "time"
+        planned = plan.make_plan(sizes, self.parser, order, jobs, may_be_live=may_be_live)
         batches = self._cleanup.enter_context(workers.reading(planned.parts, self.parser, jobs))
         self._batches = self._counted(batches, total)
         self._rows = filter(None, arrange(self._batches, planned, self.tally))
@@ -114,39 +115,22 @@ class Reader:
         self, batches: Iterable[tuple[str, Batch]], size: int
     ) -> Iterator[tuple[str, Batch]]:
         """Pass batches on, and add them to the tally."""
-        lines_before = Counter[str]()  # By file: the lines of the spans that are done.
         with_tweets = set()
-        input_start = b""
+        others = []
         with progress_bar(quiet=self.quiet, unit="B", total=size or None) as advance:
-            for path, batch in batches:
-                advance(batch.size)
-                stops_here = self.strict and bool(batch.damage)
-                if stops_here:
-                    del batch.rows[batch.damage[0].rows_before :]
-                found = tally_of(batch, path, lines_before[path])
-                self.tally.add(found)
-                lines_before[path] += batch.span_lines
-                if batch.tweets:
+            for path, of_file in groupby(batches, key=itemgetter(0)):
+                file = FileCount(path, self.tally, strict=self.strict)
+                for _, batch in of_file:
+                    advance(batch.size)
+                    file.take(batch)
+                    yield path, batch
+                    file.stop_if_strict()
+                file.finish()
+                if file.tweets:
                     with_tweets.add(path)
-                input_start = input_start or batch.file_start
-                yield path, batch
-                if stops_here:
-                    raise Failure(f"{found.faults[0]}; without --strict it is passed over")
-        if self.tally.damaged and not self.tally.tweets:
-            cure = f"the input starts {to_text(input_start)!a}; give {APIS}, or a table of tweets"
-            raise OnlyDamage(f"no tweets ({self.tally.faults[0]}); {cure}")
+                elif file.seems_other:
+                    others.append(file.seems_other)
+        require_tweets(self.tally, others)
         empty = [path for path in self.files if path not in with_tweets]
         if empty and len(self.files) > 1:
             self.tally.note(name_files_without_tweets(empty))
-
-
-def tally_of(batch: Batch, path: str, lines_before: int) -> Tally:
-    faults = batch.damage[:NAMED_FAULTS]
-    return Tally(
-        tweets=batch.tweets,
-        notices=batch.notices,
-        damaged=len(batch.damage),
-        faults=[f"{path}:{lines_before + fault.line}: {fault.cause}" for fault in faults],
-        tagged=any(map(tags_of, batch.rows)),
-        remarks=batch.remarks,
-    )

@@ -37,6 +37,10 @@ class Tally:
     def note(self, text: str) -> None:
         self.add_remark(Remark(text))
 
+    def warning(self) -> str:
+        """Return the line that even --quiet prints, or nothing."""
+        return f"damaged: {self.damaged}, the first at {self.faults[0]}" if self.damaged else ""
+
     def summary(self, window: HashtagWindow | None = None) -> str:
         late = window.late if window else 0
         counts = f"tweets: {self.tweets}, late: {late}, notices: {self.notices}"

@@ -7,13 +7,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import cycle, islice
+from itertools import chain, cycle, islice
 from typing import TYPE_CHECKING, BinaryIO
 
 from average_degree import Failure
 from tweet_reader import relay
 from tweet_reader.batch import Batch
 from tweet_reader.description import parse_stream, read_file, read_span
+from tweet_reader.errors import OtherFile
 from tweet_reader.parser import Parser
 from tweet_reader.plan import Part
 
@@ -30,15 +31,18 @@ def unbuffered_stdin() -> BinaryIO:
 
 
 def read_part(part: Part, parser: Parser) -> Iterator[Batch]:
-    if part.description and part.span:
-        yield from read_span(part.path, part.span, part.description, parser)
-    elif part.description:
-        yield from read_file(part.path, part.description, parser)
-    elif part.path == "-":
-        yield from parse_stream(parser, unbuffered_stdin(), part.path)
-    else:
-        with open(part.path, "rb", buffering=0) as file:
-            yield from parse_stream(parser, file, part.path)
+    try:
+        if part.description and part.span:
+            yield from read_span(part.path, part.span, part.description, parser)
+        elif part.description:
+            yield from read_file(part.path, part.description, parser)
+        elif part.path == "-":
+            yield from parse_stream(parser, unbuffered_stdin(), "-", may_be_live=part.may_be_live)
+        else:
+            with open(part.path, "rb", buffering=0) as file:
+                yield from parse_stream(parser, file, part.path, may_be_live=part.may_be_live)
+    except OtherFile as other:
+        yield Batch(seems_other=str(other))
 
 
 @contextmanager
@@ -60,7 +64,7 @@ def reading(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBa
             pipes.append(our_end)
             worker.start()
             their_end.close()
-        yield received(parts, pipes)
+        yield received(parts, pipes, parser)
     finally:
         for worker in workers:
             if worker.is_alive():
@@ -82,12 +86,24 @@ def in_groups(batches: Iterator[Batch]) -> Iterator[list[Batch]]:
         yield [first, *islice(batches, AT_ONCE - 1)]
 
 
-def received(parts: list[Part], pipes: list[Connection]) -> PathsAndBatches:
+def received(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
     """The parts were dealt out in turn, so the workers are asked in turn."""
+    resume_at = None
     for part, pipe in zip(parts, cycle(pipes)):
-        for group in relay.receive(partial(next_message, pipe)):
-            for batch in group:
-                yield part.path, batch
+        batches: Iterator[Batch] = chain.from_iterable(relay.receive(partial(next_message, pipe)))
+        if resume_at is not None:  # Its worker has started inside a record, so read it here.
+            assert part.span and part.description
+            discard(pipe)
+            batches = read_span(part.path, part.span, part.description, parser, resume_at)
+        for batch in batches:
+            resume_at = batch.resume_at
+            yield part.path, batch
+
+
+def discard(pipe: Connection) -> None:
+    """Pass over a worker's next part, with any error that ended it."""
+    while not isinstance(next_message(pipe), relay.End):
+        pass
 
 
 def next_message(pipe: Connection) -> object:

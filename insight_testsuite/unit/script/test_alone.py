@@ -111,6 +111,7 @@ OTHER_INPUT = {
     "mastodon": jsonl({"created_at": iso_time(0), "content": "x", "tags": [{"name": "a"}]}),
     "python-twitter": jsonl({"created_at": iso_time(0), **entities("a b")}),
     "hashtags only in the text": jsonl(*without_entities(10)),
+    "null entities": jsonl(v1(0, text="#a #b", entities=None)),
     "wrapper with a notice's key": jsonl({"limit": 100, "results": TWEETS}),
     "profile": jsonl({"created_at": iso_time(0), "screen_name": "ann", "entities": {}}),
 }
@@ -215,8 +216,6 @@ def random_lines(rng):
         ]
         tweet = rng.choice(shapes)
         harmed = mutant(tweet, rng)
-        if harmed.count(b'"entities"') < str(tweet).count("entities"):
-            harmed = harmed[:-1]  # With hashtags under another key, it would be refused.
         (line,) = rng.choices([tweet, harmed, rng.choice(NOTICES), b""], [12, 6, 1, 1])
         yield line
 

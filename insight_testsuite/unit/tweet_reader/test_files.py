@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from average_degree import Failure
-from helpers import jsonl, read, run, save, v1, without_entities, without_extras
+from helpers import jsonl, read, run, save, v1, without_extras
 from saved import AS_JSON_LINES, BOM, CLEAN, LINES, TWEETS, as_tar, as_zip
 
 FORMS = {
@@ -101,20 +101,6 @@ def test_record_over_the_limit_is_refused(start, jobs, tmp_path, monkeypatch):
 def test_zip_and_tar_are_refused(kind, tmp_path):
     (tmp_path / "in").write_bytes(as_zip(zipfile.ZIP_DEFLATED) if kind == "zip" else as_tar(kind))
     assert "unpack it" in without_extras("in", "-", cwd=tmp_path, status=1).err
-
-
-def test_a_few_hand_made_tweets_without_entities_have_no_hashtags():
-    assert run("-", "-", input=jsonl(*without_entities(9))).out == "0.00\n" * 9
-
-
-def test_files_without_tweets_are_named_and_stop_nothing(tmp_path):
-    save(tmp_path / "in/README.md", b"# Tweets", b"Collected over time, by date.")
-    (tmp_path / "in/cut").write_bytes(CLEAN[:50])
-    save(tmp_path / "in/tweets", *TWEETS)
-    done = run("in", "-", cwd=tmp_path)
-    assert done.out == LINES and "(2): in/README.md, in/cut" in done.err
-    assert "time order" not in done.err
-    assert "starts '# Tweets" in run("in/README.md", "-", cwd=tmp_path, status=1).err
 
 
 @pytest.mark.parametrize(

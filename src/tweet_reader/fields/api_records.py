@@ -25,6 +25,10 @@ UNUSUAL_KEYS = {*DATED_NOTICES, *REFERENCES}  # A tweet with none of these needs
 CONTENT_KEY = re.compile(r"(?i).*(text|content|tags)$|(body|tweets?|retweeted_status)$")
 HASHTAG_KEYS = within("entities.hashtags", "text", "tag")
 LONG_FORMS = "extended_tweet note_tweet note_post"
+TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
+WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
+INCLUDES = {"users", "tweets", "posts", "media", "places", "polls", "errors"}
+INCLUDES_APART = "the `includes` of a v2 page, apart from its tweets"
 
 
 class Notice:
@@ -36,9 +40,16 @@ Item = Json | Notice | Damaged
 
 @cache
 def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
-    """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be."""
+    """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be. Bare
+    tweets nearly always have entities, so their texts are left out unless `schema` has them."""
     of_any_tweet = [*HASHTAG_KEYS, *within(LONG_FORMS, *HASHTAG_KEYS), *schema]
-    of_a_record = [
+    with_text = [*of_any_tweet, *WITHOUT_ENTITIES]
+    included = within("includes.tweets includes.posts", "id", *with_text)
+    return (*record_keys(of_any_tweet), *within("data", *record_keys(with_text)), *included)
+
+
+def record_keys(of_any_tweet: list[str]) -> list[str]:
+    return [
         "created_at",
         *of_any_tweet,
         *within(" ".join(REFERENCES), "type", "id", *of_any_tweet),
@@ -47,8 +58,6 @@ def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
         "limit.track",
         "delete.status",
     ]
-    included = within("includes.tweets includes.posts", "id", *of_any_tweet)
-    return (*of_a_record, *within("data", *of_a_record), *included)
 
 
 def holds_only_tweets(value: Any) -> bool:
@@ -116,7 +125,11 @@ def undated_item(record: Json) -> Item:
         return jetstream_tweet(record, event)
     if is_notice(record, NOTICES):
         return Notice()
-    return Damaged("no created_at")
+    return Damaged(INCLUDES_APART if is_includes(record) else "no created_at")
+
+
+def is_includes(value: Any) -> bool:
+    return type(value) is dict and len(value) > 0 and value.keys() <= INCLUDES
 
 
 def is_notice(record: Json, marks: Set[str]) -> bool:
@@ -133,6 +146,21 @@ def is_notice(record: Json, marks: Set[str]) -> bool:
 
 def has_content(record: Json) -> bool:
     return any(type(record[key]) in (str, list, dict) for key in filter(CONTENT_KEY.match, record))
+
+
+def full_text(tweet: Json) -> str:
+    """Return a tweet's own text, from the field that has all of it."""
+    extended = tweet.get("extended_tweet")
+    if type(extended) is not dict:
+        extended = {}
+    note = tweet.get("note_tweet") or tweet.get("note_post")
+    if type(note) is not dict:
+        note = {}
+    texts = extended.get("full_text"), tweet.get("full_text"), note.get("text"), tweet.get("text")
+    for text in texts:
+        if text and type(text) is str:
+            return text
+    return ""
 
 
 def jetstream_tweet(frame: Json, event: Json) -> Json:

@@ -105,25 +105,9 @@ def is_digits(cell: Any) -> bool:
 
 
 def as_ids(cells: list[Any]) -> list[str | None]:
-    """Return a column's ids. A spreadsheet fills long ones up with zeros: those are none."""
-    ids: list[Any] = cells
-    if not (are_all_text(cells) and all(map(str.isdigit, cells))):  # Most columns are clean.
-        ids = [cell if is_digits(cell) else as_id(cell) for cell in cells]
-    rounded = rounded_ids(ids)
-    if rounded:
-        return [None if each in rounded else each for each in ids]
-    return ids
-
-
-def rounded_ids(ids: list[str | None]) -> set[str]:
-    """Return the long ids, if there are several and they all end in zeros."""
-    long_ids = set()
-    for each in filter(None, ids):
-        if len(each) > 17 and each.isdigit():
-            if not each.endswith("000"):
-                return set()
-            long_ids.add(each)
-    return long_ids if len(long_ids) > 2 else set()
+    if are_all_text(cells) and all(map(str.isdigit, cells)):  # Most columns are clean.
+        return cells
+    return [cell if is_digits(cell) else as_id(cell) for cell in cells]
 
 
 def as_text(cell: Any) -> str | None:

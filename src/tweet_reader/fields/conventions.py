@@ -1,95 +1,67 @@
-"""What only whole columns tell about a table: which gives its times, the order of its dates, and
-whether its hashtags are listed or must come from the text."""
+"""What a table's first rows and the user's options decide, for all of its rows."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from average_degree import Json
-from tweet_reader.fields.cells import Columns
-from tweet_reader.fields.date_order import DateOrder, read_times
-from tweet_reader.fields.hashtags import listed_tags, written_tags
-from tweet_reader.fields.roles import Roles, first_filled
+from tweet_reader.fields.date_order import TimeColumn, read_times
+from tweet_reader.fields.page import Page
+from tweet_reader.fields.roles import columns_of, find_roles, parse_options
 from tweet_reader.fields.time_fields import Fields, choose_time_fields, time_texts
 
+EXAMINED_ROWS = 256
 GRAINS = {86400: "days", 3600: "hours", 60: "minutes"}
-Times = list[int | None]  # Each row's, or None where it cannot be read.
+TELLS_OF_RETWEETS = {"original", "original_id", "retweet"}
 
 
-class BadLine(NamedTuple):
-    number: int
-    cause: str
-
-
-@dataclass
-class Page:
-    """Some consecutive rows of any table, or flat records, as columns."""
-
-    columns: Columns = field(default_factory=dict)  # Only those with a role.
-    roles: Roles = field(default_factory=dict)
-    numbers: list[int] = field(default_factory=list)  # Each row's line.
-    records: list[Json] | None = None  # The rows whole, where they were JSON.
-    bad_lines: list[BadLine] = field(default_factory=list)
-    notices: int = 0
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Conventions:
     time_format: str | None  # The user's.
+    time_fields: Fields
+    reads_text: bool  # Whether a row's hashtags are also those of its text.
+    tells_of_retweets: bool  # Whether a row that shows no original is surely no retweet.
+    grain: int | None = None  # The first rows' times are all multiples of so many seconds.
+
+    def times_in(self, page: Page) -> TimeColumn:
+        texts = [""] * len(page)
+        if self.time_fields and page.columns.keys() >= set(self.time_fields):
+            texts = time_texts(page.columns, self.time_fields)
+        if page.records and "" in texts:
+            texts = list(map(self.time_of_record, page.records, texts))
+        return read_times(texts, self.time_format)
+
+    def time_of_record(self, record: Json, usual: str) -> str:
+        """A record without the usual field may be another tool's, with a field of its own."""
+        roles = find_roles(tuple(record))
+        if usual or "time" not in roles or record.keys() & self.time_fields[:1]:
+            return usual
+        columns = columns_of([record], roles)
+        (text,) = time_texts(columns, choose_time_fields(columns, roles, self.time_format))
+        return text
+
+
+def conventions_of(page: Page, options: Sequence[str], time_format: str | None) -> Conventions:
+    """Decide from the first rows of a table's first page. The options are the user's --column."""
+    first = page.first_rows(EXAMINED_ROWS)
     time_fields: Fields = ()
-    date_order: DateOrder = DateOrder()
-    grain: int | None = None  # The first page's times are all multiples of so many seconds.
-    has_hashtag_field: bool = False
-    lists_hashtags: bool = False  # Whether that field has had any.
-    writes_hashtags: bool = False  # Whether a text has had any, while that field had none.
-
-    @property
-    def are_settled(self) -> bool:
-        """Whether the pages so far can be read, whatever later ones hold."""
-        hashtags_in_doubt = self.writes_hashtags and not self.lists_hashtags
-        return not self.date_order.doubt and not hashtags_in_doubt
-
-    @property
-    def are_final(self) -> bool:
-        """Whether a page can be read without those before it, so that workers can share them."""
-        hashtags_are_known = self.lists_hashtags or not self.has_hashtag_field
-        return bool(self.time_fields) and self.are_settled and hashtags_are_known
-
-    def after(self, page: Page) -> tuple[Conventions, Times]:
-        """Return what is known once a page has been seen, and its times as they then seem."""
-        if "time" not in page.roles or not page.numbers:
-            return self, [None] * len(page)
-        known, times = self.after_times(page)
-        if "hashtags" in page.roles and not self.lists_hashtags:
-            known = known.after_hashtags(page)
-        return known, times
-
-    def after_times(self, page: Page) -> tuple[Conventions, Times]:
-        fields, grain = self.time_fields, self.grain
-        must_choose = not fields or not page.columns.keys() >= set(fields)
-        if must_choose:
-            fields = choose_time_fields(page.columns, page.roles, self.time_format)
-        texts = time_texts(page.columns, fields)
-        times, order = read_times(texts, self.date_order, self.time_format)
-        if must_choose and any(times):
-            grain = grain_of(times)
-        return replace(self, time_fields=fields, date_order=order, grain=grain), times
-
-    def after_hashtags(self, page: Page) -> Conventions:
-        listed = listed_tags(page.columns, page.roles["hashtags"], len(page))
-        if any(type(tags) is tuple for tags in filter(None, listed)):
-            return replace(self, has_hashtag_field=True, lists_hashtags=True)
-        texts = first_filled(page.columns, page.roles.get("text", ()))
-        writes_hashtags = self.writes_hashtags or any(written_tags(texts))
-        return replace(self, has_hashtag_field=True, writes_hashtags=writes_hashtags)
+    if "time" in first.roles:
+        time_fields = choose_time_fields(first.columns, first.roles, time_format)
+    conventions = Conventions(
+        time_format=time_format,
+        time_fields=time_fields,
+        reads_text=not parse_options(options).get("hashtags"),
+        tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(first.roles),
+    )
+    return replace(conventions, grain=grain_of(conventions.times_in(first)))
 
 
-def grain_of(times: Times) -> int | None:
+def grain_of(column: TimeColumn) -> int | None:
+    times = list(filter(None, column.sure))
+    for found in column.by_order.values():
+        times += found.values()
     for grain in GRAINS:
-        if all(time % grain == 0 for time in filter(None, times)):
+        if times and all(time % grain == 0 for time in times):
             return grain
     return None

@@ -1,4 +1,4 @@
-"""Settle the order of day, month and year over a column of times. It is never guessed."""
+"""A column of times, and the order of day, month and year in it. That is never guessed."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import NamedTuple
 from tweet_reader.errors import Refusal
 from tweet_reader.fields.times import DMY, MDY, ORDERS, YMD, Readings, iso_times, possible_times
 
+Times = list[int | None]  # Each row's, or None where it cannot be read.
+
 
 class DateOrder(NamedTuple):
     """What the times so far tell. Each may rule out some orders."""
@@ -16,12 +18,15 @@ class DateOrder(NamedTuple):
     witness: str = ""  # The latest time that ruled an order out.
     doubts: dict[tuple[str, str], str] = {}  # For two orders, the first time on which they differ.
 
+    @property
+    def is_settled(self) -> bool:
+        return len(self.possible) == 1
+
     def after(self, text: str, found: Readings) -> DateOrder:
         """Return what is known once one more time has been seen."""
         possible = tuple([order for order in self.possible if order in found])
         if not possible:
-            both = f"{self.witness!a} is {self.possible[0]}, but {text!a} is {next(iter(found))}"
-            raise Refusal(f"{both}; repair the dates, or choose with --time-format")
+            raise self.conflict_with(text, found)
         doubts = self.doubts
         for one, other in combinations(possible, 2):
             if (one, other) not in doubts and found[one] != found[other]:
@@ -30,36 +35,56 @@ class DateOrder(NamedTuple):
             return DateOrder(possible, text, doubts)
         return self if doubts is self.doubts else self._replace(doubts=doubts)
 
-    @property
-    def doubt(self) -> str:
-        """Why the times so far cannot be read for sure, or else nothing."""
+    def conflict_with(self, text: str, found: Readings) -> Refusal:
+        both = f"{self.witness!a} is {self.possible[0]}, but {text!a} is {next(iter(found))}"
+        return Refusal(f"{both}; repair the dates, or choose with --time-format")
+
+    def refuse_doubt(self) -> None:
+        """Refuse a whole column, if the orders that fit it give different times."""
         for (one, other), text in self.doubts.items():
             if one in self.possible and other in self.possible:
                 cure = "say which with --time-format, as in --time-format '%d/%m/%Y %H:%M'"
-                return f"dates such as {text!a} can be {' or '.join(self.possible)}; {cure}"
-        return ""
+                raise Refusal(f"dates such as {text!a} can be {' or '.join(self.possible)}; {cure}")
 
 
-def read_times(
-    texts: list[str], order: DateOrder, time_format: str | None
-) -> tuple[list[int | None], DateOrder]:
-    """Return each time, or None if it is unreadable; and what is then known of their order. The
-    times hold only if that has no `doubt`."""
+class TimeColumn(NamedTuple):
+    """Some rows' times, as far as each tells by itself."""
+
+    texts: list[str]  # By row.
+    sure: Times  # By row. None also where the time depends on the order.
+    by_order: dict[str, Readings]  # Those texts, and what each can mean.
+
+    def under(self, order: DateOrder) -> Times:
+        """Return each row's time, once the file has been seen far enough to tell its order."""
+        if not self.by_order:
+            return self.sure
+        chosen = order.possible[0]
+        meant = {}
+        for text, found in self.by_order.items():
+            if chosen not in found:
+                raise order.conflict_with(text, found)
+            meant[text] = found[chosen]
+        return list(map(meant.get, self.texts, self.sure))
+
+
+def read_times(texts: list[str], time_format: str | None) -> TimeColumn:
     distinct = list(dict.fromkeys(texts))
-    times: list[int | None] = []
+    times: Times = []
+    by_order = {}
     if not time_format:
         times += iso_times(distinct) or []
     if not times:
-        meanings = [possible_times(text, time_format) for text in distinct]
-        for text, found in zip(distinct, meanings, strict=True):
+        for text in distinct:
+            found = possible_times(text, time_format)
             if depends_on_order(found):
-                order = order.after(text, found)
-        likely = order.possible[0]
-        times = [found.get(likely) for found in meanings]
+                by_order[text] = found
+                times.append(None)
+            else:
+                times.append(found.get(YMD))
     if len(distinct) < len(texts):
         by_text = dict(zip(distinct, times, strict=True))
         times = list(map(by_text.get, texts))
-    return times, order
+    return TimeColumn(texts, times, by_order)
 
 
 def depends_on_order(found: Readings) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from average_degree import Json, Tags
+from average_degree import MAX_HASHTAGS, Json, Tags
 from tweet_reader.fields.cells import (
     NUMBER,
     BadCell,
@@ -16,7 +16,8 @@ from tweet_reader.fields.cells import (
     is_blank,
     structure,
 )
-from tweet_reader.fields.text import find_hashtags
+from tweet_reader.fields.roles import Roles, first_filled
+from tweet_reader.fields.text import cut_hashtag, find_hashtags
 
 Listed = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
 NO_HASHTAGS = {"true", "no hashtags", "character(0)", "list()", "set()", "[nan]", "[none]", "[na]"}
@@ -94,13 +95,53 @@ def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[List
     return found
 
 
-def written_tags(cells: list[Any]) -> list[Tags]:
-    """Return the hashtags in each row's text."""
-    texts = cells
-    if not are_all_text(cells):
-        texts = [as_text(cell) or "" for cell in cells]
-    found: list[Tags] = [()] * len(texts)
+def with_written(listed: Tags, text: str) -> Tags:
+    """Return listed hashtags and a text's together. Lists are often cut short, and so are entries.
+
+    >>> with_written(("rain", "Espa", "1"), "#Rain in #España #1")
+    ('rain', 'España')
+    """
+    written = find_hashtags(text)
+    if not listed or listed == written:
+        return written
+    if max(len(listed), len(written)) > MAX_HASHTAGS:  # It is damaged, and slow to compare.
+        return listed + written
+    in_text = {tag.casefold() for tag in written}
+    longer = [*in_text, cut_hashtag(text)[1:].casefold()]
+
+    def is_whole(entry: str) -> bool:
+        folded = entry.casefold()
+        if folded in in_text:
+            return True
+        return not entry.isdigit() and not any(tag.startswith(folded) for tag in longer)
+
+    whole = tuple(filter(is_whole, listed))
+    in_list = {tag.casefold() for tag in whole}
+    return whole + tuple(tag for tag in written if tag.casefold() not in in_list)
+
+
+def texts_that_add(columns: Columns, roles: Roles, listed: list[Listed]) -> list[str | None]:
+    """Return each row's text; or None, where it has entities that are still an object."""
+    cells = first_filled(columns, roles.get("text", ())) or [""] * len(listed)
+    texts = cells if are_all_text(cells) else [as_text(cell) or "" for cell in cells]
+    lists = first_filled(columns, roles.get("hashtags", ()))
+    if dict not in map(type, lists):
+        return texts
+    rows = zip(texts, lists, listed, strict=True)
+    return [None if type(cell) is dict and tags is not None else text for text, cell, tags in rows]
+
+
+def with_written_tags(listed: list[Listed], texts: list[str | None]) -> list[Listed]:
+    """Add to each row's hashtags those of its text."""
+    found = listed.copy()
     for row, text in enumerate(texts):
-        if "#" in text or "＃" in text:  # Most have none, and a call takes longer than this test.
-            found[row] = find_hashtags(as_text(text) or "")
+        if text is None:
+            continue
+        if "#" in text or "＃" in text or listed[row]:  # A call takes longer than this test.
+            tags = listed[row]
+            if isinstance(tags, BadCell):
+                continue
+            together = with_written(tags or (), as_text(text) or "")
+            if together or tags:
+                found[row] = together
     return found

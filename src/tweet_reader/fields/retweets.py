@@ -63,12 +63,4 @@ def original_in(cell: Any) -> Json | None:
 
 
 def flagged_rows(cells: list[Any]) -> list[int]:
-    """Return the rows that say yes. A column with a number over 1 counts retweets, and flags none.
-
-    >>> flagged_rows(["0", "1", "TRUE"]), flagged_rows(["0", "1", "7"])
-    ([1, 2], [])
-    """
-    flags = [str(cell).strip().lower() for cell in cells]
-    if any(flag.isdecimal() and int(flag[:9]) > 1 for flag in set(flags)):
-        return []
-    return [row for row, flag in enumerate(flags) if flag in YES]
+    return [row for row, cell in enumerate(cells) if str(cell).strip().lower() in YES]

@@ -92,7 +92,7 @@ def first_filled(columns: Columns, fields: Sequence[str]) -> list[Any]:
     cells = columns[worst]
     for name in reversed(better):
         pairs = zip(columns[name], cells, strict=True)
-        cells = [fallback if is_blank(cell) else cell for cell, fallback in pairs]
+        cells = [cell if other is None or not is_blank(cell) else other for cell, other in pairs]
     return cells
 
 

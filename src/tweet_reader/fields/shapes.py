@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import html
-import re
-
 from average_degree import Json
 from tweet_reader.fields.api_records import bluesky_post
 from tweet_reader.fields.nested import dig
-
-HTML_LINE_BREAK = re.compile(r"<br\b[^<>]*>|</p><p>")
-HTML_TAG = re.compile(r"<[^<>]*>")
+from tweet_reader.fields.text import from_html
 
 
 def flattened(record: Json) -> Json:
@@ -69,10 +64,6 @@ def from_mastodon(status: Json, *, is_original: bool = False) -> Json:
     if dig(status, "reblog") and not is_original:
         tweet["reblog"] = from_mastodon(status["reblog"], is_original=True)
     return tweet
-
-
-def from_html(markup: str) -> str:
-    return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
 
 
 def from_bluesky(view: Json, reason: Json) -> Json:

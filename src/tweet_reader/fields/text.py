@@ -8,6 +8,11 @@ from itertools import compress
 from average_degree import Tags
 
 RETWEET = re.compile(r"RT @(\w+)")
+R_ESCAPE = re.compile(r"<U\+(?P<point>(000[0-9A-F])?[0-9A-F]{4})>")
+ESCAPED_SPACE = re.compile(r"\\[nrt]")
+SIGN_OF_HTML = re.compile(r"</[a-z]+>|<br\b[^<>]*>")
+HTML_LINE_BREAK = re.compile(r"<br\b[^<>]*>|</p>(?=<p)")
+HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 # Signs that some script writes inside a word: joiners, middle dots, geresh, tsheg and the like.
 IN_WORD = (
     "\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"
@@ -48,6 +53,10 @@ def find_hashtags(text: str) -> Tags:
     """
     if "#" not in text and "＃" not in text:
         return ()
+    if "\\" in text or "<" in text:
+        text = as_written(text)
+    if text.endswith("…"):
+        text = text[:-1].removesuffix(cut_hashtag(text))
     if "/" in text or "?" in text:
         text = without_links(text)
     start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
@@ -59,6 +68,37 @@ def find_hashtags(text: str) -> Tags:
         if word[0].isalpha() or any(map(str.isalpha, word)):  # The first test is much quicker.
             tags[word.rstrip("·・")] = None
     return tuple(tags)
+
+
+def cut_hashtag(text: str) -> str:
+    """Return the hashtag that runs into the end of a retweet that was cut short, or else nothing.
+
+    >>> cut_hashtag("RT @ann: #rain #flo…"), cut_hashtag("So much #rain…")
+    ('#flo', '')
+    """
+    if not (text.endswith("…") and text.startswith("RT @")):
+        return ""
+    last_sign = max(text.rfind("#"), text.rfind("＃"), 0)
+    rest = text[last_sign:-1]
+    return rest if hashtag_run().fullmatch(rest) else ""
+
+
+def as_written(text: str) -> str:
+    r"""Undo what saving did to a text: HTML, R's escapes, and line breaks as two characters.
+
+    >>> as_written(r"Wet\n#<b>B<U+00F6>en</b>")
+    'Wet #Böen'
+    """
+    text = R_ESCAPE.sub(lambda match: chr(int(match["point"], 16)), text)
+    if SIGN_OF_HTML.search(text):
+        text = from_html(text)
+    return ESCAPED_SPACE.sub(" ", text)
+
+
+def from_html(markup: str) -> str:
+    import html  # Here, because its table of entities is slow to load.
+
+    return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
 
 
 def without_links(text: str) -> str:

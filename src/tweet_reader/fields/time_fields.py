@@ -13,7 +13,6 @@ from tweet_reader.fields.roles import Roles
 from tweet_reader.fields.times import CLOCK, Readings, possible_times
 
 Fields = tuple[str, ...]  # One; or a day, a clock and perhaps an offset.
-SAMPLE_ROWS = 256
 DAY = 86400
 MAY_BE_THE_ACCOUNTS = re.compile("creat(ed|ion)")
 
@@ -46,9 +45,8 @@ def spelt_column(cells: list[Any]) -> list[str]:
     return ["" if cell is None else str(cell) for cell in map(unboxed, cells)]
 
 
-def choose_time_fields(columns: Columns, roles: Roles, time_format: str | None) -> Fields:
+def choose_time_fields(sample: Columns, roles: Roles, time_format: str | None) -> Fields:
     """Return the best-named field whose times can be read, or failing all the best-named."""
-    sample = {name: cells[:SAMPLE_ROWS] for name, cells in columns.items()}
     readable = []
     for name in roles["time"]:
         for fields in ways_to_complete(name, sample, roles):

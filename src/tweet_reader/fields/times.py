@@ -48,6 +48,9 @@ def possible_times(text: str, time_format: str | None) -> Readings:
         with suppress(ValueError, OverflowError, re.error):
             return in_any_order(utc(datetime.strptime(text.strip(), time_format)))
     found = readings(text)
+    if not found:  # A rare form of ISO 8601 must mean the same alone as in a column of them.
+        for time in iso_times([text]) or ():
+            found = in_any_order(time)
     if time_format and not (len(found) == len(ORDERS) and YEAR_FIRST_OR_NAMED.search(text)):
         return {}  # Beside the user's format, only a spelling that leaves no doubt is read.
     return {order: time for order, time in found.items() if 0 <= time < END_OF_TIME}

@@ -1,7 +1,7 @@
 """Make tweets of rows, in v1.1's shape, so that all later code sees one shape.
 
 `retweeted_status` is False where a field says that a tweet is no retweet, and None if none tells.
-`entities.from_text` says that the hashtags were found in the text.
+`entities.from_text` says that no field listed any hashtags, so that the text alone gave them.
 """
 
 from __future__ import annotations
@@ -12,11 +12,9 @@ from typing import Any
 from average_degree import Json
 from tweet_reader.fields.authors import user_of
 from tweet_reader.fields.cells import BadCell, Columns, as_ids, as_object, as_text, is_blank
-from tweet_reader.fields.hashtags import Listed, listed_tags, written_tags
+from tweet_reader.fields.hashtags import listed_tags, texts_that_add, with_written_tags
 from tweet_reader.fields.retweets import originals_of
 from tweet_reader.fields.roles import Roles, columns_of, find_roles, first_filled, names_in
-
-TELLS_OF_RETWEETS = {"original", "original_id", "retweet"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,8 @@ class TweetMaker:
     columns: Columns
     roles: Roles
     records: list[Json]  # Each row whole, or empty. Its tweet keeps the keys that have no role.
-    from_text: bool  # Whether a row that lists no hashtags gets those of its text.
+    reads_text: bool  # Whether a row's hashtags are also those of its text.
+    tells_of_retweets: bool = False  # Whether a row that shows no original is surely no retweet.
     are_originals: bool = False  # Those retweet nothing, and may be without entities.
 
     def tweets(self) -> list[Json | BadCell]:
@@ -35,15 +34,15 @@ class TweetMaker:
             self.ids("id"),
             map(user_of, self.cells("author"), self.ids("author_id")),
             texts,
-            self.hashtags(texts),
+            self.entities(),
             self.languages(),
             self.originals(texts),
             strict=True,
         )
         tweets: list[Json | BadCell] = []
-        for record, number, user, text, tags, language, original in rows:
-            if isinstance(tags, BadCell):
-                tweets.append(tags)
+        for record, number, user, text, entities, language, original in rows:
+            if isinstance(entities, BadCell):
+                tweets.append(entities)
                 continue
             tweet = {
                 **record,
@@ -54,7 +53,7 @@ class TweetMaker:
                 "text": text,
                 "lang": language,
                 "retweeted_status": original,
-                "entities": self.entities(record, tags),
+                "entities": entities,
             }
             tweets.append(tweet)
         return tweets
@@ -74,27 +73,30 @@ class TweetMaker:
             return cells
         return [None if is_blank(cell) else cell for cell in cells]
 
-    def hashtags(self, texts: list[str | None]) -> list[Listed]:
-        tags = listed_tags(self.columns, self.roles.get("hashtags", ()), len(self.records))
-        if self.from_text:
-            for row, written in enumerate(written_tags(texts)):
-                if written and not tags[row]:
-                    tags[row] = written
-        return tags
-
-    def entities(self, record: Json, tags: tuple[str, ...] | None) -> Json | None:
-        if tags is None and self.are_originals:
-            return None  # Then its retweet keeps its own hashtags.
-        entities: Json = {"hashtags": list(tags) if tags else []}
-        if self.from_text:
-            entities["from_text"] = True
-        if "entities" in record:
-            return (as_object(record["entities"]) or {}) | entities
-        return entities
+    def entities(self) -> list[Json | BadCell | None]:
+        listed = listed_tags(self.columns, self.roles.get("hashtags", ()), len(self.records))
+        texts: list[str | None] = [None] * len(listed)
+        if self.reads_text:
+            texts = texts_that_add(self.columns, self.roles, listed)
+        rows = zip(self.records, listed, texts, with_written_tags(listed, texts), strict=True)
+        found: list[Json | BadCell | None] = []
+        for record, own, text, tags in rows:
+            if isinstance(tags, BadCell):
+                found.append(tags)
+            elif tags is None and self.are_originals:
+                found.append(None)  # Then its retweet keeps its own hashtags.
+            else:
+                entities: Json = {"hashtags": list(tags) if tags else []}
+                if text is not None and not own:
+                    entities["from_text"] = True
+                if "entities" in record:
+                    entities = (as_object(record["entities"]) or {}) | entities
+                found.append(entities)
+        return found
 
     def originals(self, texts: list[str | None]) -> list[Json | bool | None]:
         """Return each row's `retweeted_status`."""
-        no_original = None if TELLS_OF_RETWEETS.isdisjoint(self.roles) else False
+        no_original = False if self.tells_of_retweets else None
         statuses: list[Json | bool | None] = [no_original] * len(texts)
         if self.are_originals:
             return statuses
@@ -102,9 +104,8 @@ class TweetMaker:
         by_row = {row: original for row, original in found if original}
         records = list(by_row.values())
         roles = find_roles(names_in(records))
-        maker = TweetMaker(
-            columns_of(records, roles), roles, records, from_text=self.from_text, are_originals=True
-        )
+        columns = columns_of(records, roles)
+        maker = TweetMaker(columns, roles, records, reads_text=self.reads_text, are_originals=True)
         for row, original in zip(by_row, maker.tweets(), strict=True):
             if not isinstance(original, BadCell):
                 statuses[row] = original

@@ -2,7 +2,6 @@
 
 from importlib import import_module
 
-from tweet_reader.formats.api_json import ApiJson
 from tweet_reader.formats.protocol import Examine, Layout
 from tweet_reader.parser import Parser
 from tweet_reader.raw.sample import Sample
@@ -12,10 +11,12 @@ FORMATS = (
     "api_json",
     "parquet",
     "archive",
+    "own_output",
     "unreadable",
     "csv_table",
     "flat_json",
     "other_table",
+    "unknown",
 )
 
 
@@ -25,4 +26,4 @@ def recognise(sample: Sample, parser: Parser) -> Layout:
         layout = examine(sample, parser)
         if layout:
             return layout
-    return ApiJson(is_collection=False)  # That counts and names each line as damage.
+    raise AssertionError("the last format takes any file")

@@ -10,21 +10,24 @@ Each record is recognised by its own keys, so a file may mix them.
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from average_degree import TIMELINE_TWEETS, Json, Tags, is_from_rest_api
+from average_degree import TIMELINE_TWEETS, Json, is_from_rest_api
 from tweet_reader.batch import Batch
+from tweet_reader.errors import Refusal
 from tweet_reader.fields.api_records import (
     DATED_NOTICES,
+    INCLUDES_APART,
+    WITHOUT_ENTITIES,
     holds_only_tweets,
     keys_to_decode,
     unwrap,
 )
 from tweet_reader.fields.nested import dig, objects
+from tweet_reader.fields.roles import find_roles, used_fields
 from tweet_reader.files import includes_file_of
 from tweet_reader.formats.protocol import Layout, Source
 from tweet_reader.parser import Parser
@@ -39,14 +42,17 @@ MOST_LINES = 100_000  # With notices and blank ones.
 ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
 SEARCH_KEYS = ("metadata", "full_text")  # The v1.1 stream sends neither.
 CLUES = (*SEARCH_KEYS, "author_id", "id_str", "user.id", "timestamp_ms")
-# A key that ends in "text", whose string has a hash sign in any of its spellings.
-HASHTAG_IN_TEXT = rb'text"\s*:\s*"(?:[^"\\]|\\.)*?(#\d*[^\0-@]|\\uff03|\xef\xbc\x83)'
-OTHER_TOOLS_KEY = rb'(?i)"([\w.]*hashtag\w*|tags|\w*content|body|tweet\w*|message)"\s*:'
+API_FIELDS = set(  # Those of a tweet's keys that have a role in other tools' files too.
+    """created_at timestamp_ms id id_str text full_text lang entities extended_tweet note_tweet
+    note_post retweeted_status author_id""".split()
+)
+PROFILE_FIELDS = {"user", "author"}  # So have these, but only the APIs' are objects.
 
 
 @dataclass(frozen=True, kw_only=True)
 class ApiJson(Layout):
     can_be_shared: bool = True
+    was_hurried: bool = False  # Whether it was taken for a live stream, without waiting to see.
 
     def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
         if source.span:  # Nobody waits for these lines, and one large batch is quicker to send.
@@ -57,6 +63,8 @@ class ApiJson(Layout):
             batch = parser.take(chunk.decoded or records_in(chunk, parser.schema))
             if chunk.is_document and batch.damage:  # Once more, slowly, for each fault's line.
                 batch = parser.take(json_text.document_values(chunk, source.name))
+            if self.was_hurried and any(fault.cause == INCLUDES_APART for fault in batch.damage):
+                raise Refusal(f"{INCLUDES_APART}, came too late; add --order time, or give a file")
             yield batch
 
 
@@ -69,8 +77,12 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
             record = decode(line)
             is_dated = type(record) is dict and "created_at" in record
             is_bare_tweet = is_dated and record.keys().isdisjoint(DATED_NOTICES)  # Nearly all are.
-            if not is_bare_tweet and not holds_only_tweets(record):
+            if is_bare_tweet and record.get("entities") is not None:
+                pass
+            elif not is_bare_tweet and not holds_only_tweets(record):
                 record = decode_whole(line)
+            elif lacks_a_text(record):
+                record = json_text.decoder_for(keys_to_decode(schema + WITHOUT_ENTITIES))(line)
         except Exception:
             for value in json_text.lenient_values(line):
                 yield number, value
@@ -79,23 +91,42 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
     yield from json_text.lost_line(chunk)
 
 
+def lacks_a_text(record: Json | list[Json]) -> bool:
+    """Return whether a bare tweet, or one in an array, has no entities, and so needs its text."""
+    if isinstance(record, list):
+        return any(map(lacks_a_text, record))
+    return "created_at" in record and record.get("entities") is None
+
+
 class Seen(NamedTuple):
     """A tweet near the start of a file."""
 
     time: int
-    tags: Tags
     tweet: Json
-    record: Json  # The value that it came in: itself, or a page.
+    record: Json  # The value that it came in: itself, an event or a page.
+
+    @property
+    def lacks_entities(self) -> bool:
+        return "from_text" in dig(self.tweet, "entities")
+
+    @property
+    def is_event(self) -> bool:
+        return bool(dig(self.record, "data"))
+
+    @property
+    def is_bare_v2(self) -> bool:
+        return "author_id" in self.tweet and not self.record.get("data")
 
 
 class Survey:
     """The first records of a file. Each is decoded only when a question needs it."""
 
-    def __init__(self, sample: Sample, parser: Parser) -> None:
+    def __init__(self, sample: Sample, schema: tuple[str, ...] | None) -> None:
+        """With the schema of whoever will read the file, tweets may lack all keys but the clues."""
         self.sample = sample
         self.seen: list[Seen] = []
         self.damaged: list[Json] = []  # The values that held damage.
-        self._rest = islice(tweets_and_damage(sample, parser), MOST_EXAMINED)
+        self._rest = islice(tweets_and_damage(sample, schema), MOST_EXAMINED)
 
     def tweets(self) -> Iterator[Seen]:
         """Yield tweets from the first on, as far as examining goes."""
@@ -112,60 +143,85 @@ class Survey:
             pass
 
 
-def tweets_and_damage(sample: Sample, parser: Parser) -> Iterator[Seen | Json]:
+def tweets_and_damage(sample: Sample, schema: tuple[str, ...] | None) -> Iterator[Seen | Json]:
     """Yield each tweet, and for each damaged record the value that it came in."""
-    has_seen_tweet = False
+    first = None
     for chunk in sample.chunks():
-        for number, value in values_with_clues(chunk, sample.name, parser):
+        for number, value in values_with_clues(chunk, sample.name, schema):
+            if number > MOST_LINES:
+                return
             for item in unwrap(value):
                 batch = KEEPS_TWEETS.take([(number, item)])
-                for time, tags, tweet in batch.rows:
-                    has_seen_tweet = True
-                    yield Seen(time, tags, tweet, record=dig(value))
+                for time, _, tweet in batch.rows:
+                    seen = Seen(time, tweet, record=dig(value))
+                    first = first or seen
+                    yield seen
                 if batch.damage:
                     yield dig(value)
-        would_hold_back = sample.is_live and has_seen_tweet
-        if would_hold_back or chunk.next_number > MOST_LINES:
+        if first and cannot_wait(first, sample):
             return
 
 
-def values_with_clues(chunk: Chunk, name: str, parser: Parser) -> Iterable[Numbered]:
-    if len(chunk.lines) == 1:  # A lone line may be a whole file, so decode it only once.
-        chunk.decoded = list(records_in(chunk, parser.schema + CLUES))
+def cannot_wait(first: Seen, sample: Sample) -> bool:
+    """Bare v2 tweets on a pipe may be a live stream or a search, and no record tells which."""
+    return sample.is_live and first.is_bare_v2
+
+
+def values_with_clues(
+    chunk: Chunk, name: str, schema: tuple[str, ...] | None
+) -> Iterable[Numbered]:
+    if schema is not None and len(chunk.lines) == 1:  # It may be a whole file: decode it only once.
+        chunk.decoded = list(records_in(chunk, schema + CLUES))
         return chunk.decoded
     return json_text.whole_values(chunk, name)
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
-    survey = Survey(sample, parser)
+    survey = Survey(sample, parser.schema)
     first = next(survey.tweets(), None)
     if first is None:
         return None if survey.damaged else ApiJson(is_collection=False)
-    if lacks_entities(first, survey):
-        if parser.columns or has_hashtags_elsewhere(survey):
-            return None
-    elif has_includes_apart(first, survey):
+    is_stream_event = first.is_event and "text" in first.tweet
+    stripped = [] if is_stream_event else stripped_tweets(first, sample)
+    if stripped and (parser.columns or any(map(has_other_tools_field, stripped))):
         return None
-    is_collection = is_search_result(first, sample.is_live) or is_timeline(first, survey)
-    return ApiJson(is_collection=is_collection, first_time=first.time)
+    if has_includes_apart(first, survey):
+        return None
+    is_collection = (
+        len(stripped) >= ENOUGH_TO_TELL
+        or is_search_result(first, sample.is_live)
+        or is_timeline(first, survey)
+    )
+    return ApiJson(
+        is_collection=is_collection, first_time=first.time, was_hurried=cannot_wait(first, sample)
+    )
 
 
-def lacks_entities(first: Seen, survey: Survey) -> bool:
-    return not first.tags and all("entities" not in seen.tweet for seen in survey.tweets())
+def stripped_tweets(first: Seen, sample: Sample) -> list[Json]:
+    """Return the examined tweets, with all their keys, if none of them has entities."""
+    if not first.lacks_entities:
+        return []
+    tweets = []
+    for seen in Survey(sample, schema=None).tweets():
+        if not seen.lacks_entities:
+            return []
+        tweets.append(seen.tweet)
+        if first.is_event:  # The next one may be long in coming.
+            break
+    return tweets
 
 
-def has_hashtags_elsewhere(survey: Survey) -> bool:
-    text = survey.sample.seen_text()
-    if not survey.sample.is_live:
-        text = max(text, survey.sample.head, key=len)
-    if len(survey.seen) >= ENOUGH_TO_TELL and re.search(HASHTAG_IN_TEXT, text):
-        return True
-    return bool(re.search(OTHER_TOOLS_KEY, text))
+def has_other_tools_field(tweet: Json) -> bool:
+    for name in used_fields(find_roles(tuple(tweet))):
+        is_profile = name in PROFILE_FIELDS and isinstance(tweet[name], dict | None)
+        if name not in API_FIELDS and not is_profile:
+            return True
+    return False
 
 
 def has_includes_apart(first: Seen, survey: Survey) -> bool:
     """Some tools split v2 pages: the tweets are bare, and their originals and users elsewhere."""
-    if first.record.get("data") or "author_id" not in first.tweet:
+    if not first.is_bare_v2:
         return False
     includes_file = includes_file_of(survey.sample.name)
     if includes_file and os.path.exists(includes_file):

@@ -16,6 +16,7 @@ from tweet_reader import store_files
 from tweet_reader.batch import Batch, Row, time_of
 from tweet_reader.errors import Refusal
 from tweet_reader.fields.conventions import Conventions
+from tweet_reader.fields.evidence import Evidence
 from tweet_reader.formats.parquet import pages_of
 from tweet_reader.formats.protocol import Layout, Source
 from tweet_reader.optional import library
@@ -23,18 +24,21 @@ from tweet_reader.pages import batch_of
 from tweet_reader.parser import Parser
 from tweet_reader.raw.sample import Sample
 
+CONVENTIONS = Conventions(
+    time_format=None, time_fields=("created_at",), reads_text=False, tells_of_retweets=True
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Archive(Layout):
     def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
         root = Path(source.name).parent
-        known = Conventions(parser.time_format, lists_hashtags=True)  # Even if none has any.
         with_ids: list[tuple[int, Row]] = []
         with readers_lock(root):
             for path in files_of_tweets(root):
                 for page in pages_of(path, parser):
-                    known, times = known.after(page)
-                    batch = batch_of(page, times, known, parser)
+                    times = CONVENTIONS.times_in(page)
+                    batch = batch_of(page, times, CONVENTIONS, Evidence(), parser)
                     damaged = {fault.line for fault in batch.damage}
                     numbered = zip(page.numbers, page.columns["id"], strict=True)
                     ids = [tweet_id for number, tweet_id in numbered if number not in damaged]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import csv
 import os
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,9 +18,10 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from average_degree import Damaged
-from tweet_reader.batch import Batch
 from tweet_reader.errors import Refusal
-from tweet_reader.fields.conventions import BadLine, Conventions, Page
+from tweet_reader.fields.conventions import EXAMINED_ROWS, conventions_of
+from tweet_reader.fields.date_order import TimeColumn
+from tweet_reader.fields.page import BadLine, Page
 from tweet_reader.fields.roles import (
     Roles,
     find_roles,
@@ -28,28 +30,28 @@ from tweet_reader.fields.roles import (
     used_fields,
 )
 from tweet_reader.fields.times import possible_times
-from tweet_reader.formats.protocol import Layout, Source
-from tweet_reader.pages import batches_of
+from tweet_reader.formats.protocol import Layout, RecordGoesOn, Source
+from tweet_reader.formats.table import Table
 from tweet_reader.parser import Parser
 from tweet_reader.raw import csv_text
 from tweet_reader.raw.csv_text import Cells, Dialect, Header, Rows, RowStream, Splitter
-from tweet_reader.raw.lines import Chunk
+from tweet_reader.raw.lines import Chunk, line_start
 from tweet_reader.raw.sample import Sample
 
 AT_ONCE = 512  # Lines: few enough that all their cells stay in the processor's cache.
 TRIAL_LINES = 300  # On which each dialect is tried.
-SEARCH = 64 << 10  # Bytes in which to look for a row's start at a time.
-ROWS_IN_A_ROW = 4  # So many whole rows lie in no cell.
+SEARCH = 64 << 10  # Bytes in which to look for a row's start.
+ROWS_IN_A_ROW = 4  # So many whole rows hardly ever lie in a cell.
 
 
 @dataclass(frozen=True, kw_only=True)
-class CsvTable(Layout):
+class CsvTable(Table):
     names: tuple[str, ...]
     roles: Roles
     header_lines: int  # With any title above the header.
     dialect: Dialect
     cr_only: bool  # Whether lines end as on old Macs.
-    conventions: Conventions
+    time_format: str | None  # The user's.
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -64,17 +66,13 @@ class CsvTable(Layout):
         if len(cells) != len(self.names):
             return False
         times = (cells[self.places[name]] for name in self.roles["time"])
-        return any(possible_times(time, self.conventions.time_format) for time in times)
+        return any(possible_times(time, self.time_format) for time in times)
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
-        is_later_span = source.span and source.span.start > 0
-        pages = self.pages(source.chunks, skip=0 if is_later_span else self.header_lines)
-        return batches_of(pages, self.conventions, parser)
-
-    def pages(self, chunks: Iterable[Chunk], skip: int) -> Iterator[Page]:
+    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
         """Yield a page for each chunk."""
-        stream = RowStream(self.splitter, skip)
-        for chunk in chunks:
+        span = source.span
+        stream = RowStream(self.splitter, skip=0 if span and span.start else self.header_lines)
+        for chunk in source.chunks:
             page = self.new_page()
             for start in range(0, len(chunk.lines), AT_ONCE):
                 lines = csv_text.text_lines(chunk.lines[start : start + AT_ONCE], self.cr_only)
@@ -84,9 +82,28 @@ class CsvTable(Layout):
                 page.bad_lines.append(BadLine(stream.number, str(chunk.loss)))
                 stream.number += 1
             yield page
+        more_follow = span is not None and span.end < os.path.getsize(source.name)
         page = self.new_page()
-        self.add_rows(page, stream.split(more_follow=False))
+        self.add_rows(page, stream.split(more_follow=more_follow))
         yield page
+        if stream.held:
+            raise RecordGoesOn(lines=len(stream.held))
+
+    def first_page(self, sample: Sample, parser: Parser) -> Page:
+        """Return the first `EXAMINED_ROWS` rows, of which some may be damaged."""
+        first = self.new_page()
+        for page in self.pages(Source(sample.name, in_small_chunks(sample.chunks())), parser):
+            first.numbers += page.numbers
+            first.bad_lines += page.bad_lines
+            for name, cells in page.columns.items():
+                first.columns[name] += cells
+            if len(first) + len(first.bad_lines) >= EXAMINED_ROWS:
+                break
+        numbers = sorted([*first.numbers, *(bad.number for bad in first.bad_lines)])
+        last = max(numbers[:EXAMINED_ROWS], default=0)
+        examined = first.first_rows(bisect(first.numbers, last))
+        examined.bad_lines = [bad for bad in first.bad_lines if bad.number <= last]
+        return examined
 
     def new_page(self) -> Page:
         return Page(columns={name: [] for name in self.places}, roles=self.roles)
@@ -112,7 +129,7 @@ class CsvTable(Layout):
         return [
             place
             for place, cells in enumerate(rows.cells)
-            if not cells or len(cells) != width or cells[time_place] in no_time
+            if cells is None or (cells and (len(cells) != width or cells[time_place] in no_time))
         ]
 
     def mend(self, row: Cells | None) -> Cells:
@@ -140,26 +157,36 @@ class CsvTable(Layout):
         return lacks_list and "#" in row[self.places[text_field]]
 
     def record_start(self, path: str, offset: int) -> int:
-        """A line may start inside a cell, so go on until after several whole rows."""
-        size = os.path.getsize(path)
+        """A line may start inside a cell, so go on until after several whole rows, if there are
+        some nearby. It is a guess, which reading the span before it confirms or corrects."""
+        if not 0 < offset < os.path.getsize(path):
+            return offset
         with open(path, "rb") as file:
-            while 0 < offset < size:
-                file.seek(offset)
-                *lines, _unfinished = file.read(SEARCH).split(b"\n")
-                lines = [line + b"\n" for line in lines]
-                count = self.lines_through_whole_rows(csv_text.decoded(lines))
-                if count:
-                    return offset + sum(map(len, lines[:count]))
-                offset = min((offset // SEARCH + 1) * SEARCH, size)
-        return offset
+            file.seek(offset)
+            *lines, _unfinished = file.read(SEARCH).split(b"\n")
+        lines = [line + b"\n" for line in lines]
+        count = self.lines_through_whole_rows(csv_text.decoded(lines))
+        return offset + sum(map(len, lines[:count])) if count else line_start(path, offset)
 
     def lines_through_whole_rows(self, lines: list[str]) -> int | None:
         for start in range(1, len(lines)):  # The first may be the end of a line.
+            if not lines[start].strip():
+                continue
             reader = self.dialect.reader_from(lines, start)
+            rows = islice(filter(any, reader), ROWS_IN_A_ROW)
             with suppress(csv.Error):
-                if sum(map(self.is_row, islice(reader, ROWS_IN_A_ROW))) == ROWS_IN_A_ROW:
+                if sum(map(self.is_row, rows)) == ROWS_IN_A_ROW:
                     return int(start + reader.line_num)
         return None
+
+
+def in_small_chunks(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """So that examining splits few more rows than it needs."""
+    for chunk in chunks:
+        for start in range(0, len(chunk.lines), EXAMINED_ROWS):
+            yield Chunk(chunk.lines[start : start + EXAMINED_ROWS])
+        if chunk.loss:
+            yield Chunk([], loss=chunk.loss)
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
@@ -168,16 +195,23 @@ def examine(sample: Sample, parser: Parser) -> Layout | None:
     cr_only = csv_text.ends_lines_with_cr(sample.head)
     lines = csv_text.first_lines(sample.head)
     for header in csv_text.possible_headers(lines):
-        if holds_tweets(find_roles(header.names, tuple(parser.columns))):
-            require_named_fields(header.names, parser.columns)
-            body = lines[header.number :]
-            table = best_fit(tables_under(header, body, cr_only, parser), body[:TRIAL_LINES])
-            first_page = table.new_page()
-            table.add_rows(first_page, table.splitter.split(body, more_follow=True))
-            conventions, _ = table.conventions.after(first_page)
-            can_be_shared = conventions.are_final and not cr_only
-            return replace(table, conventions=conventions, can_be_shared=can_be_shared)
+        if not holds_tweets(find_roles(header.names, tuple(parser.columns))):
+            continue
+        require_named_fields(header.names, parser.columns)
+        body = lines[header.number :]
+        table = best_fit(tables_under(header, body, cr_only, parser), body[:TRIAL_LINES])
+        page = table.first_page(sample, parser)
+        conventions = conventions_of(page, parser.columns, parser.time_format)
+        if not is_prose(header, lines, page, conventions.times_in(page)):
+            return replace(table, conventions=conventions, can_be_shared=not cr_only)
     return None
+
+
+def is_prose(header: Header, lines: list[str], page: Page, times: TimeColumn) -> bool:
+    """Return whether a line only lists some columns, as a note on a table may."""
+    looks_saved = header.number == 1 and ", " not in lines[0]
+    has_a_time = any(times.sure) or bool(times.by_order)
+    return not looks_saved and not has_a_time and len(page.bad_lines) > len(page)
 
 
 def tables_under(header: Header, body: list[str], cr_only: bool, parser: Parser) -> list[CsvTable]:
@@ -197,7 +231,7 @@ def tables_under(header: Header, body: list[str], cr_only: bool, parser: Parser)
             header_lines=header.number,
             dialect=dialect,
             cr_only=cr_only,
-            conventions=Conventions(parser.time_format),
+            time_format=parser.time_format,
         )
         for names in (header.names, with_row_numbers)
         for dialect in dialects

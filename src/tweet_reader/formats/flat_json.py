@@ -12,21 +12,22 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
 from average_degree import Damaged, Json
-from tweet_reader.batch import Batch
-from tweet_reader.errors import Refusal
+from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.fields import roles as field_roles
-from tweet_reader.fields.api_records import Item, Notice, unwrap
-from tweet_reader.fields.conventions import BadLine, Conventions, Page
+from tweet_reader.fields.api_records import Item, Notice, is_includes, unwrap
+from tweet_reader.fields.conventions import conventions_of
 from tweet_reader.fields.nested import dig, is_array_of_objects
+from tweet_reader.fields.page import BadLine, Page
 from tweet_reader.fields.shapes import flattened
 from tweet_reader.files import includes_file_of, is_includes_file
 from tweet_reader.formats.protocol import Layout, Source
-from tweet_reader.pages import batches_of
+from tweet_reader.formats.table import Table
+from tweet_reader.formats.unknown import shows_tweets
 from tweet_reader.parser import Parser
 from tweet_reader.raw.json_text import Numbered, whole_values
 from tweet_reader.raw.lines import Chunk, blocks_of, document_chunks
@@ -37,23 +38,54 @@ EXAMINED_VALUES = 256
 PAGE_ROWS = 2000  # No page of X's has more than a quarter of that.
 DEEPEST_WRAPPER = 3
 WRAPPERS = ("statuses", "results", "tweets", "posts", "feed", "tweet_create_events", "items")
-INCLUDES = {"users", "tweets", "posts", "media", "places", "polls", "errors"}
 JSON_LINE = re.compile(rb'^\{".*\}\s*$', re.MULTILINE)
 TWEETS_KEY = re.compile(rb'"(full_text|id_str|retweet_count)"\s*:')
+PART_WITH_TWEETS = re.compile(rb"\.(community_|deleted_)?tweets?(\b|_\d)")  # Not `tweet_headers`.
 Options = tuple[str, ...]  # The user's --column.
 
 
 @dataclass(frozen=True, kw_only=True)
-class FlatJson(Layout):
-    conventions: Conventions
+class FlatJson(Table):
     assignment: bytes = b""  # The JavaScript that stands before the JSON in X's archives.
+    has_split_pages: bool = False  # Whether v2 tweets may have their `includes` apart.
+    examined_names: tuple[
+        str, ...
+    ] = ()  # Each page has these fields, even if none of its rows has.
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
         chunks = source.chunks
         if self.assignment:
             chunks = self.without_javascript(source)
-        pages = pages_of(values_in(chunks, source.name), source.name, tuple(parser.columns))
-        return batches_of(pages, self.conventions, parser)
+        return self.pages_of(values_in(chunks, source.name), source.name, tuple(parser.columns))
+
+    def pages_of(self, values: Iterable[Numbered], name: str, options: Options) -> Iterator[Page]:
+        """Yield the values' records as pages: at least one, even if that is empty."""
+        values = spread(values)
+        if self.has_split_pages:
+            values = rejoined(values, name)
+        page = Page()
+        records: list[Json] = []
+        for number, value in values:
+            for item in items_in(value, options):
+                if isinstance(item, dict):
+                    records.append(item)
+                    page.numbers.append(number)
+                elif isinstance(item, Notice):
+                    page.notices += 1
+                else:
+                    page.bad_lines.append(BadLine(number, str(item)))
+            if len(records) + len(page.bad_lines) >= PAGE_ROWS:
+                yield self.filled(page, records, options)
+                page = Page()
+                records = []
+        yield self.filled(page, records, options)
+
+    def filled(self, page: Page, records: list[Json], options: Options) -> Page:
+        names = dict.fromkeys([*self.examined_names, *field_roles.names_in(records)])
+        page.records = records
+        page.roles = field_roles.find_roles(tuple(names), options)
+        page.columns = field_roles.columns_of(records, page.roles)
+        return page
 
     def without_javascript(self, source: Source) -> Iterator[Chunk]:
         for chunk in document_chunks(blocks_of(source.chunks), source.name):
@@ -63,26 +95,34 @@ class FlatJson(Layout):
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
-    conventions = Conventions(parser.time_format)
     javascript = JAVASCRIPT_START.match(sample.head)
     if javascript:
-        return FlatJson(conventions=conventions, assignment=javascript.group().strip())
+        if not PART_WITH_TWEETS.search(javascript.group()):
+            raise NotTweets("it is a part of X's archive that holds no tweets")
+        return FlatJson(assignment=javascript.group().strip())
     if not sample.starts_like_json and not JSON_LINE.search(sample.head):  # As after a title.
         return None
-    start = islice(values_in(sample.chunks(), sample.name), EXAMINED_VALUES)
+    start = list(islice(values_in(sample.chunks(), sample.name), EXAMINED_VALUES))
     values = [(number, value) for number, value in start if type(value) in (dict, list)]
     if not values:
         return None
-    page = next(pages_of(values, sample.name, tuple(parser.columns)))
-    if page.records:
-        field_roles.require_named_fields(field_roles.names_in(page.records), parser.columns)
-    else:
+    has_v2_tweets = any("author_id" in dig(value) for _, value in spread(values))
+    table = FlatJson(has_split_pages=has_v2_tweets or is_includes_file(sample.name))
+    page = next(table.pages_of(values, sample.name, tuple(parser.columns)))
+    if not page.records:
         _, first = next(spread(values))
         refuse_hidden_tweets(dig(first), page, sample.head, tuple(parser.columns))
-    conventions, _ = conventions.after(page)
-    may_be_split_pages = any("author_id" in dig(value) for _, value in values)
-    can_be_shared = conventions.are_final and not may_be_split_pages
-    return FlatJson(conventions=conventions, can_be_shared=can_be_shared)
+        if len(values) < len(start) or shows_tweets(sample.head) or not page.bad_lines:
+            return table
+        return replace(table, seems_other=page.bad_lines[0].cause)
+    names = field_roles.names_in(page.records)
+    field_roles.require_named_fields(names, parser.columns)
+    return replace(
+        table,
+        examined_names=names,
+        conventions=conventions_of(page, parser.columns, parser.time_format),
+        can_be_shared=not table.has_split_pages,
+    )
 
 
 def refuse_hidden_tweets(first: Json, page: Page, head: bytes, options: Options) -> None:
@@ -100,33 +140,6 @@ def refuse_hidden_tweets(first: Json, page: Page, head: bytes, options: Options)
 def values_in(chunks: Iterable[Chunk], name: str) -> Iterator[Numbered]:
     for chunk in chunks:
         yield from whole_values(chunk, name)
-
-
-def pages_of(values: Iterable[Numbered], name: str, options: Options) -> Iterator[Page]:
-    """Yield the values' records as pages: at least one, even if that is empty."""
-    page = Page()
-    records: list[Json] = []
-    for number, value in rejoined(spread(values), name):
-        for item in items_in(value, options):
-            if isinstance(item, dict):
-                records.append(item)
-                page.numbers.append(number)
-            elif isinstance(item, Notice):
-                page.notices += 1
-            else:
-                page.bad_lines.append(BadLine(number, str(item)))
-        if len(records) + len(page.bad_lines) >= PAGE_ROWS:
-            yield filled(page, records, options)
-            page = Page()
-            records = []
-    yield filled(page, records, options)
-
-
-def filled(page: Page, records: list[Json], options: Options) -> Page:
-    page.records = records
-    page.roles = field_roles.find_roles(field_roles.names_in(records), options)
-    page.columns = field_roles.columns_of(records, page.roles)
-    return page
 
 
 def spread(values: Iterable[Numbered]) -> Iterator[Numbered]:
@@ -197,17 +210,13 @@ def rejoined(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
                 held = []
             held.append((number, value))
             continue
-        are_includes = is_like_includes(value) and (bool(held) or is_includes_file(name))
+        are_includes = is_includes(value) and (bool(held) or is_includes_file(name))
         if held:
             yield from as_page(held, value if are_includes else from_file)
             held = []
         is_pages_meta = "result_count" in dig(value)
         yield number, Notice() if are_includes or is_pages_meta else value
     yield from as_page(held, from_file)
-
-
-def is_like_includes(value: Any) -> bool:
-    return type(value) is dict and len(value) > 0 and value.keys() <= INCLUDES
 
 
 def as_page(tweets: list[Numbered], includes: Json) -> Iterator[Numbered]:
@@ -221,7 +230,7 @@ def includes_beside(name: str) -> Json:
     if not path or not os.path.isfile(path):
         return {}
     with open(path, "rb") as file:
-        packaging, blocks = detect_packaging(read_blocks(file))
+        packaging, blocks = detect_packaging(read_blocks(file), path)
         for _, value in values_in(chunks_of(blocks, packaging, path), path):
             return dig(value)
     return {}

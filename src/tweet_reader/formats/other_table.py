@@ -1,54 +1,63 @@
 """A table in which no tweets were found.
 
 One that may hold tweets all the same is refused. One of something else, such as a list of users,
-may lie in a folder beside the tweets, and counts as one damaged record.
+may lie in a folder beside the tweets.
 """
 
 from __future__ import annotations
 
+import csv
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import Any, NoReturn
 
-from tweet_reader.batch import Batch
-from tweet_reader.errors import Refusal
+from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.fields.roles import find_roles, what_is_lacking
 from tweet_reader.fields.times import readings
-from tweet_reader.formats.protocol import Layout, Source
+from tweet_reader.formats.unknown import TEXT_KEY, shows_tweets
 from tweet_reader.parser import Parser
 from tweet_reader.raw import csv_text
 from tweet_reader.raw.csv_text import Header
+from tweet_reader.raw.kinds import is_binary
 from tweet_reader.raw.sample import Sample
 
-HASHTAG = re.compile(rb"\s#\w")
+HASHTAG = re.compile(r"\s#\w")
+PROFILES_OWN = re.compile("(?i)descr|bio|name|location")  # Fields in which users write hashtags.
 
 
-@dataclass(frozen=True, kw_only=True)
-class OtherTable(Layout):
-    lacking: str  # Why it holds no tweets.
-
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
-        batch = Batch()
-        batch.add_fault(1, self.lacking)
-        yield batch
-
-
-def examine(sample: Sample, parser: Parser) -> Layout | None:
-    if sample.starts_like_json:
-        return None
+def examine(sample: Sample, parser: Parser) -> None:
+    if sample.starts_like_json or is_binary(sample.head):
+        return
     lines = csv_text.first_lines(sample.head)
     for header in csv_text.possible_headers(lines):
         if heads_a_table(header, lines):
             break
     else:
-        return None
+        return
     if any(map(readings, header.names)):
         raise Refusal("its first row is no header; add a line that names the columns")
-    roles = find_roles(header.names, tuple(parser.columns))
-    lacking = what_is_lacking(header.names, roles)
-    if "text" in roles or "hashtags" in roles or HASHTAG.search(sample.head):
+    if TEXT_KEY.search(lines[header.number - 1].encode()):  # JSON, after a time or another prefix.
+        return
+    flat = (line.replace("\r", " ") for line in lines[header.number :])
+    refuse_table(header.names, csv.reader(flat, delimiter=header.delimiter), parser)
+
+
+def refuse_table(names: tuple[str, ...], rows: Iterable[Sequence[Any]], parser: Parser) -> NoReturn:
+    """Tell from its first rows whether a table that cannot be read may hold tweets."""
+    roles = find_roles(names, tuple(parser.columns))
+    lacking = what_is_lacking(names, roles)
+    is_of_users = any("follower" in name.lower() for name in names)
+    ignored = {name for name in names if is_of_users and PROFILES_OWN.search(name)}
+    lines = []
+    for row in rows:
+        cells = [str(cell) for name, cell in zip_longest(names, row) if name not in ignored]
+        lines.append(",".join(cells))
+    text = "\n".join(lines)
+    has_signs = any(map(HASHTAG.search, lines)) or shows_tweets(text.encode(errors="replace"))
+    if "text" in roles or "hashtags" in roles or has_signs:
         raise Refusal(lacking)
-    return OtherTable(lacking=lacking)
+    raise NotTweets(lacking)
 
 
 def heads_a_table(header: Header, lines: list[str]) -> bool:

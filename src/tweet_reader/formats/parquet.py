@@ -7,18 +7,21 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from tweet_reader.batch import Batch
-from tweet_reader.errors import Refusal
+from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.fields import roles as field_roles
-from tweet_reader.fields.conventions import BadLine, Conventions, Page
+from tweet_reader.fields.page import Page
+from tweet_reader.formats.other_table import refuse_table
+from tweet_reader.formats.own_output import OWN_TABLE, is_own_table
 from tweet_reader.formats.protocol import Layout, Source
+from tweet_reader.formats.table import Table
 from tweet_reader.optional import library
-from tweet_reader.pages import batches_of
 from tweet_reader.parser import Parser
 from tweet_reader.raw.compression import Loss
+from tweet_reader.raw.csv_text import FIRST_LINES
 from tweet_reader.raw.lines import blocks_of
 from tweet_reader.raw.sample import Sample
 from tweet_reader.raw.spill import spill
@@ -28,12 +31,12 @@ PAGE_ROWS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parquet(Layout):
+class Parquet(Table):
     """Its columns are told at its end, so they are looked at when it is read."""
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
         with as_plain_file(source) as file:
-            yield from batches_of(pages_of(file, parser), Conventions(parser.time_format), parser)
+            yield from pages_of(file, parser)
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
@@ -70,19 +73,28 @@ def pages_of(place: IO[bytes] | Path, parser: Parser) -> Iterator[Page]:
 def read_pages(file: Any, parser: Parser) -> Iterator[Page]:
     names = tuple(file.schema_arrow.names)
     roles = field_roles.find_roles(names, tuple(parser.columns))
-    field_roles.require_named_fields(names, parser.columns)
+    if is_own_table(names):
+        raise NotTweets(OWN_TABLE)
     if not field_roles.holds_tweets(roles):
-        lacking = field_roles.what_is_lacking(names, roles)
-        if "text" in roles:
-            raise Refusal(lacking)
-        yield Page(bad_lines=[BadLine(1, lacking)])  # A table of something else.
-        return
+        refuse_table(names, first_texts(file), parser)
+    field_roles.require_named_fields(names, parser.columns)
     used = field_roles.used_fields(roles)
     first = 1
     for rows in file.iter_batches(PAGE_ROWS, columns=used):
         columns = {name: cells_of(rows[name]) for name in used}
         yield Page(columns, roles, numbers=list(range(first, first + len(rows))))
         first += len(rows)
+
+
+def first_texts(file: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield the first rows, with only their cells of text."""
+    types = library("pyarrow").types
+    for rows in islice(file.iter_batches(FIRST_LINES), 1):
+        columns = []
+        for column in rows.columns:
+            is_text = types.is_string(column.type) or types.is_large_string(column.type)
+            columns.append(column.to_pylist() if is_text else [None] * len(rows))
+        yield from zip(*columns, strict=True)
 
 
 def cells_of(column: Any) -> list[Any]:

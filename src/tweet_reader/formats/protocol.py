@@ -3,10 +3,11 @@
 The module has one function, `examine(sample, parser)`. That looks at the start of a file, and
 
 - returns None, if the file is not of its format;
-- raises `Refusal`, if it is but cannot be read; or
+- raises `Refusal`, if it is but cannot be read, or `NotTweets`, if it plainly holds none; or
 - returns a `Layout`: a frozen record of all that it decided, which can read the file.
 
-A format that is a table makes `Page`s of its cells, and leaves the rest to `pages.batches_of`.
+It looks at a number of records, and never at however many a chunk holds. A format that is a table
+returns a `table.Table`.
 """
 
 from __future__ import annotations
@@ -30,6 +31,13 @@ class Source(NamedTuple):
     span: Span | None = None
 
 
+class RecordGoesOn(Exception):
+    """A span's last lines were left unread, because their record ends in a later span."""
+
+    def __init__(self, *, lines: int) -> None:
+        self.lines = lines
+
+
 @dataclass(frozen=True, kw_only=True)
 class Layout(ABC):
     """It travels to worker processes, so it must pickle."""
@@ -37,6 +45,7 @@ class Layout(ABC):
     is_collection: bool = True  # If not, it is a stream, whose own order counts.
     first_time: int | None = None  # Of its first tweet, if examining has read that.
     can_be_shared: bool = False  # Whether each span can be read without the others.
+    seems_other: str = ""  # Why its start shows no tweets. Unless some follow, it is passed over.
 
     @abstractmethod
     def read(self, source: Source, parser: Parser) -> Iterator[Batch]:

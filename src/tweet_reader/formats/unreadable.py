@@ -1,4 +1,4 @@
-"""Files that may well hold tweets, in a form that is not read. Each is refused with its cure."""
+"""Texts that may well hold tweets, in a form that is not read. Each is refused with its cure."""
 
 import re
 
@@ -7,9 +7,6 @@ from tweet_reader.parser import Parser
 from tweet_reader.raw.sample import Sample
 
 STARTS = {
-    rb"\xd0\xcf\x11\xe0": "a spreadsheet workbook; save the sheet as CSV",
-    rb"SQLite format": "an SQLite database; export its table of tweets as CSV",
-    rb"\x80[\2-\5]": "a pickle; add it to an archive with tweet-archive, or save it as CSV",
     rb"\s*(\[\s*)?(\{u?'|Status\(|b'\{)": "Python's repr, not JSON; write it with json.dumps",
     rb'\s*"\{\\"': "JSON that was encoded twice; undo that with jq -r .",
     rb'\s*\{\s*("[^"]*"\s*:\s*\{\s*"0"\s*:|"columns"\s*:\s*\[)': (

@@ -18,6 +18,7 @@ Cells = list[str]
 DELIMITERS = ",;\t|"
 FIRST_LINES = 1024  # From which a table is recognised.
 LONGEST_TITLE = 50  # Lines, with the header.
+LONG_ROW = 1000  # Lines. If those after its first look like rows, its quote was left open.
 CELL_TOO_LONG = "a cell is over the limit of 256 MB; is a quote left open?"
 
 
@@ -121,9 +122,11 @@ class Splitter:
             try:
                 self.take_valid_rows(lines, first_number, rows)
             except csv.Error as error:
-                if "field limit" in str(error):
+                is_too_long = "field limit" in str(error)
+                may_go_on = "end of data" in str(error) and more_follow
+                if is_too_long and not self.runs_over_rows(lines, rows.lines_taken, len(lines)):
                     raise Refusal(CELL_TOO_LONG) from None
-                if "end of data" in str(error) and more_follow:
+                if may_go_on and not self.runs_over_rows(lines, rows.lines_taken, len(lines)):
                     break
             if rows.lines_taken < len(lines):
                 self.take_line_alone(lines, first_number, rows)
@@ -137,7 +140,7 @@ class Splitter:
         try:
             for cells in reader:
                 end = base + reader.line_num
-                if end > taken + 1 and self.are_rows(lines[taken + 1], lines[end - 1]):
+                if end > taken + 1 and self.has_swallowed_rows(lines, taken, end):
                     return
                 found.append(cells)
                 starts.append(first_number + taken)
@@ -154,6 +157,19 @@ class Splitter:
             rows.cells.append(None)
         rows.starts.append(first_number + rows.lines_taken)
         rows.lines_taken += 1
+
+    def has_swallowed_rows(self, lines: list[str], start: int, end: int) -> bool:
+        if self.are_rows(lines[start + 1], lines[end - 1]):
+            return True
+        return self.runs_over_rows(lines, start, end)
+
+    def runs_over_rows(self, lines: list[str], start: int, end: int) -> bool:
+        """Return whether a row is very long, and most of the lines at its start are rows."""
+        if end - start < LONG_ROW:
+            return False
+        filled = [line for line in lines[start + 1 : start + LONG_ROW] if line.strip()]
+        rows = [line for line in filled if self.is_row(split_line(line, self.dialect.delimiter))]
+        return 2 * len(rows) > len(filled)
 
     def are_rows(self, second: str, last: str) -> bool:
         """Return whether the second and last lines of what seems one row are rows of their own."""

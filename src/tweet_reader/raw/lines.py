@@ -104,6 +104,14 @@ def line_start(path: str, offset: int) -> int:
         return len(view) if line_end < 0 else line_end + 1
 
 
+def lines_back(path: str, offset: int, count: int) -> int:
+    """Return where a line starts, so many lines before the one that starts at a byte."""
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as view:
+        for _ in range(count):
+            offset = view.rfind(b"\n", 0, offset - 1) + 1
+    return offset
+
+
 class SpanLines:
     """The lines of a plain file from one line's start to another's."""
 

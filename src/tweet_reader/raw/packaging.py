@@ -14,9 +14,9 @@ from threading import Thread
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from tweet_reader import relay
-from tweet_reader.errors import Refusal
 from tweet_reader.optional import library
 from tweet_reader.raw.compression import Block, Compression, Loss, compression_of, unpack
+from tweet_reader.raw.kinds import refuse_other_kinds
 from tweet_reader.raw.lines import Chunk, document_chunks, line_chunks
 
 BLOCK = 1 << 20  # Bytes in one read from a stream.
@@ -25,7 +25,6 @@ LONG_STREAM = 40  # Blocks. From there on, a second thread pays for itself.
 BLANK = rb"[\s\xef\xbb\xbf]"  # Space, or a byte-order mark.
 # An array of objects, an empty array, or an object whose keys start on its second line.
 DOCUMENT = re.compile(BLANK + rb"*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")
-ZIP_OR_TAR = re.compile(rb"PK\x03\x04|(?s:.{257})ustar[\0 ]")
 # A start that does not tell yet. It is too short for any compression's mark; or it is one line,
 # and too short for a tar's; or it may still become a document's.
 UNDECIDED = re.compile(
@@ -38,6 +37,11 @@ class Packaging(NamedTuple):
     wide_encoding: str | None  # "utf-16" or "utf-32"; or None, for UTF-8.
     is_document: bool  # Whether it is JSON that must be parsed whole, and not line by line.
 
+    @property
+    def is_plain_lines(self) -> bool:
+        """Whether the lines lie on disk as they are, so that reading can start anywhere."""
+        return not (self.compression or self.wide_encoding or self.is_document)
+
 
 def read_blocks(stream: BinaryIO, size: int | None = None) -> Iterator[bytes]:
     """Yield a stream's bytes as they arrive, without waiting for a full block."""
@@ -45,15 +49,14 @@ def read_blocks(stream: BinaryIO, size: int | None = None) -> Iterator[bytes]:
     return iter(partial(read, size or BLOCK), b"")
 
 
-def detect_packaging(stored: Iterator[bytes]) -> tuple[Packaging, Iterator[Block]]:
+def detect_packaging(stored: Iterator[bytes], name: str) -> tuple[Packaging, Iterator[Block]]:
     """Return how some stored bytes are packed, and all of their text."""
     head, blocks = peek(stored)
     compression = compression_of(head)
     if compression:
         compressed = cast(Iterator[bytes], blocks)  # Only unpacking can lose any.
         head, blocks = peek(unpack(compressed, compression))
-    if ZIP_OR_TAR.match(head):
-        raise Refusal("it is a zip, a tar or a workbook; unpack it, or save the sheet as CSV")
+    refuse_other_kinds(head, name)
     wide_encoding = wide_encoding_of(head)
     if wide_encoding:
         head, blocks = peek(to_utf8(blocks, wide_encoding))
@@ -77,10 +80,11 @@ def chunks_of(blocks: Iterable[Block], packaging: Packaging, name: str) -> Itera
 
 
 def is_plain_lines(path: str) -> bool:
-    """Return whether a file's lines lie on disk as they are, so that reading can start anywhere."""
+    """Tell that at a glance, which spares examining most files that cannot be shared."""
     with open(path, "rb") as file:
         head = file.peek()
-    return not (compression_of(head) or wide_encoding_of(head) or DOCUMENT.match(head))
+    packaging = Packaging(compression_of(head), wide_encoding_of(head), bool(DOCUMENT.match(head)))
+    return packaging.is_plain_lines
 
 
 def peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
@@ -90,7 +94,7 @@ def peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
         if isinstance(block, Loss):
             return head, chain([head, block], blocks)
         head += block
-        if not UNDECIDED.fullmatch(head):
+        if compression_of(head) or not UNDECIDED.fullmatch(head):
             break
     return head, chain([head], blocks)
 

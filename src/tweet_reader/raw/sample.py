@@ -45,13 +45,15 @@ class Sample:
         """Give up the sample, and return all chunks without keeping them."""
         return chain(self.seen, self._unseen)
 
-    def seen_text(self) -> bytes:
-        return b"".join(line for chunk in self.seen for line in chunk.lines)
-
     @cached_property
     def head(self) -> bytes:
         """The first megabyte, however the file arrives."""
         return first_bytes(self.chunks(), HEAD).removeprefix(BYTE_ORDER_MARK)
+
+    @property
+    def has_loss(self) -> bool:
+        """Whether some of what was looked at could not be unpacked."""
+        return any(chunk.loss for chunk in self.seen)
 
     @property
     def starts_like_json(self) -> bool:

@@ -10,7 +10,7 @@ from tweet_reader.batch import Row
 from tweet_reader.fields.iso_time import format_time
 
 SERIES_HEADER = "time,nodes,edges,average_degree"
-DEGREES_START = rb"(\d+\.\d\d|%b)\r?\n" % SERIES_HEADER.encode()  # How either output starts.
+DEGREES_HEADER = SERIES_HEADER.encode() + rb"\r?\n"  # A pattern. A line per tweet is plain text.
 DEFAULT_WINDOW = 60
 
 

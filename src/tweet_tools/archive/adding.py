@@ -8,10 +8,11 @@ from collections import Counter
 from average_degree import Failure
 from tweet_reader.parser import Parser
 from tweet_reader.relay import CORES
-from tweet_reader.tally import total
+from tweet_reader.tally import name_files_without_tweets, total
 from tweet_tools.archive.added import Offer
 from tweet_tools.archive.intake import Intake, join_small_files, take_in
 from tweet_tools.archive.layout import SOURCE_TABLES
+from tweet_tools.command.subcommands import Summary
 from tweet_tools.store.folder import Change
 from tweet_tools.store.pool import read_all
 from tweet_tools.store.sources import is_pickle
@@ -21,15 +22,21 @@ MAX_WORKERS = 4
 WANT = "for want of a numeric id, a numeric author or a time"
 
 
-def add_files(
-    change: Change, offers: list[Offer], parser: Parser, *, memory: int, quiet: bool
+def take_in_all(
+    change: Change, offers: list[Offer], parser: Parser, *, quiet: bool
 ) -> list[Intake]:
-    """Stage what some files hold, each under its topics. Return what became of each."""
+    """Read some files, each under its topics. Return what became of each."""
     jobs = [
         Intake(offer.path, change.scratch / str(number), offer.topics, parser)
         for number, offer in enumerate(offers)
     ]
-    intakes = list(read_all(take_in, jobs, workers=workers_for(offers), quiet=quiet))
+    return list(read_all(take_in, jobs, workers=workers_for(offers), quiet=quiet))
+
+
+def stage(
+    change: Change, offers: list[Offer], intakes: list[Intake], *, memory: int, quiet: bool
+) -> None:
+    """Merge what the files held, and note in the index which need not be read again."""
     rejected = sum(intake.rejected["tweets"] for intake in intakes)
     if rejected and not any(intake.taken["tweets"] for intake in intakes):
         cure = "if the fields have other names, give --column id=NAME and --column author=NAME"
@@ -43,7 +50,6 @@ def add_files(
     for offer in offers:
         if offer.path in done:
             offer.enter_in(change.index)
-    return intakes
 
 
 def workers_for(offers: list[Offer]) -> int:
@@ -54,8 +60,8 @@ def workers_for(offers: list[Offer]) -> int:
     return max(1, min(CORES, MAX_WORKERS, PICKLES_AT_ONCE // largest_pickle))
 
 
-def report(intakes: list[Intake]) -> list[str]:
-    """Return the summary's lines on what was read, and what was not kept."""
+def report(intakes: list[Intake]) -> Summary:
+    """Say what was read, and what was not kept."""
     taken = sum((intake.taken for intake in intakes), Counter[str]())
     rejected = sum((intake.rejected for intake in intakes), Counter[str]())
     misfits = sum((intake.misfits for intake in intakes), Counter[str]())
@@ -64,6 +70,9 @@ def report(intakes: list[Intake]) -> list[str]:
     read = ", ".join(f"{name}: {taken[name]}" for name in SOURCE_TABLES)
     lines = [*tally.faults, f"read {read}, notices: {tally.notices}, damaged: {tally.damaged}"]
     lines += [remark.text for remark in tally.remarks if remark.names_fields]
+    passed_over = [intake.path for intake in intakes if intake.passed_over]
+    if passed_over:
+        lines.append(name_files_without_tweets(passed_over))
     losses = {
         f"not stored, {WANT}": rejected,
         "values stored as null, because they do not fit their column": misfits,
@@ -73,4 +82,7 @@ def report(intakes: list[Intake]) -> list[str]:
         if counts:
             listed = ", ".join(f"{name!a}: {count}" for name, count in counts.items())
             lines.append(f"{title}: {listed}")
-    return lines
+    warnings = [tally.warning()]
+    if rejected["tweets"]:
+        warnings.append(f"tweets not stored, {WANT}: {rejected['tweets']}")
+    return Summary(lines, warning="; ".join(filter(None, warnings)))

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from average_degree import Damaged, Json, Tags, listed_hashtags
 from tweet_reader.batch import Batch, Row
-from tweet_reader.fields.api_records import HASHTAG_KEYS, LONG_FORMS
+from tweet_reader.fields.api_records import HASHTAG_KEYS, LONG_FORMS, TEXT_KEYS, full_text
 from tweet_reader.fields.api_records import REFERENCES as REFERENCE_KEYS
 from tweet_reader.fields.cells import Columns
 from tweet_reader.fields.nested import dig, objects, within
@@ -20,7 +20,7 @@ from tweet_reader.raw.json_text import Numbered
 from tweet_tools.archive import layout
 from tweet_tools.archive.columns import Typed, to_string, typed_table
 from tweet_tools.archive.layout import NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
-from tweet_tools.export.cleaning import TEXT_KEYS, full_text, written_hashtags
+from tweet_tools.export.cleaning import written_hashtags
 from tweet_tools.export.escaping import storable
 
 AT_ONCE = 200  # Records: few enough to stay in the processor's cache.

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from average_degree import Failure
+from tweet_reader.errors import OtherFile
 from tweet_reader.fields.cells import Columns
 from tweet_reader.parser import Parser
 from tweet_reader.reader import Reader
@@ -40,6 +41,7 @@ class Intake:
     topics: list[str]
     parser: Parser  # With the user's --column and --time-format.
     unread: str = ""  # Why none of it was taken.
+    passed_over: str = ""  # Or why it has nothing to take.
     tally: Tally = field(default_factory=Tally)
     taken: Counter[str] = field(default_factory=Counter)  # Rows, by table.
     rejected: Counter[str] = field(default_factory=Counter)  # Rows, by table.
@@ -107,7 +109,8 @@ class Intake:
     def read_tweets(self, jobs: int | None, quiet: bool) -> None:
         parser = from_json.TableParser.like(self.parser)
         held: dict[str, Columns] = {}
-        with Reader(self.path, parser, order="file", jobs=jobs, quiet=quiet) as reader:
+        reader = Reader(self.path, parser, "file", jobs=jobs, quiet=quiet, may_be_live=False)
+        with reader:
             for batch in reader.batches():
                 if isinstance(batch, from_json.TableBatch):
                     self.take_batch(batch, held)
@@ -137,6 +140,8 @@ def take_in(intake: Intake, *, jobs: int | None, quiet: bool) -> Intake:
             intake.read_tweets(jobs, quiet)
         for name in list(intake.unwritten):
             intake.flush(name)
+    except OtherFile as other:
+        intake.passed_over = str(other)
     except UNREADABLE as error:
         shutil.rmtree(intake.folder, ignore_errors=True)
         why = why_unread(intake.path, error)

@@ -13,6 +13,7 @@ from functools import cache
 from typing import Any, BinaryIO
 
 from average_degree import Failure
+from tweet_reader.errors import naming
 from tweet_reader.raw.compression import Block, Loss, compression_of, unpack
 from tweet_reader.raw.packaging import read_blocks
 
@@ -94,7 +95,7 @@ class Unpacked(io.RawIOBase):
 
 
 def load(path: str) -> Any:
-    with open(path, "rb") as stored:
+    with open(path, "rb") as stored, naming(path):
         file: BinaryIO = stored
         compression = compression_of(stored.peek())
         if compression:

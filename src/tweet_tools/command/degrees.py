@@ -9,7 +9,7 @@ from itertools import chain
 from average_degree import SUMMARY, HashtagWindow
 from tweet_reader.parser import Parser
 from tweet_reader.reader import Reader
-from tweet_tools.analysis.series import DEGREES_START, degree_lines, sample_every, series_lines
+from tweet_tools.analysis.series import DEGREES_HEADER, degree_lines, sample_every, series_lines
 from tweet_tools.command import options
 from tweet_tools.command.output import write_texts
 from tweet_tools.command.running import run
@@ -22,7 +22,7 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
 
 def write_degrees(args: argparse.Namespace) -> None:
     """Read IN into the window, and write a line for each tweet or, with --every, a time series."""
-    with open_session(args, Parser(), own_start=DEGREES_START) as session:
+    with open_session(args, Parser(), own_header=DEGREES_HEADER) as session:
         reader = session.reader
         window = session.open_window(args.every)
         write_texts(args.out, texts_of(reader, window, args.every), reader)

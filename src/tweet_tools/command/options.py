@@ -38,7 +38,9 @@ def add_window_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_quiet(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--quiet", action="store_true", help="no summary and no progress bar")
+    parser.add_argument(
+        "--quiet", action="store_true", help="say nothing, unless records were damaged"
+    )
 
 
 def add_field_options(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""Output that is never written over data, and never left half written."""
+"""Output that is never left half written."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import filecmp
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -14,37 +14,13 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from average_degree import Failure
 from tweet_reader.errors import NoTweets
-from tweet_reader.raw.lines import to_text
 from tweet_reader.tally import Tally
+from tweet_tools.command.terminal import guarded
 
 if TYPE_CHECKING:
     from tweet_reader.reader import Reader
 
 DESCRIPTOR = re.compile(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
-INSPECTED = 1 << 20  # Bytes of an existing OUT.
-SIGN_OF_DATA = re.compile(
-    r"""[\0-\t\udc80-\udcff].{3}  # Binary, or tabs; but not a letter that the last byte cuts.
-    | \A\W*[{[]                   # JSON.
-    | p0\n                        # A pickle as text.
-    | [,;](\S|.*\n.*[,;])         # A table.
-    | \# | created_at             # Tweets.
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-
-
-def protect_tweets(path: str, *, inputs: Collection[str], own_start: bytes) -> None:
-    """Refuse an OUT that lies among some real paths, or that holds data. Plain text may be
-    replaced, and so may a file that starts as the pattern for the command's own output says."""
-    target = Path(os.path.realpath("/dev/stdout" if path == "-" else path))
-    if any(str(place) in inputs for place in (target, *target.parents)):
-        raise Failure(f"{path} is the input, or lies inside it; choose another OUT")
-    if DESCRIPTOR.fullmatch(path) or not target.is_file():
-        return
-    with open(target, "rb") as file:
-        head = file.read(INSPECTED)
-    if not re.match(own_start, head) and SIGN_OF_DATA.search(to_text(head)):
-        raise Failure(f"{path} looks like tweets or other data; remove it, or rename OUT")
 
 
 @contextmanager
@@ -53,10 +29,10 @@ def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
     is_device = os.path.exists(path) and not os.path.isfile(path)
     if path == "-":
         with open(1, "ab", closefd=False) as file:
-            yield file
+            yield guarded(file, is_text=True)
     elif is_device or DESCRIPTOR.fullmatch(path):
         with open(path, "ab") as file:
-            yield file
+            yield guarded(file, is_text=bool(DESCRIPTOR.fullmatch(path)))  # No picture goes there.
     else:
         with open_file(path, reader) as output:
             yield output

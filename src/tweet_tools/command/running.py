@@ -11,6 +11,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 
 from average_degree import Failure
+from tweet_tools.command.terminal import say
 
 CURES: dict[int | None, str] = {
     errno.ENOENT: "check the path",
@@ -32,7 +33,7 @@ def run(command: Callable[[argparse.Namespace], None], parser: argparse.Argument
     except BrokenPipeError:
         return 1
     except Exception as error:
-        print(f"{parser.prog}: {explain(error)}", file=sys.stderr)
+        say(f"{parser.prog}: {explain(error)}")
         return 1
     finally:
         gc.freeze()  # Nor need Python take the graph apart on its way out.

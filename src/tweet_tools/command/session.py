@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,8 +11,9 @@ from average_degree import HashtagWindow
 from tweet_reader.parser import Parser
 from tweet_reader.reader import Reader
 from tweet_tools.analysis.series import window_length
+from tweet_tools.command.guard import protect_tweets
 from tweet_tools.command.options import with_field_options
-from tweet_tools.command.output import protect_tweets
+from tweet_tools.command.terminal import say
 
 
 class Session:
@@ -29,8 +29,11 @@ class Session:
         return self.window
 
     def print_summary(self) -> None:
+        tally = self.reader.tally
         if not self.args.quiet:
-            print(self.reader.tally.summary(self.window), file=sys.stderr)
+            say(tally.summary(self.window))
+        elif tally.damaged:
+            say(tally.warning())
 
 
 def writes_to_terminal(args: argparse.Namespace) -> bool:
@@ -38,7 +41,7 @@ def writes_to_terminal(args: argparse.Namespace) -> bool:
 
 
 @contextmanager
-def open_session(args: argparse.Namespace, parser: Parser, own_start: bytes) -> Iterator[Session]:
+def open_session(args: argparse.Namespace, parser: Parser, own_header: bytes) -> Iterator[Session]:
     """Guard OUT and start reading IN. End with the summary, unless the run fails."""
     reader = Reader(
         args.source,
@@ -48,7 +51,7 @@ def open_session(args: argparse.Namespace, parser: Parser, own_start: bytes) -> 
         jobs=args.jobs,
         quiet=args.quiet or writes_to_terminal(args),  # A bar would garble the lines.
     )
-    protect_tweets(args.out, inputs=reader.places, own_start=own_start)
+    protect_tweets(args.out, inputs=reader.places, own_header=own_header)
     session = Session(args, reader)
     try:
         with reader:

@@ -7,15 +7,25 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from average_degree import Failure
 from tweet_tools.command import options
-from tweet_tools.command.output import open_output, protect_tweets
+from tweet_tools.command.guard import protect_tweets
+from tweet_tools.command.output import open_output
 from tweet_tools.command.running import run
-from tweet_tools.export.graph_files import GRAPH_FORMATS, GRAPH_START
+from tweet_tools.command.terminal import say
+from tweet_tools.export.graph_files import GRAPH_FORMATS
 
 Command = Callable[[argparse.Namespace], str | None]  # It returns its summary, if it has one.
+NO_HEADER = rb"\Z"  # A pattern that no file with any content starts with.
+
+
+class Summary(NamedTuple):
+    """What reading some sources came to."""
+
+    lines: list[str]
+    warning: str = ""  # The one line that even --quiet prints, if records were lost.
 
 
 class WrongCall(Exception):
@@ -49,7 +59,7 @@ class CommandLine:
         except WrongCall as error:
             self.parser.error(str(error))
         if summary and not args.quiet:
-            print(summary, file=sys.stderr)
+            say(summary)
 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
@@ -84,18 +94,19 @@ class WithoutPandas:
 
 
 @contextmanager
-def output(path: str, store: str, own_start: bytes = GRAPH_START) -> Iterator[BinaryIO]:
+def output(path: str, store: str, own_header: bytes = NO_HEADER) -> Iterator[BinaryIO]:
     """Open OUT as the other commands do. It may not lie inside the store."""
-    protect_tweets(path, inputs=[os.path.realpath(store)], own_start=own_start)
+    protect_tweets(path, inputs=[os.path.realpath(store)], own_header=own_header)
     with open_output(path) as out:
         yield out
 
 
-def conclude(summary: Sequence[str], unread: Sequence[str], *, quiet: bool) -> str:
-    """Return the summary; but if sources could not be read, name them and fail."""
-    if not unread:
-        return "\n".join(summary)
+def conclude(summary: Summary, unread: Sequence[str], *, quiet: bool) -> None:
+    """Print the summary; and if sources could not be read, name them and fail."""
     if not quiet:
-        print(*summary, sep="\n", file=sys.stderr)
-    print(*unread, sep="\n", file=sys.stderr)
-    raise Failure(f"sources not read: {len(unread)}; the others are in. Repair these and rerun")
+        say("\n".join(summary.lines))
+    elif summary.warning:
+        say(summary.warning)
+    if unread:
+        say("\n".join(unread))
+        raise Failure(f"sources not read: {len(unread)}; the others are in. Repair these and rerun")

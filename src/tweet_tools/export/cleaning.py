@@ -4,29 +4,13 @@ from collections.abc import Iterable
 from typing import BinaryIO
 
 from average_degree import Json, Tags, hashtags
+from tweet_reader.fields.api_records import full_text
 from tweet_reader.fields.text import find_hashtags
 
-TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
 TO_SPACES = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 OTHER_CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r\f\v"))
-CLEANED_START = rb".*\(timestamp: .*\)\n"
 # A tweet's line, and whether its text held a character above 0x7F. Workers send one for each tweet.
 Cleaned = tuple[bytes, bool]
-
-
-def full_text(tweet: Json) -> str:
-    """Return a tweet's own text, from the field that has all of it."""
-    extended = tweet.get("extended_tweet")
-    if type(extended) is not dict:
-        extended = {}
-    note = tweet.get("note_tweet") or tweet.get("note_post")
-    if type(note) is not dict:
-        note = {}
-    texts = extended.get("full_text"), tweet.get("full_text"), note.get("text"), tweet.get("text")
-    for text in texts:
-        if text and type(text) is str:
-            return text
-    return ""
 
 
 def cleaned_line(tweet: Json) -> Cleaned:

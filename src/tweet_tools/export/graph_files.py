@@ -6,6 +6,7 @@ characters that no XML parser accepts. Each node and edge is a pattern, filled w
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -16,7 +17,15 @@ from tweet_tools.export.escaping import STILL_UNFIT_FOR_XML, UNFIT_FOR_XML, esca
 
 XML_FORMATS = ("gexf", "graphml")
 GRAPH_FORMATS = ("csv", *XML_FORMATS)
-GRAPH_START = rb"<\?xml[^>]*>\s*<(gexf|graphml) |source,target,"
+XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+GEXF_1_2 = '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+GEXF_1_3 = '<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
+GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+# A pattern for how these files start. Gephi and networkx start theirs in other ways.
+XML_HEADER = "|".join(
+    re.escape(XML_DECLARATION + start)
+    for start in (GEXF_1_2 + "<graph ", GEXF_1_3 + "<graph ", GRAPHML + '<key id="label" ')
+).encode()
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
 Kinds = Mapping[str, str]  # Each column's name, and "long" or "string".
 Slots = dict[str, str]  # For each name, what stands for its value in a pattern.
@@ -66,9 +75,9 @@ def slots_for(*names: str) -> Slots:
 
 def gexf(graph: GraphRows) -> Iterator[str]:
     if "kind" in graph.edge_columns:  # A parallel edge's kind came with version 1.3.
-        yield '<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
+        yield GEXF_1_3
     else:
-        yield '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+        yield GEXF_1_2
     mode = 'mode="dynamic" timeformat="double"' if graph.has_timeline else 'mode="static"'
     yield f'<graph defaultedgetype="{graph.direction}" {mode}>\n'
     edge_columns = {name: kind for name, kind in graph.edge_columns.items() if name != "weight"}
@@ -110,7 +119,7 @@ def gexf_ending(part: str, columns: Kinds, slots: Slots) -> str:
 def graphml(graph: GraphRows) -> Iterator[str]:
     node_columns = {"label": "string", **graph.node_columns}
     has_kinds = "kind" in graph.edge_columns  # Gephi merges parallel edges unless labels differ.
-    yield '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    yield GRAPHML
     for part, columns in (("node", node_columns), ("edge", graph.edge_columns)):
         for name, kind in columns.items():
             yield f'<key id="{name}" for="{part}" attr.name="{name}" attr.type="{kind}"/>\n'
@@ -149,5 +158,5 @@ def write_graph(out: BinaryIO, form: str, graph: GraphRows) -> None:
     if form == "csv":
         write_edge_list(out, graph)
     else:
-        out.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
+        out.write(XML_DECLARATION.encode())
         write_lines(out, gexf(graph) if form == "gexf" else graphml(graph))

@@ -8,7 +8,7 @@ from tweet_tools.analysis.trends import TableRow
 from tweet_tools.export.csv_files import csv_line
 from tweet_tools.export.escaping import UNFIT_FOR_TERMINAL, escape, storable
 
-TABLE_START = rb"time,nodes,edges,average_degree,shared_degree,"
+TABLE_HEADER = ",".join(TableRow._fields).encode() + rb"\r?\n"  # A pattern.
 # On a terminal: shorter headings, and last the columns that have no fixed width.
 HEADINGS = {
     "time": "time (UTC)         ",

@@ -56,7 +56,7 @@ def peek_at_stdin() -> bytes:
 
 
 def text_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
-    _, blocks = detect_packaging(read_blocks(file))
+    _, blocks = detect_packaging(read_blocks(file), name)
     for block in blocks:
         if isinstance(block, Loss):
             raise Failure(f"{name}: {block}; fetch it again")

@@ -13,11 +13,12 @@ from urllib.parse import unquote, urlsplit
 
 from average_degree import MAX_HASHTAGS, Failure
 from tweet_reader.files import is_pipe
+from tweet_reader.formats.own_output import CLEANED_LINE
 from tweet_reader.parser import Parser
+from tweet_reader.probing import Finding, probe
 from tweet_reader.store_files import INDEX
 from tweet_tools.archive import layout
-from tweet_tools.command.output import protect_tweets
-from tweet_tools.export.cleaning import CLEANED_START
+from tweet_tools.command.guard import protect_tweets
 from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, why_unread
 from tweet_tools.warehouse.catalog import Entry, Stamp
 from tweet_tools.warehouse.engine import ArchiveSource
@@ -121,13 +122,19 @@ class Finder:
         entry = self.update.catalog.sources.get(path, Entry())
         text = str(self.cleaned / cleaned_name(path)) if self.cleaned else None
         lacks_text = text and not (entry.cleaned == text and os.path.exists(text))
-        has_field_options = self.parser.columns or self.parser.time_format
-        may_show_tweets_now = entry.first is None and has_field_options
-        if entry.stamp == stamp and not lacks_text and not may_show_tweets_now:
+        if entry.stamp == stamp and not lacks_text and not self.may_show_tweets_now(path, entry):
             return []
         if text:
-            protect_tweets(text, inputs=[], own_start=CLEANED_START)
+            protect_tweets(text, inputs=[], own_header=CLEANED_LINE)
         return [self.new_source(path, stamp, self.parser, text)]
+
+    def may_show_tweets_now(self, path: str, entry: Entry) -> bool:
+        """A file that gave none may do so under other options, or under a newer reader."""
+        if entry.first is not None:
+            return False
+        if self.parser.columns or self.parser.time_format or URI.match(path):
+            return True
+        return os.path.isfile(path) and probe(path) is not Finding.NOTHING
 
     def if_as_in_version_1(self, path: str, stamp: Stamp) -> list[Source]:
         entry = self.update.catalog.sources.get(path, Entry())

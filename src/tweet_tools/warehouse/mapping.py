@@ -14,7 +14,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from average_degree import Json
 from tweet_reader.batch import Row, time_of
-from tweet_reader.errors import OnlyDamage
+from tweet_reader.errors import OtherFile
+from tweet_reader.fields.api_records import TEXT_KEYS
 from tweet_reader.files import is_pipe
 from tweet_reader.parser import Parser
 from tweet_reader.reader import Reader
@@ -81,6 +82,7 @@ def map_file(
         yield from map_tweets(source, rows, are_storable=False)
     except UNREADABLE as error:
         source.unread = why_unread(place, error).replace(place, name)
+    source.empty = source.empty.replace(place, name)
     source.tally.faults = [fault.replace(place, name) for fault in source.tally.faults]
 
 
@@ -108,11 +110,12 @@ def may_need_spelling_out(texts: Iterable[str]) -> bool:
 def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iterator[list[Row]]:
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
     if source.cleaned:  # That comes in the order that `tweets-cleaned` would choose.
-        parser = replace(source.parser, schema=ID_KEYS + cleaning.TEXT_KEYS, extract=id_and_cleaned)
-        reader = Reader(place, parser, jobs=jobs, quiet=quiet)
+        parser = replace(source.parser, schema=ID_KEYS + TEXT_KEYS, extract=id_and_cleaned)
+        order = None
     else:  # Counts need no order.
         parser = replace(source.parser, schema=ID_KEYS, extract=id_of)
-        reader = Reader(place, parser, order="file", jobs=jobs, quiet=quiet)
+        order = "file"
+    reader = Reader(place, parser, order, jobs=jobs, quiet=quiet, may_be_live=False)
     source.tally = reader.tally
     digest = hashlib.sha256() if is_pipe(place) else None
     with reader, ExitStack() as stack:
@@ -125,7 +128,7 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
                 if digest:
                     digest.update("".join([ascii((time, tags)) for time, tags, _ in rows]).encode())
                 yield [(time, tags, number) for time, tags, number in rows if len(tags) > 1]
-        except OnlyDamage as error:
+        except OtherFile as error:
             source.empty = str(error)  # As in a folder: a failure only if no file has a tweet.
         if out:
             out.write(cleaning.count_line(source.unicode))

@@ -119,11 +119,12 @@ class SparkEngine:
 
         def map_file(task: tuple[Source, bytes | None]) -> Iterator[Sequence[Any]]:
             source, content = task
-            with tempfile.NamedTemporaryFile() as copy:
-                copy.write(content or b"")
-                copy.flush()
-                place = None if content is None else copy.name
-                yield from as_rows(source, mapping.map_file(source, copy=place))
+            with tempfile.TemporaryDirectory() as folder:
+                copy = None
+                if content is not None:  # Under its own name, by which a README is known.
+                    copy = os.path.join(folder, os.path.basename(source.path))
+                    Path(copy).write_bytes(content)
+                yield from as_rows(source, mapping.map_file(source, copy=copy))
             findings.add({source.id: source})
 
         def map_archive(source: Source, tweets: Iterable[Any]) -> Iterator[Sequence[Any]]:

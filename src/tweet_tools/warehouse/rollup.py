@@ -9,6 +9,7 @@ from pathlib import Path
 from average_degree import Failure
 from tweet_reader.tally import name_files_without_tweets, total
 from tweet_tools.command.output import open_output
+from tweet_tools.command.subcommands import Summary
 from tweet_tools.export import cleaning
 from tweet_tools.warehouse import edges
 from tweet_tools.warehouse.catalog import Catalog, Entry, TweetsFile
@@ -19,7 +20,7 @@ from tweet_tools.warehouse.old_counts import Read, replace_counts
 from tweet_tools.warehouse.opening import Update
 
 TOTAL = "total.txt"
-TOTAL_START = rb"\d+ tweets contained"
+TOTAL_HEADER = rb"\d+ tweets contained unicode\.\n"
 DISTINCT = """
 SELECT source, id, seconds, tags, CASE WHEN id IS NULL THEN count(*) ELSE 1 END AS copies
 FROM (SELECT source, id, seconds, array_sort(tags) AS tags FROM mapped) AS tweets
@@ -30,8 +31,8 @@ ON tweets.id IS NOT DISTINCT FROM stored.id AND tweets.seconds = stored.seconds
     AND tweets.tags = stored.tags AND tweets.copies <= stored.copies"""
 
 
-def add_sources(finder: Finder, given: Sequence[str]) -> list[str]:
-    """Stage the whole change, and return the summary's lines."""
+def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
+    """Stage the whole change."""
     update = finder.update
     catalog = update.catalog
     update.require_files()
@@ -55,8 +56,9 @@ def add_sources(finder: Finder, given: Sequence[str]) -> list[str]:
     if finder.cleaned:
         write_total(catalog, finder.cleaned)
 
+    tally = total(source.tally for source in sources)
     lines = [
-        total(source.tally for source in sources).summary(),
+        tally.summary(),
         f"sources read: {len(sources)}, unchanged: {len(unchanged)}, days rebuilt: {rebuilt}",
     ]
     if empty:
@@ -64,7 +66,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> list[str]:
     lines += [f"the pipe is known as {source.path}" for source in sources if source.is_pipe]
     if replaced:
         lines.append(f"sources of version 1 that are now known by their tweets: {len(replaced)}")
-    return lines
+    return Summary(lines, warning=tally.warning())
 
 
 def read_sources(finder: Finder) -> tuple[list[Source], list[Read]]:

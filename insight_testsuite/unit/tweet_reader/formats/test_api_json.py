@@ -62,6 +62,15 @@ SAME_TWEET = {
     "original not carried": {"data": [v2(0, "a b c", referenced_tweets=RETWEET)]},
     "flattened retweet": v2(0, "a", referenced_tweets=[RETWEET[0] | FULL]),
     "original without entities": v1(0, "a b c", retweeted_status={"created_at": "x", "text": "#x"}),
+    "no entities": {"created_at": iso_time(0), "text": "#a #b #c"},
+    "null entities": v1(0, entities=None, text="#a", extended_tweet={"full_text": "#a #b #c"}),
+    "array without entities": [v1(0, entities=None, text="#a #b #c")],
+    "event without entities": {"data": v2(0, entities=None, text="RT @x: #a #b #c #d…")},
+    "page without entities": {
+        "data": [v2(0, entities=None, text="RT @x: #a", referenced_tweets=RETWEET)],
+        "includes": {"tweets": [v2(-9, entities=None, text="#a #b #c", id="5")]},
+    },
+    "entities only in the original": v1(0, entities=None, text="#x", retweeted_status=FULL),
     "note_post": v2(0, "a", note_post={"entities": entities("a b c", "tag")}),
     "page of posts": {
         "data": [v2(0, "a", referenced_posts=RETWEET)],
@@ -82,8 +91,19 @@ def test_each_form_gives_the_same_tweet(name, decoder):
 
 
 @pytest.mark.parametrize("value", [None, {}, [], {"hashtags": None}, {"urls": []}])
-def test_missing_entities_mean_no_hashtags(value, decoder):
-    assert parse(v2(0, entities=value), {"created_at": iso_time(1)}) == ([(0, ""), (1, "")], 0, 0)
+def test_only_missing_entities_leave_the_hashtags_to_the_text(value, decoder):
+    records = [v1(0), v2(1, entities=value, text="#a"), {"created_at": iso_time(2)}]
+    tweets, _, _ = parse(*records, post(3, text="#a"))
+    assert tweets == [(0, ""), (1, "a" if value is None else ""), (2, ""), (3, "")]
+
+
+def test_original_without_entities_changes_only_retweets_without_any(decoder):
+    retweets = [
+        v2(0, entities=None, referenced_tweets=RETWEET),
+        v2(1, "b", referenced_tweets=RETWEET),
+    ]
+    page = {"data": retweets, "includes": {"tweets": [v2(-9, entities=None, text="#a", id="5")]}}
+    assert parse(v1(0), page)[0][1:] == [(0, "a"), (1, "b")]
 
 
 @pytest.mark.parametrize(

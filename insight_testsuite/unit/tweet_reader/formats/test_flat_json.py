@@ -24,7 +24,7 @@ GNIP = {
 STATUS = {"created_at": iso_time(0), "account": {"id": "7", "created_at": iso_time(-9999)}}
 USER = {"user": {"id": 7}}
 SAME_TWEET = {
-    "snscrape": {"date": iso_time(0), "content": "#x", "hashtags": TAGS, **USER},
+    "snscrape": {"date": iso_time(0), "content": "#A", "hashtags": TAGS, **USER},
     "scraper": {
         "createdAt": v1_time(0),
         "text": "",
@@ -65,7 +65,7 @@ SAME_TWEET = {
     "gnip": GNIP
     | {"twitter_entities": entities("a"), "long_object": {"twitter_entities": entities(TAGS)}},
     "gnip share": GNIP | {"verb": "share", "object": GNIP | {"twitter_entities": entities(TAGS)}},
-    "mastodon": STATUS | {"content": "<p>#x</p>", "tags": [{"name": tag} for tag in TAGS]},
+    "mastodon": STATUS | {"content": "<p>#B</p>", "tags": [{"name": tag} for tag in TAGS]},
     "mastodon text": STATUS | {"content": '<p><a href="/#x">#<span>a</span></a></p><p>#b</p>'},
     "mastodon reblog": STATUS | {"content": "", "tags": [], "reblog": {"tags": TAGS}},
     "bluesky": {"posts": [POST | {"indexedAt": iso_time(0)}]},
@@ -95,6 +95,29 @@ def test_personal_archive(tmp_path):
         (0, "a b"),
         (9, "a b"),
     ]
+
+
+def test_other_parts_of_a_personal_archive_are_passed_over(tmp_path):
+    parts = {
+        "tweets": {"tweet": v1(0, TAGS)},
+        "tweet_headers": {"tweet": {"created_at": v1_time(0)}},
+        "like": {"like": {"fullText": "#x #y"}},
+    }
+    for name, record in parts.items():
+        save(tmp_path / name, f"window.YTD.{name}.part0 = {json.dumps([record])}".encode())
+    assert seen(tmp_path) == [(0, "a b")] and not read(tmp_path)[1].damaged
+
+
+def test_entities_in_a_wrapper_are_not_added_to(tmp_path):
+    tweets = [v1(0, "", text="#x"), v1(1, "a", text="#x"), {"created_at": T0 + 2, "text": "#x"}]
+    assert seen(save(tmp_path / "in", {"statuses": tweets})) == [(0, ""), (1, "a"), (2, "x")]
+
+
+def test_records_with_mostly_unreadable_times_are_refused_but_other_lines_do_not_count(tmp_path):
+    good = {"date": T0, "content": "#a"}
+    assert seen(save(tmp_path / "in", good, {"like": 1}, b"cut")) == [(0, "a")]
+    with pytest.raises(Failure, match="most rows are damaged"):
+        read(save(tmp_path / "in", good, *[good | {"date": "soon"}] * 2))
 
 
 def test_includes_that_stand_apart_give_originals_and_are_no_tweets(tmp_path):

@@ -10,8 +10,9 @@ import tracemalloc
 import pandas
 import pytest
 
-from average_degree import Failure, Parser
+from average_degree import Damaged, Failure, Parser
 from helpers import T0, entities, read, run, seen
+from tweet_reader.description import examine_file
 
 HEADER = ["Tweet Id", "Date", "Text", "Username"]
 ROWS = [
@@ -162,18 +163,45 @@ def test_an_accounts_time_is_never_the_tweets(tmp_path):
     + ['[{"tag": "\\u0061"}, {"tag": "b"}]', "{'hashtags': array([{'text': 'a'}, {'text': 'b'}])}"],
 )
 def test_spellings_of_hashtags(cell, tmp_path):
-    rows = [[T0 + n, "#x", each] for n, each in enumerate([cell, "NA", "[]", "", "nan"])]
+    rows = [[T0 + n, "x", each] for n, each in enumerate([cell, "NA", "[]", "", "nan"])]
     found = seen(table(tmp_path, [["time", "text", "hashtags"], *rows]))
     assert [tags for _, tags in found] == ["a b", "", "", "", ""]
 
 
-def test_text_gives_the_hashtags_only_if_their_field_is_empty_throughout(tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.raw.packaging.BLOCK", 999)
-    rows = [["time", "text", "hashtags"], *[[T0, "#x", "[]"]] * 3000]
-    assert {tags for _, tags in seen(table(tmp_path, rows))} == {"x"}
-    source = table(tmp_path, [*rows, [T0, "#y", "z"]])
-    assert {tags for _, tags in seen(source)} == {"", "z"}
-    assert {tags for _, tags in seen(source, parser=Parser(columns=["hashtags="]))} == {"x", "y"}
+@pytest.mark.parametrize(
+    "cell, text, tags",
+    [
+        ("", "#a #b", "a b"),
+        ("[]", "#a", "a"),
+        ("a b", "no sign", "a b"),
+        ("b", "#a #b #c", "b a c"),
+        ("rain", "#Rain #RAIN #wind", "rain wind"),
+        ("Espa 1 a", "#España #1 #a", "a España"),
+        ("1 a", "", "a"),
+        ("rain", "#rain #rainbow", "rain rainbow"),
+        ("", "RT @ann: #a #flo…", "a"),
+        ("a flo", "RT @ann: #a #flo…", "a"),
+        ("flood", "RT @ann: #a #flo…", "flood a"),
+        ("", "RT @ann: #a #b, an…", "a b"),
+        ("", "So much #rain…", "rain"),
+        ("", r"Wet\n#a\n#b", "a b"),
+        ("", "RT @ann: #B<U+00F6>en #fl<U+2026>", "Böen"),
+        ("", '<p><a href="/#x">#<span>a</span></a></p><p>#b&amp;c</p>', "a b"),
+        ("", "1 < 2 #a > #b", "a b"),
+    ],
+)
+@pytest.mark.parametrize("extract", [None, dict])
+def test_hashtags_are_the_columns_and_the_texts_together(cell, text, tags, extract, tmp_path):
+    source = table(tmp_path, [["time", "text", "hashtags"], [T0, text, cell]])
+    assert seen(source, parser=Parser((), extract)) == [(0, tags)]
+
+
+@pytest.mark.parametrize("extract", [None, dict])
+@pytest.mark.parametrize("option, tags", [("hashtags=tags", ["", "z"]), ("hashtags=", ["x", "y"])])
+def test_column_option_chooses_one_source_of_hashtags(option, tags, extract, tmp_path):
+    source = table(tmp_path, [["time", "text", "tags"], [T0, "#x", ""], [T0, "#y", "z"]])
+    found = seen(source, parser=Parser((), extract, columns=[option]))
+    assert [each for _, each in found] == tags
 
 
 def test_literals_are_never_run(tmp_path):
@@ -230,6 +258,50 @@ def test_a_bad_row_is_named_and_spoils_no_other(bad, cause, at, tmp_path):
     assert tally.faults[0].startswith(f"{source}:{before.count(chr(10)) + 1}: {cause}")
     with pytest.raises(Failure, match="without --strict"):
         read(source, strict=True)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_table_of_mostly_damaged_rows_is_refused(jobs, tmp_path, small_chunks):
+    good, bad = ["2020-03-10", "#a"], ["10 Kasım 2020", "#a"]
+    header = ["date", "text"]
+    assert len(seen(table(tmp_path, [header, *[good] * 500, *[bad] * 500]), jobs=jobs)) == 500
+    (tmp_path / "other").write_text(CLEAN)
+    for rows in ([good] * 500 + [bad] * 501, [bad] * 501):
+        table(tmp_path, [header, *rows])
+        with pytest.raises(Failure, match=r"most rows are damaged \(501 of.*in:.*--time-format"):
+            read(tmp_path, jobs=jobs)
+
+
+def test_tweets_that_the_caller_rejects_are_no_misreading(tmp_path):
+    def only_anns(tweet):
+        if tweet["user"]["screen_name"] != "ann":
+            raise Damaged("not hers")
+
+    table(tmp_path, CLEAN)
+    (tmp_path / "none").write_text(as_csv([HEADER, ROWS[1]]))
+    assert seen(tmp_path, parser=Parser((), only_anns)) == TWEETS[2:]
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_quote_that_never_closes_is_not_held_to_the_limit(
+    jobs, tmp_path, small_chunks, monkeypatch
+):
+    monkeypatch.setattr("tweet_reader.raw.lines.MAX_RECORD", 50_000)
+    rows = "".join(f"{T0 + n},#a #b\n" for n in range(5000))
+    found, tally = read(table(tmp_path, f'time,text\n{T0},"open\n{rows}'), jobs=jobs)
+    assert (len(found), tally.damaged) == (5000, 1)
+
+
+def test_empty_line_after_each_row_leaves_each_worker_its_share(tmp_path):
+    source = table(tmp_path, "time,text\n\n" + f"{T0},#a #b\n\n" * 20_000)
+    layout = examine_file(str(source), Parser()).layout
+    assert 1000 < layout.record_start(str(source), 1000) < 1200
+
+
+def test_rare_iso_time_means_the_same_in_any_company(tmp_path):
+    rare = ["2016-03-24T18", "#a"]
+    for others in ([], [["2016-03-24T18:00:01", ""]]):
+        assert seen(table(tmp_path, [["date", "text"], rare, *others]))[0] == (600, "a")
 
 
 def test_open_quote_that_a_later_row_closes_swallows_nothing(tmp_path):

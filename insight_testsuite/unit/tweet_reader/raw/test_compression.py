@@ -3,10 +3,12 @@ import gzip
 import lzma
 import random
 import re
+import struct
 import zlib
 
 import pytest
 
+from average_degree import Failure
 from helpers import jsonl, read, run, save, seen, v1, without_extras
 from tweet_reader.optional import library
 from tweet_reader.raw.packaging import read_ahead
@@ -93,6 +95,38 @@ def test_bytes_that_only_look_like_a_members_start_are_none(tmp_path):
     assert seconds(tmp_path / "in") == [*range(11)]
 
 
+def skippable(content, kind=0):
+    return struct.pack("<II", 0x184D2A50 + kind, len(content)) + content
+
+
+@pytest.mark.parametrize("block", [1, 3, 50, 1 << 20])
+def test_skippable_frames_anywhere_and_with_anything_in_them(block, tmp_path, monkeypatch):
+    monkeypatch.setattr("tweet_reader.raw.packaging.BLOCK", block)
+    text = tweets(0, 9)
+    decoy = zstd.compress(tweets(500, 9))
+    frames = [skippable(b"size"), zstd.compress(text[:99]), skippable(decoy, 15), skippable(b"")]
+    (tmp_path / "in").write_bytes(
+        b"".join([*frames, zstd.compress(text[99:]), skippable(b"index")])
+    )
+    assert seconds(tmp_path / "in") == [*range(9)] and not read(tmp_path / "in")[1].damaged
+
+
+def test_zstandard_with_the_largest_window(tmp_path):
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 31})
+    packed = packer.compress(tweets(0, 9)) + packer.flush()
+    with pytest.raises(zstd.ZstdError):
+        zstd.decompress(packed)
+    (tmp_path / "in").write_bytes(packed)
+    assert seconds(tmp_path / "in") == [*range(9)]
+
+
+@each_kind
+def test_compressed_twice_is_refused(kind, tmp_path):
+    (tmp_path / "in").write_bytes(kind.compress(gzip.compress(tweets(0, 9), compresslevel=0)))
+    with pytest.raises(Failure, match="in: it is compressed twice"):
+        read(tmp_path / "in")
+
+
 def test_long_stream_is_read_ahead_in_order_and_its_errors_arrive(tmp_path):
     text = tweets(0, 6000, 200)
     assert (
@@ -111,4 +145,4 @@ def test_long_stream_is_read_ahead_in_order_and_its_errors_arrive(tmp_path):
 def test_missing_zstandard_names_the_package():
     missing = ["backports", "backports.zstd", "compression.zstd"]
     done = run("-", "-", input=zstd.compress(tweets(0, 1)), without=missing, status=1)
-    assert "pip install backports.zstd" in done.err
+    assert "-: its compression" in done.err and "pip install backports.zstd" in done.err

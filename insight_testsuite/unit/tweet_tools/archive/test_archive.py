@@ -1,5 +1,7 @@
 import argparse
+import contextlib
 import csv
+import io
 import itertools
 import json
 import os
@@ -43,9 +45,11 @@ def archive(*args, **how):
 
 def add(store, *sources, topic=None):
     topics = [topic] if topic else []
-    options = {"quiet": True, "column": [], "time_format": None, "memory": 450}
+    options = {"quiet": False, "column": [], "time_format": None, "memory": 450}
     args = argparse.Namespace(store=store, sources=[*map(str, sources)], topic=topics, **options)
-    return tweet_archive.add(args)
+    with contextlib.redirect_stderr(io.StringIO()) as summary:
+        tweet_archive.add(args)
+    return summary.getvalue()
 
 
 def tweets(store):
@@ -470,7 +474,7 @@ def test_unreadable_sources_are_named_and_the_others_added(tmp_path):
     pickled(crawl, "good", [row(1, 1)])
     pickled(crawl, "partial", [{"id": "2"}])
     (crawl / "evil.pickle4").write_bytes(b"cos\nsystem\n(S'touch ran'\ntR.")
-    (crawl / "notes.csv").write_text("a,b\n")
+    (crawl / "notes.csv").write_text("a,text\n")
     (crawl / "link").symlink_to("gone")
     err = archive("add", "store", crawl, "missing", "--quiet", cwd=tmp_path, status=1).err
     assert all(word in err for word in ["author_id", "os.system", "notes.csv", "link", "missing"])

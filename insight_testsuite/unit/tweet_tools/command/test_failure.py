@@ -1,9 +1,7 @@
 """Real processes, signals, pipes and full disks."""
 
 import fcntl
-import gzip
 import os
-import pickle
 import pty
 import select
 import signal
@@ -113,35 +111,6 @@ def test_live_run_answers_at_once_and_keeps_it_on_ctrl_c(options, answers, tmp_p
 
 
 @pytest.mark.parametrize(
-    "content",
-    [
-        jsonl(*TWEETS),
-        b"\n [1]",
-        jsonl({"limit": {}}).decode().encode("utf-16"),
-        gzip.compress(b"x"),
-        b"id,created_at\n",
-        b"date;tweet\n2021-04-01;hello\n",
-        b"a, b\n1, 2\n",
-        b"just a #tweet\n",
-        *(pickle.dumps({"id": [1, 2]}, protocol) for protocol in (0, 2, 4)),
-    ],
-)
-def test_tweets_are_never_overwritten(content, source, tmp_path):
-    (out := tmp_path / "out").write_bytes(content)
-    assert "looks like tweets" in run(source, out, status=1).err
-    assert out.read_bytes() == content
-
-
-@pytest.mark.parametrize(
-    "content", ["", "9.99\n", "time,nodes,edges,average_degree\n", "Olé, old\n"]
-)
-def test_own_output_and_plain_text_are_replaced(content, source, tmp_path):
-    (out := tmp_path / "out").write_text(content)
-    run(source, out)
-    assert out.read_text() == LINES
-
-
-@pytest.mark.parametrize(
     "module, name",
     [("average_degree", "out"), ("tweets_cleaned", "out"), ("degree_plot", "out.gexf")],
 )
@@ -222,11 +191,10 @@ def test_wrong_call_is_exit_2(call, source):
     assert "usage:" in run(source, "-", *call.split(), status=2).err
 
 
-def test_summary_and_quiet(tmp_path):
+def test_summary(tmp_path):
     source = save(tmp_path / "in", v1(100), v1(0), {"limit": {}}, b"x")
     err = run(source, "-").err
     assert "tweets: 2, late: 1, notices: 1, damaged: 1" in err and "No tweet had any hashtag" in err
-    assert run(source, "-", "--quiet").err == ""
 
 
 def test_long_run_shows_progress_on_a_terminal(tmp_path):

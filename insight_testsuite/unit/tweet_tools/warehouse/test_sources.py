@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import os
 import random
 import shutil
 from collections import Counter
@@ -74,7 +75,7 @@ def test_file_that_turns_corrupt_keeps_its_counts(tmp_path, call):
     save(tmp_path / "in/1", v1(0, "a b"))
     call("rollup", store := tmp_path / "w", tmp_path / "in")
     (tmp_path / "in/1").write_bytes(b"\0" * 99)
-    assert "without tweets (1)" in warehouse("rollup", store, tmp_path / "in").err
+    assert "in/1: it is binary" in warehouse("rollup", store, tmp_path / "in", status=1).err
     assert pairs(call, store) == ["ab1", "cd1"]
 
 
@@ -84,6 +85,19 @@ def test_readme_in_a_folder_never_fails_a_rollup(tmp_path, call):
         save(tmp_path / "in/README", text)
         call("rollup", tmp_path / "w", tmp_path / "in")
     assert pairs(call, tmp_path / "w") == ["ab1"]
+
+
+def test_file_that_an_older_reader_found_empty_is_read_again(tmp_path, call):
+    save(tmp_path / "in/README", b"About")
+    save(tmp_path / "in/1", v1(0, "a b"))
+    content = jsonl(v1(5, "c d"))
+    missed = save(tmp_path / "in/2", b" " * (len(content) - 1))
+    call("rollup", store := tmp_path / "w", tmp_path / "in")
+    stat = missed.stat()
+    missed.write_bytes(content)
+    os.utime(missed, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+    assert "read: 1, unchanged: 2" in warehouse("rollup", store, tmp_path / "in").err
+    assert pairs(call, store) == ["ab1", "cd1"]
 
 
 def test_pipes_tables_and_cut_copies_count_once(tmp_path, call):

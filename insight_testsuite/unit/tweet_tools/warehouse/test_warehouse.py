@@ -132,7 +132,7 @@ def test_damage_is_reported_as_in_the_main_script(tmp_path):
     save(tmp_path / "in/good", v1(0, "a b"), b"cut", {"limit": {}})
     save(tmp_path / "in/notes", b"hello")
     err = warehouse("rollup", "w", "in", cwd=tmp_path).err
-    assert "good:2: " in err and "tweets: 1, late: 0, notices: 1, damaged: 2" in err
+    assert "good:2: " in err and "tweets: 1, late: 0, notices: 1, damaged: 1" in err
     assert "'hello" in warehouse("rollup", "w2", "in/notes", cwd=tmp_path, status=1).err
     save(tmp_path / "in/good", b"[" + jsonl(v1(0, "x y")))
     save(tmp_path / "in/more", v1(0, "c d"))

@@ -1,0 +1,111 @@
+"""What a cell cannot tell, and its column may tell only far down.
+
+| a cell such as | may be | until the column has |
+|---|---|---|
+| `01/04/2016` | in January or in April | a day above 12 |
+| `1`, under `retweet` | a flag or a count | a number above 1 |
+| `1377591234560000000` | an id, or one that a spreadsheet has rounded | three long ids |
+
+Each question is answered by the first rows that can answer it, or else by the file's end. So the
+answer is the same for every row, and however the file is cut up.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from tweet_reader.fields.cells import as_ids
+from tweet_reader.fields.date_order import DateOrder, TimeColumn
+from tweet_reader.fields.names import plain
+from tweet_reader.fields.page import Page
+
+ID_ROLES = ("id", "author_id", "original_id", "original_author_id")
+LONG_ID = 18  # Digits. A spreadsheet keeps 15, and fills up with zeros.
+TELLING_IDS = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a file has shown, from its start up to some row."""
+
+    date_order: DateOrder = DateOrder()
+    counts: frozenset[str] = frozenset()  # Fields that are named like flags, but count retweets.
+    first_long_ids: dict[str, list[str]] = field(default_factory=dict)  # By field.
+    is_complete: bool = False  # Whether that row is the last.
+
+    def after_times(self, times: TimeColumn) -> Evidence:
+        order = self.date_order
+        for text, found in times.by_order.items():
+            if order.is_settled:
+                break
+            order = order.after(text, found)
+        return replace(self, date_order=order)
+
+    def after_cells(self, page: Page) -> Evidence:
+        counts = {name for name in doubtful_flags(page) if max(numbers_in(page, name)) > 1}
+        first_long_ids = self.first_long_ids.copy()
+        for name in id_fields(page):
+            if not self.settles_ids(name):
+                seen = [*first_long_ids.get(name, ()), *long_ids_in(page, name)]
+                first_long_ids[name] = list(dict.fromkeys(seen))[:TELLING_IDS]
+        return replace(self, counts=self.counts | counts, first_long_ids=first_long_ids)
+
+    def at_end(self) -> Evidence:
+        self.date_order.refuse_doubt()
+        return replace(self, is_complete=True)
+
+    def settles_times(self, times: TimeColumn) -> bool:
+        return self.is_complete or self.date_order.is_settled or not times.by_order
+
+    def settles_cells(self, page: Page) -> bool:
+        if self.is_complete:
+            return True
+        for name in doubtful_flags(page):
+            if name not in self.counts and max(numbers_in(page, name)) > 0:
+                return False
+        for name in id_fields(page):
+            if not self.settles_ids(name) and any(map(is_round, long_ids_in(page, name))):
+                return False
+        return True
+
+    def settles_ids(self, name: str) -> bool:
+        ids = self.first_long_ids.get(name, [])
+        return len(ids) == TELLING_IDS or not all(map(is_round, ids))
+
+    def has_rounded_ids(self, name: str) -> bool:
+        ids = self.first_long_ids.get(name, [])
+        return len(ids) == TELLING_IDS and all(map(is_round, ids))
+
+    def without_false_cells(self, page: Page) -> Page:
+        """Empty the cells that are counts and no flags, and the ids that were rounded."""
+        columns = page.columns.copy()
+        for name in self.counts.intersection(columns):
+            columns[name] = [None] * len(page)
+        for name in filter(self.has_rounded_ids, id_fields(page)):
+            ids = as_ids(columns[name])
+            columns[name] = [None if each and is_round(each) else each for each in ids]
+        return replace(page, columns=columns)
+
+
+def doubtful_flags(page: Page) -> list[str]:
+    """Names such as `is_retweet` leave no doubt."""
+    return [name for name in page.roles.get("retweet", ()) if plain(name) == "retweet"]
+
+
+def numbers_in(page: Page, name: str) -> set[int]:
+    """Return the whole numbers in a field, and always 0."""
+    texts = {str(cell).strip().removesuffix(".0") for cell in page.columns[name]}
+    return {0, *(int(text[:9]) for text in texts if text.isdecimal())}
+
+
+def id_fields(page: Page) -> list[str]:
+    return [name for role in ID_ROLES for name in page.roles.get(role, ())]
+
+
+def long_ids_in(page: Page, name: str) -> list[str]:
+    ids = filter(None, as_ids(page.columns[name]))
+    return [each for each in ids if len(each) >= LONG_ID and each.isdigit()]
+
+
+def is_round(number: str) -> bool:
+    return len(number) >= LONG_ID and number.isdigit() and number.endswith("000")
