@@ -53,6 +53,7 @@ class Parser:
                             check_hashtag_limit(tags)
                     except Damaged as damage:
                         batch.add_fault(line, damage)
+                        batch.bad_rows += 1
                         continue
                     if not extract:
                         rows.append((time, tags, None))

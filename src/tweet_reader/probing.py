@@ -7,7 +7,8 @@ from enum import Enum, auto
 from average_degree import Failure
 from tweet_reader.description import Description, examine_file
 from tweet_reader.errors import OtherFile
-from tweet_reader.formats.api_json import ApiJson, records_in
+from tweet_reader.formats.api_json import ApiJson
+from tweet_reader.formats.api_lines import records_in
 from tweet_reader.formats.unknown import Unreadable
 from tweet_reader.parser import Parser
 from tweet_reader.raw.lines import Chunk

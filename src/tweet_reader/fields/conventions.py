@@ -20,6 +20,7 @@ TELLS_OF_RETWEETS = {"original", "original_id", "retweet"}
 class Conventions:
     time_format: str | None  # The user's.
     time_fields: Fields
+    is_time_chosen: bool = False  # By the user. Then no other field stands in for it.
     reads_text: bool  # Whether a row's hashtags are also those of its text.
     tells_of_retweets: bool  # Whether a row that shows no original is surely no retweet.
     grain: int | None = None  # The first rows' times are all multiples of so many seconds.
@@ -28,15 +29,17 @@ class Conventions:
         texts = [""] * len(page)
         if self.time_fields and page.columns.keys() >= set(self.time_fields):
             texts = time_texts(page.columns, self.time_fields)
-        if page.records and "" in texts:
+        if page.records and "" in texts and not self.is_time_chosen:
             texts = list(map(self.time_of_record, page.records, texts))
         return read_times(texts, self.time_format)
 
     def time_of_record(self, record: Json, usual: str) -> str:
         """A record without the usual field may be another tool's, with a field of its own."""
-        roles = find_roles(tuple(record))
-        if usual or "time" not in roles or record.keys() & self.time_fields[:1]:
+        if self.time_fields and self.time_fields[0] in record:
             return usual
+        roles = find_roles(tuple(record))
+        if "time" not in roles:
+            return ""
         columns = columns_of([record], roles)
         (text,) = time_texts(columns, choose_time_fields(columns, roles, self.time_format))
         return text
@@ -45,13 +48,15 @@ class Conventions:
 def conventions_of(page: Page, options: Sequence[str], time_format: str | None) -> Conventions:
     """Decide from the first rows of a table's first page. The options are the user's --column."""
     first = page.first_rows(EXAMINED_ROWS)
+    chosen = parse_options(options)
     time_fields: Fields = ()
     if "time" in first.roles:
         time_fields = choose_time_fields(first.columns, first.roles, time_format)
     conventions = Conventions(
         time_format=time_format,
         time_fields=time_fields,
-        reads_text=not parse_options(options).get("hashtags"),
+        is_time_chosen="time" in chosen,
+        reads_text=not chosen.get("hashtags"),
         tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(first.roles),
     )
     return replace(conventions, grain=grain_of(conventions.times_in(first)))

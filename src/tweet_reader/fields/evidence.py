@@ -82,8 +82,7 @@ class Evidence:
         for name in self.counts.intersection(columns):
             columns[name] = [None] * len(page)
         for name in filter(self.has_rounded_ids, id_fields(page)):
-            ids = as_ids(columns[name])
-            columns[name] = [None if each and is_round(each) else each for each in ids]
+            columns[name] = list(map(unless_round, as_ids(columns[name])))
         return replace(page, columns=columns)
 
 
@@ -105,6 +104,10 @@ def id_fields(page: Page) -> list[str]:
 def long_ids_in(page: Page, name: str) -> list[str]:
     ids = filter(None, as_ids(page.columns[name]))
     return [each for each in ids if len(each) >= LONG_ID and each.isdigit()]
+
+
+def unless_round(number: str | None) -> str | None:
+    return None if number and is_round(number) else number
 
 
 def is_round(number: str) -> bool:

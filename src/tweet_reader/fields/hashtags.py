@@ -106,7 +106,9 @@ def with_written(listed: Tags, text: str) -> Tags:
         return written
     if max(len(listed), len(written)) > MAX_HASHTAGS:  # It is damaged, and slow to compare.
         return listed + written
-    in_text = {tag.casefold() for tag in written}
+    in_text = set(map(str.casefold, written))
+    if in_text == set(map(str.casefold, listed)):
+        return listed
     longer = [*in_text, cut_hashtag(text)[1:].casefold()]
 
     def is_whole(entry: str) -> bool:
@@ -122,13 +124,17 @@ def with_written(listed: Tags, text: str) -> Tags:
 
 def texts_that_add(columns: Columns, roles: Roles, listed: list[Listed]) -> list[str | None]:
     """Return each row's text; or None, where it has entities that are still an object."""
-    cells = first_filled(columns, roles.get("text", ())) or [""] * len(listed)
-    texts = cells if are_all_text(cells) else [as_text(cell) or "" for cell in cells]
+    texts = first_filled(columns, roles.get("text", ())) or [""] * len(listed)
+    if not are_all_text(texts):
+        texts = [as_text(cell) or "" for cell in texts]
     lists = first_filled(columns, roles.get("hashtags", ()))
     if dict not in map(type, lists):
         return texts
-    rows = zip(texts, lists, listed, strict=True)
-    return [None if type(cell) is dict and tags is not None else text for text, cell, tags in rows]
+    texts = texts.copy()
+    for row, cell in enumerate(lists):
+        if type(cell) is dict and listed[row] is not None:
+            texts[row] = None
+    return texts
 
 
 def with_written_tags(listed: list[Listed], texts: list[str | None]) -> list[Listed]:
@@ -137,11 +143,10 @@ def with_written_tags(listed: list[Listed], texts: list[str | None]) -> list[Lis
     for row, text in enumerate(texts):
         if text is None:
             continue
-        if "#" in text or "＃" in text or listed[row]:  # A call takes longer than this test.
-            tags = listed[row]
-            if isinstance(tags, BadCell):
-                continue
-            together = with_written(tags or (), as_text(text) or "")
-            if together or tags:
-                found[row] = together
+        tags = listed[row]
+        if not tags:
+            if "#" in text or "＃" in text:  # Most have none, and a call takes longer than this.
+                found[row] = find_hashtags(as_text(text) or "") or tags
+        elif not isinstance(tags, BadCell):
+            found[row] = with_written(tags, as_text(text) or "")
     return found

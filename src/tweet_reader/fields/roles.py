@@ -88,12 +88,18 @@ def first_filled(columns: Columns, fields: Sequence[str]) -> list[Any]:
     """Return for each row its first cell that is not blank. Without fields there are no rows."""
     if not fields:
         return []
-    *better, worst = fields
-    cells = columns[worst]
-    for name in reversed(better):
-        pairs = zip(columns[name], cells, strict=True)
-        cells = [cell if other is None or not is_blank(cell) else other for cell, other in pairs]
+    best, *others = fields
+    cells = columns[best]
+    for name in others:
+        cells = list(map(filled_in, cells, columns[name]))
     return cells
+
+
+def filled_in(cell: Any, fallback: Any) -> Any:
+    """A field that a record lacks changes nothing, whether or not others on its page have it."""
+    if fallback is not None and is_blank(cell):
+        return fallback
+    return cell
 
 
 def holds_tweets(roles: Roles) -> bool:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from average_degree import Json, Tags, listed_hashtags
 from tweet_reader.fields.api_records import full_text
-from tweet_reader.fields.hashtags import hashtags_or_fault, with_written
 from tweet_reader.fields.nested import dig
+from tweet_reader.fields.text import find_hashtags
 
 
 def add_written_entities(tweet: Json) -> None:
@@ -23,7 +23,11 @@ def add_written_entities(tweet: Json) -> None:
 
 def hashtags_of(tweet: Json) -> Tags:
     """Some tools keep a list of hashtags in place of the entities, and only where there are any."""
-    listed = hashtags_or_fault(tweet["hashtags"]) if "hashtags" in tweet else None
+    if "hashtags" not in tweet:
+        return find_hashtags(full_text(tweet))
+    from tweet_reader.fields.hashtags import hashtags_or_fault, with_written  # Seldom needed.
+
+    listed = hashtags_or_fault(tweet["hashtags"])
     return with_written(listed if type(listed) is tuple else (), full_text(tweet))
 
 

@@ -30,7 +30,8 @@ MEDIA = (
 # A document may show a tweet or a table as an example, and must not be read for that.
 DOCUMENT_NAME = r"""(?ix)
     (readme | licen[cs]e | copying | changelog) (\.txt)?
-    | .*\.(md | rst | py | pyc | ipynb | r | rmd | sh | svg | gexf | graphml)
+    | .*\.(md | rst | rtf | docx | pptx | odt | py | pyc | ipynb | r | rmd | sh)
+    | .*\.(svg | gexf | graphml)
     | _(common_)?metadata | thumbs\.db | desktop\.ini"""
 CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 

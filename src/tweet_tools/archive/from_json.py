@@ -78,6 +78,7 @@ class TableParser(Parser):
             part = super().take(chain([first], islice(rest, AT_ONCE)))
             for fault in part.damage:
                 batch.add_fault(fault.line, fault.cause)
+            batch.bad_rows += part.bad_rows
             batch.notices += part.notices
             batch.in_tables += len(part.rows)
             if part.rows:

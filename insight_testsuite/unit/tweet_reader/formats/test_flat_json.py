@@ -120,6 +120,21 @@ def test_records_with_mostly_unreadable_times_are_refused_but_other_lines_do_not
         read(save(tmp_path / "in", good, *[good | {"date": "soon"}] * 2))
 
 
+def test_stripped_tweets_with_other_times_are_read_as_a_table_or_refused(tmp_path):
+    good = {"created_at": iso_time(0), "text": "#a"}
+    other = good | {"created_at": "24/03/2016 17:50"}
+    assert seen(save(tmp_path / "in", good, other)) == [(0, "a")] * 2
+    with pytest.raises(Failure, match="most rows are damaged"):
+        read(save(tmp_path / "in", *[good] * 1000, *[good | {"created_at": "soon"}] * 1001))
+    assert len(seen(save(tmp_path / "in", v1(0), *[v1(0, created_at="soon")] * 9))) == 1
+
+
+def test_no_other_field_stands_in_for_the_time_that_the_user_chose(tmp_path):
+    account = {"created_at": iso_time(-9999), "text": "#a"}
+    source = save(tmp_path / "in", account | {"seen": T0}, account)
+    assert seen(source, parser=Parser(columns=["time=seen"])) == [(0, "a")]
+
+
 def test_includes_that_stand_apart_give_originals_and_are_no_tweets(tmp_path):
     tweets = [v2(9, "a", referenced_tweets=RETWEET), v2(0, "x")]
     includes = {"users": [{"id": "7", "username": "u"}], "tweets": [v2(-99, TAGS, id="5")]}

@@ -389,7 +389,7 @@ def random_rows(rng, count):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_any_text_and_any_sharing_among_workers(seed, tmp_path, small_chunks, monkeypatch):
-    monkeypatch.setattr("tweet_reader.formats.csv_table.SEARCH", 1000)
+    monkeypatch.setattr("tweet_reader.formats.csv_rows.SEARCH", 1000)
     rng = random.Random(seed)
     names, rows = rng.sample(["id", "date", "text"], 3), list(random_rows(rng, 1500))
     rows[rng.randrange(1200, 1500)]["date"] = "soon"
