@@ -28,7 +28,10 @@ OTHERS = {
     "query.json": json.dumps({"query": "#rain #flood", "since": iso_time(0)}).encode(),
     "users.csv": b"username,created_at,followers\nann,2009-01-01,5\n",
     "profiles.csv": b'created_at,description,followers\n2009-01-01 12:00,"I like\n #rain",5\n' * 20,
-    "users.parquet": pandas.DataFrame({"name": ["ann"]}).to_parquet(),
+    "counts.csv": b"topic,tweets\nrain,5\n",
+    "users.parquet": pandas.DataFrame(
+        {"name": ["ann"], "since": [pandas.Timestamp(1)]}
+    ).to_parquet(),
     "picture": b"\x89PNG\r\n\x1a\n" + NOISE,
     "photo.gz": gzip.compress(b"\xff\xd8\xff" + NOISE),
     "paper": b"%PDF-1.4\n" + NOISE,

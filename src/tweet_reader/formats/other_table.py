@@ -23,6 +23,7 @@ from tweet_reader.raw.kinds import is_binary
 from tweet_reader.raw.sample import Sample
 
 HASHTAG = re.compile(r"\s#\w")
+LETTER = re.compile(r"[^\W\d]")
 PROFILES_OWN = re.compile("(?i)descr|bio|name|location")  # Fields in which users write hashtags.
 
 
@@ -47,15 +48,19 @@ def refuse_table(names: tuple[str, ...], rows: Iterable[Sequence[Any]], parser: 
     """Tell from its first rows whether a table that cannot be read may hold tweets."""
     roles = find_roles(names, tuple(parser.columns))
     lacking = what_is_lacking(names, roles)
-    is_of_users = any("follower" in name.lower() for name in names)
-    ignored = {name for name in names if is_of_users and PROFILES_OWN.search(name)}
+    ignored = set()
+    if any("follower" in name.lower() for name in names):  # It may be a table of users.
+        ignored = set(filter(PROFILES_OWN.search, names))
+    tweets_fields = {*roles.get("text", ()), *roles.get("hashtags", ())}
     lines = []
     for row in rows:
-        cells = [str(cell) for name, cell in zip_longest(names, row) if name not in ignored]
-        lines.append(",".join(cells))
+        cells = [(name, str(cell)) for name, cell in zip_longest(names, row, fillvalue="")]
+        for name, cell in cells:
+            if name in tweets_fields and LETTER.search(cell):  # `tweets` may only count them.
+                raise Refusal(lacking)
+        lines.append(",".join(cell for name, cell in cells if name not in ignored))
     text = "\n".join(lines)
-    has_signs = any(map(HASHTAG.search, lines)) or shows_tweets(text.encode(errors="replace"))
-    if "text" in roles or "hashtags" in roles or has_signs:
+    if any(map(HASHTAG.search, lines)) or shows_tweets(text.encode(errors="replace")):
         raise Refusal(lacking)
     raise NotTweets(lacking)
 

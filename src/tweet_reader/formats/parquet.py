@@ -76,7 +76,7 @@ def read_pages(file: Any, parser: Parser) -> Iterator[Page]:
     if is_own_table(names):
         raise NotTweets(OWN_TABLE)
     if not field_roles.holds_tweets(roles):
-        refuse_table(names, first_texts(file), parser)
+        refuse_table(names, first_rows(file), parser)
     field_roles.require_named_fields(names, parser.columns)
     used = field_roles.used_fields(roles)
     first = 1
@@ -86,14 +86,16 @@ def read_pages(file: Any, parser: Parser) -> Iterator[Page]:
         first += len(rows)
 
 
-def first_texts(file: Any) -> Iterator[tuple[Any, ...]]:
-    """Yield the first rows, with only their cells of text."""
+def first_rows(file: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield the first rows, with their times left empty: Python cannot hold every one."""
     types = library("pyarrow").types
     for rows in islice(file.iter_batches(FIRST_LINES), 1):
         columns = []
         for column in rows.columns:
-            is_text = types.is_string(column.type) or types.is_large_string(column.type)
-            columns.append(column.to_pylist() if is_text else [None] * len(rows))
+            if types.is_temporal(column.type):
+                columns.append([""] * len(rows))
+            else:
+                columns.append(["" if cell is None else cell for cell in column.to_pylist()])
         yield from zip(*columns, strict=True)
 
 

@@ -129,6 +129,25 @@ def test_stripped_tweets_with_other_times_are_read_as_a_table_or_refused(tmp_pat
     assert len(seen(save(tmp_path / "in", v1(0), *[v1(0, created_at="soon")] * 9))) == 1
 
 
+def test_chosen_field_holds_for_pages_that_lack_it(tmp_path):
+    record = {"date": T0, "content": "x", "hashtags": ["other"]}
+    source = save(tmp_path / "in", record | {"mine": ["a"]}, *[record] * 3000)
+    assert set(seen(source, parser=Parser(columns=["hashtags=mine"]))) == {(0, "a"), (0, "")}
+
+
+def test_field_of_another_record_changes_no_text(tmp_path):
+    source = save(tmp_path / "in", {"date": T0, "full_text": "-"}, {"date": T0, "text": "x"})
+    rows, _ = read(source, parser=Parser((), dict))
+    assert [tweet["text"] for _, _, tweet in rows] == ["-", "x"]
+
+
+def test_split_pages_after_other_records_are_the_same_for_workers(tmp_path, small_chunks):
+    retweets = [v2(0, "a", referenced_tweets=RETWEET)] * 99
+    includes = {"tweets": [v2(-9, TAGS, id="5")]}
+    source = save(tmp_path / "in", *[{"date": T0, "text": "x"}] * 1000, *retweets, includes)
+    assert seen(source, jobs=1) == seen(source, jobs=3)
+
+
 def test_no_other_field_stands_in_for_the_time_that_the_user_chose(tmp_path):
     account = {"created_at": iso_time(-9999), "text": "#a"}
     source = save(tmp_path / "in", account | {"seen": T0}, account)

@@ -292,6 +292,13 @@ def test_quote_that_never_closes_is_not_held_to_the_limit(
     assert (len(found), tally.damaged) == (5000, 1)
 
 
+@pytest.mark.parametrize("count", [500, 5000])
+def test_quote_that_closes_a_thousand_lines_later_swallows_nothing(count, tmp_path):
+    rows = f"{T0},#a\n\n" * count
+    found, tally = read(table(tmp_path, f'time,text\n{T0},"open\n\n{rows}{T0},5"\n'))
+    assert (len(found), tally.damaged) == (count + 1, 1)
+
+
 def test_empty_line_after_each_row_leaves_each_worker_its_share(tmp_path):
     source = table(tmp_path, "time,text\n\n" + f"{T0},#a #b\n\n" * 20_000)
     layout = examine_file(str(source), Parser()).layout

@@ -474,7 +474,7 @@ def test_unreadable_sources_are_named_and_the_others_added(tmp_path):
     pickled(crawl, "good", [row(1, 1)])
     pickled(crawl, "partial", [{"id": "2"}])
     (crawl / "evil.pickle4").write_bytes(b"cos\nsystem\n(S'touch ran'\ntR.")
-    (crawl / "notes.csv").write_text("a,text\n")
+    (crawl / "notes.csv").write_text("a,text\n1,Hello\n")
     (crawl / "link").symlink_to("gone")
     err = archive("add", "store", crawl, "missing", "--quiet", cwd=tmp_path, status=1).err
     assert all(word in err for word in ["author_id", "os.system", "notes.csv", "link", "missing"])
