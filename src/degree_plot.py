@@ -37,7 +37,12 @@ from tweet_tools.figure.series import is_series, read_series
 if TYPE_CHECKING:
     import networkx
 
-OUTPUT_HEADER = rb"\x89PNG|%PDF|<\?xml[^>]*>\s*<(!DOCTYPE )?svg|" + XML_HEADER
+PICTURE_HEADERS = (  # Patterns for how matplotlib starts each. A photograph or a paper has none.
+    rb"\x89PNG(?s:.{,99})tEXtSoftware\0Matplotlib",
+    rb"%PDF-[\d.]+\n%\xac\xdc \xab\xba\n",
+    rb"<\?xml[^>]*>\s*<!DOCTYPE svg(?s:.{,999})<dc:title>Matplotlib",
+)
+OUTPUT_HEADER = b"|".join([*PICTURE_HEADERS, XML_HEADER])
 EDGE_COLUMNS = dict.fromkeys(["weight", "voices", "first_seen", "last_seen"], "long")
 MAX_PIXELS = 200_000_000
 EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):

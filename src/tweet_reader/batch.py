@@ -38,7 +38,7 @@ class Batch:
     rows: list[Row] = field(default_factory=list)
     damage: list[Fault] = field(default_factory=list)
     rejected: int = 0  # Of that damage: tweets that were read, but that `extract` would not take;
-    bad_rows: int = 0  # and rows of a table, or tweets, whose cells could not be read.
+    bad_rows: int = 0  # and rows of a table that could not be read.
     notices: int = 0
     remarks: list[Remark] = field(default_factory=list)
     # The rest is about their file.

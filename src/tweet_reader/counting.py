@@ -27,7 +27,10 @@ class FileCount:
     def take(self, batch: Batch) -> None:
         """Count a batch. Under --strict, also drop its rows from the first damage on."""
         self.tweets += batch.tweets + batch.rejected
-        self.seems_other = "" if self.tweets else self.seems_other or batch.seems_other
+        if self.tweets:
+            self.seems_other = ""
+        elif batch.seems_other:
+            self.seems_other = batch.seems_other
         self.start = self.start or batch.file_start
         if self.strict and self.first_fault:
             batch.rows.clear()
@@ -44,14 +47,14 @@ class FileCount:
             self.held = Tally()
 
     def tally_of(self, batch: Batch) -> Tally:
-        faults = batch.damage[:NAMED_FAULTS]
+        faults = []
+        for fault in batch.damage[:NAMED_FAULTS]:
+            faults.append(f"{self.path}:{self.lines_before + fault.line}: {fault.cause}")
         return Tally(
             tweets=batch.tweets,
             notices=batch.notices,
             damaged=len(batch.damage),
-            faults=[
-                f"{self.path}:{self.lines_before + each.line}: {each.cause}" for each in faults
-            ],
+            faults=faults,
             tagged=any(map(tags_of, batch.rows)),
             remarks=batch.remarks,
         )

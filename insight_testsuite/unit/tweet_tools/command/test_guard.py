@@ -88,10 +88,16 @@ def test_own_output_means_the_exact_header(tmp_path):
     (tmp_path / "notes.csv").write_text("time,nodes,edges,average_degree,shared_degree,notes\n")
     networkx.write_gexf(networkx.path_graph(3), tmp_path / "theirs.gexf")
     networkx.write_graphml(networkx.path_graph(3), tmp_path / "theirs.graphml")
+    (tmp_path / "photo.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(99))
+    (tmp_path / "paper.pdf").write_text("%PDF-1.4\nA paper\n")
+    (tmp_path / "logo.svg").write_text('<?xml version="1.0"?>\n<svg/>\n')
     calls = {
         "edge_warehouse": (["graph", "w"], ["theirs.csv", "weights.csv", "theirs.gexf"]),
         "tweet_archive": (["network", "a"], ["theirs.csv", "theirs.graphml"]),
-        "degree_plot": (["in"], ["theirs.gexf", "theirs.graphml"]),
+        "degree_plot": (
+            ["in"],
+            ["theirs.gexf", "theirs.graphml", "photo.png", "paper.pdf", "logo.svg"],
+        ),
         "hashtag_trends": (["in", "-o"], ["notes.csv"]),
         "tweets_cleaned": (["in"], ["theirs.csv"]),
     }
