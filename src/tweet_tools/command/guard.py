@@ -16,6 +16,7 @@ INSPECTED = 1 << 20  # Bytes of an existing OUT.
 SIGN_OF_DATA = r"""(?xs)
     [\0-\t\udc80-\udcff].{3}  # Binary, or tabs; but not a letter that the last byte cuts.
     | \A\W*[{[<]              # JSON or XML.
+    | \A%PDF                  # Even one without a binary part.
     | p0\n                    # A pickle as text.
     | [,;|]\S                 # A row of a table.
     | \# | created_at         # Tweets.

@@ -32,7 +32,7 @@ INPUTS = {
 OTHER_DATA = [
     b"\n [1]",
     jsonl({"limit": {}}).decode().encode("utf-16"),
-    gzip.compress(b"x"),
+    gzip.compress(b"x", mtime=0),
     b"id,created_at\n",
     b"a, b\n1, 2\n",
     b"a | b\n1 | 2\n",
