@@ -10,6 +10,7 @@ from tweet_reader.batch import Batch
 from tweet_reader.errors import naming
 from tweet_reader.formats.protocol import Layout, RecordGoesOn, Source
 from tweet_reader.parser import Parser
+from tweet_reader.raw.kinds import SHOWN
 from tweet_reader.raw.lines import Span, SpanLines, lines_back
 from tweet_reader.raw.packaging import (
     Packaging,
@@ -23,7 +24,6 @@ from tweet_reader.raw.packaging import (
 from tweet_reader.raw.sample import Sample, first_bytes
 
 SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
-SHOWN = 60  # Bytes of a file's start, for a message.
 
 
 class Description(NamedTuple):

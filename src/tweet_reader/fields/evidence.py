@@ -42,7 +42,7 @@ class Evidence:
         return replace(self, date_order=order)
 
     def after_cells(self, page: Page) -> Evidence:
-        counts = {name for name in doubtful_flags(page) if max(numbers_in(page, name)) > 1}
+        counts = {name for name in doubtful_flags(page) if largest_number_in(page, name) > 1}
         first_long_ids = self.first_long_ids.copy()
         for name in id_fields(page):
             if not self.settles_ids(name):
@@ -61,7 +61,7 @@ class Evidence:
         if self.is_complete:
             return True
         for name in doubtful_flags(page):
-            if name not in self.counts and max(numbers_in(page, name)) > 0:
+            if name not in self.counts and largest_number_in(page, name) > 0:
                 return False
         for name in id_fields(page):
             if not self.settles_ids(name) and any(map(is_round, long_ids_in(page, name))):
@@ -91,10 +91,9 @@ def doubtful_flags(page: Page) -> list[str]:
     return [name for name in page.roles.get("retweet", ()) if plain(name) == "retweet"]
 
 
-def numbers_in(page: Page, name: str) -> set[int]:
-    """Return the whole numbers in a field, and always 0."""
+def largest_number_in(page: Page, name: str) -> int:
     texts = {str(cell).strip().removesuffix(".0") for cell in page.columns[name]}
-    return {0, *(int(text[:9]) for text in texts if text.isdecimal())}
+    return max((int(text[:9]) for text in texts if text.isdecimal()), default=0)
 
 
 def id_fields(page: Page) -> list[str]:
@@ -103,12 +102,16 @@ def id_fields(page: Page) -> list[str]:
 
 def long_ids_in(page: Page, name: str) -> list[str]:
     ids = filter(None, as_ids(page.columns[name]))
-    return [each for each in ids if len(each) >= LONG_ID and each.isdigit()]
+    return list(filter(is_long, ids))
 
 
 def unless_round(number: str | None) -> str | None:
     return None if number and is_round(number) else number
 
 
+def is_long(number: str) -> bool:
+    return len(number) >= LONG_ID and number.isdigit()
+
+
 def is_round(number: str) -> bool:
-    return len(number) >= LONG_ID and number.isdigit() and number.endswith("000")
+    return is_long(number) and number.endswith("000")

@@ -17,10 +17,7 @@ from average_degree import Damaged
 from tweet_reader.errors import Refusal
 from tweet_reader.fields.conventions import EXAMINED_ROWS
 from tweet_reader.fields.page import BadLine, Page
-from tweet_reader.fields.roles import (
-    Roles,
-    used_fields,
-)
+from tweet_reader.fields.roles import Roles, used_fields
 from tweet_reader.fields.times import possible_times
 from tweet_reader.formats.protocol import RecordGoesOn, Source
 from tweet_reader.formats.table import Table

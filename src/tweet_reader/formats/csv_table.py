@@ -9,14 +9,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from tweet_reader.fields.conventions import conventions_of
-from tweet_reader.fields.date_order import TimeColumn
+from tweet_reader.fields.conventions import Conventions, conventions_of
 from tweet_reader.fields.page import Page
-from tweet_reader.fields.roles import (
-    find_roles,
-    holds_tweets,
-    require_named_fields,
-)
+from tweet_reader.fields.roles import find_roles, holds_tweets, require_named_fields
 from tweet_reader.formats.csv_rows import CsvTable
 from tweet_reader.formats.protocol import Layout
 from tweet_reader.parser import Parser
@@ -40,16 +35,18 @@ def examine(sample: Sample, parser: Parser) -> Layout | None:
         table = best_fit(tables_under(header, body, cr_only, parser), body[:TRIAL_LINES])
         page = table.first_page(sample, parser)
         conventions = conventions_of(page, parser.columns, parser.time_format)
-        if not is_prose(header, lines, page, conventions.times_in(page)):
+        if not is_prose(header, lines, page, conventions):
             return replace(table, conventions=conventions, can_be_shared=not cr_only)
     return None
 
 
-def is_prose(header: Header, lines: list[str], page: Page, times: TimeColumn) -> bool:
+def is_prose(header: Header, lines: list[str], page: Page, conventions: Conventions) -> bool:
     """Return whether a line only lists some columns, as a note on a table may."""
     looks_saved = header.number == 1 and ", " not in lines[0]
-    has_a_time = any(times.sure) or bool(times.by_order)
-    return not looks_saved and not has_a_time and len(page.bad_lines) > len(page)
+    if looks_saved or len(page.bad_lines) <= len(page):
+        return False
+    times = conventions.times_in(page)
+    return not any(times.sure) and not times.by_order
 
 
 def tables_under(header: Header, body: list[str], cr_only: bool, parser: Parser) -> list[CsvTable]:

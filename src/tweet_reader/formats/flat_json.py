@@ -48,9 +48,8 @@ Options = tuple[str, ...]  # The user's --column.
 class FlatJson(Table):
     assignment: bytes = b""  # The JavaScript that stands before the JSON in X's archives.
     has_split_pages: bool = False  # Whether v2 tweets may have their `includes` apart.
-    examined_names: tuple[
-        str, ...
-    ] = ()  # Each page has these fields, even if none of its rows has.
+    # Each page has these fields, even if none of its rows has.
+    examined_names: tuple[str, ...] = ()
 
     def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
         chunks = source.chunks

@@ -40,6 +40,7 @@ class Table(Layout):
 
 
 def read_unexamined(pages: Iterator[Page], parser: Parser) -> Iterator[Batch]:
+    """The first page that has rows gives the conventions, for itself and for all that follow."""
     for page in pages:
         settler = Settler(conventions_of(page, parser.columns, parser.time_format), parser)
         if len(page):

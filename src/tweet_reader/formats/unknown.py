@@ -33,7 +33,7 @@ def examine(sample: Sample, parser: Parser) -> Layout:
     is_log = sample.name.endswith(".log") and not TEXT_KEY.search(head)
     if is_broken or (shows_tweets(head) and not is_log):
         return Unreadable(is_collection=False)
-    return ApiJson(is_collection=False, seems_other=describe_start(head[:60]))
+    return ApiJson(is_collection=False, seems_other=describe_start(head))
 
 
 def shows_tweets(head: bytes) -> bool:

@@ -33,6 +33,7 @@ DOCUMENT_NAME = r"""(?ix)
     | .*\.(md | rst | rtf | docx | pptx | odt | py | pyc | ipynb | r | rmd | sh)
     | .*\.(svg | gexf | graphml)
     | _(common_)?metadata | thumbs\.db | desktop\.ini"""
+SHOWN = 60  # Bytes of a file's start, for a message.
 CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 
 
@@ -56,7 +57,8 @@ def is_binary(head: bytes) -> bool:
     return b"\0" in controls or len(controls) > 2
 
 
-def describe_start(start: bytes) -> str:
+def describe_start(head: bytes) -> str:
+    start = head[:SHOWN]
     if is_binary(start):
         return "it starts with binary data"
     return f"it starts {start.decode(errors='replace')!r}"

@@ -32,7 +32,8 @@ def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
             yield guarded(file, is_text=True)
     elif is_device or DESCRIPTOR.fullmatch(path):
         with open(path, "ab") as file:
-            yield guarded(file, is_text=bool(DESCRIPTOR.fullmatch(path)))  # No picture goes there.
+            may_be_a_picture = not DESCRIPTOR.fullmatch(path)  # Its name must have an ending.
+            yield guarded(file, is_text=not may_be_a_picture)
     else:
         with open_file(path, reader) as output:
             yield output
