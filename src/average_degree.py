@@ -439,6 +439,13 @@ def add_window_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def not_empty(text: str) -> str:
+    """Refuse what an unset shell variable leaves. As a path, it would mean the current folder."""
+    if not text:
+        raise argparse.ArgumentTypeError("it is empty; is a shell variable unset?")
+    return text
+
+
 def regular_file(name: str) -> Path:
     is_stream = name == "-" or name.startswith(("/dev/std", "/dev/fd/", "/proc/"))
     if is_stream or (os.path.exists(name) and not os.path.isfile(name)):
@@ -449,8 +456,8 @@ def regular_file(name: str) -> Path:
 def run_alone() -> int:
     """Run the challenge's program, and return its exit status."""
     parser = argparse.ArgumentParser(description=SUMMARY)
-    parser.add_argument("source", metavar="IN", help="tweets, one JSON object on each line")
-    parser.add_argument("out", metavar="OUT", help="the file to write")
+    parser.add_argument("source", metavar="IN", type=not_empty, help="a JSON tweet on each line")
+    parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
     add_window_option(parser)
     args, unknown = parser.parse_known_args()
     if unknown:

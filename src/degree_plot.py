@@ -160,12 +160,18 @@ def inches(text: str) -> Inches:
 def main() -> int:
     parser = options.command_line(__doc__, EXAMPLES)
     options.add_window_options(parser)
+    options.add_in(parser)
     add = parser.add_argument
-    add("source", metavar="IN", help=options.IN_HELP)
     path = options.path_ending_in("png", "svg", "pdf", *XML_FORMATS)
     add("out", metavar="OUT", type=path, help="a .png, .svg or .pdf; or a .gexf or .graphml")
     options.add_every(parser, help="the step between windows (default: their length)")
-    add("--at", metavar="TIME", type=at_option, help="the graph to show: a time, peak or all")
+    add(
+        "--at",
+        metavar="TIME",
+        type=at_option,
+        action=options.Once,
+        help="the graph to show: a time, peak or all",
+    )
     add("--title", metavar="TEXT", help="the picture's title; '' for none")
     add("--size", metavar="WxH", type=inches, help="in inches (default: 8x9.5)")
     add("--dpi", metavar="N", type=options.positive, default=150, help="of a PNG (default: 150)")

@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from average_degree import Failure
+from average_degree import Failure, not_empty
 from tweet_reader.parser import Parser
 from tweet_tools.analysis.series import DEGREES_HEADER, series_lines
 from tweet_tools.command import options, subcommands
@@ -20,12 +20,12 @@ from tweet_tools.command.running import require
 from tweet_tools.export.csv_files import write_csv
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.store.folder import Folder
-from tweet_tools.warehouse import windows
-from tweet_tools.warehouse.catalog import FORMAT, VERSION, Catalog
+from tweet_tools.warehouse import cleaned_texts, forgetting, inventory, windows
+from tweet_tools.warehouse.catalog import FORMAT, URI, VERSION, Catalog
 from tweet_tools.warehouse.engine import Engine
-from tweet_tools.warehouse.finding import URI, Finder
-from tweet_tools.warehouse.opening import open_edge, updating
-from tweet_tools.warehouse.rollup import TOTAL, TOTAL_HEADER, add_sources, forget_sources
+from tweet_tools.warehouse.finding import Finder
+from tweet_tools.warehouse.opening import open_edge, refuse_strays, updating
+from tweet_tools.warehouse.rollup import add_sources
 from tweet_tools.warehouse.user_query import as_subquery
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 
 EXAMPLES = """examples:
   edge-warehouse rollup pairs/ hourly_files/
-  edge-warehouse forget pairs/ hourly_files/bad.jsonl
+  edge-warehouse forget pairs/ hourly_files/bad.jsonl --dry-run
+  edge-warehouse info pairs/
   edge-warehouse degree pairs/ series.csv --window 1y --every 1mo
   edge-warehouse graph pairs/ march.gexf --since 2016-03-01 --until 2016-04-01 --min-count 5
   edge-warehouse sql pairs/ 'select * from edge where minute=51'
@@ -47,7 +48,8 @@ def rollup(args: argparse.Namespace) -> None:
     cleaned = Path(args.cleaned).resolve() if args.cleaned else None
     if cleaned:
         inputs = [os.path.realpath(place) for place in (args.store, *args.sources)]
-        protect_tweets(str(cleaned / TOTAL), inputs=inputs, own_header=TOTAL_HEADER)
+        total = cleaned / cleaned_texts.TOTAL
+        protect_tweets(str(total), inputs=inputs, own_header=cleaned_texts.COUNT_LINE)
     with folder.writing(Catalog(ignore_case=args.ignore_case).to_json()) as change:
         catalog = Catalog.from_json(change.index, folder.root)
         if catalog.ignore_case != args.ignore_case:
@@ -55,18 +57,34 @@ def rollup(args: argparse.Namespace) -> None:
             raise Failure(f"{args.store} was made {way} --ignore-case; run {way} it, or start anew")
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
             finder = Finder(update, options.with_field_options(Parser(), args), cleaned)
-            summary = add_sources(finder, args.sources)
+            with finder.locks:
+                summary = add_sources(finder, args.sources)
     subcommands.conclude(summary, finder.unread, quiet=args.quiet)
 
 
-def forget(args: argparse.Namespace) -> str:
+def forget(args: argparse.Namespace) -> None:
     """Take sources out, except for the tweets that others have too."""
+    if args.dry_run:
+        with examining(args) as (root, catalog, engine):
+            removal = forgetting.plan(root, catalog, engine, args.sources)
+        subcommands.report_removal(args, removal.things, notes=[])
+        return
     folder = open_warehouse(args)
     folder.load_index()  # It must be there already.
     with folder.writing({}) as change:
         catalog = Catalog.from_json(change.index, folder.root)
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
-            return forget_sources(update, args.sources)
+            removal = forgetting.plan(folder.root, catalog, engine, args.sources)
+            rebuilt = forgetting.carry_out(update, removal)
+    cleaned_texts.remove(removal.texts)  # Only now, so that a failure loses none.
+    totals = f"sources forgotten: {len(removal.sources)}, days rebuilt: {rebuilt}"
+    subcommands.report_removal(args, removal.things, notes=[totals])
+
+
+def info(args: argparse.Namespace) -> None:
+    """Print the sources, with their spans and tweets, as JSON."""
+    with examining(args) as (root, catalog, engine):
+        subcommands.print_json(inventory.describe(root, catalog, engine))
 
 
 def degree(args: argparse.Namespace) -> None:
@@ -88,7 +106,7 @@ def graph(args: argparse.Namespace) -> None:
         reading(args) as (engine, _),
         subcommands.output(args.out, args.store, GRAPH_HEADER) as out,
     ):
-        rows = windows.period_graph(engine, args.since, args.until, least=args.min_count)
+        rows = windows.period_graph(engine, args.since, args.until, least=args.min_count or 1)
         write_graph(out, options.file_format(args.out), rows)
 
 
@@ -103,7 +121,9 @@ def register(args: argparse.Namespace) -> str:
     """Make `edge` an external table in a Hive metastore, or bring its days up to date."""
     folder = open_warehouse(args)
     with folder.reading() as index, start_spark(args, with_hive=True) as engine:
-        open_edge(folder.root, Catalog.from_json(index, folder.root), engine)
+        catalog = Catalog.from_json(index, folder.root)
+        open_edge(folder.root, catalog, engine)
+        refuse_strays(folder.root, catalog)
         engine.spark.catalog.dropTempView("edge")  # Or it would hide the table.
         days = engine.register(folder.root / "edge")
     return f"the table edge is registered; days: {days}"
@@ -116,11 +136,17 @@ def open_warehouse(args: argparse.Namespace) -> Folder:
 
 
 @contextmanager
-def reading(args: argparse.Namespace) -> Iterator[tuple[Engine, Catalog]]:
+def examining(args: argparse.Namespace) -> Iterator[tuple[Path, Catalog, Engine]]:
     folder = open_warehouse(args)
     with folder.reading() as index, start(args) as engine:
-        catalog = Catalog.from_json(index, folder.root)
-        open_edge(folder.root, catalog, engine)
+        yield folder.root, Catalog.from_json(index, folder.root), engine
+
+
+@contextmanager
+def reading(args: argparse.Namespace) -> Iterator[tuple[Engine, Catalog]]:
+    """Give an engine that has the view `edge`."""
+    with examining(args) as (root, catalog, engine):
+        open_edge(root, catalog, engine)
         yield engine, catalog
 
 
@@ -176,16 +202,24 @@ def main() -> int:
     subcommands.add_sources(parser)
     add = parser.add_argument
     add("--ignore-case", action="store_true", help="case-fold hashtags; fixed at the first rollup")
-    add("--cleaned", metavar="DIR", help="also write each file's cleaned text there")
+    add(
+        "--cleaned", metavar="DIR", type=not_empty, help="also write each file's cleaned text there"
+    )
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(forget)
-    parser.add_argument("sources", metavar="SOURCE", nargs="+", help="as it was rolled up")
+    parser.add_argument(
+        "sources", metavar="SOURCE", type=not_empty, nargs="+", help="as it was rolled up"
+    )
+    subcommands.add_dry_run(parser)
+    add_engine_options(parser, "duckdb", "spark")
+
+    parser = program.add(info)
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(degree)
     add = parser.add_argument
-    add("out", metavar="OUT", help=options.OUT_HELP)
+    options.add_out(parser)
     add("--every", metavar="D", type=windows.length, required=True, help="like 5m, 7d, 1mo or 1y")
     add("--window", metavar="D", type=windows.length, help="default: the same as --every")
     add_engine_options(parser, "duckdb", "spark")
@@ -193,7 +227,13 @@ def main() -> int:
     parser = program.add(graph)
     subcommands.add_graph_file(parser)
     add = parser.add_argument
-    add("--min-count", metavar="N", type=options.positive, default=1, help="leave out rarer pairs")
+    add(
+        "--min-count",
+        metavar="N",
+        type=options.positive,
+        action=options.Once,
+        help="leave out rarer pairs",
+    )
     options.add_period(parser, read=minute)
     add_engine_options(parser, "duckdb", "spark")
 

@@ -18,7 +18,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from average_degree import HashtagWindow, Json, duration
+from average_degree import HashtagWindow, Json, duration, not_empty
 from tweet_reader.reader import Place, Reader
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
@@ -177,9 +177,16 @@ def write_table(args: argparse.Namespace) -> None:
 def main() -> int:
     parser = options.command_line(__doc__, EXAMPLES)
     options.add_window_options(parser)
-    add = parser.add_argument
-    add("source", metavar="IN", nargs="+", help=options.IN_HELP)
-    add("-o", "--output", dest="out", metavar="TABLE.csv", default="-", help="write CSV there")
+    options.add_in(parser, nargs="+")
+    parser.add_argument(
+        "-o",
+        "--output",
+        dest="out",
+        metavar="TABLE.csv",
+        type=not_empty,
+        default="-",
+        help="write CSV there",
+    )
     options.add_every(parser, help="a row every D (default: a screenful)")
     add_filters(parser)
     return run(write_table, parser)

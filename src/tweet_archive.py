@@ -4,20 +4,21 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import sys
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from average_degree import Failure, Json
+from average_degree import not_empty
 from tweet_reader.parser import Parser
 from tweet_reader.progress import progress_bar
 from tweet_tools.archive import layout
 from tweet_tools.archive.added import Offer
+from tweet_tools.archive.addition import Addition
+from tweet_tools.archive.id_list import id_or_name, read_ids, tweet_id
 from tweet_tools.command import options, subcommands
-from tweet_tools.command.output import open_output
 from tweet_tools.command.running import require
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.store.sources import find_files
@@ -29,7 +30,8 @@ EXAMPLES = """examples:
   tweet-archive add archive/ crawl/ stream.jsonl.gz --topic floods
   tweet-archive tweets archive/ --topic floods --since 2021-03-01 | average-degree - -
   tweet-archive user archive/ @name
-  tweet-archive network archive/ users.gexf"""
+  tweet-archive network archive/ users.gexf
+  tweet-archive forget archive/ --ids deleted.txt --dry-run"""
 NETWORK_HEADER = rb"source,target,kind,weight\r?\n|" + XML_HEADER
 ADD_MEMORY = 450  # MB.
 QUERY_MEMORY = 600
@@ -41,25 +43,40 @@ def add(args: argparse.Namespace) -> None:
     folder = layout.open_archive(args.store)
     files, unread = find_files(args.sources, folder.root)
     parser = options.with_field_options(Parser(), args)
-    summary = subcommands.Summary([])
+    offers = [Offer.of(path, args.topic, parser) for path in dict.fromkeys(files)]
+    if args.repair:
+        folder.load_index()  # It must be there already.
     with folder.writing({"shelves": {}}) as change:
-        before = layout.count_tweets(change.index)
-        offers = [Offer.of(path, args.topic, parser) for path in dict.fromkeys(files)]
-        new = [offer for offer in offers if not offer.is_in(change.index)]
-        if new:
-            from tweet_tools.archive import adding  # Only now, because it is slow to import.
+        addition = Addition(
+            change=change,
+            offers=offers,
+            parser=parser,
+            memory=args.memory,
+            quiet=args.quiet,
+            unread=unread,
+        )
+        summary = addition.repair() if args.repair else addition.add()
+    subcommands.conclude(summary, addition.unread, quiet=args.quiet)
 
-            intakes = adding.take_in_all(change, new, parser, quiet=args.quiet)
-            if len(new) == len(offers) and all(intake.passed_over for intake in intakes):
-                raise Failure(intakes[0].passed_over)
-            adding.stage(change, new, intakes, memory=args.memory, quiet=args.quiet)
-            unread += [intake.unread for intake in intakes if intake.unread]
-            summary = adding.report(intakes)
-    if len(new) < len(offers):
-        summary.lines.append(f"unchanged sources, not read again: {len(offers) - len(new)}")
-    after = layout.count_tweets(change.index)
-    summary.lines.append(f"new tweets: {after - before}, now in the archive: {after}")
-    subcommands.conclude(summary, unread, quiet=args.quiet)
+
+def forget(args: argparse.Namespace) -> None:
+    """Take out tweets or users, or take a topic off its tweets."""
+    names_tweets = args.user or args.id or args.ids
+    if args.topic and names_tweets:
+        raise subcommands.WrongCall("--topic takes a label off all its tweets; give it alone")
+    if not args.topic and not names_tweets:
+        raise subcommands.WrongCall("say what to forget: give --user, --id, --ids or --topic")
+    require("duckdb", "pyarrow", extra="store")
+    from tweet_tools.archive import forgetting
+
+    ids = list(args.id)
+    for path in args.ids:
+        ids += read_ids(path)
+    request = forgetting.Request(topics=args.topic, users=args.user, ids=ids)
+    removal = forgetting.forget(
+        args.store, request, dry_run=args.dry_run, memory=args.memory, quiet=args.quiet
+    )
+    subcommands.report_removal(args, removal.things, removal.notes)
 
 
 def tweets(args: argparse.Namespace) -> None:
@@ -71,8 +88,10 @@ def tweets(args: argparse.Namespace) -> None:
             until=args.until,
             hashtags=args.hashtag,
             match_case=args.match_case,
+            ids=args.id,
+            conversations=args.conversation,
         )
-        lines = archive.tweets(find_user(archive, args.user), tests)
+        lines = archive.tweets(archive.user_ids(args.user), tests, with_context=args.context)
         with progress_bar(quiet=args.quiet or os.isatty(1), unit=" tweets") as advance:
             while some := list(islice(lines, 2048)):
                 out.write("\n".join(some).encode() + b"\n")
@@ -82,21 +101,21 @@ def tweets(args: argparse.Namespace) -> None:
 def user(args: argparse.Namespace) -> None:
     """Print a user's profile and its snapshots, as JSON."""
     with reading(args) as archive:
-        print_json(archive.user(archive.user_id(args.user)))
+        subcommands.print_json(archive.user(archive.user_id(args.user)))
 
 
 def network(args: argparse.Namespace) -> None:
     """Write who replied to, retweeted or quoted whom, and how often."""
     with reading(args) as archive, subcommands.output(args.out, args.store, NETWORK_HEADER) as out:
         tests = archive.choose(topics=args.topic, since=args.since, until=args.until)
-        graph = archive.network(find_user(archive, args.user), tests)
+        graph = archive.network(archive.user_ids(args.user), tests)
         write_graph(out, options.file_format(args.out), graph)
 
 
 def info(args: argparse.Namespace) -> None:
     """Print the years, topics, counts and size, as JSON."""
     with reading(args) as archive:
-        print_json(archive.info())
+        subcommands.print_json(archive.info())
 
 
 def reading(args: argparse.Namespace) -> AbstractContextManager[Archive]:
@@ -106,30 +125,17 @@ def reading(args: argparse.Namespace) -> AbstractContextManager[Archive]:
     return queries.reading(args.store, memory=args.memory)
 
 
-def print_json(value: Json) -> None:
-    with open_output("-") as out:
-        out.write(json.dumps(value, indent=2, ensure_ascii=False).encode() + b"\n")
-
-
-def id_or_name(text: str) -> int | str:
-    if text.startswith("@"):
-        return text.removeprefix("@")
-    if not (text.isdecimal() and int(text) < 2**63):
-        raise argparse.ArgumentTypeError(f"{text!r} is neither a user's number nor an @name")
-    return int(text)
-
-
-def find_user(archive: Archive, user: int | str | None) -> int | None:
-    return None if user is None else archive.user_id(user)
-
-
-def add_topic(parser: argparse.ArgumentParser, *, help: str) -> None:
-    parser.add_argument("--topic", metavar="NAME", action="append", default=[], help=help)
+def add_list(
+    parser: argparse.ArgumentParser, option: str, read: Callable[[str], object], *, help: str
+) -> None:
+    """Add an option that may be repeated, given as in `--user ID`."""
+    flag, metavar = option.split()
+    parser.add_argument(flag, metavar=metavar, type=read, action="append", default=[], help=help)
 
 
 def add_selection(parser: argparse.ArgumentParser, *, user_help: str) -> None:
-    parser.add_argument("--user", metavar="ID", type=id_or_name, help=user_help)
-    add_topic(parser, help="under any of these topics")
+    add_list(parser, "--user ID", id_or_name, help=user_help)
+    add_list(parser, "--topic NAME", not_empty, help="under any of these topics")
     options.add_period(parser)
 
 
@@ -140,19 +146,25 @@ def main() -> int:
 
     parser = program.add(add)
     subcommands.add_sources(parser)
-    add_topic(parser, help="a topic for these tweets")
+    add_list(parser, "--topic NAME", not_empty, help="a topic for these tweets")
+    parser.add_argument("--repair", action="store_true", help="drop lost files; read all again")
+    subcommands.add_memory(parser, default=ADD_MEMORY)
+
+    parser = program.add(forget)
+    add_list(parser, "--user ID", id_or_name, help="this user's tweets and profiles; or @name")
+    add_list(parser, "--id ID", tweet_id, help="this tweet")
+    add_list(parser, "--ids FILE", not_empty, help="the tweets in this list, an id on each line")
+    add_list(parser, "--topic NAME", not_empty, help="this label; its tweets stay")
+    subcommands.add_dry_run(parser)
     subcommands.add_memory(parser, default=ADD_MEMORY)
 
     parser = program.add(tweets)
-    add_selection(parser, user_help="by this author, or @name")
-    parser.add_argument(
-        "--hashtag",
-        metavar="TAG",
-        action="append",
-        default=[],
-        help="with any of these hashtags, in any case",
-    )
+    add_selection(parser, user_help="by any of these authors, each a number or @name")
+    add_list(parser, "--id ID", tweet_id, help="with any of these ids")
+    add_list(parser, "--conversation ID", tweet_id, help="in the thread that this tweet starts")
+    add_list(parser, "--hashtag TAG", not_empty, help="with any of these hashtags, in any case")
     parser.add_argument("--match-case", action="store_true", help="compare those hashtags exactly")
+    parser.add_argument("--context", action="store_true", help="add tweets seen only as context")
     subcommands.add_memory(parser, default=QUERY_MEMORY)
 
     parser = program.add(user)
@@ -161,7 +173,7 @@ def main() -> int:
 
     parser = program.add(network)
     subcommands.add_graph_file(parser)
-    add_selection(parser, user_help="only links from or to this user")
+    add_selection(parser, user_help="only links from or to these users")
     subcommands.add_memory(parser, default=QUERY_MEMORY)
 
     parser = program.add(info)

@@ -10,8 +10,9 @@ import argparse
 import os
 import sys
 from contextlib import ExitStack
+from functools import partial
 
-from average_degree import Failure, hashtags
+from average_degree import Failure, hashtags, not_empty
 from tweet_reader.fields.api_records import TEXT_KEYS
 from tweet_reader.fields.text import find_hashtags
 from tweet_reader.formats.own_output import CLEANED_LINE
@@ -40,11 +41,10 @@ def is_same_file(one: str, other: str) -> bool:
 def clean(args: argparse.Namespace) -> None:
     if args.degrees and is_same_file(args.out, args.degrees):
         raise Failure("OUT and --degrees are the same file; give each its own")
-    parser = Parser(
-        schema=TEXT_KEYS,
-        extract=cleaning.cleaned_line,
-        find_tags=cleaning.text_hashtags if args.tags_from_text else hashtags,
-    )
+    find_tags: cleaning.FindTags = cleaning.text_hashtags if args.tags_from_text else hashtags
+    if args.clean_tags:
+        find_tags = partial(cleaning.cleaned_hashtags, find_tags)
+    parser = Parser(schema=TEXT_KEYS, extract=cleaning.cleaned_line, find_tags=find_tags)
     with (
         open_session(args, parser, own_header=CLEANED_LINE) as session,
         ExitStack() as outputs,
@@ -70,11 +70,12 @@ def clean(args: argparse.Namespace) -> None:
 def main() -> int:
     parser = options.command_line(__doc__, EXAMPLES)
     options.add_window_options(parser)
+    options.add_in(parser)
+    options.add_out(parser)
     add = parser.add_argument
-    add("source", metavar="IN", help=options.IN_HELP)
-    add("out", metavar="OUT", help=options.OUT_HELP)
-    add("--degrees", metavar="FILE", help="also write the rolling average degree, in the same pass")
+    add("--degrees", metavar="FILE", type=not_empty, help="also write the rolling average degree")
     add("--tags-from-text", action="store_true", help="take that graph's hashtags from the text")
+    add("--clean-tags", action="store_true", help="clean that graph's hashtags as the text is")
     return run(clean, parser)
 
 

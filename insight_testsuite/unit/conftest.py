@@ -8,7 +8,8 @@ import networkx
 import pytest
 
 import edge_warehouse
-from helpers import forget_decoders
+from helpers import forget_decoders, run_here
+from tweet_tools.archive import buckets, layout, rewriting, sorting
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -42,16 +43,22 @@ def networkx_python(tmp_path_factory):
 
 
 @pytest.fixture
-def call(monkeypatch, capfd):
-    """Run a warehouse command in this process, which is quicker, and return its output."""
+def call(capfd):
+    """Run a warehouse command in this process, and return its output."""
 
     def call(*args):
-        monkeypatch.setattr("sys.argv", ["edge-warehouse", *map(str, args)])
-        monkeypatch.setattr("sys.meta_path", list(sys.meta_path))
-        for name in ("gc.disable", "gc.freeze", "signal.signal", "sys.setswitchinterval"):
-            monkeypatch.setattr(name, lambda *_: None)
         capfd.readouterr()
-        assert edge_warehouse.main() == 0, capfd.readouterr().err
+        run_here(edge_warehouse, *args)
         return capfd.readouterr().out
 
     return call
+
+
+@pytest.fixture
+def small_buckets(monkeypatch):
+    monkeypatch.setattr(layout, "MAX_ROWS", 12)
+    monkeypatch.setattr(rewriting, "MIN_JOB", 1)
+    monkeypatch.setattr(sorting, "PILE", 40)
+    monkeypatch.setattr(sorting, "SAMPLE", 5)
+    for module in (buckets, sorting):
+        monkeypatch.setattr(module, "ROW_GROUP", 5)

@@ -1,10 +1,13 @@
 """Invented tweets, and ways to run the commands as real processes."""
 
+import contextlib
+import io
 import json
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 from average_degree import Reader
 from tweet_reader.optional import library
@@ -80,6 +83,19 @@ def run(*args, module="average_degree", setup="", without=(), **how):
     return finished(command(*args, module=module, setup=setup, without=without), **how)
 
 
+def run_here(module, *args):
+    """Run a store's command in this process, which is quicker. Return its standard error."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(mock.patch("sys.argv", [module.__name__, *map(str, args)]))
+        stack.enter_context(mock.patch("sys.meta_path", list(sys.meta_path)))
+        for name in ("gc.disable", "gc.freeze", "signal.signal", "sys.setswitchinterval"):
+            stack.enter_context(mock.patch(name))
+        said = stack.enter_context(contextlib.redirect_stderr(io.StringIO()))
+        status = module.main()
+    assert status == 0, said.getvalue()
+    return said.getvalue()
+
+
 def finished(words, status=0, **how):
     """Run a process to its end, which must be an orderly one with this status."""
     done = subprocess.run(words, capture_output=True, timeout=how.pop("timeout", 120), **how)
@@ -117,6 +133,23 @@ def fatal(function):
         return function(*args, **more)
     return call
 os.replace, os.unlink, os.fsync = map(fatal, (os.replace, os.unlink, os.fsync))
+"""
+
+
+def is_killed(step, *args, module, setup=""):
+    """Run a command that dies at its nth step. Return whether it had that many."""
+    words = command(*args, module=module, setup=setup + kill_at(step))
+    done = subprocess.run(words, capture_output=True)
+    assert done.returncode in (0, -9), done.stderr
+    return done.returncode == -9
+
+
+# Setup code after which even root is bound by a file's permissions: it drops its capabilities.
+WITHOUT_PRIVILEGES = """
+import ctypes, os
+if os.geteuid() == 0:
+    header = (ctypes.c_uint32 * 2)(0x20080522, 0)
+    assert ctypes.CDLL(None).capset(header, (ctypes.c_uint32 * 6)()) == 0
 """
 
 

@@ -4,16 +4,18 @@ import csv
 import io
 import itertools
 import json
+import os
 import shutil
-import subprocess
 from collections import Counter
 from datetime import datetime, timezone
 from pathlib import Path
 
-from helpers import T0, command, file_size_limit, kill_at, run, snapshot
+from helpers import T0, file_size_limit, is_killed, run, snapshot
+from tweet_tools.warehouse.cleaned_texts import text_of
 
 MODULE = "edge_warehouse"
 FIXTURES = Path(__file__).parent / "tweet_tools/store/version_1"
+FLAWED = FIXTURES.with_name("flawed")
 ROWS = list(csv.reader((FIXTURES / "answers/edge.csv").read_text().splitlines()))[1:]
 DAY = 86400
 ODD_TAGS = [
@@ -41,6 +43,10 @@ def edge_rows(call, store):
     return list(csv.reader(io.StringIO(call("sql", store, "select * from edge order by all"))))[1:]
 
 
+def pairs(call, store):
+    return ["".join(row[5:]) for row in edge_rows(call, store)]
+
+
 def counted(tweets):
     """Return the rows that `edge` should have for some (second, tags) pairs."""
     counts = Counter(
@@ -64,10 +70,8 @@ def check_all_or_nothing(call, base, verb, *sources):
     call(verb, whole := copy("whole"), *sources)
     before, after, seen = state(base), state(whole), []
     for step in itertools.count():
-        words = command(
-            verb, store := copy(str(step)), *sources, module=MODULE, setup=kill_at(step)
-        )
-        if subprocess.run(words, capture_output=True).returncode != -9:
+        store = copy(str(step))
+        if not is_killed(step, verb, store, *sources, module=MODULE):
             break
         seen.append(state(store) == after)
         if not seen[-1]:
@@ -80,6 +84,20 @@ def check_all_or_nothing(call, base, verb, *sources):
         assert warehouse(verb, base, *sources, setup=file_size_limit(room), status=1).err
         assert snapshot(base) == files and not (base / ".staging").exists()
     return after[0]
+
+
+def settle(store):
+    """Make a copied warehouse's sources look as if it had read them where they now are."""
+    here, index = store.parent, store / "index.json"
+    (text,) = here.glob("text/log.*")
+    text_here = text.rename(text_of(str(here / "log"), text.parent))
+    moved = index.read_text().replace("/tmp/flawed-stores", str(here))
+    index.write_text(moved.replace(text.name, text_here.name))
+    for path, entry in json.loads(index.read_text())["sources"].items():
+        _, time = entry["stamp"] or entry["counts"]["stamp"]
+        for file in filter(Path.exists, [Path(path), *Path(path).rglob("*")]):
+            os.utime(file, ns=(time, time))
+    return store
 
 
 def restore(folder):

@@ -14,6 +14,10 @@ class OtherFile(NoTweets):
     """The input is plainly something else, such as a README. Beside tweets, it is passed over."""
 
 
+class LostFile(Failure):
+    """A file that an archive's index lists is missing, or cut short."""
+
+
 class Refusal(Exception):
     """Why a file cannot be read, from code that does not know the file's name."""
 

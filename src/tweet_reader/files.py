@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from tweet_reader.store_files import INDEX, is_archive_index
+from average_degree import Failure
+from tweet_reader.store_files import INDEX, archive_around, is_archive_index
 
 # academictwitteR saves each v2 page as two files: its tweets, and its `includes`.
 TWEETS_FILE = re.compile(r"data_(?P<ending>\d*\.json)$")
@@ -18,6 +20,29 @@ def is_pipe(path: str) -> bool:
     if path == "-":
         return True
     return os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+
+
+def with_whole_archives(paths: Sequence[str], *, allow_parts: bool) -> list[str]:
+    """Make `ARCHIVE/*` mean `ARCHIVE`: as mere files, its context would count as collected tweets.
+
+    If parts are allowed, files of one table may be given without their archive.
+    """
+    kept = []
+    tables = set()
+    real_paths = None  # Slow to find, and seldom needed.
+    for path in paths:
+        archive = None if path == "-" else archive_around(path)
+        if archive is None:
+            kept.append(path)
+            continue
+        real_paths = real_paths or set(map(os.path.realpath, paths))
+        if not real_paths.isdisjoint([str(archive), str(archive / INDEX)]):
+            continue
+        tables.add(Path(path).resolve().relative_to(archive).parts[0])
+        if not allow_parts or len(tables) > 1:
+            raise Failure(f"{path} is only a part of an archive; give the archive: {archive}")
+        kept.append(path)
+    return kept
 
 
 def list_files(path: str, seen: set[str]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from operator import itemgetter
 from tweet_reader import plan, relay, workers
 from tweet_reader.batch import Batch, Row
 from tweet_reader.counting import FileCount, require_tweets
-from tweet_reader.files import is_pipe, list_files, redirected_file
+from tweet_reader.files import is_pipe, list_files, redirected_file, with_whole_archives
 from tweet_reader.order import arrange
 from tweet_reader.parser import Parser
 from tweet_reader.progress import progress_bar
@@ -49,8 +49,11 @@ class Reader:
         self._cleanup = ExitStack()
         self._batches: Iterator[tuple[str, Batch]] = iter(())
         self._rows: Iterator[list[Row]] | None = None
-        for place in source if isinstance(source, list) else [source]:
-            self._add_source(str(place))
+        names = list(map(str, source)) if isinstance(source, list) else [str(source)]
+        if len(names) > 1:
+            names = with_whole_archives(names, allow_parts=True)
+        for name in names:
+            self._add_source(name)
 
     def __enter__(self) -> Reader:
         sizes = {path: self._size_of(path) for path in self.files}

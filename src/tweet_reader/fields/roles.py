@@ -30,12 +30,14 @@ ALIASES = {"lang": "language", "date": "time", "retweetof": "retweet", "user": "
 
 def parse_options(columns: Sequence[str]) -> dict[str, str]:
     """Read each ROLE=NAME. An empty NAME says that the file has no such field."""
-    chosen = {}
+    chosen: dict[str, str] = {}
     for option in columns:
         spelt, sign, name = option.partition("=")
         role = ALIASES.get(plain(spelt), plain(spelt))
         if not sign or role not in OPTIONS:
             raise Refusal(f"--column {option} is not ROLE=NAME; roles: {', '.join(OPTIONS)}")
+        if chosen.get(role, name) != name:
+            raise Refusal(f"--column names two fields for the role {role}; give one")
         chosen[role] = name
     return chosen
 

@@ -29,10 +29,7 @@ class Seen(NamedTuple):
     time: int
     tweet: Json
     record: Json  # The value that it came in: itself, an event or a page.
-
-    @property
-    def lacks_entities(self) -> bool:
-        return "from_text" in dig(self.tweet, "entities")
+    lacks_entities: bool  # Whether its text had to give them.
 
     @property
     def is_event(self) -> bool:
@@ -76,9 +73,11 @@ def tweets_and_damage(sample: Sample, schema: tuple[str, ...] | None) -> Iterato
             if number > MOST_LINES:
                 return
             for item in unwrap(value):
+                had_entities = type(item) is dict and item.get("entities") is not None
                 batch = KEEPS_TWEETS.take([(number, item)])
                 for time, _, tweet in batch.rows:
-                    seen = Seen(time, tweet, record=dig(value))
+                    lacks_entities = not had_entities and "from_text" in dig(tweet, "entities")
+                    seen = Seen(time, tweet, record=dig(value), lacks_entities=lacks_entities)
                     first = first or seen
                     yield seen
                 if batch.damage:

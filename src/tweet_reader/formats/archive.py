@@ -35,7 +35,7 @@ class Archive(Layout):
         root = Path(source.name).parent
         with_ids: list[tuple[int, Row]] = []
         with readers_lock(root):
-            for path in files_of_tweets(root):
+            for path in store_files.archive_files(root, files_of_tweets(root)):
                 for page in pages_of(path, parser):
                     times = CONVENTIONS.times_in(page)
                     batch = batch_of(page, times, CONVENTIONS, Evidence(), parser)
@@ -65,7 +65,7 @@ def readers_lock(root: Path) -> Iterator[None]:
         yield
 
 
-def files_of_tweets(root: Path) -> Iterator[Path]:
+def files_of_tweets(root: Path) -> Iterator[str]:
     if (root / store_files.JOURNAL).exists():
         raise Refusal(f"a change was cut short; finish it with: tweet-archive info {root}")
     index = json.loads((root / store_files.INDEX).read_bytes())
@@ -74,4 +74,4 @@ def files_of_tweets(root: Path) -> Iterator[Path]:
     for shelf, buckets in sorted(index["shelves"].items()):
         if shelf.startswith("tweets/"):
             for bucket in buckets:
-                yield root / store_files.bucket_name(shelf, bucket["first"], bucket["last"])
+                yield store_files.bucket_name(shelf, bucket["first"], bucket["last"])

@@ -25,8 +25,8 @@ from tweet_reader.raw.csv_text import FIRST_LINES
 from tweet_reader.raw.lines import blocks_of
 from tweet_reader.raw.sample import Sample
 from tweet_reader.raw.spill import spill
+from tweet_reader.store_files import PARQUET_MARK
 
-MARK = b"PAR1"
 PAGE_ROWS = 20_000
 
 
@@ -40,7 +40,7 @@ class Parquet(Table):
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
-    return Parquet() if sample.head.startswith(MARK) else None
+    return Parquet() if sample.head.startswith(PARQUET_MARK) else None
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def as_plain_file(source: Source) -> Iterator[IO[bytes]]:
     """Give the file itself, or a copy of what is compressed or comes through a pipe."""
     if os.path.isfile(source.name):
         with open(source.name, "rb") as file:
-            if file.read(len(MARK)) == MARK:
+            if file.read(len(PARQUET_MARK)) == PARQUET_MARK:
                 yield file
                 return
     with tempfile.TemporaryFile() as copy:

@@ -10,7 +10,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from tweet_tools.analysis.voices import Tweet, tags_of
-from tweet_tools.command.options import add_period, positive
+from tweet_tools.command.options import Once, add_period, positive
 
 
 class Need(NamedTuple):
@@ -31,7 +31,9 @@ RETWEET = Need("--no-retweets", "retweet", attrgetter("is_retweet"))
 def add_filters(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--exclude", metavar="TAG", action="append", default=[], help="leave this hashtag out")
-    add("--max-hashtags", metavar="N", type=positive, help="leave out tweets with more")
+    add(
+        "--max-hashtags", metavar="N", type=positive, action=Once, help="leave out tweets with more"
+    )
     add("--no-retweets", action="store_true", help="leave out retweets")
     add("--lang", metavar="CODE", action="append", default=[], help="only this language")
     add_period(parser)

@@ -11,9 +11,13 @@ from typing import NamedTuple
 from average_degree import Json
 from tweet_reader.files import is_pipe
 from tweet_reader.parser import Parser
+from tweet_tools.export.escaping import storable
 from tweet_tools.store.sources import archive_at, is_pickle
 
 CRAWL_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d_(?P<topic>.+)_keywords_alpha_beta_\d+")
+# Two keys of the index. Each has a stamp and topics for some paths.
+WHOLE = "sources"  # All that these hold is in the archive.
+PARTIAL = "partial_sources"  # Something has been forgotten or lost since these were added.
 
 
 class Offer(NamedTuple):
@@ -27,9 +31,9 @@ class Offer(NamedTuple):
     def of(cls, path: str, topics: Sequence[str], parser: Parser) -> Offer:
         return cls(path, [*topics, *topics_in_name(path)], stamp_of(path, parser))
 
-    def topics_in(self, index: Json) -> set[str] | None:
+    def topics_in(self, index: Json, key: str = WHOLE) -> set[str] | None:
         """Return the topics under which the file was added as it is now, or None if it was not."""
-        entry = index.get("sources", {}).get(os.path.realpath(self.path))
+        entry = index.get(key, {}).get(os.path.realpath(self.path))
         if entry and entry["stamp"] == self.stamp:
             return set(entry["topics"])
         return None
@@ -41,8 +45,25 @@ class Offer(NamedTuple):
     def enter_in(self, index: Json) -> None:
         if self.stamp:
             topics = sorted({*self.topics, *(self.topics_in(index) or ())})
-            sources = index.setdefault("sources", {})
+            sources = index.setdefault(WHOLE, {})
             sources[os.path.realpath(self.path)] = {"stamp": self.stamp, "topics": topics}
+
+    def with_earlier_topics(self, index: Json) -> Offer:
+        earlier = self.topics_in(index, PARTIAL) or ()
+        return self._replace(topics=[*self.topics, *earlier])
+
+
+def mark_all_as_partial(index: Json, *, without_topics: Sequence[str] = ()) -> None:
+    """Have each source read again when it is next added. Keep its topics, for a repair."""
+    partial = index.setdefault(PARTIAL, {})
+    for path, entry in index.pop(WHOLE, {}).items():
+        earlier = partial.get(path)
+        if earlier and earlier["stamp"] == entry["stamp"]:
+            entry["topics"] = sorted({*entry["topics"], *earlier["topics"]})
+        partial[path] = entry
+    unwanted = set(map(storable, without_topics))
+    for entry in partial.values():
+        entry["topics"] = [topic for topic in entry["topics"] if storable(topic) not in unwanted]
 
 
 def topics_in_name(path: str) -> list[str]:

@@ -34,6 +34,7 @@ KEPT_OF_TWEETS = {
     **dict.fromkeys(["referenced_tweets", "referenced_posts"], "referenced_tweets"),
     **dict.fromkeys(HISTORY, "edit_history_tweet_ids"),
     "entities.hashtags": "listed",
+    "entities.from_text": "from_text",
 }
 KEPT_OF_USERS = {
     **{name: name for name in [*USER_NAMES.split(), "public_metrics"]},
@@ -84,18 +85,19 @@ def hashtag_columns(loose: Frame, rows: int) -> Frame:
     tags: list[Any] = [find_hashtags(text) if type(text) is str else () for text in texts]
     sources = [FROM_TEXT] * rows
 
-    def take_listed(row: int, entries: Any) -> None:
+    def take_listed(row: int, entries: Any, *, from_text: Any) -> None:
         found = checked_hashtags({"entities": {"hashtags": wholly_plain(entries)}})
         if found is not None:
             tags[row] = list(map(storable, found))
-            sources[row] = FROM_ENTITIES
+            sources[row] = FROM_TEXT if from_text is True else FROM_ENTITIES
 
     for row, entities in enumerate(loose.pop("entities", ())):
         if type(entities) is dict:
-            take_listed(row, entities.get("hashtags"))
+            take_listed(row, entities.get("hashtags"), from_text=entities.get("from_text"))
+    marks = as_list(loose.pop("from_text", [None] * rows))
     for row, entries in enumerate(loose.pop("listed", ())):
         if type(entries) is list:
-            take_listed(row, entries)
+            take_listed(row, entries, from_text=marks[row])
     return {"hashtags": tags, "hashtag_source": sources}
 
 

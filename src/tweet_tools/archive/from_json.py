@@ -44,7 +44,13 @@ TWEET_KEYS = [
     *within("user author", *USER_KEYS),
     *("author_id", "public_metrics", "topics", *COPIED, *HISTORY, *V1_TWEET_METRICS, *TEXT_KEYS),
 ]
-SCHEMA = (*TWEET_KEYS, *within("quoted_status", *TWEET_KEYS), *within("includes.users", *USER_KEYS))
+OUR_MARKS = ("entities.from_text", "is_context")  # As `tweet-archive tweets` prints them.
+SCHEMA = (
+    *TWEET_KEYS,
+    *OUR_MARKS,
+    *within("quoted_status", *TWEET_KEYS),
+    *within("includes.users", *USER_KEYS),
+)
 
 
 @dataclass
@@ -128,10 +134,14 @@ class Sightings(NamedTuple):
 
 def tables_of(rows: list[Row]) -> dict[str, Columns]:
     """Return the columns of some tweets, and of the context and the users that came with them."""
-    tweets = Sightings([tweet for _, _, tweet in rows], [time for time, _, _ in rows])
+    tweets = Sightings([], [])
     context = Sightings([], [])
     users = Sightings([], [])
     for time, _, tweet in rows:
+        if tweet.get("is_context") is True:
+            context.add(tweet, time)
+        else:
+            tweets.add(tweet, time)
         others = [tweet.get("quoted_status"), tweet.get("retweeted_status")]
         if not tweet.keys().isdisjoint(REFERENCE_KEYS):
             others += objects(tweet, *REFERENCE_KEYS)
@@ -232,7 +242,7 @@ def ranked_hashtags(tweet: Json) -> tuple[Sequence[str], int]:
             tags = find(holder)
             if tags is None:
                 continue
-            if "from_text" in dig(holder, "entities"):
+            if dig(holder, "entities").get("from_text"):
                 source = layout.FROM_TEXT
             if holder is original:
                 source += layout.FROM_ORIGINAL
@@ -254,7 +264,7 @@ def topics_of(topics: Any) -> list[str] | None:
     """Return the topics that `tweet-archive tweets` wrote."""
     if type(topics) is not list:
         return None
-    names = [name for name in map(to_string, topics) if name is not None]
+    names = [name for name in map(to_string, topics) if name]
     return names or None
 
 

@@ -16,6 +16,7 @@ from tweet_reader.errors import OtherFile
 from tweet_reader.fields.cells import Columns
 from tweet_reader.parser import Parser
 from tweet_reader.reader import Reader
+from tweet_reader.store_files import archive_files
 from tweet_reader.tally import Tally
 from tweet_tools.archive import from_frames, from_json, layout
 from tweet_tools.archive.columns import Typed, typed_table
@@ -99,9 +100,9 @@ class Intake:
         """Take another archive's tables as they are. Its links follow from its tweets."""
         with layout.open_archive(root).reading() as index:
             for name in SOURCE_TABLES:
-                for file in layout.files(index, name):
+                for file in archive_files(root, layout.files(index, name)):
                     try:
-                        for batch in pq.ParquetFile(root / file).iter_batches(5 * PIECE):
+                        for batch in pq.ParquetFile(file).iter_batches(5 * PIECE):
                             self.write(name, self.with_topics(name, pa.table(batch)))
                     except pa.ArrowInvalid as error:
                         raise Failure(f"{file} is damaged ({error}); restore it") from None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from calendar import timegm
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,6 +78,12 @@ REQUIRED = {"tweets": TWEET_NEEDS, "context": TWEET_NEEDS, "users": ("id",)}
 YEAR = "year(make_timestamp(epoch_us(created_at)))"  # In UTC, whatever the machine's zone.
 
 
+def within_year(year: int) -> str:
+    start = timegm((year, 1, 1, 0, 0, 0))
+    end = timegm((year + 1, 1, 1, 0, 0, 0))
+    return f"created_at >= to_timestamp({start}) AND created_at < to_timestamp({end})"
+
+
 class Bucket(NamedTuple):
     """One file of a shelf. A shelf is a folder: `tweets/YEAR`, `context` or `users`."""
 
@@ -86,6 +94,10 @@ class Bucket(NamedTuple):
     def name(self, shelf: str) -> str:
         return bucket_name(shelf, self.first, self.last)
 
+    def file_names(self, shelf: str) -> set[str]:
+        """Return its own, and that of its links if it has any."""
+        return {self.name(shelf), network_twin(self.name(shelf))}
+
 
 def open_archive(root: str | Path) -> Folder:
     return Folder(root, ARCHIVE_FORMAT, ARCHIVE_VERSION)
@@ -93,6 +105,12 @@ def open_archive(root: str | Path) -> Folder:
 
 def buckets(index: Json, shelf: str) -> list[Bucket]:
     return [Bucket(**entry) for entry in index["shelves"].get(shelf, [])]
+
+
+def set_buckets(index: Json, shelf: str, new: Collection[Bucket]) -> None:
+    index["shelves"][shelf] = [bucket._asdict() for bucket in sorted(new)]
+    if not new:
+        del index["shelves"][shelf]
 
 
 def shelves(index: Json, table: str) -> list[str]:
@@ -108,13 +126,21 @@ def network_twin(name: str) -> str:
     return name.replace("tweets/", "network/", 1)
 
 
-def files(index: Json, table: str, key: int | None = None) -> list[str]:
-    """Return a table's files: all, or the one on each shelf whose range has this key."""
+def year_of(name: str) -> int:
+    return int(Path(name).parent.name)
+
+
+def files(index: Json, table: str, keys: Sequence[int] = ()) -> list[str]:
+    """Return a table's files: all, or those whose range has one of some keys."""
     if table == "network":
-        return [network_twin(name) for name in files(index, "tweets", key)]
+        return [network_twin(name) for name in files(index, "tweets", keys)]
     names = []
     for shelf in shelves(index, table):
         for bucket in buckets(index, shelf):
-            if key is None or bucket.first <= key <= bucket.last:
+            if not keys or any(bucket.first <= key <= bucket.last for key in keys):
                 names.append(bucket.name(shelf))
     return names
+
+
+def all_files(index: Json) -> list[str]:
+    return [name for table in COLUMNS for name in files(index, table)]

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from average_degree import Failure, Json
+from tweet_reader.store_files import archive_files
 from tweet_tools.archive import layout
-from tweet_tools.archive.layout import REFERENCES, TWEET_METRICS, USER_METRICS
+from tweet_tools.archive.printing import TWEET_JSON, USER_JSON
 from tweet_tools.export.escaping import storable
 from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.store import duck
@@ -20,43 +20,37 @@ from tweet_tools.store import duck
 Tests = dict[str, Any]  # Conditions in SQL, each with the value of its one parameter.
 
 
-def iso(column: str) -> str:
-    return f"strftime(make_timestamp(epoch_us({column})), '%Y-%m-%dT%H:%M:%S.000Z')"
-
-
 def folded(texts: str) -> str:
     """Go through upper case, so that a letter with two lower cases has one."""
     return f"[lower(upper(each)) FOR each IN {texts}]"
 
 
-def metrics(names: tuple[str, ...]) -> str:
-    listed = ", ".join(names)
-    return f"CASE WHEN coalesce({listed}) IS NOT NULL THEN struct_pack({listed}) END"
+def all_of(tests: Tests) -> str:
+    return " AND ".join(tests) or "true"
 
 
-POINTERS = ", ".join(
-    f"{{type: '{kind}', id: {reference.tweet_column}::VARCHAR}}"
-    for kind, reference in REFERENCES.items()
+# Snapshots go by `last_seen`. One without it goes among them by its count of tweets, which grows
+# unless tweets are deleted; so it is compared with the highest count that the others had reached.
+SNAPSHOTS = """
+SELECT *, CASE WHEN last_seen IS NULL THEN tweet_count
+    ELSE max(tweet_count) OVER (PARTITION BY id ORDER BY last_seen NULLS LAST) END AS reached
+FROM users WHERE {chosen}"""
+TIE_BREAKERS = ["tweet_count", "followers_count", *layout.USER]
+OLDEST_FIRST = ", ".join(f"{key} NULLS FIRST" for key in ["reached", "last_seen", *TIE_BREAKERS])
+
+# The v1.1 API names no conversation, so a reply without one belongs to that of its parent.
+THREAD = """
+CREATE TABLE thread AS
+WITH RECURSIVE stored AS NOT MATERIALIZED (FROM tweets UNION ALL FROM context),
+replies AS MATERIALIZED (
+    SELECT id, replied_to_id FROM stored
+    WHERE conversation_id IS NULL AND replied_to_id IS NOT NULL AND retweeted_id IS NULL
+),
+thread(id) AS (
+    (SELECT unnest($1::BIGINT[]) UNION SELECT id FROM stored WHERE conversation_id IN $1)
+    UNION SELECT replies.id FROM replies JOIN thread ON replied_to_id = thread.id
 )
-# Merging into an empty object leaves out the fields that are null.
-TWEET_JSON = f"""json_merge_patch('{{}}', to_json({{
-    id: id::VARCHAR, author_id: author_id::VARCHAR, created_at: {iso("created_at")},
-    text: text, lang: lang, source: source, conversation_id: conversation_id::VARCHAR,
-    in_reply_to_user_id: in_reply_to_user_id::VARCHAR,
-    referenced_tweets: nullif([each FOR each IN [{POINTERS}] IF each.id IS NOT NULL], []),
-    edit_history_tweet_ids: edit_history_tweet_ids::VARCHAR[],
-    public_metrics: {metrics(TWEET_METRICS)},
-    entities: {{hashtags: [{{tag: each}} FOR each IN hashtags]}}, topics: topics
-}}))"""
-USER_JSON = f"""json_merge_patch('{{}}', to_json({{
-    id: id::VARCHAR, username: username, name: name, location: location, verified: verified,
-    created_at: {iso("created_at")}, public_metrics: {metrics(USER_METRICS)},
-    last_seen: {iso("last_seen")}
-}}))"""
-# Sources do not say when a profile was crawled, but its count of tweets nearly always grows.
-OLDEST_FIRST = (
-    "tweet_count NULLS FIRST, last_seen NULLS FIRST, followers_count NULLS FIRST, username"
-)
+FROM thread"""
 
 
 @dataclass
@@ -65,10 +59,12 @@ class Archive:
     index: Json
     db: duck.Connection
 
-    def use(self, table: str, key: int | None = None) -> None:
-        """Make a table a view: all its files, or only those that can hold a key."""
-        files = [self.root / name for name in layout.files(self.index, table, key)]
-        duck.view(self.db, table, files, layout.COLUMNS[table])
+    def use(self, table: str, keys: Sequence[int] = ()) -> None:
+        """Make a table a view: all its files, or only those that can hold some keys."""
+        self.use_files(table, layout.files(self.index, table, keys))
+
+    def use_files(self, table: str, names: Iterable[str]) -> None:
+        duck.view(self.db, table, archive_files(self.root, names), layout.COLUMNS[table])
 
     def topics(self) -> dict[str, int]:
         self.use("tweets")
@@ -83,8 +79,10 @@ class Archive:
         until: int | None = None,
         hashtags: Sequence[str] = (),
         match_case: bool = False,
+        ids: Sequence[int] = (),
+        conversations: Sequence[int] = (),
     ) -> Tests:
-        """Return the tests for tweets of a period, with any of some topics and of some hashtags."""
+        """Return the tests for tweets of a period, that match something in each list given."""
         tests: Tests = {}
         if topics:
             tests["list_has_any(topics, ?)"] = self.known_topics(topics)
@@ -98,6 +96,13 @@ class Archive:
             tests["created_at >= to_timestamp(?)"] = since
         if until is not None:
             tests["created_at < to_timestamp(?)"] = until
+        if ids:
+            tests["id IN ?"] = ids
+        if conversations:
+            self.use("tweets")
+            self.use("context")
+            self.db.execute(THREAD, [conversations])
+            tests["coalesce(conversation_id IN ?, id IN (FROM thread))"] = conversations
         return tests
 
     def known_topics(self, topics: Sequence[str]) -> list[str]:
@@ -110,14 +115,25 @@ class Archive:
                 raise Failure(f"no tweet has the topic {topic!r}; the archive has: {listed}")
         return stored
 
-    def tweets(self, user: int | None, tests: Tests) -> Iterator[str]:
+    def tweets(
+        self, users: Sequence[int], tests: Tests, *, with_context: bool = False
+    ) -> Iterator[str]:
         """Yield bare v2 tweets as JSON, in time order. A year at a time keeps the sort small."""
-        if user is not None:
-            tests = tests | {"author_id = ?": user}
-        chosen = f"FROM tweets WHERE {' AND '.join(tests) or 'true'} ORDER BY created_at, id"
-        names = layout.files(self.index, "tweets", user)
-        for _, year in groupby(names, lambda name: Path(name).parent):
-            duck.view(self.db, "tweets", [self.root / name for name in year], layout.TWEET)
+        if users:
+            tests = tests | {"author_id IN ?": users}
+        names = layout.files(self.index, "tweets", users)
+        archive_files(self.root, names)  # A lost one must fail before any tweet is printed.
+        years = set(map(layout.year_of, names))
+        if with_context:
+            self.use("context")
+            in_context = duck.rows(self.db, f"SELECT DISTINCT {layout.YEAR} FROM context")
+            years.update(year for (year,) in in_context)
+        for year in sorted(years):
+            self.use_files("tweets", [name for name in names if layout.year_of(name) == year])
+            rows = "SELECT *, false AS is_context FROM tweets"
+            if with_context:
+                rows += f" UNION ALL SELECT *, true FROM context WHERE {layout.within_year(year)}"
+            chosen = f"FROM ({rows}) WHERE {all_of(tests)} ORDER BY created_at, id"
             for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", [*tests.values()]):
                 yield line
 
@@ -135,29 +151,38 @@ class Archive:
             raise Failure(f"the users {users} have had the name {user!r}; give an id")
         return ids[0]
 
+    def user_ids(self, users: Iterable[int | str]) -> list[int]:
+        return list(map(self.user_id, users))
+
     def user(self, number: int) -> Json:
-        self.use("users", number)
-        query = f"SELECT {USER_JSON} FROM users WHERE id = ? ORDER BY {OLDEST_FIRST}"
+        self.use("users", [number])
+        own = SNAPSHOTS.format(chosen="id = ?")
+        query = f"SELECT {USER_JSON} FROM ({own}) ORDER BY {OLDEST_FIRST}"
         snapshots = [json.loads(text) for (text,) in duck.rows(self.db, query, [number])]
         if not snapshots:
             raise Failure(f"no profile of user {number} is stored; add a source that has one")
         return {**snapshots[-1], "snapshots": snapshots}
 
-    def network(self, user: int | None, tests: Tests) -> GraphRows:
-        """Return the links of some tweets, or those from and to one user, counted by kind."""
+    def network(self, users: Sequence[int], tests: Tests) -> GraphRows:
+        """Return the links of some tweets, or those from and to some users, counted by kind."""
         for table in ("network", "users", "tweets"):
             self.use(table)
-        chosen = f"tweet_id IN (SELECT id FROM tweets WHERE {' AND '.join(tests)})"
+        chosen = "true"
+        values = list(tests.values())
+        if tests:
+            chosen += f" AND tweet_id IN (SELECT id FROM tweets WHERE {all_of(tests)})"
+        if users:
+            chosen += " AND (source_id IN ? OR target_id IN ?)"
+            values += [users, users]
         self.db.execute(
             f"""CREATE TABLE links AS SELECT source_id, target_id, kind, count(*) AS weight
-            FROM network WHERE {chosen if tests else "true"}
-                AND coalesce(? IN (source_id, target_id), true) GROUP BY ALL""",
-            [*tests.values(), user],
+            FROM network WHERE {chosen} GROUP BY ALL""",
+            values,
         )
+        named = SNAPSHOTS.format(chosen="id IN (FROM ends) AND username IS NOT NULL")
         nodes = f"""
-            SELECT id, coalesce(username, id::VARCHAR)
-            FROM (SELECT source_id AS id FROM links UNION SELECT target_id FROM links)
-            LEFT JOIN (FROM users WHERE username IS NOT NULL) USING (id)
+            WITH ends AS (SELECT source_id AS id FROM links UNION SELECT target_id FROM links)
+            SELECT id, coalesce(username, id::VARCHAR) FROM ends LEFT JOIN ({named}) USING (id)
             QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL ORDER BY id"""
         return GraphRows(
             nodes=duck.rows(self.db, nodes),
@@ -170,24 +195,22 @@ class Archive:
         def rows(shelf: str) -> int:
             return sum(bucket.rows for bucket in layout.buckets(self.index, shelf))
 
+        files = archive_files(self.root, layout.all_files(self.index))
         for table in ("users", "network"):
             self.use(table)
-        counts = "SELECT (SELECT count(DISTINCT id) FROM users), (SELECT count(*) FROM network)"
-        ((users, links),) = duck.rows(self.db, counts)
         shelves = layout.shelves(self.index, "tweets")
         years = {shelf.removeprefix("tweets/"): rows(shelf) for shelf in shelves}
-        names = [name for table in layout.COLUMNS for name in layout.files(self.index, table)]
         return {
             "version": self.index["version"],
             "tweets": sum(years.values()),
             "years": years,
             "topics": self.topics(),
             "context_tweets": rows("context"),
-            "users": users,
+            "users": duck.only_value(self.db, "SELECT count(DISTINCT id) FROM users"),
             "user_snapshots": rows("users"),
-            "links": links,
-            "files": len(names),
-            "bytes": sum((self.root / name).stat().st_size for name in names),
+            "links": duck.only_value(self.db, "SELECT count(*) FROM network"),
+            "files": len(files),
+            "bytes": sum(file.stat().st_size for file in files),
         }
 
 

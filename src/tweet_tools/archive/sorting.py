@@ -25,7 +25,7 @@ SAMPLE = 500  # Rows for each pile, to find its bounds.
 
 def range_bounds(db: duck.Connection, rows: str, keys: Sequence[str]) -> list[tuple[int, ...]]:
     """Return values of some numeric keys that cut a query's rows into piles of about equal size."""
-    ((count,),) = duck.rows(db, f"SELECT count(*) FROM ({rows})")
+    count = duck.only_value(db, f"SELECT count(*) FROM ({rows})")
     piles = min(count // PILE + 1, MAX_PILES)
     if piles == 1:
         return []

@@ -38,8 +38,8 @@ def texts_of(reader: Reader, window: HashtagWindow, step: int | None) -> Iterato
 
 def run_in_full() -> int:
     parser = options.command_line(SUMMARY, EXAMPLES)
-    parser.add_argument("source", metavar="IN", help=options.IN_HELP)
-    parser.add_argument("out", metavar="OUT", help=options.OUT_HELP)
+    options.add_in(parser)
+    options.add_out(parser)
     options.add_window_options(parser)
     options.add_every(parser, help="write a series")
     return run(write_degrees, parser)

@@ -7,12 +7,25 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from average_degree import Damaged, add_window_option, duration, parse_time
+from average_degree import Damaged, add_window_option, duration, not_empty, parse_time
 from tweet_reader.parser import Parser
 
-IN_HELP = "a file of tweets (JSON, CSV and others), a folder, or - for standard input"
-OUT_HELP = "a file, or - for standard output"
+
+class Once(argparse.Action):
+    """For an option that selects, and has one value. A second would silently replace the first."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        args: argparse.Namespace,
+        value: Any,
+        option_string: str | None = None,
+    ) -> None:
+        if getattr(args, self.dest) not in (None, value):
+            raise argparse.ArgumentError(self, "it takes one value; give it once")
+        setattr(args, self.dest, value)
 
 
 def command_line(about: str, examples: str, name: str | None = None) -> argparse.ArgumentParser:
@@ -23,6 +36,16 @@ def command_line(about: str, examples: str, name: str | None = None) -> argparse
         epilog=examples,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+
+
+def add_in(parser: argparse.ArgumentParser, **how: Any) -> None:
+    about = "a file of tweets (JSON, CSV and others), a folder, or - for standard input"
+    parser.add_argument("source", metavar="IN", type=not_empty, help=about, **how)
+
+
+def add_out(parser: argparse.ArgumentParser) -> None:
+    about = "a file, or - for standard output"
+    parser.add_argument("out", metavar="OUT", type=not_empty, help=about)
 
 
 def add_window_options(parser: argparse.ArgumentParser) -> None:
@@ -82,8 +105,9 @@ def moment(text: str) -> int:
 
 
 def add_period(parser: argparse.ArgumentParser, read: Callable[[str], int] = moment) -> None:
-    parser.add_argument("--since", metavar="T", type=read, help="from this time on (ISO, UTC)")
-    parser.add_argument("--until", metavar="T", type=read, help="before this time")
+    add = parser.add_argument
+    add("--since", metavar="T", type=read, action=Once, help="from this time on (ISO, UTC)")
+    add("--until", metavar="T", type=read, action=Once, help="before this time")
 
 
 def file_format(path: str) -> str:
@@ -94,7 +118,7 @@ def path_ending_in(*formats: str) -> Callable[[str], str]:
     """Return an argument's type: a path whose ending names one of the formats."""
 
     def path(text: str) -> str:
-        if file_format(text) not in formats:
+        if file_format(not_empty(text)) not in formats:
             raise argparse.ArgumentTypeError(f"{text!r} must end in .{' or .'.join(formats)}")
         return text
 

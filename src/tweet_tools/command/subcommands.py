@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
-from average_degree import Failure
+from average_degree import Failure, Json, not_empty
 from tweet_tools.command import options
 from tweet_tools.command.guard import protect_tweets
 from tweet_tools.command.output import open_output
@@ -44,7 +45,7 @@ class CommandLine:
         """Add a function as the subcommand of its name. Its docstring is its help."""
         about = command.__doc__
         parser = self.commands.add_parser(command.__name__, help=about, description=about)
-        parser.add_argument("store", metavar=self.store)
+        parser.add_argument("store", metavar=self.store, type=not_empty)
         options.add_quiet(parser)
         parser.set_defaults(command=command)
         return parser
@@ -64,8 +65,12 @@ class CommandLine:
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
     about = "a file, a folder, an archive or -"
-    parser.add_argument("sources", metavar="SOURCE", nargs="+", help=about)
+    parser.add_argument("sources", metavar="SOURCE", type=not_empty, nargs="+", help=about)
     options.add_field_options(parser)
+
+
+def add_dry_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="only say what would be removed")
 
 
 def add_graph_file(parser: argparse.ArgumentParser) -> None:
@@ -99,6 +104,25 @@ def output(path: str, store: str, own_header: bytes = NO_HEADER) -> Iterator[Bin
     protect_tweets(path, inputs=[os.path.realpath(store)], own_header=own_header)
     with open_output(path) as out:
         yield out
+
+
+def print_json(value: Json) -> None:
+    """A path's stray bytes are spelt `\\udcff`, which JSON reads back."""
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    with open_output("-") as out:
+        out.write(text.encode(errors="backslashreplace"))
+
+
+def report_removal(args: argparse.Namespace, removed: Sequence[str], notes: Sequence[str]) -> None:
+    """Say what `forget` took out. For a dry run that is the result, so --quiet does not hide it."""
+    if args.quiet and not args.dry_run:
+        return
+    verb = "would remove" if args.dry_run else "removed"
+    lines = [f"{verb} {thing}" for thing in removed]
+    lines += notes
+    if args.dry_run:
+        lines.append("This was a dry run: nothing has changed.")
+    say("\n".join(lines))
 
 
 def conclude(summary: Summary, unread: Sequence[str], *, quiet: bool) -> None:

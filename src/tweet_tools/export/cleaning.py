@@ -1,6 +1,6 @@
 """A tweet's text: whole, as a line of plain ASCII, and as a source of hashtags."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
 from average_degree import Json, Tags, hashtags
@@ -11,12 +11,17 @@ TO_SPACES = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 OTHER_CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r\f\v"))
 # A tweet's line, and whether its text held a character above 0x7F. Workers send one for each tweet.
 Cleaned = tuple[bytes, bool]
+FindTags = Callable[[Json], Tags]
+
+
+def as_ascii(text: str) -> bytes:
+    return text.encode("ascii", "ignore").translate(TO_SPACES, OTHER_CONTROLS)
 
 
 def cleaned_line(tweet: Json) -> Cleaned:
     text = full_text(tweet)
-    line = f"{text} (timestamp: {tweet['created_at']})".encode("ascii", "ignore")
-    return line.translate(TO_SPACES, OTHER_CONTROLS) + b"\n", not text.isascii()
+    line = as_ascii(f"{text} (timestamp: {tweet['created_at']})")
+    return line + b"\n", not text.isascii()
 
 
 def write_cleaned(cleaned: Iterable[Cleaned], out: BinaryIO) -> int:
@@ -41,3 +46,17 @@ def written_hashtags(tweet: Json) -> Tags | None:
 
 def text_hashtags(tweet: Json) -> Tags:
     return hashtags(tweet, find=written_hashtags)
+
+
+def cleaned_hashtags(find_tags: FindTags, tweet: Json) -> Tags:
+    """Return a tweet's distinct hashtags as its cleaned text would spell them.
+
+    >>> cleaned_hashtags(hashtags, {"entities": {"hashtags": ["café", "caf", "東京_", "東京2020"]}})
+    ('caf', '2020')
+    """
+    tags: dict[str, None] = {}
+    for tag in find_tags(tweet):
+        cleaned = as_ascii(tag).decode()
+        if any(map(str.isalnum, cleaned)):
+            tags[cleaned] = None
+    return tuple(tags)

@@ -76,6 +76,11 @@ def rows(db: Connection, query: str, values: Sequence[Any] = ()) -> Iterator[tup
     yield from stream(db.execute(query, values))
 
 
+def only_value(db: Connection, query: str) -> Any:
+    ((value,),) = rows(db, query)
+    return value
+
+
 def stream(result: Connection) -> Iterator[tuple[Any, ...]]:
     while some := result.fetchmany(8192):
         yield from some

@@ -22,6 +22,7 @@ from tweet_reader.store_files import INDEX, JOURNAL, READERS_LOCK
 
 STAGING = ".staging"
 WRITER_LOCK = ".writer.lock"
+TRIAL = ".trial"
 
 
 def sync(path: Path) -> None:
@@ -61,14 +62,32 @@ class Change:
         for name in sorted(staged):
             old, new = self.root / name, self.new / name
             if not (old.exists() and filecmp.cmp(old, new, shallow=False)):
-                old.parent.mkdir(parents=True, exist_ok=True)  # Now, while a full disk is harmless.
                 sync(new)
                 moves.append(name)
+        removals = sorted(self.retired - staged)
+        self.rehearse(moves, removals)
         journal = self.root / STAGING / JOURNAL
-        journal.write_text(json.dumps({"move": moves, "remove": sorted(self.retired - staged)}))
+        journal.write_text(json.dumps({"move": moves, "remove": removals}))
         for path in (journal, *{(self.new / name).parent for name in moves}):
             sync(path)
         return journal
+
+    def rehearse(self, moves: list[str], removals: list[str]) -> None:
+        """Fail now if a step would fail after the commit, when that would block every query."""
+        targets = [self.root / name for name in moves]
+        targets += filter(os.path.lexists, [self.root / name for name in removals])
+        for target in filter(Path.is_dir, targets):
+            raise Failure(f"{target} is a folder, where a file belongs; move it away")
+        trial = self.root / STAGING / TRIAL
+        trial.touch()
+        for folder in sorted({target.parent for target in targets}):
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                trial.rename(folder / TRIAL)
+                (folder / TRIAL).rename(trial)
+            except OSError as error:
+                cure = "it must be writable, and on the store's disk. Nothing has changed"
+                raise Failure(f"cannot write to {folder} ({error.strerror}); {cure}") from None
 
 
 class Folder:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Failure
-from tweet_reader.files import is_pipe, list_files
+from tweet_reader.files import is_pipe, list_files, with_whole_archives
 from tweet_reader.store_files import is_archive_index
 
 UNREADABLE = (Failure, OSError)
@@ -26,7 +26,7 @@ def find_files(sources: Sequence[str], store: Path) -> Found:
     """Return each file once, without the store's own."""
     found = Found(files=[], unread=[])
     seen = {str(store)}
-    for source in sources:
+    for source in with_whole_archives(sources, allow_parts=False):
         if is_pipe(source):
             found.files.append(source)
         elif Path(source).resolve().is_relative_to(store):

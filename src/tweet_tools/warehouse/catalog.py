@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import os
+import re
 import time
+import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from average_degree import Json
+from tweet_reader.store_files import end_of_parquet
 
 FORMAT = "edge warehouse"
-VERSION = 2
+VERSION = 3
+URI = re.compile(r"[a-z][a-z0-9+.-]*://")
+PIPE = "pipe:"  # With a hash of its tweets, this is a pipe's path.
 SECONDS_A_DAY = 86400
 Stamp = list[int]  # A source's size and time, which tell whether it has changed. A pipe's is empty.
 
@@ -33,6 +39,12 @@ class Dated:
             return range(0)
         return range(self.first, self.last + 1)
 
+    @property
+    def days(self) -> range:
+        if self.first is None or self.last is None:
+            return range(0)
+        return range(self.first // SECONDS_A_DAY, self.last // SECONDS_A_DAY + 1)
+
     def contains(self, other: Dated) -> bool:
         ours, theirs = self.seconds, other.seconds
         return ours.start <= theirs.start and theirs.stop <= ours.stop
@@ -42,10 +54,7 @@ class Dated:
         return max(ours.start, theirs.start) < min(ours.stop, theirs.stop)
 
     def days_among(self, days: Iterable[int]) -> set[int]:
-        if self.first is None or self.last is None:
-            return set()
-        own_days = range(self.first // SECONDS_A_DAY, self.last // SECONDS_A_DAY + 1)
-        return set(own_days).intersection(days)
+        return set(self.days).intersection(days)
 
 
 @dataclass(kw_only=True)
@@ -72,10 +81,17 @@ class Entry(Dated):
     """One source."""
 
     stamp: Stamp | None = None  # None while it is known only by its old counts.
-    cleaned: str | None = None  # The file of its cleaned text.
-    unicode: int = 0  # How many of those texts held any.
+    tweets_read: int | None = None  # At its last reading. None if an older version did that.
+    cleaned: dict[str, Stamp] = field(default_factory=dict)  # Its texts, and when each was made.
     files: list[TweetsFile] = field(default_factory=list)
     counts: OldCounts | None = None
+
+    @property
+    def last_stamp(self) -> Stamp | None:
+        """Its stamp when any version last read it."""
+        if self.stamp is None and self.counts:
+            return self.counts.stamp
+        return self.stamp
 
     def file_names(self) -> Iterator[str]:
         for file in self.files:
@@ -83,20 +99,24 @@ class Entry(Dated):
         if self.counts:
             yield from self.counts.file_names()
 
-    def has_old_counts_of(self, stamp: Stamp) -> bool:
-        return self.counts is not None and self.counts.stamp == stamp
-
     @classmethod
     def from_json(cls, stored: Json) -> Entry:
         return cls(
             first=stored["first"],
             last=stored["last"],
             stamp=stored["stamp"],
+            tweets_read=stored["tweets_read"],
             cleaned=stored["cleaned"],
-            unicode=stored["unicode"],
             files=[TweetsFile(**file) for file in stored["files"]],
             counts=OldCounts(**stored["counts"]) if "counts" in stored else None,
         )
+
+    @classmethod
+    def from_version_2(cls, stored: Json) -> Entry:
+        entry = cls.from_json(stored | {"tweets_read": None, "cleaned": {}})
+        if stored["cleaned"]:
+            entry.cleaned[stored["cleaned"]] = entry.last_stamp or []
+        return entry
 
     @classmethod
     def from_version_1(cls, stored: Json, root: Path) -> Entry:
@@ -104,7 +124,8 @@ class Entry(Dated):
         file = name if (root / name).exists() else None  # A source without pairs has none.
         period = {"first": stored["first"], "last": stored["last"]}
         counts = OldCounts(stamp=stored["stamp"], whole=file, kept=file, **period)
-        return cls(cleaned=stored["cleaned"], unicode=stored["unicode"], counts=counts, **period)
+        cleaned = {stored["cleaned"]: stored["stamp"]} if stored["cleaned"] else {}
+        return cls(cleaned=cleaned, counts=counts, **period)
 
     def to_json(self) -> Json:
         stored = asdict(self)
@@ -118,17 +139,22 @@ class Catalog:
     ignore_case: bool
     version: int = VERSION
     days: list[int] = field(default_factory=list)  # Of `edge`, from 1970. Version 1 lists none.
+    checks: dict[int, int | None] = field(default_factory=dict)  # Of those, from version 3 on.
     sources: dict[str, Entry] = field(default_factory=dict)  # By path.
 
     @classmethod
     def from_json(cls, index: Json, root: Path) -> Catalog:
         catalog = cls(ignore_case=index["ignore_case"], version=index["version"])
-        if catalog.version == 1:
-            for path, stored in index["sources"].items():
-                catalog.sources[path] = Entry.from_version_1(stored, root)
-        else:
+        if catalog.version >= 2:
             catalog.days = index["days"]
-            for path, stored in index["sources"].items():
+        if catalog.version >= 3:
+            catalog.checks = {int(day): check for day, check in index["checks"].items()}
+        for path, stored in index["sources"].items():
+            if catalog.version == 1:
+                catalog.sources[path] = Entry.from_version_1(stored, root)
+            elif catalog.version == 2:
+                catalog.sources[path] = Entry.from_version_2(stored)
+            else:
                 catalog.sources[path] = Entry.from_json(stored)
         return catalog
 
@@ -137,6 +163,7 @@ class Catalog:
             "version": self.version,
             "ignore_case": self.ignore_case,
             "days": self.days,
+            "checks": {str(day): self.checks[day] for day in self.days},
             "sources": {path: entry.to_json() for path, entry in self.sources.items()},
         }
 
@@ -149,11 +176,26 @@ class Catalog:
             whole.cover(entry.first, entry.last)
         return whole
 
+    def lost_days(self, root: Path) -> list[int]:
+        """Return those whose file is missing, cut short, or another, such as a backup's."""
+        lost = []
+        for day in self.days:
+            check = check_of(root / day_file(day))
+            if check is None or check != self.checks.get(day, check):
+                lost.append(day)
+        return lost
+
+
+def new_id() -> str:
+    return "s" + os.urandom(8).hex()  # It names a view too, so it starts with a letter.
+
 
 def day_file(day: int) -> str:
     date = time.gmtime(day * SECONDS_A_DAY)
     return f"edge/year={date.tm_year}/month={date.tm_mon}/day={date.tm_mday}/pairs.parquet"
 
 
-def lost_days(root: Path, days: Iterable[int]) -> list[int]:
-    return [day for day in days if not (root / day_file(day)).exists()]
+def check_of(path: Path) -> int | None:
+    """A Parquet file's end has the sizes and extremes of its columns, so that tells files apart."""
+    end = end_of_parquet(path)
+    return None if end is None else zlib.crc32(end)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from tweet_tools.warehouse.catalog import SECONDS_A_DAY, day_file, lost_days
+from tweet_tools.warehouse.catalog import SECONDS_A_DAY, check_of, day_file
 from tweet_tools.warehouse.engine import DAY, PAIR_COUNTS, TWEETS, Engine
 from tweet_tools.warehouse.opening import Update
 
@@ -16,8 +16,8 @@ PAIRS_PER_TWEET = 100  # Generously; that keeps each query in memory.
 # was cut short does, each of their pairs counts once.
 PAIRS = """
 WITH once AS (
-    SELECT id, seconds, tags, max(copies) AS copies FROM tweets WHERE {chosen}
-    GROUP BY id, seconds, tags
+    SELECT id, seconds, tags, CASE WHEN id IS NULL THEN max(copies) ELSE 1 END AS copies
+    FROM tweets WHERE {chosen} GROUP BY id, seconds, tags
 ), disputed AS (
     SELECT id, seconds FROM once WHERE id IS NOT NULL GROUP BY id, seconds HAVING count(*) > 1
 ), usual AS (
@@ -52,7 +52,7 @@ FROM (
 def rebuild(update: Update, changed: set[int]) -> int:
     """Stage `edge` anew for some days, and for any that are lost. Return how many that is."""
     change, catalog, engine = update.change, update.catalog, update.engine
-    days = sorted(changed.union(lost_days(change.root, catalog.days)))
+    days = sorted(changed.union(catalog.lost_days(change.root)))
     if not days:
         return 0
     sizes = tweets_by_day(engine, files_of_tweets(update, set(days)))
@@ -61,6 +61,7 @@ def rebuild(update: Update, changed: set[int]) -> int:
     change.retired.update(map(day_file, days))
     built = [day for day in days if (change.new / day_file(day)).exists()]
     catalog.days = sorted(set(catalog.days).difference(days).union(built))
+    catalog.checks |= {day: check_of(change.new / day_file(day)) for day in built}
     return len(days)
 
 

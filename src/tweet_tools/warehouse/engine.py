@@ -46,8 +46,11 @@ class Engine(Protocol):
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         """Make Parquet files a view. With no files it is empty."""
 
-    def view_edge(self, folder: Path) -> None:
-        """Make the partitioned table the view `edge`."""
+    def view_by_source(self, name: str, sources: Sequence[Sequence[Path]]) -> None:
+        """Make the files of some sources' tweets a view, with each one's number as `source`."""
+
+    def view_edge(self, root: Path, days: Sequence[int]) -> None:
+        """Make some days of a warehouse's partitioned table the view `edge`."""
 
     def query(self, sql: str) -> Answer:
         """Start a query."""

@@ -2,54 +2,46 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from average_degree import MAX_HASHTAGS, Failure
+from tweet_reader.errors import LostFile
 from tweet_reader.files import is_pipe
 from tweet_reader.formats.own_output import CLEANED_LINE
 from tweet_reader.parser import Parser
 from tweet_reader.probing import Finding, probe
-from tweet_reader.store_files import INDEX
+from tweet_reader.store_files import INDEX, archive_around, archive_files
 from tweet_tools.archive import layout
 from tweet_tools.command.guard import protect_tweets
 from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, why_unread
-from tweet_tools.warehouse.catalog import Entry, Stamp
+from tweet_tools.warehouse.catalog import URI, Entry, OldCounts, Stamp, new_id
+from tweet_tools.warehouse.cleaned_texts import text_of
 from tweet_tools.warehouse.engine import ArchiveSource
 from tweet_tools.warehouse.mapping import Source
 from tweet_tools.warehouse.opening import Update
 
-URI = re.compile(r"[a-z][a-z0-9+.-]*://")
 ARCHIVED = {"id": "BIGINT", "created_at": "TIMESTAMP", "hashtags": "STRING ARRAY"}
 Wanted = Callable[[str, Stamp], list[Source]]  # The source at a path if it is to be read, or none.
 
 
 def local(name: str) -> str:
-    return unquote(urlsplit(name).path) if name.startswith("file://") else name
+    if not name.startswith("file://"):
+        return name
+    path = unquote(urlsplit(name).path)
+    if not path:
+        raise Failure(f"{name} has an empty path; is a shell variable unset?")
+    return path
 
 
 def stamp_of(paths: Sequence[str | Path]) -> Stamp:
     stats = list(map(os.stat, paths))
     return [sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)]
-
-
-def new_id() -> str:
-    return "s" + os.urandom(8).hex()  # It names a view too, so it starts with a letter.
-
-
-def cleaned_name(path: str) -> str:
-    """Return a name that no other source shares, even one with the same name in another folder."""
-    if is_pipe(path):
-        stem, unique = "pipe", os.urandom(8)
-    else:
-        stem, unique = Path(path).name.lstrip(".")[:50], os.fsencode(path)
-    return f"{stem}.{hashlib.sha256(unique).hexdigest()[:12]}.txt"
 
 
 @dataclass
@@ -77,18 +69,17 @@ class Finder:
                 if self.cleaned and archive_at(path):
                     raise Failure("--cleaned is for files; give the archive to tweets-cleaned")
                 self.find_file(path, self.if_asked_for)
-            except OSError as error:
+            except (OSError, LostFile) as error:
                 self.unread.append(why_unread(path, error))
         self.find_version_1_sources()
 
     def find_version_1_sources(self) -> None:
         """Those that are still in place are read once more, to replace their counts by tweets."""
         for path, entry in self.update.catalog.sources.items():
-            has_only_counts = entry.counts and entry.stamp is None
-            if has_only_counts and path == os.path.realpath(path):
+            if entry.counts and entry.tweets_read is None and path == os.path.realpath(path):
                 file = os.path.join(path, INDEX) if os.path.isdir(path) else path
                 with suppress(*UNREADABLE):  # Then its counts stay.
-                    self.find_file(file, self.if_as_in_version_1)
+                    self.find_file(file, self.if_as_before)
 
     def find_file(self, path: str, wanted: Wanted) -> None:
         archive = archive_at(path)
@@ -102,7 +93,7 @@ class Finder:
     def find_archive(self, root: Path, wanted: Wanted) -> None:
         folder = layout.open_archive(root)
         index = self.locks.enter_context(folder.reading())
-        files = [folder.root / name for name in layout.files(index, "tweets")]
+        files = archive_files(folder.root, layout.files(index, "tweets"))
         engine = self.update.engine
         for source in wanted(str(folder.root), stamp_of([folder.root / INDEX, *files])):
             engine.view(source.id, files, ARCHIVED)
@@ -111,6 +102,7 @@ class Finder:
             totals = engine.query(f"SELECT count(*), min({seconds}), max({seconds}) {tweets}")
             source.tally.tweets, source.first, source.last = totals.only_row()
             source.tally.tagged = True
+            source.is_archive = True
             rows = f"SELECT {seconds}, hashtags, CAST(id AS STRING) {tweets} AND size(hashtags) > 1"
             self.archives.append(ArchiveSource(source, rows))
 
@@ -120,13 +112,31 @@ class Finder:
             return []
         self.named.add(path)
         entry = self.update.catalog.sources.get(path, Entry())
-        text = str(self.cleaned / cleaned_name(path)) if self.cleaned else None
-        lacks_text = text and not (entry.cleaned == text and os.path.exists(text))
-        if entry.stamp == stamp and not lacks_text and not self.may_show_tweets_now(path, entry):
+        is_done = entry.stamp == stamp and not self.lacks_text(path, entry)
+        if is_done and not self.may_show_tweets_now(path, entry) and not self.may_mend(path, entry):
             return []
-        if text:
-            protect_tweets(text, inputs=[], own_header=CLEANED_LINE)
-        return [self.new_source(path, stamp, self.parser, text)]
+        source = self.new_source(path, stamp, self.parser)
+        if self.cleaned:
+            protect_tweets(str(text_of(path, self.cleaned)), inputs=[], own_header=CLEANED_LINE)
+            source.cleaned = str(self.update.change.scratch / f"{source.id}.txt")
+        return [source]
+
+    def lacks_text(self, path: str, entry: Entry) -> bool:
+        if not self.cleaned:
+            return False
+        text = text_of(path, self.cleaned)
+        return entry.cleaned.get(str(text)) != entry.stamp or not text.exists()
+
+    def may_mend(self, path: str, entry: Entry) -> bool:
+        """Version 2 kept an archive's outdated copies, and the repeats in version 1's counts."""
+        if entry.tweets_read is not None:
+            return False
+        is_archive = os.path.isdir(path)
+        return is_archive or any(map(entry.overlaps, self.kept_counts))
+
+    @cached_property
+    def kept_counts(self) -> list[OldCounts]:
+        return [counts for counts in self.update.catalog.old_counts() if counts.kept]
 
     def may_show_tweets_now(self, path: str, entry: Entry) -> bool:
         """A file that gave none may do so under other options, or under a newer reader."""
@@ -136,20 +146,20 @@ class Finder:
             return True
         return os.path.isfile(path) and probe(path) is not Finding.NOTHING
 
-    def if_as_in_version_1(self, path: str, stamp: Stamp) -> list[Source]:
+    def if_as_before(self, path: str, stamp: Stamp) -> list[Source]:
+        """Return a source that is not in the arguments, if it is unchanged and no archive's part."""
         entry = self.update.catalog.sources.get(path, Entry())
-        if path in self.named or not entry.has_old_counts_of(stamp):
+        if path in self.named or stamp != entry.last_stamp or archive_around(path):
             return []
-        return [self.new_source(path, stamp, Parser(), cleaned=None)]
+        return [self.new_source(path, stamp, Parser())]
 
-    def new_source(self, path: str, stamp: Stamp, parser: Parser, cleaned: str | None) -> Source:
+    def new_source(self, path: str, stamp: Stamp, parser: Parser) -> Source:
         return Source(
             path=path,
             id=new_id(),
             stamp=stamp,
             ignore_case=self.update.catalog.ignore_case,
             parser=parser,
-            cleaned=cleaned,
         )
 
     def sources(self) -> list[Source]:

@@ -25,7 +25,7 @@ from tweet_tools.command.output import open_output
 from tweet_tools.export import cleaning
 from tweet_tools.export.escaping import storable
 from tweet_tools.store.sources import UNREADABLE, why_unread
-from tweet_tools.warehouse.catalog import Dated, Stamp
+from tweet_tools.warehouse.catalog import PIPE, Dated, Stamp
 
 ID_KEYS = ("id", "id_str")
 PIECE = 5000  # Tweets.
@@ -44,12 +44,13 @@ class Source(Dated):
     """One file or archive to read, and then what was found in it."""
 
     path: str
-    id: str  # Names the file of its tweets in the warehouse.
+    id: str  # Names its scratch files, and an archive's view.
     stamp: Stamp
     ignore_case: bool
     parser: Parser  # With the user's --column and --time-format.
-    cleaned: str | None  # The file for its cleaned text.
-    unicode: int = 0
+    cleaned: str | None = None  # The scratch file for its cleaned text.
+    is_archive: bool = False
+    unicode: int = 0  # How many of the cleaned texts held any.
     unread: str = ""  # Why it does not count.
     empty: str = ""  # Or why it has nothing to count.
     tally: Tally = field(default_factory=Tally)
@@ -133,7 +134,7 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
         if out:
             out.write(cleaning.count_line(source.unicode))
     if digest:  # A pipe has no path to be known by, so it is known by its tweets.
-        source.path = f"pipe:{digest.hexdigest()}"
+        source.path = PIPE + digest.hexdigest()
 
 
 def id_and_cleaned(tweet: Json) -> tuple[str | None, cleaning.Cleaned]:

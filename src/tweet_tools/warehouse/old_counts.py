@@ -9,32 +9,37 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tweet_tools.warehouse import edges
-from tweet_tools.warehouse.catalog import Dated, OldCounts
+from tweet_tools.warehouse.catalog import Dated, Entry, OldCounts, new_id
 from tweet_tools.warehouse.engine import PAIR_COUNTS, TWEETS
-from tweet_tools.warehouse.finding import new_id
 from tweet_tools.warehouse.mapping import Source
 from tweet_tools.warehouse.opening import Update
+from tweet_tools.warehouse.storing import Read
 
+# Version 1 counted a tweet as often as its source had it.
+REPEATED_PAIRS = """
+SELECT div(seconds, 60) AS minutes, tag_a, tag_b, copies AS count FROM (
+    SELECT seconds, copies, tag_a, explode(tags) AS tag_b FROM (
+        SELECT seconds, max(copies) AS copies, tags, explode(tags) AS tag_a
+        FROM tweets WHERE {chosen} GROUP BY id, seconds, tags
+    ) AS firsts
+) AS pairs WHERE tag_a < tag_b"""
+# Some tweets give `found` if each counts once, and `most` with their repeats.
 SIDE_BY_SIDE = """
-SELECT minutes, tag_a, tag_b, sum(was) AS was, sum(kept) AS kept, sum(found) AS found FROM (
-    SELECT minutes, tag_a, tag_b, count AS was, 0 AS kept, 0 AS found FROM whole
-    UNION ALL SELECT minutes, tag_a, tag_b, 0, count, 0 FROM remainder
-    UNION ALL SELECT minutes, tag_a, tag_b, 0, 0, count FROM ({pairs}) AS pairs
+SELECT minutes, tag_a, tag_b,
+    sum(was) AS was, sum(kept) AS kept, sum(found) AS found, sum(most) AS most
+FROM (
+    SELECT minutes, tag_a, tag_b, count AS was, 0 AS kept, 0 AS found, 0 AS most FROM whole
+    UNION ALL SELECT minutes, tag_a, tag_b, 0, count, 0, 0 FROM remainder
+    UNION ALL SELECT minutes, tag_a, tag_b, 0, 0, count, 0 FROM ({pairs}) AS pairs
+    UNION ALL SELECT minutes, tag_a, tag_b, 0, 0, 0, count FROM ({repeated}) AS repeated
 ) AS sides GROUP BY minutes, tag_a, tag_b"""
 LIKENESS = """
-SELECT count(*), count_if(was = found), count_if(was > found), count_if(was < found),
+SELECT count(*), count_if(was BETWEEN found AND most), count_if(was > most), count_if(was < found),
     sum(was), sum(found), count(DISTINCT CASE WHEN was > 0 THEN concat(tag_a, ' ', tag_b) END)
 FROM ({sides}) AS sides WHERE minutes BETWEEN {start} AND {end}"""
 REMAINDER = """
-SELECT minutes, tag_a, tag_b, CAST(least(kept, was - found) AS BIGINT) AS count
-FROM ({sides}) AS sides WHERE kept > 0 AND was > found"""
-
-
-class Read(NamedTuple):
-    """A source that has just been read, and the scratch file of its tweets."""
-
-    source: Source
-    file: Path
+SELECT minutes, tag_a, tag_b, CAST(least(kept, was - most) AS BIGINT) AS count
+FROM ({sides}) AS sides WHERE kept > 0 AND was > most"""
 
 
 class Likeness(NamedTuple):
@@ -57,10 +62,14 @@ def replace_counts(update: Update, read: list[Read]) -> list[OldCounts]:
         if old is None:
             continue
         same = []
-        if old.kept:
-            same = [each for each in read if is_same(update, path, old, each)]
+        if old.kept and is_superseded(path, entry, old, read):
+            update.change.retired.add(old.kept)
+            old.kept = None
+            changed.append(old)
+        elif old.kept:
+            same = [each for each in read if each.files and is_same(update, path, old, each)]
         if same:
-            subtract(update, old, [each.file for each in same])
+            subtract(update, old, [file for each in same for file in each.files])
             changed.append(old)
         was_read = entry.stamp is not None
         if old.kept is None and (same or was_read):
@@ -69,6 +78,15 @@ def replace_counts(update: Update, read: list[Read]) -> list[OldCounts]:
             if not was_read and covers([each.source for each in same], old):
                 del update.catalog.sources[path]  # It lives on under its new name.
     return changed
+
+
+def is_superseded(path: str, entry: Entry, old: OldCounts, read: list[Read]) -> bool:
+    """Return whether the source itself has given its tweets, so that no count need be compared."""
+    gave_tweets = bool(entry.files or entry.tweets_read)
+    if entry.stamp == old.stamp and gave_tweets:
+        return True
+    archives = [each.source for each in read if each.source.is_archive]
+    return any(archive.path == path and archive.contains(old) for archive in archives)
 
 
 def subtract(update: Update, old: OldCounts, files: list[Path]) -> None:
@@ -95,14 +113,13 @@ def side_by_side(update: Update, old: OldCounts, files: list[Path]) -> str:
     update.view("remainder", filter(None, [old.kept]), PAIR_COUNTS)
     update.engine.view("tweets", files, TWEETS)
     chosen = f"seconds BETWEEN {old.first:d} AND {old.last:d}"
-    return SIDE_BY_SIDE.format(pairs=edges.PAIRS.format(chosen=chosen))
+    pairs = edges.PAIRS.format(chosen=chosen)
+    return SIDE_BY_SIDE.format(pairs=pairs, repeated=REPEATED_PAIRS.format(chosen=chosen))
 
 
 def is_same(update: Update, path: str, old: OldCounts, read: Read) -> bool:
     """Return whether a source holds the tweets behind the old counts of a path."""
     source = read.source
-    if source.path == path and source.stamp == old.stamp:
-        return True
     if not source.overlaps(old):
         return False
     like = likeness(update, old, read)
@@ -121,7 +138,7 @@ def is_same(update: Update, path: str, old: OldCounts, read: Read) -> bool:
 
 
 def likeness(update: Update, old: OldCounts, read: Read) -> Likeness:
-    sides = side_by_side(update, old, [read.file])
+    sides = side_by_side(update, old, read.files)
     seconds = read.source.seconds
     query = LIKENESS.format(sides=sides, start=seconds[0] // 60, end=seconds[-1] // 60)
     numbers = update.engine.query(query).only_row()

@@ -17,7 +17,7 @@ from average_degree import Failure
 from tweet_reader.relay import CORES
 from tweet_tools.store import duck
 from tweet_tools.store.pool import read_all
-from tweet_tools.warehouse.catalog import Stamp
+from tweet_tools.warehouse.catalog import Stamp, day_file
 from tweet_tools.warehouse.engine import DAY, EDGE, Answer, ArchiveSource
 from tweet_tools.warehouse.mapping import Mapped, Source, map_file, map_tweets
 
@@ -60,14 +60,24 @@ class DuckEngine:
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         duck.view(self.db, name, files, columns)
 
-    def view_edge(self, folder: Path) -> None:
-        if not any(folder.glob("*/*/*/*.parquet")):
+    def view_by_source(self, name: str, sources: Sequence[Sequence[Path]]) -> None:
+        numbers = {path: number for number, files in enumerate(sources) for path in files}
+        self.db.execute(
+            "CREATE TABLE owners AS SELECT unnest(?) AS name, unnest(?) AS source",
+            [[path.name for path in numbers], list(numbers.values())],
+        )
+        files = [glob.escape(str(path)) for path in numbers]
+        tweets = self.db.read_parquet(files, filename=True, hive_partitioning=False)
+        tweets.join(self.db.table("owners"), "parse_filename(filename) = name").create_view(name)
+
+    def view_edge(self, root: Path, days: Sequence[int]) -> None:
+        if not days:
             self.view("edge", [], EDGE)
             return
-        if "=" in str(folder):  # DuckDB would take a "year=1999" above it for the column.
-            (self.links / "edge").symlink_to(folder)
-            folder = self.links / "edge"
-        files = glob.escape(str(folder)) + "/*/*/*/*.parquet"
+        if "=" in str(root):  # DuckDB would take a "year=1999" above it for the column.
+            (self.links / "root").symlink_to(root)
+            root = self.links / "root"
+        files = [glob.escape(str(root / day_file(day))) for day in days]
         columns = [f'"{name}"::{kind} AS "{name}"' for name, kind in DAY.items()]
         columns += [name for name in EDGE if name not in DAY]
         table = self.db.read_parquet(files, hive_partitioning=True)

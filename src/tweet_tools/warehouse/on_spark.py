@@ -24,8 +24,8 @@ from pyspark.sql.functions import col
 
 from average_degree import Failure
 from tweet_tools.warehouse import mapping
-from tweet_tools.warehouse.catalog import Stamp
-from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, Answer, ArchiveSource
+from tweet_tools.warehouse.catalog import Stamp, day_file
+from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, TWEETS, Answer, ArchiveSource
 from tweet_tools.warehouse.mapping import Mapped, Source
 
 MAX_URI_FILE = 512 << 20  # Spark hands such a file to Python whole, as one array of bytes.
@@ -62,17 +62,25 @@ class SparkEngine:
     listed: dict[str, str] = field(default_factory=dict)  # The URI under which each file was found.
     capacity: int = 2**62  # Spark divides the work itself.
 
-    def frame(self, paths: Sequence[Path], columns: Mapping[str, str]) -> DataFrame:
+    def frame(self, paths: Sequence[Path], columns: Mapping[str, str], **options: str) -> DataFrame:
         if not paths:
             return self.spark.createDataFrame([], schema(columns))
-        frame = self.spark.read.schema(schema(columns)).parquet(*map(literally, paths))
-        return frame.select(*columns)
+        reader = self.spark.read.schema(schema(columns)).options(**options)
+        return reader.parquet(*map(literally, paths)).select(*columns)
 
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         self.frame(files, columns).createOrReplaceTempView(name)
 
-    def view_edge(self, folder: Path) -> None:
-        self.view("edge", [folder] if any(folder.glob("*/*/*/*.parquet")) else [], EDGE)
+    def view_by_source(self, name: str, sources: Sequence[Sequence[Path]]) -> None:
+        numbers = {path: number for number, files in enumerate(sources) for path in files}
+        rows = [(path.name, number) for path, number in numbers.items()]
+        owners = self.spark.createDataFrame(rows, "name STRING, source INT")
+        tweets = self.frame(list(numbers), TWEETS).withColumn("name", col("_metadata.file_name"))
+        tweets.join(owners, "name").createOrReplaceTempView(name)
+
+    def view_edge(self, root: Path, days: Sequence[int]) -> None:
+        files = [root / day_file(day) for day in days]
+        self.frame(files, EDGE, basePath=f"file://{root}/edge").createOrReplaceTempView("edge")
 
     def query(self, sql: str) -> Answer:
         frame = self.spark.sql(sql)

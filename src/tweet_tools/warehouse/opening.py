@@ -2,27 +2,53 @@
 
 from __future__ import annotations
 
+import shlex
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from average_degree import Failure
+from tweet_reader.store_files import is_lost
 from tweet_tools.store.folder import Change
-from tweet_tools.warehouse.catalog import VERSION, Catalog, day_file, lost_days
+from tweet_tools.warehouse.catalog import VERSION, Catalog, check_of, day_file
 from tweet_tools.warehouse.engine import DAYS, PAIR_COUNTS, Engine
 
 
 def open_edge(root: Path, catalog: Catalog, engine: Engine) -> None:
-    """Make the view `edge`, unless a day of it is missing."""
-    engine.view_edge(root / "edge")
-    days = catalog.days
-    if catalog.version == 1:
-        days = sorted(old_totals(root, catalog, engine))
-    for day in lost_days(root, days):
-        cure = f"rebuild it with: edge-warehouse rollup {root} /dev/null"
-        raise Failure(f"{root / day_file(day)} is missing; {cure}")
+    """Make the view `edge` of the days that the index lists, unless one is lost."""
+    find_days(root, catalog, engine)
+    for day in catalog.lost_days(root):
+        cure = f"rebuild it with: edge-warehouse rollup {shlex.quote(str(root))} /dev/null"
+        raise Failure(f"{root / day_file(day)} is missing, or is not what was written; {cure}")
+    engine.view_edge(root, catalog.days)
+
+
+def refuse_strays(root: Path, catalog: Catalog) -> None:
+    """For programs that read the whole folder of `edge`."""
+    listed = {root / day_file(day) for day in catalog.days}
+    for path in root.glob("edge/**/[!._]*"):
+        if path.is_file() and path not in listed:
+            raise Failure(f"{path} is not in the index, and Hive would count it; move it away")
+
+
+def require_files(catalog: Catalog, locate: Callable[[str], Path]) -> None:
+    for path, entry in catalog.sources.items():
+        for file in filter(is_lost, map(locate, entry.file_names())):
+            cure = "restore it from a copy, or forget that source and roll it up again"
+            raise Failure(f"{file}, with the tweets of {path}, is missing or cut short; {cure}")
+
+
+def find_days(root: Path, catalog: Catalog, engine: Engine) -> None:
+    """Version 1 lists none. They are those of its counts, and of any counts that may be lost."""
+    if catalog.version > 1:
+        return
+    days = set(old_totals(root, catalog, engine))
+    for counts in catalog.old_counts():
+        if not counts.whole:
+            days.update(day for day in counts.days if (root / day_file(day)).exists())
+    catalog.days = sorted(days)
 
 
 def old_totals(root: Path, catalog: Catalog, engine: Engine) -> dict[int, int]:
@@ -60,30 +86,29 @@ class Update:
         in_one_part = f"SELECT 'all' AS part, answer.* FROM ({sql}) AS answer"
         return self.write(in_one_part, partition=["part"], order=order).get("part=all")
 
-    def require_files(self) -> None:
-        for path, entry in self.catalog.sources.items():
-            for file in map(self.change.locate, entry.file_names()):
-                if not file.exists():
-                    cure = "restore it from a copy, or forget that source and roll it up again"
-                    raise Failure(f"{file}, which holds the tweets of {path}, is missing; {cure}")
-
 
 @contextmanager
 def updating(change: Change, catalog: Catalog, engine: Engine) -> Iterator[Update]:
     """Give an update in this version's format. If the block succeeds, its catalog is the index."""
-    if catalog.version == 1:
+    if catalog.version < VERSION:
         migrate(change.root, catalog, engine)
     yield Update(change, catalog, engine)
     change.index |= catalog.to_json()
 
 
 def migrate(root: Path, catalog: Catalog, engine: Engine) -> None:
-    """Version 1 lists neither days nor files, so compare its two copies of the counts."""
-    engine.view_edge(root / "edge")
+    if catalog.version == 1:
+        find_days(root, catalog, engine)
+        require_old_counts(root, catalog, engine)
+    catalog.checks = {day: check_of(root / day_file(day)) for day in catalog.days}
+    catalog.version = VERSION
+
+
+def require_old_counts(root: Path, catalog: Catalog, engine: Engine) -> None:
+    """Version 1 lists no files, so compare its two copies of the counts."""
+    engine.view_edge(root, sorted(set(catalog.days).difference(catalog.lost_days(root))))
     of_sources = old_totals(root, catalog, engine)
     of_edge = engine.query(f"SELECT {DAYS}, sum(count) FROM edge GROUP BY year, month, day")
     if any(total > of_sources.get(day, 0) for day, total in of_edge.rows):
         cure = "restore it from a copy, or roll the sources up into a new warehouse"
         raise Failure(f"a file of {root / 'sources'} is missing; {cure}")
-    catalog.days = sorted(of_sources)
-    catalog.version = VERSION

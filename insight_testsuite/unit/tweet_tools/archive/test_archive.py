@@ -1,13 +1,9 @@
-import argparse
-import contextlib
 import csv
-import io
 import itertools
 import json
 import os
 import random
 import shutil
-import subprocess
 from decimal import Decimal
 from pathlib import Path
 
@@ -17,14 +13,25 @@ import pyarrow.parquet as pq
 import pytest
 
 import invent
-import tweet_archive
+from archives import (
+    BIG,
+    NAN,
+    YEAR,
+    add,
+    archive,
+    check_layout,
+    pickled,
+    pointer,
+    row,
+    table,
+    tags_of,
+    tweets,
+)
 from helpers import (
-    command,
     entities,
     file_size_limit,
     iso_time,
     jsonl,
-    kill_at,
     post,
     read,
     run,
@@ -33,66 +40,7 @@ from helpers import (
     v1,
     v2,
 )
-from tweet_tools.archive import buckets, layout, merge, queries, sorting
-
-MODULE = "tweet_archive"
-BIG, NAN, YEAR = 2**62 + 1, float("nan"), 366 * 86400
-
-
-def archive(*args, **how):
-    return run(*args, module=MODULE, **how)
-
-
-def add(store, *sources, topic=None):
-    topics = [topic] if topic else []
-    options = {"quiet": False, "column": [], "time_format": None, "memory": 450}
-    args = argparse.Namespace(store=store, sources=[*map(str, sources)], topic=topics, **options)
-    with contextlib.redirect_stderr(io.StringIO()) as summary:
-        tweet_archive.add(args)
-    return summary.getvalue()
-
-
-def tweets(store):
-    with queries.reading(store, memory=600) as opened:
-        return [json.loads(line) for line in opened.tweets(None, {})]
-
-
-def table(store, name):
-    files = sorted((store / name).rglob("*.parquet"))
-    return sorted((row for path in files for row in pq.read_table(path).to_pylist()), key=str)
-
-
-def tags_of(tweet):
-    return [entry["tag"] for entry in tweet["entities"]["hashtags"]]
-
-
-def row(number, author, second=0, text="", **more):
-    core = {"id": str(number), "author_id": str(author), "created_at": iso_time(second)}
-    return {**core, "text": text, **more}
-
-
-def pointer(kind, number):
-    return [{"type": kind, "id": str(number)}]
-
-
-def pickled(folder, topic, rows, number=0, **includes):
-    stem = f"2016-03-01_2016-03-31_{topic}_keywords_alpha_beta_{number}"
-    if includes:
-        frames = {key: pandas.DataFrame(value) for key, value in includes.items()}
-        pandas.to_pickle(frames, path := folder / f"{stem}.ipickle4", protocol=4)
-    else:
-        pandas.DataFrame(rows).to_pickle(path := folder / f"{stem}.pickle4", protocol=4)
-    return path
-
-
-@pytest.fixture
-def small_buckets(monkeypatch):
-    monkeypatch.setattr(layout, "MAX_ROWS", 12)
-    monkeypatch.setattr(merge, "MIN_JOB", 1)
-    monkeypatch.setattr(sorting, "PILE", 40)
-    monkeypatch.setattr(sorting, "SAMPLE", 5)
-    for module in (buckets, sorting):
-        monkeypatch.setattr(module, "ROW_GROUP", 5)
+from tweet_tools.archive import layout, sorting
 
 
 @pytest.fixture(scope="module")
@@ -132,7 +80,7 @@ def test_tweets_are_bare_v2_in_time_order(store):
         "source": "web",
         "edit_history_tweet_ids": [str(BIG)],
         "public_metrics": {"like_count": 3},
-        "entities": {"hashtags": [{"tag": "a"}, {"tag": "b"}]},
+        "entities": {"hashtags": [{"tag": "a"}, {"tag": "b"}], "from_text": True},
         "topics": ["flood_risk", "o'brien;--"],
     }
     assert run("-", "-", input=out.encode()).out.split() == ["2.00", "2.00", "1.60", "0.00"]
@@ -417,25 +365,6 @@ def random_sources(rng, folder):
     return sources, collected
 
 
-def check_layout(store):
-    index = json.loads((store / "index.json").read_text())
-    listed = [name for table in layout.COLUMNS for name in layout.files(index, table)]
-    assert set(snapshot(store)) == {"index.json", *listed}
-    for shelf in index["shelves"]:
-        order, previous = merge.ORDERS[shelf.split("/")[0]][:2], -1
-        for bucket in layout.buckets(index, shelf):
-            file = pq.ParquetFile(store / bucket.name(shelf))
-            rows = file.read().to_pylist()
-            keys = [[each[name] for name in order] for each in rows]
-            assert keys == sorted(keys) and (keys[0][0], keys[-1][0], len(rows)) == bucket
-            assert previous < bucket.first
-            assert len(rows) <= layout.MAX_ROWS or bucket.first == bucket.last
-            assert file.metadata.row_group(0).column(0).compression == "SNAPPY"
-            if shelf.startswith("tweets"):
-                assert {each["created_at"].year for each in rows} == {int(shelf[-4:])}
-            previous = bucket.last
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_layout_holds_and_order_of_adding_does_not_matter(seed, tmp_path, small_buckets):
     rng = random.Random(seed)
@@ -479,34 +408,6 @@ def test_unreadable_sources_are_named_and_the_others_added(tmp_path):
     err = archive("add", "store", crawl, "missing", "--quiet", cwd=tmp_path, status=1).err
     assert all(word in err for word in ["author_id", "os.system", "notes.csv", "link", "missing"])
     assert len(tweets(tmp_path / "store")) == 1 and not (tmp_path / "ran").exists()
-
-
-def test_kill_at_any_step_leaves_before_or_after(tmp_path):
-    add(base := tmp_path / "base", pickled(tmp_path, "a", [row(1, 5)]))
-    source = pickled(tmp_path, "b", [row(2, 9, 1), row(3, 1, YEAR)])
-    seen = []
-    for step in itertools.count():
-        store = shutil.copytree(base, tmp_path / str(step))
-        words = command("add", store, source, module=MODULE, setup=kill_at(step))
-        if subprocess.run(words, capture_output=True).returncode != -9:
-            break
-        if step % 2:  # Either a query or the next `add` may be what finds the remains.
-            add(store, save(tmp_path / "empty"))
-        seen.append(len(tweets(store)))
-        check_layout(store)
-        add(store, source)
-        assert len(tweets(store)) == 3 and not (store / ".staging").exists()
-    assert set(seen) == {1, 3} and seen == sorted(seen)
-
-
-@pytest.mark.parametrize("room", [100, 60_000])
-def test_full_disk_leaves_the_archive_as_it_was(room, tmp_path):
-    rng = random.Random(1)
-    rows = [row(number, 1, text=rng.randbytes(99).hex()) for number in range(1, 600)]
-    add(store := tmp_path / "store", pickled(tmp_path, "a", rows))
-    before, source = snapshot(store), pickled(tmp_path, "b", [row(999, 1)])
-    assert archive("add", store, source, setup=file_size_limit(room), status=1).err.count("\n") == 1
-    assert snapshot(store) == before and not (store / ".staging").exists()
 
 
 def test_full_disk_while_many_sources_wait_is_one_line(tmp_path):

@@ -107,3 +107,17 @@ def test_full_disk_leaves_both_old_files(tmp_path):
     outputs = save(tmp_path / "ft1", b"old"), save(tmp_path / "ft2", b"old")
     clean(source, outputs[0], "--degrees", outputs[1], setup=file_size_limit(2000), status=1)
     assert [path.read_text() for path in outputs] == ["old\n", "old\n"]
+
+
+@pytest.mark.parametrize("more", [[], ["--tags-from-text"], ["--jobs", "2"]])
+def test_clean_tags_are_spelt_as_in_the_cleaned_text(more, tmp_path):
+    def degrees(*options):
+        clean(source, tmp_path / "ft1", "--degrees", tmp_path / "ft2", *more, *options)
+        return (tmp_path / "ft2").read_text().split()
+
+    lists = ["café caf", "東京 é_ a", "a b東", "b 東京2020"]
+    tweets = [v1(0, tags, text="#" + " #".join(tags.split())) for tags in lists]
+    padding = [{"limit": {"track": 1}, "pad": "x" * 9_000_000}] * ("--jobs" in more)
+    source = save(tmp_path / "in", *padding, *tweets)
+    assert degrees("--clean-tags") == ["0.00", "0.00", "1.00", "1.33"]
+    assert degrees() == ["1.00", "1.60", "1.66", "1.50"]

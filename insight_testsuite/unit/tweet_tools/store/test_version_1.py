@@ -71,7 +71,7 @@ def test_same_tweets_never_double_and_none_is_lost(change, at_once, tmp_path, ca
         (tweets / name).write_bytes(text)
     call("rollup", store, tmp_path / "archive" if change == "archived" else tweets)
     assert edge_rows(call, store) == with_more(*added)
-    assert json.loads((store / "index.json").read_text())["version"] == 2
+    assert json.loads((store / "index.json").read_text())["version"] == 3
     call("rollup", store, FIXTURES / "tweets")
     assert edge_rows(call, store) == with_more(*added)
     series = call("degree", store, "-", "--window", "1d", "--every", "6h")

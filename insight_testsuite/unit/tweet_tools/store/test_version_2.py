@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import save, v1
+from helpers import save, snapshot, v1
 from warehouses import DAY, FIXTURES, ROWS, counted, edge_rows
 
 NEWER_ROWS = counted([(9 * DAY, "xy"), (10 * DAY, "yz")])
@@ -17,12 +17,25 @@ def store(tmp_path):
     return shutil.copytree(Path(__file__).parent / "version_2/warehouse", tmp_path / "w")
 
 
+def test_queries_answer_and_change_nothing(store, call):
+    before = snapshot(store)
+    assert edge_rows(call, store) == ROWS + NEWER_ROWS
+    info = json.loads(call("info", store))
+    assert (info["version"], info["days"]) == (2, 6)
+    assert [source["tweets"] for source in info["sources"]] == [None, None, None, 2]
+    assert snapshot(store) == before
+
+
 def test_rollup_of_nothing_keeps_every_row_and_the_whole_index(store, call):
     before = json.loads((store / "index.json").read_text())
     shutil.rmtree(store / "edge")  # So that it is built again from the files that the index lists.
     call("rollup", store, "/dev/null")
     assert edge_rows(call, store) == ROWS + NEWER_ROWS
-    assert json.loads((store / "index.json").read_text()) == before
+    after = json.loads((store / "index.json").read_text())
+    assert (after["version"], after["days"]) == (3, before["days"])
+    for path, entry in before["sources"].items():
+        del entry["unicode"]
+        assert after["sources"][path] == entry | {"cleaned": {}, "tweets_read": None}
 
 
 def test_its_tweets_and_its_old_counts_never_double(store, tmp_path, call):

@@ -10,11 +10,7 @@ from collections import Counter
 import pytest
 
 from helpers import jsonl, random_stream, save, snapshot, v1
-from warehouses import DAY, check_all_or_nothing, counted, edge_rows, warehouse
-
-
-def pairs(call, store):
-    return ["".join(row[5:]) for row in edge_rows(call, store)]
+from warehouses import DAY, check_all_or_nothing, counted, edge_rows, pairs, warehouse
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -1,6 +1,7 @@
 """The warehouse on real Spark processes. Each command starts a JVM, so each test does a lot."""
 
 import gzip
+import json
 import os
 import random
 import shutil
@@ -11,7 +12,7 @@ import venv
 import pytest
 
 from helpers import jsonl, random_stream, run, save, v1, v2
-from warehouses import ODD_TAGS, ROWS, restore, warehouse
+from warehouses import FLAWED, ODD_TAGS, ROWS, restore, settle, warehouse
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("java") and not os.environ.get("CI"),
@@ -117,6 +118,33 @@ def test_migration_overlap_rotation_and_forget_are_as_on_duckdb(tmp_path):
     assert both("forget", tweets / "log") == (["x,y,1", "x,z,1"], len(ROWS) + 3)
     query = "select 1) a; select * from (select 2"
     assert "Spark: " in spark("sql", store, query, *SPARK, status=1).err
+
+
+def test_corrections_repeats_strays_and_info_are_as_on_duckdb(tmp_path):
+    here = shutil.copytree(FLAWED, tmp_path / "it's [a]")
+    shutil.copy(here / "longer", here / "log")
+    stores = settle(here / "grown"), shutil.copytree(here / "grown", here / "twin")
+
+    def both(verb, *args):
+        by_spark = spark(verb, stores[0], *args, *SPARK)
+        by_duckdb = warehouse(verb, stores[1], *args)
+        assert by_spark.out == by_duckdb.out
+        return by_spark.out
+
+    for tags in ("p q r", "p q"):  # A guess, and then the entities.
+        tweet = v2(0, tags, id="9", text="#p #q #r")
+        if tags == "p q r":
+            del tweet["entities"]
+        run("add", "archive", save(tmp_path / "x", tweet), module="tweet_archive")
+        both("rollup", "archive")
+    for store in stores:
+        (day,) = store.glob("edge/*/*/*")
+        shutil.copy(day / "pairs.parquet", day / "pairs (conflicted copy).parquet")
+        shutil.copytree(day, day.with_name("day=25"))
+    rows = both("sql", EVERYTHING).split()[1:]
+    assert len(rows) == 8 and all(row.endswith(",1") for row in rows)
+    assert sorted(source["tweets"] for source in json.loads(both("info"))["sources"]) == [1, 5]
+    assert "Hive would count it" in spark("register", stores[0], status=1).err
 
 
 def test_fresh_spark_process_finds_the_table_in_the_metastore(tmp_path):

@@ -1,0 +1,90 @@
+"""What the tests of the archive share."""
+
+import json
+
+import pandas
+import pyarrow.parquet as pq
+
+import tweet_archive
+from helpers import (
+    iso_time,
+    run,
+    run_here,
+    snapshot,
+)
+from tweet_tools.archive import layout, queries, rewriting
+
+MODULE = "tweet_archive"
+BIG, NAN, YEAR = 2**62 + 1, float("nan"), 366 * 86400
+
+
+def archive(*args, **how):
+    return run(*args, module=MODULE, **how)
+
+
+def quickly(*args):
+    """Run a command in this process, and return what it says."""
+    return run_here(tweet_archive, *args)
+
+
+def add(store, *sources, topic=None):
+    return quickly("add", store, *sources, *(["--topic", topic] if topic else []))
+
+
+def tweets(store):
+    with queries.reading(store, memory=600) as opened:
+        return [json.loads(line) for line in opened.tweets([], {})]
+
+
+def table(store, name):
+    files = sorted((store / name).rglob("*.parquet"))
+    return sorted((row for path in files for row in pq.read_table(path).to_pylist()), key=str)
+
+
+def tags_of(tweet):
+    return [entry["tag"] for entry in tweet["entities"]["hashtags"]]
+
+
+def row(number, author, second=0, text="", **more):
+    core = {"id": str(number), "author_id": str(author), "created_at": iso_time(second)}
+    return {**core, "text": text, **more}
+
+
+def pointer(kind, number):
+    return [{"type": kind, "id": str(number)}]
+
+
+def pickled(folder, topic, rows, number=0, **includes):
+    stem = f"2016-03-01_2016-03-31_{topic}_keywords_alpha_beta_{number}"
+    if includes:
+        frames = {key: pandas.DataFrame(value) for key, value in includes.items()}
+        pandas.to_pickle(frames, path := folder / f"{stem}.ipickle4", protocol=4)
+    else:
+        pandas.DataFrame(rows).to_pickle(path := folder / f"{stem}.pickle4", protocol=4)
+    return path
+
+
+def check_layout(store):
+    index = json.loads((store / "index.json").read_text())
+    listed = [name for table in layout.COLUMNS for name in layout.files(index, table)]
+    assert set(snapshot(store)) == {"index.json", *listed}
+    for shelf in index["shelves"]:
+        order, previous = rewriting.ORDERS[shelf.split("/")[0]][:2], -1
+        for bucket in layout.buckets(index, shelf):
+            file = pq.ParquetFile(store / bucket.name(shelf))
+            rows = file.read().to_pylist()
+            keys = [[each[name] for name in order] for each in rows]
+            assert keys == sorted(keys) and (keys[0][0], keys[-1][0], len(rows)) == bucket
+            assert previous < bucket.first
+            assert len(rows) <= layout.MAX_ROWS or bucket.first == bucket.last
+            assert file.metadata.row_group(0).column(0).compression == "SNAPPY"
+            if shelf.startswith("tweets"):
+                assert {each["created_at"].year for each in rows} == {int(shelf[-4:])}
+            previous = bucket.last
+
+
+def contents(store):
+    """Return every row of an archive, once a query has finished any committed change."""
+    tweets(store)
+    check_layout(store)
+    return {name: table(store, name) for name in layout.COLUMNS}

@@ -1,0 +1,138 @@
+"""The folder of `--cleaned`: a text for each source, what sources held earlier, and a total.
+
+The folder lies outside the warehouse's commit. So the files themselves say what is there, and after
+a kill at any step the next rollup comes to the same end.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count, takewhile
+from pathlib import Path
+
+from tweet_tools.command.output import open_output
+from tweet_tools.export import cleaning
+from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, Entry
+from tweet_tools.warehouse.mapping import Source
+
+TOTAL = "total.txt"
+COUNT_LINE = rb"(?P<count>\d+) tweets contained unicode\.\n"
+TEXT_NAME = re.compile(
+    r"(?s)(?P<stem>.*\.[0-9a-f]{12})(\.\d+)?\.txt"
+)  # Earlier ones have a number.
+
+
+def text_of(source_path: str, folder: Path) -> Path:
+    """Return a file that no other source shares, even one with the same name in another folder."""
+    name = "pipe" if source_path.startswith(PIPE) else Path(source_path).name.lstrip(".")[:50]
+    return folder / f"{name}.{hashlib.sha256(os.fsencode(source_path)).hexdigest()[:12]}.txt"
+
+
+def texts_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.txt") if TEXT_NAME.fullmatch(path.name))
+
+
+def lines_of(text: Path) -> Iterator[bytes]:
+    """Yield the tweets' lines. An empty line parts them from the count."""
+    with open(text, "rb") as file:
+        yield from takewhile(bytes.strip, file)
+
+
+def unicode_count(text: Path) -> int | None:
+    """Return the number on a text's last line. A file without that is none of ours."""
+    with open(text, "rb") as file:
+        file.seek(max(0, text.stat().st_size - 99))
+        match = re.search(COUNT_LINE + rb"\Z", file.read())
+    return int(match["count"]) if match else None
+
+
+def holds(whole: Path, part: Path) -> bool:
+    """Return whether one text has all the lines of another, in their order."""
+    unseen = lines_of(whole)
+    return all(line in unseen for line in lines_of(part))
+
+
+def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> None:
+    """Move the texts of sources from scratch to the folder, losing no line that was there."""
+    placed = set()
+    rotated: dict[Path, Entry] = {}  # By the text that was set aside.
+    for source in sources:
+        if source.cleaned:
+            entry = catalog.sources[source.path]
+            draft = Path(source.cleaned)
+            text = text_of(source.path, folder)
+            if text.exists() and not holds(draft, text):
+                rotated[set_aside(text)] = entry
+            with open(draft, "rb") as file, open_output(str(text)) as out:
+                shutil.copyfileobj(file, out)
+            draft.unlink()
+            entry.cleaned[str(text)] = source.stamp
+            placed.add(text)
+
+    current = texts_of_present_sources(catalog, folder)
+    former = set(texts_in(folder)).difference(current, placed)
+    remove_if_held(former, holders=placed)
+    for earlier, entry in rotated.items():  # Its new name may have been rolled up before.
+        others = [text for text in current.keys() - placed if current[text].overlaps(entry)]
+        remove_if_held([earlier], holders=others)
+    write_total(folder)
+
+
+def set_aside(text: Path) -> Path:
+    names = (text.with_suffix(f".{number}.txt") for number in count(1))
+    return text.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+def texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, Entry]:
+    texts = {}
+    for path, entry in catalog.sources.items():
+        text = text_of(path, folder)
+        if text.exists() and (URI.match(path) or os.path.exists(path)):
+            texts[text] = entry
+    return texts
+
+
+def remove_if_held(texts: Iterable[Path], *, holders: Collection[Path]) -> None:
+    """Remove each text that lives on within another, as after its source was renamed or packed."""
+    by_first_line: dict[bytes, list[Path]] = {}
+    for text in texts:
+        if holders and text.exists() and unicode_count(text) is not None:
+            by_first_line.setdefault(next(lines_of(text), b"\n"), []).append(text)
+    if not by_first_line:
+        return
+    for holder in holders:
+        with open(holder, "rb") as file:
+            found = set(by_first_line).intersection(file)
+        for first_line in found:
+            for text in by_first_line[first_line]:
+                if text.exists() and holds(holder, text):
+                    text.unlink()
+
+
+def write_total(folder: Path) -> None:
+    total = sum(unicode_count(text) or 0 for text in texts_in(folder))
+    with open_output(str(folder / TOTAL)) as out:
+        out.write(cleaning.count_line(total).lstrip())
+
+
+def texts_from(entries: Iterable[Entry]) -> list[Path]:
+    """Return all that was cleaned from some sources and is still there, earlier texts too."""
+    latest = {Path(text) for entry in entries for text in entry.cleaned}
+    found = []
+    for folder in sorted({text.parent for text in latest}):
+        for text in texts_in(folder):
+            without_number = text.with_name(TEXT_NAME.sub(r"\g<stem>.txt", text.name))
+            if without_number in latest and unicode_count(text) is not None:
+                found.append(text)
+    return found
+
+
+def remove(texts: Collection[Path]) -> None:
+    for text in texts:
+        text.unlink()
+    for folder in {text.parent for text in texts}:
+        write_total(folder)
