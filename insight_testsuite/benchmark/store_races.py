@@ -46,6 +46,18 @@ def archive(track: Track) -> Races:
     network = Entry("`network`", program("archive", "network", store, links), links)
     yield "archive, exports", [query("`tweets`, all", "tweets"), network]
     shutil.rmtree(pickles)
+    copy = track.folder / "copy"
+
+    def restore() -> None:
+        emptying(copy)()
+        shutil.copytree(store, copy)
+
+    def forget(option: str, value: object) -> Entry:
+        command = program("archive", "forget", copy, option, value)
+        return Entry(f"`forget {option}`", command, before=restore)
+
+    yield "archive, removals", [forget("--user", author), forget("--topic", "elections")]
+    shutil.rmtree(copy)
 
 
 def archive_json(track: Track) -> Races:
@@ -81,6 +93,10 @@ def warehouse(track: Track) -> Races:
     commands = [program("warehouse", "graph", store, path, "--min-count", 2) for path in paths]
     entries = [Entry(p.suffix, c, p) for p, c in zip(paths, commands, strict=True)]
     yield "`graph --min-count 2`", entries
+    yield (
+        "warehouse",
+        [Entry("`info`", f"{program('warehouse', 'info', store)} >{shell(out)}", out)],
+    )
 
 
 RACES = {race.__name__: race for race in (archive, archive_json, warehouse)}

@@ -35,11 +35,12 @@ def archive_around(path: str) -> Path | None:
 
 def end_of_parquet(path: Path) -> bytes | None:
     """Return the last bytes of a Parquet file, or None if it is missing or cut short."""
-    if not path.is_file():
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, path.stat().st_size - FILE_END))
+            end = file.read()
+    except FileNotFoundError:  # One that merely may not be read is not lost.
         return None
-    with open(path, "rb") as file:
-        file.seek(max(0, path.stat().st_size - FILE_END))
-        end = file.read()
     return end if end.endswith(PARQUET_MARK) else None
 
 

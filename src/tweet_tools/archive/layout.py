@@ -126,8 +126,8 @@ def network_twin(name: str) -> str:
     return name.replace("tweets/", "network/", 1)
 
 
-def year_of(name: str) -> int:
-    return int(Path(name).parent.name)
+def year_of(file: Path) -> int:
+    return int(file.parent.name)
 
 
 def files(index: Json, table: str, keys: Sequence[int] = ()) -> list[str]:

@@ -17,7 +17,7 @@ from tweet_tools.export.escaping import storable
 from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.store import duck
 
-Tests = dict[str, Any]  # Conditions in SQL, each with the value of its one parameter.
+Tests = dict[str, Sequence[Any]]  # Conditions in SQL, each with the values of its parameters.
 
 
 def folded(texts: str) -> str:
@@ -29,6 +29,15 @@ def all_of(tests: Tests) -> str:
     return " AND ".join(tests) or "true"
 
 
+def values_of(tests: Tests) -> list[Any]:
+    return [value for values in tests.values() for value in values]
+
+
+def among(numbers: Sequence[int]) -> str:
+    """A parameter for each is much quicker than one for the list."""
+    return f"IN ({', '.join('?' for _ in numbers)})"
+
+
 # Snapshots go by `last_seen`. One without it goes among them by its count of tweets, which grows
 # unless tweets are deleted; so it is compared with the highest count that the others had reached.
 SNAPSHOTS = """
@@ -37,6 +46,8 @@ SELECT *, CASE WHEN last_seen IS NULL THEN tweet_count
 FROM users WHERE {chosen}"""
 TIE_BREAKERS = ["tweet_count", "followers_count", *layout.USER]
 OLDEST_FIRST = ", ".join(f"{key} NULLS FIRST" for key in ["reached", "last_seen", *TIE_BREAKERS])
+
+IS_CONTEXT = "parse_filename(parse_dirpath(filename)) = 'context'"
 
 # The v1.1 API names no conversation, so a reply without one belongs to that of its parent.
 THREAD = """
@@ -61,10 +72,8 @@ class Archive:
 
     def use(self, table: str, keys: Sequence[int] = ()) -> None:
         """Make a table a view: all its files, or only those that can hold some keys."""
-        self.use_files(table, layout.files(self.index, table, keys))
-
-    def use_files(self, table: str, names: Iterable[str]) -> None:
-        duck.view(self.db, table, archive_files(self.root, names), layout.COLUMNS[table])
+        files = archive_files(self.root, layout.files(self.index, table, keys))
+        duck.view(self.db, table, files, layout.COLUMNS[table])
 
     def topics(self) -> dict[str, int]:
         self.use("tweets")
@@ -85,24 +94,25 @@ class Archive:
         """Return the tests for tweets of a period, that match something in each list given."""
         tests: Tests = {}
         if topics:
-            tests["list_has_any(topics, ?)"] = self.known_topics(topics)
+            tests["list_has_any(topics, ?)"] = [self.known_topics(topics)]
         if hashtags:
             stored, asked = "hashtags", "?::VARCHAR[]"
             if not match_case:
                 stored, asked = folded(stored), folded(asked)
             wanted = [storable(tag.removeprefix("#")) for tag in hashtags]
-            tests[f"list_has_any({stored}, {asked})"] = wanted
+            tests[f"list_has_any({stored}, {asked})"] = [wanted]
         if since is not None:
-            tests["created_at >= to_timestamp(?)"] = since
+            tests["created_at >= to_timestamp(?)"] = [since]
         if until is not None:
-            tests["created_at < to_timestamp(?)"] = until
+            tests["created_at < to_timestamp(?)"] = [until]
         if ids:
-            tests["id IN ?"] = ids
+            tests[f"id {among(ids)}"] = ids
         if conversations:
             self.use("tweets")
             self.use("context")
             self.db.execute(THREAD, [conversations])
-            tests["coalesce(conversation_id IN ?, id IN (FROM thread))"] = conversations
+            in_thread = f"coalesce(conversation_id {among(conversations)}, id IN (FROM thread))"
+            tests[in_thread] = conversations
         return tests
 
     def known_topics(self, topics: Sequence[str]) -> list[str]:
@@ -120,21 +130,22 @@ class Archive:
     ) -> Iterator[str]:
         """Yield bare v2 tweets as JSON, in time order. A year at a time keeps the sort small."""
         if users:
-            tests = tests | {"author_id IN ?": users}
-        names = layout.files(self.index, "tweets", users)
-        archive_files(self.root, names)  # A lost one must fail before any tweet is printed.
-        years = set(map(layout.year_of, names))
+            tests = tests | {f"author_id {among(users)}": users}
+        collected = archive_files(self.root, layout.files(self.index, "tweets", users))
+        years = set(map(layout.year_of, collected))
+        context = []
         if with_context:
+            context = archive_files(self.root, layout.files(self.index, "context"))
             self.use("context")
             in_context = duck.rows(self.db, f"SELECT DISTINCT {layout.YEAR} FROM context")
             years.update(year for (year,) in in_context)
         for year in sorted(years):
-            self.use_files("tweets", [name for name in names if layout.year_of(name) == year])
-            rows = "SELECT *, false AS is_context FROM tweets"
-            if with_context:
-                rows += f" UNION ALL SELECT *, true FROM context WHERE {layout.within_year(year)}"
-            chosen = f"FROM ({rows}) WHERE {all_of(tests)} ORDER BY created_at, id"
-            for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", [*tests.values()]):
+            # One scan of both kinds of file, because DuckDB runs out of memory on sorting a union.
+            files = [path for path in collected if layout.year_of(path) == year] + context
+            rows = duck.with_file_names(self.db, files).filter(layout.within_year(year))
+            rows.select(f"*, {IS_CONTEXT} AS is_context").create_view("of_year")
+            chosen = f"FROM of_year WHERE {all_of(tests)} ORDER BY created_at, id"
+            for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", values_of(tests)):
                 yield line
 
     def user_id(self, user: int | str) -> int:
@@ -168,12 +179,12 @@ class Archive:
         for table in ("network", "users", "tweets"):
             self.use(table)
         chosen = "true"
-        values = list(tests.values())
+        values = values_of(tests)
         if tests:
             chosen += f" AND tweet_id IN (SELECT id FROM tweets WHERE {all_of(tests)})"
         if users:
-            chosen += " AND (source_id IN ? OR target_id IN ?)"
-            values += [users, users]
+            chosen += f" AND (source_id {among(users)} OR target_id {among(users)})"
+            values += [*users, *users]
         self.db.execute(
             f"""CREATE TABLE links AS SELECT source_id, target_id, kind, count(*) AS weight
             FROM network WHERE {chosen} GROUP BY ALL""",

@@ -71,6 +71,12 @@ def view(db: Connection, name: str, files: Iterable[Path], columns: Mapping[str,
         db.sql(f"SELECT {nulls} WHERE false").create_view(name)
 
 
+def with_file_names(db: Connection, files: Iterable[Path]) -> duckdb.DuckDBPyRelation:
+    """Return the rows of one or more Parquet files, each with its file's path as `filename`."""
+    paths = [glob.escape(str(path)) for path in files]
+    return db.read_parquet(paths, filename=True, hive_partitioning=False)
+
+
 def rows(db: Connection, query: str, values: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
     """Yield a query's rows, starting it only when the first is asked for."""
     yield from stream(db.execute(query, values))

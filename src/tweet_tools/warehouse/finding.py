@@ -147,7 +147,7 @@ class Finder:
         return os.path.isfile(path) and probe(path) is not Finding.NOTHING
 
     def if_as_before(self, path: str, stamp: Stamp) -> list[Source]:
-        """Return a source that is not in the arguments, if it is unchanged and no archive's part."""
+        """Return a source outside the arguments, if it is unchanged and no archive's part."""
         entry = self.update.catalog.sources.get(path, Entry())
         if path in self.named or stamp != entry.last_stamp or archive_around(path):
             return []

@@ -66,8 +66,7 @@ class DuckEngine:
             "CREATE TABLE owners AS SELECT unnest(?) AS name, unnest(?) AS source",
             [[path.name for path in numbers], list(numbers.values())],
         )
-        files = [glob.escape(str(path)) for path in numbers]
-        tweets = self.db.read_parquet(files, filename=True, hive_partitioning=False)
+        tweets = duck.with_file_names(self.db, numbers)
         tweets.join(self.db.table("owners"), "parse_filename(filename) = name").create_view(name)
 
     def view_edge(self, root: Path, days: Sequence[int]) -> None:

@@ -36,6 +36,7 @@ DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.variable.substitute": "false",  # A "${…}" in a path is text.
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": "16",  # Else a task for each day.
 }
 NO_LOG = """rootLogger.level = off
 rootLogger.appenderRef.none.ref = none

@@ -164,6 +164,13 @@ def test_repair_in_steps_says_what_is_still_lost(store, source, tmp_path):
     assert contents(store) == before
 
 
+def test_stray_file_is_neither_read_nor_touched(store):
+    (bucket,) = store.glob("tweets/2016/*")
+    stray = shutil.copy(bucket, bucket.with_stem("bucket (conflicted copy)"))
+    quickly("forget", store, "--user", 7)
+    assert ids(store) == [2, 5, 6] and stray.exists()
+
+
 def test_lost_links_need_no_source(store):
     before = contents(store)
     shutil.rmtree(store / "network")

@@ -67,6 +67,13 @@ def test_cut_hashtags_of_an_unchanged_archive_go(here, call):
     assert pairs(call, store) == ["aflood1", "xy1"]
 
 
+def test_and_so_do_those_that_version_1_counted(here, call):
+    store = settle(here / "of_cut")
+    assert pairs(call, store) == ["aflo1"]
+    call("rollup", store, here / "archive")
+    assert pairs(call, store) == ["aflood1", "xy1"]
+
+
 def test_context_that_was_counted_as_a_source_goes(here, call):
     store = settle(here / "of_parts")
     assert pairs(call, store) == ["aflood1", "aflood1", "xy1"]

@@ -105,6 +105,12 @@ def test_lost_files_are_rebuilt_or_named(tmp_path, call):
     assert "is missing" in warehouse("rollup", store, "/dev/null", status=1).err
 
 
+def test_queries_stay_whole_without_the_files_of_sources(tmp_path, call):
+    store, _ = restore(tmp_path)
+    shutil.rmtree(store / "sources")
+    assert edge_rows(call, store) == ROWS
+
+
 def test_migration_is_all_or_nothing(tmp_path, call):
     store, tweets = restore(tmp_path)
     (tweets / "early").unlink()

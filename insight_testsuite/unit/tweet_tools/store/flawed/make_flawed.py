@@ -9,7 +9,8 @@ python make_flawed.py /tmp/first/src /tmp/second/src
 | grown | Or it did so after `log` had become `longer`. |
 | moved | Or after it had been renamed `log.1`. |
 | of_archive | It rolled up `archive`, before and after that got the original of a cut retweet. |
-| of_parts | It rolled up `archive`, and its context as a source too. |
+| of_cut | The first release rolled it up before that. |
+| of_parts | The second rolled up `archive`, and its context as a source too. |
 """
 
 import json
@@ -21,7 +22,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PLACE = Path("/tmp/flawed-stores")  # The indexes name it.
-KEPT = "version_1 migrated grown moved of_archive of_parts archive log longer text".split()
+KEPT = "version_1 migrated grown moved of_archive of_cut of_parts archive log longer text".split()
 
 
 def tweet(number, tags, **more):
@@ -74,6 +75,8 @@ def make_from_archive():
     for source in ("cut", "original"):
         second_release("tweet_archive", "add", "archive", source, "--topic", source)
         second_release("edge_warehouse", "rollup", "of_archive", "archive")
+        if source == "cut":
+            first_release("rollup", "of_cut", "archive")
     second_release("edge_warehouse", "rollup", "of_parts", "archive/index.json", "archive/context")
 
 
