@@ -67,6 +67,9 @@ UNKNOWN = {
         FROM asked_users ANTI JOIN users USING (id)
         ANTI JOIN stored ON stored.author_id = asked_users.id""",
 }
+REPLIES_LEFT = """
+SELECT count(*) FROM network
+WHERE kind = 'replied_to' AND target_id IN (FROM asked_users) AND tweet_id NOT IN (FROM gone)"""
 
 HAS_TOPIC = "list_has_any(topics, getvariable('topics'))"
 OTHER_TOPICS = "[each FOR each IN topics IF NOT list_contains(getvariable('topics'), each)]"
@@ -130,6 +133,9 @@ def plan_for_tweets(archive: Archive, *, users: Collection[int], ids: Collection
         if count:
             first = duck.rows(db, f"{query} ORDER BY ALL LIMIT {NAMED}")
             notes.append(f"{title} ({count}): {', '.join(str(number) for (number,) in first)}")
+    replies = duck.only_value(db, REPLIES_LEFT)
+    if replies:
+        notes.append(f"others' replies to these users, which stay with their links: {replies}")
     recipe = WITHOUT_TWEETS if any(counts.values()) else None
     return Removal(recipe, things=[listed], notes=notes)
 

@@ -49,7 +49,10 @@ def links(store):
 
 def test_user_goes_with_tweets_context_profiles_and_links(store):
     said = archive("forget", store, "--user", "@U7").err
-    assert said == "removed tweets: 2, context tweets: 1, links: 3, profile snapshots: 1\n"
+    assert said.splitlines() == [
+        "removed tweets: 2, context tweets: 1, links: 3, profile snapshots: 1",
+        "others' replies to these users, which stay with their links: 1",
+    ]
     left = contents(store)
     assert ids(store) == [2, 5, 6] and links(store) == [(9, "replied_to", 7)]
     assert [profile["id"] for profile in left["users"]] == [8, 9] and not left["context"]
