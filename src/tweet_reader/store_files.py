@@ -33,12 +33,16 @@ def archive_around(path: str) -> Path | None:
     return None
 
 
+def last_bytes(path: Path, count: int) -> bytes:
+    with open(path, "rb") as file:
+        file.seek(max(0, path.stat().st_size - count))
+        return file.read()
+
+
 def end_of_parquet(path: Path) -> bytes | None:
     """Return the last bytes of a Parquet file, or None if it is missing or cut short."""
     try:
-        with open(path, "rb") as file:
-            file.seek(max(0, path.stat().st_size - FILE_END))
-            end = file.read()
+        end = last_bytes(path, FILE_END)
     except FileNotFoundError:  # One that merely may not be read is not lost.
         return None
     return end if end.endswith(PARQUET_MARK) else None

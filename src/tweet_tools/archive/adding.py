@@ -85,4 +85,4 @@ def report(intakes: list[Intake]) -> Summary:
     warnings = [tally.warning()]
     if rejected["tweets"]:
         warnings.append(f"tweets not stored, {WANT}: {rejected['tweets']}")
-    return Summary(lines, warning="; ".join(filter(None, warnings)))
+    return Summary(lines, warnings)

@@ -50,12 +50,12 @@ class Addition:
             raise Failure(f"{self.unread[0]}; a repair needs every source. Nothing has changed")
         rebuilt = repair.rebuild_lost_links(self.change)
         lines = [*dropped, *rebuilt, *summary.lines, self.growth_since(before)]
-        warnings = [summary.warning]
+        warnings = list(summary.warnings)
         shortfall = before_loss - layout.count_tweets(index)
         if shortfall > 0:
             lines.append(f"fewer tweets than before the loss: {shortfall}; add their sources too")
             warnings.append(lines[-1])
-        return Summary(lines, warning="; ".join(filter(None, warnings)))
+        return Summary(lines, warnings)
 
     def read(self, offers: list[Offer]) -> Summary:
         if not offers:

@@ -141,8 +141,7 @@ def plan_for_tweets(archive: Archive, *, users: Collection[int], ids: Collection
 
 
 def plan_for_topics(archive: Archive, topics: Sequence[str]) -> Removal:
-    stored = list(dict.fromkeys(archive.known_topics(topics)))
-    archive.db.execute("SET VARIABLE topics = ?", [stored])
-    counts = archive.topics()
-    things = [f"the topic {topic!r} from tweets: {counts[topic]}" for topic in stored]
+    counts = archive.known_topics(topics)
+    archive.db.execute("SET VARIABLE topics = ?", [list(counts)])
+    things = [f"the topic {topic!r} from tweets: {count}" for topic, count in counts.items()]
     return Removal(WITHOUT_TOPICS, things=things, notes=[])

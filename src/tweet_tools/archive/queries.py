@@ -70,10 +70,11 @@ class Archive:
     index: Json
     db: duck.Connection
 
-    def use(self, table: str, keys: Sequence[int] = ()) -> None:
-        """Make a table a view: all its files, or only those that can hold some keys."""
+    def use(self, table: str, keys: Sequence[int] = ()) -> list[Path]:
+        """Make a table a view of its files, or of those that can hold some keys. Return them."""
         files = archive_files(self.root, layout.files(self.index, table, keys))
         duck.view(self.db, table, files, layout.COLUMNS[table])
+        return files
 
     def topics(self) -> dict[str, int]:
         self.use("tweets")
@@ -94,7 +95,7 @@ class Archive:
         """Return the tests for tweets of a period, that match something in each list given."""
         tests: Tests = {}
         if topics:
-            tests["list_has_any(topics, ?)"] = [self.known_topics(topics)]
+            tests["list_has_any(topics, ?)"] = [list(self.known_topics(topics))]
         if hashtags:
             stored, asked = "hashtags", "?::VARCHAR[]"
             if not match_case:
@@ -115,15 +116,16 @@ class Archive:
             tests[in_thread] = conversations
         return tests
 
-    def known_topics(self, topics: Sequence[str]) -> list[str]:
-        """Return some topics as they are stored. One that no tweet has is most likely mistyped."""
+    def known_topics(self, topics: Sequence[str]) -> dict[str, int]:
+        """Return some topics as they are stored, with their numbers of tweets. One that no tweet
+        has is most likely mistyped."""
         known = self.topics()
         stored = list(map(storable, topics))
         for topic in stored:
             if topic not in known:
                 listed = ", ".join(map(repr, known)) or "none"
                 raise Failure(f"no tweet has the topic {topic!r}; the archive has: {listed}")
-        return stored
+        return {topic: known[topic] for topic in stored}
 
     def tweets(
         self, users: Sequence[int], tests: Tests, *, with_context: bool = False
@@ -135,8 +137,7 @@ class Archive:
         years = set(map(layout.year_of, collected))
         context = []
         if with_context:
-            context = archive_files(self.root, layout.files(self.index, "context"))
-            self.use("context")
+            context = self.use("context")
             in_context = duck.rows(self.db, f"SELECT DISTINCT {layout.YEAR} FROM context")
             years.update(year for (year,) in in_context)
         for year in sorted(years):

@@ -76,9 +76,12 @@ def move_aside(target: Path) -> Path | None:
     """Give a file that holds anything the first free name of NAME.1, NAME.2…, and return that."""
     if not target.exists() or target.stat().st_size == 0:
         return None
-    names = (f"{target}.{number}" for number in count(1))
-    free_name = next(name for name in names if not os.path.lexists(name))
-    return target.rename(free_name)
+    return take_free_name(target, (f"{target}.{number}" for number in count(1)))
+
+
+def take_free_name(file: Path, names: Iterable[str | Path]) -> Path:
+    """Rename a file to the first of some names that is not taken, and return that."""
+    return file.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 @contextmanager

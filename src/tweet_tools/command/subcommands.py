@@ -26,7 +26,7 @@ class Summary(NamedTuple):
     """What reading some sources came to."""
 
     lines: list[str]
-    warning: str = ""  # The one line that even --quiet prints, if records were lost.
+    warnings: Sequence[str] = ()  # Even --quiet prints these, as one line. Some may be empty.
 
 
 class WrongCall(Exception):
@@ -129,8 +129,8 @@ def conclude(summary: Summary, unread: Sequence[str], *, quiet: bool) -> None:
     """Print the summary; and if sources could not be read, name them and fail."""
     if not quiet:
         say("\n".join(summary.lines))
-    elif summary.warning:
-        say(summary.warning)
+    elif any(summary.warnings):
+        say("; ".join(filter(None, summary.warnings)))
     if unread:
         say("\n".join(unread))
         raise Failure(f"sources not read: {len(unread)}; the others are in. Repair these and rerun")

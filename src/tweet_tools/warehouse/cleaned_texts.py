@@ -14,16 +14,16 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import count, takewhile
 from pathlib import Path
 
-from tweet_tools.command.output import open_output
+from tweet_reader.store_files import last_bytes
+from tweet_tools.command.output import open_output, take_free_name
 from tweet_tools.export import cleaning
 from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, Entry
 from tweet_tools.warehouse.mapping import Source
 
 TOTAL = "total.txt"
 COUNT_LINE = rb"(?P<count>\d+) tweets contained unicode\.\n"
-TEXT_NAME = re.compile(
-    r"(?s)(?P<stem>.*\.[0-9a-f]{12})(\.\d+)?\.txt"
-)  # Earlier ones have a number.
+# An earlier text has a number after its hash.
+TEXT_NAME = re.compile(r"(?s)(?P<stem>.*\.[0-9a-f]{12})(\.\d+)?\.txt")
 
 
 def text_of(source_path: str, folder: Path) -> Path:
@@ -44,9 +44,7 @@ def lines_of(text: Path) -> Iterator[bytes]:
 
 def unicode_count(text: Path) -> int | None:
     """Return the number on a text's last line. A file without that is none of ours."""
-    with open(text, "rb") as file:
-        file.seek(max(0, text.stat().st_size - 99))
-        match = re.search(COUNT_LINE + rb"\Z", file.read())
+    match = re.search(COUNT_LINE + rb"\Z", last_bytes(text, 99))
     return int(match["count"]) if match else None
 
 
@@ -83,8 +81,7 @@ def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> N
 
 
 def set_aside(text: Path) -> Path:
-    names = (text.with_suffix(f".{number}.txt") for number in count(1))
-    return text.rename(next(name for name in names if not os.path.lexists(name)))
+    return take_free_name(text, (text.with_suffix(f".{number}.txt") for number in count(1)))
 
 
 def texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, Entry]:
@@ -98,15 +95,18 @@ def texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, Entry
 
 def remove_if_held(texts: Iterable[Path], *, holders: Collection[Path]) -> None:
     """Remove each text that lives on within another, as after its source was renamed or packed."""
+    if not holders:
+        return
     by_first_line: dict[bytes, list[Path]] = {}
     for text in texts:
-        if holders and text.exists() and unicode_count(text) is not None:
+        if text.exists() and unicode_count(text) is not None:
             by_first_line.setdefault(next(lines_of(text), b"\n"), []).append(text)
     if not by_first_line:
         return
+    first_lines = set(by_first_line)
     for holder in holders:
         with open(holder, "rb") as file:
-            found = set(by_first_line).intersection(file)
+            found = first_lines.intersection(file)
         for first_line in found:
             for text in by_first_line[first_line]:
                 if text.exists() and holds(holder, text):

@@ -46,8 +46,8 @@ class Engine(Protocol):
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         """Make Parquet files a view. With no files it is empty."""
 
-    def view_by_source(self, name: str, sources: Sequence[Sequence[Path]]) -> None:
-        """Make the files of some sources' tweets a view, with each one's number as `source`."""
+    def view_by_source(self, name: str, numbers: Mapping[Path, int]) -> None:
+        """Make some files of tweets a view, with the number of each one's source as `source`."""
 
     def view_edge(self, root: Path, days: Sequence[int]) -> None:
         """Make some days of a warehouse's partitioned table the view `edge`."""

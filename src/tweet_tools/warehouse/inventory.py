@@ -20,14 +20,14 @@ SELECT source, sum(tweets) FROM (
 
 def count_tweets(root: Path, sources: Mapping[str, Entry], engine: Engine) -> dict[str, int]:
     """Return each source's distinct tweets with a pair, if it is known by tweets, not counts."""
-    files = {}
-    for path, entry in sources.items():
-        if entry.stamp is not None:
-            files[path] = [root / file.name for file in entry.files]
-    paths = list(files)
+    paths = [path for path, entry in sources.items() if entry.stamp is not None]
+    numbers = {}
+    for number, path in enumerate(paths):
+        for file in sources[path].files:
+            numbers[root / file.name] = number
     counts = dict.fromkeys(paths, 0)
-    if any(files.values()):
-        engine.view_by_source("by_source", list(files.values()))
+    if numbers:
+        engine.view_by_source("by_source", numbers)
         for number, tweets in engine.query(DISTINCT_TWEETS).rows:
             counts[paths[number]] = int(tweets)
     return counts

@@ -60,8 +60,7 @@ class DuckEngine:
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         duck.view(self.db, name, files, columns)
 
-    def view_by_source(self, name: str, sources: Sequence[Sequence[Path]]) -> None:
-        numbers = {path: number for number, files in enumerate(sources) for path in files}
+    def view_by_source(self, name: str, numbers: Mapping[Path, int]) -> None:
         self.db.execute(
             "CREATE TABLE owners AS SELECT unnest(?) AS name, unnest(?) AS source",
             [[path.name for path in numbers], list(numbers.values())],

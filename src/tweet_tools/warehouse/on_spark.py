@@ -72,8 +72,7 @@ class SparkEngine:
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         self.frame(files, columns).createOrReplaceTempView(name)
 
-    def view_by_source(self, name: str, sources: Sequence[Sequence[Path]]) -> None:
-        numbers = {path: number for number, files in enumerate(sources) for path in files}
+    def view_by_source(self, name: str, numbers: Mapping[Path, int]) -> None:
         rows = [(path.name, number) for path, number in numbers.items()]
         owners = self.spark.createDataFrame(rows, "name STRING, source INT")
         tweets = self.frame(list(numbers), TWEETS).withColumn("name", col("_metadata.file_name"))

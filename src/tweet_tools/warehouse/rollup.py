@@ -62,7 +62,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
         lines.append(f"files of an archive that are no longer sources of their own: {len(parts)}")
     if replaced:
         lines.append(f"sources of version 1 that are now known by their tweets: {len(replaced)}")
-    return Summary(lines, warning=tally.warning())
+    return Summary(lines, warnings=[tally.warning()])
 
 
 def read_sources(finder: Finder) -> list[Read]:
