@@ -28,7 +28,7 @@ class Remark(NamedTuple):
 
     text: str
     below_window: int | None = None  # Then it matters only to a window of fewer seconds.
-    names_fields: bool = False  # Whether it says which fields were used.
+    is_on_fields: bool = False  # Whether it says how a table's fields were read.
 
 
 @dataclass
@@ -42,6 +42,7 @@ class Batch:
     notices: int = 0
     remarks: list[Remark] = field(default_factory=list)
     # The rest is about their file.
+    sheet: str = ""  # Of a workbook that has several. Each counts as a file.
     file_start: bytes = b""
     is_collection: bool = False  # Then the file is no stream, and must be sorted.
     seems_other: str = ""  # Why it is passed over, unless it has tweets: as FILE: cause.

@@ -22,6 +22,7 @@ from tweet_reader.raw.packaging import (
     widen_pipe,
 )
 from tweet_reader.raw.sample import Sample, first_bytes
+from tweet_reader.raw.zips import open_file
 
 SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
 
@@ -35,7 +36,7 @@ class Description(NamedTuple):
 
 
 def examine_file(path: str, parser: Parser) -> Description:
-    with open(path, "rb") as file, naming(path):
+    with naming(path), open_file(path) as file:
         packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK), path)
         sample = Sample(path, chunks_of(blocks, packaging, path), is_live=False)
         return examine(sample, packaging, parser)
@@ -62,7 +63,7 @@ def parse_stream(
 
 
 def read_file(path: str, description: Description, parser: Parser) -> Iterator[Batch]:
-    with open(path, "rb", buffering=0) as file:
+    with naming(path), open_file(path, buffering=0) as file:
         blocks = apply_packaging(read_blocks(file), description.packaging)
         chunks = chunks_of(read_ahead(blocks), description.packaging, path)
         yield from with_sizes(read(Source(path, chunks), description, parser), file)

@@ -6,13 +6,18 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from average_degree import Failure
-from tweet_reader.store_files import INDEX, archive_around, is_archive_index
+from tweet_reader.errors import Refusal, naming
+from tweet_reader.personal_archive import without_viewers
+from tweet_reader.raw import zips
+from tweet_reader.store_files import INDEX, archive_around, is_archive_index, is_archives_start
 
 # academictwitteR saves each v2 page as two files: its tweets, and its `includes`.
 TWEETS_FILE = re.compile(r"data_(?P<ending>\d*\.json)$")
 INCLUDES_FILE = re.compile(r"\busers_\d*\.json$")
+NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def is_pipe(path: str) -> bool:
@@ -45,10 +50,10 @@ def with_whole_archives(paths: Sequence[str], *, allow_parts: bool) -> list[str]
     return kept
 
 
-def list_files(path: str, seen: set[str]) -> Iterator[str]:
-    """Yield a folder's files in path order: none that is hidden, and none twice through links.
+def list_files(path: str, seen: set[str]) -> list[str]:
+    """Return a folder's files in path order: none that is hidden, and none twice through links.
     The real path of each file and folder is added to `seen`."""
-    return walk(path, os.path.realpath(path), seen)
+    return without_viewers(list(walk(path, os.path.realpath(path), seen)))
 
 
 def walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
@@ -66,9 +71,44 @@ def walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
                 continue
             child = os.path.join(path, name)
             if os.path.islink(child):
-                yield from list_files(child, seen)
+                yield from walk(child, os.path.realpath(child), seen)
             else:  # Asking the system for every real path would be slow.
                 yield from walk(child, os.path.join(real_path, name), seen)
+
+
+def with_zips_as_folders(paths: list[str]) -> list[str]:
+    files = []
+    for path in paths:
+        with naming(path):
+            members = zips.members_of(path) if os.path.isfile(path) else None
+            if members and any(map(is_zipped_index, members)):
+                raise Refusal("it holds a tweet archive; unpack it")
+        files += without_viewers(members) if members else [path]
+    return files
+
+
+def is_zipped_index(path: str) -> bool:
+    if os.path.basename(path) != INDEX:
+        return False
+    with zips.open_file(path) as file:
+        return is_archives_start(file)
+
+
+def partitions_of(path: str) -> dict[str, str]:
+    """Return the columns that the folders right above a file stand for.
+
+    >>> partitions_of("/a=1/tweets/lang=en/day=2016-03-24%2017/part-0.parquet")
+    {'day': '2016-03-24 17', 'lang': 'en'}
+    """
+    columns: dict[str, str] = {}
+    if is_pipe(path):
+        return columns
+    for folder in Path(os.path.abspath(path)).parents:
+        name, sign, value = folder.name.partition("=")
+        if not name or not sign:
+            break
+        columns.setdefault(name, "" if value == NO_PARTITION else unquote(value))
+    return columns
 
 
 def redirected_file() -> str | None:

@@ -10,18 +10,33 @@ from typing import Any
 from average_degree import MAX_HASHTAGS, Damaged, Json
 from tweet_reader.batch import Batch, Remark
 from tweet_reader.fields.cells import BadCell, is_blank
-from tweet_reader.fields.conventions import GRAINS, Conventions
-from tweet_reader.fields.date_order import DateOrder, TimeColumn, Times
+from tweet_reader.fields.conventions import Conventions
+from tweet_reader.fields.date_order import DateOrder
 from tweet_reader.fields.evidence import Evidence
 from tweet_reader.fields.hashtags import listed_tags, texts_that_add, with_written_tags
 from tweet_reader.fields.iso_time import format_time
 from tweet_reader.fields.page import Page
 from tweet_reader.fields.roles import first_filled
+from tweet_reader.fields.time_column import TimeColumn
+from tweet_reader.fields.times import Times
+from tweet_reader.fields.timing import GRAINS
 from tweet_reader.fields.tweets import TweetMaker
 from tweet_reader.parser import Parser
 from tweet_reader.raw.json_text import Numbered
 
-SHOWN_ROLES = ("hashtags", "text", "id", "author_id", "author", "language", "original", "retweet")
+# As the summary calls them, each with the roles whose best fields it shows.
+SHOWN_ROLES = {
+    "text": ["text"],
+    "hashtags": ["hashtags"],
+    "id": ["id"],
+    "author": ["author_id", "author"],
+    "language": ["language"],
+    "retweet": ["original", "original_id", "references", "reposter_id", "retweet"],
+}
+# With these, a row's hashtags may be its original's.
+ORIGINALS_ROLES = ["original", "original_hashtags", "original_text", "referred_text"]
+OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
+ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
 spelt_time = lru_cache(maxsize=4096)(format_time)
 
 
@@ -29,7 +44,7 @@ def batch_of(
     page: Page, column: TimeColumn, conventions: Conventions, evidence: Evidence, parser: Parser
 ) -> Batch:
     """Read a page that the evidence settles."""
-    times = column.under(evidence.date_order)
+    times, ids_gave_offsets = column.in_utc(evidence.date_order)
     tags = None
     if not (parser.needs_tweets or page.bad_lines or None in times):
         tags = hashtags_alone(page, conventions)
@@ -46,14 +61,18 @@ def batch_of(
     if any(times):
         order = evidence.date_order if column.by_order else DateOrder()
         batch.remarks = remarks_on(page, conventions, order)
+        if ids_gave_offsets:
+            batch.remarks.append(Remark(OFFSETS_FROM_IDS, is_on_fields=True))
+        rounded = filter(evidence.has_rounded_ids, page.roles.get("id", [])[:1])
+        if conventions.has_rounded_ids or any(rounded):
+            batch.remarks.append(Remark(ROUNDED_IDS, is_on_fields=True))
     return batch
 
 
 def hashtags_alone(page: Page, conventions: Conventions) -> list[Any] | None:
     """Return each row's hashtags without making tweets, which is much quicker. Return None if an
     original may have better ones, or if a row is damaged."""
-    originals_roles = ["original", "original_hashtags", "original_text"]
-    fields = [name for role in originals_roles for name in page.roles.get(role, ())]
+    fields = [name for role in ORIGINALS_ROLES for name in page.roles.get(role, ())]
     if not all(map(is_blank, first_filled(page.columns, fields))):
         return None
     listed = listed_tags(page.columns, page.roles.get("hashtags", ()), len(page))
@@ -83,7 +102,7 @@ def records_of(
 
 def with_time(tweet: Json | BadCell, time: int | None, time_text: str) -> Json | Damaged:
     if time is None:
-        cure = "see --time-format and --column time=NAME"
+        cure = "see --time-format, --column time=NAME and --column offset=NAME"
         return Damaged(f"no readable time in {time_text!a:.50}; {cure}")
     if isinstance(tweet, BadCell):
         return Damaged(f"its hashtags are {tweet}")
@@ -92,16 +111,21 @@ def with_time(tweet: Json | BadCell, time: int | None, time_text: str) -> Json |
 
 
 def remarks_on(page: Page, conventions: Conventions, order: DateOrder) -> list[Remark]:
-    used = {"time": " + ".join(conventions.time_fields)}
-    if order.is_settled:
-        used["time"] += f" ({order.possible[0]})"
-    for role in SHOWN_ROLES:
-        if role in page.roles:
-            used[role] = page.roles[role][0]
-    used.setdefault("hashtags", "(from the text)")
-    fields = ", ".join(f"{role}={name}" for role, name in used.items())
-    remarks = [Remark(f"fields: {fields}", names_fields=True)]
-    grain = conventions.grain
+    used = {"time": conventions.timing.describe(order.possible[0] if order.is_settled else None)}
+    missing = []
+    for shown, roles in SHOWN_ROLES.items():
+        fields = dict.fromkeys(page.roles[role][0] for role in roles if role in page.roles)
+        if fields:
+            used[shown] = " + ".join(fields)
+        elif shown == "hashtags":
+            used[shown] = "(from the text)"
+        else:
+            missing.append(shown)
+    line = "fields: " + ", ".join(f"{role}={name}" for role, name in used.items())
+    if missing:
+        line += f"; not found: {', '.join(missing)}"
+    remarks = [Remark(line, is_on_fields=True)]
+    grain = conventions.timing.grain
     if grain:
         coarse = f"The times are whole {GRAINS[grain]}, which is coarser than the window"
         remarks.append(Remark(f"{coarse}; choose a longer --window.", below_window=grain))

@@ -10,6 +10,7 @@ from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags, p
 from tweet_reader.batch import Batch
 from tweet_reader.fields.api_records import UNUSUAL_KEYS, Notice, unwrap
 from tweet_reader.fields.written_entities import add_written_entities
+from tweet_reader.repeats import Sameness
 
 if TYPE_CHECKING:
     from tweet_reader.raw.json_text import Numbered
@@ -24,6 +25,7 @@ class Parser:
     find_tags: Callable[[Json], Tags] = hashtags
     columns: Sequence[str] = ()  # For other tools' files: each ROLE=NAME,
     time_format: str | None = None  # and how times are spelt.
+    sameness: Sameness | None = None  # If given, it tells the tweets that an earlier file had.
 
     @property
     def needs_tweets(self) -> bool:

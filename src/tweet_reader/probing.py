@@ -22,6 +22,7 @@ class Finding(Enum):
 
 
 def probe(path: str) -> Finding:
+    """Parquet, a workbook and a zip count as tweets, since only reading them would tell."""
     try:
         description = examine_file(path, Parser())
         layout = description.layout

@@ -6,15 +6,15 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain, groupby, islice
-from operator import itemgetter
 
-from tweet_reader import plan, relay, workers
+from tweet_reader import files, plan, relay, workers
 from tweet_reader.batch import Batch, Row
 from tweet_reader.counting import FileCount, require_tweets
-from tweet_reader.files import is_pipe, list_files, redirected_file, with_whole_archives
 from tweet_reader.order import arrange
 from tweet_reader.parser import Parser
 from tweet_reader.progress import progress_bar
+from tweet_reader.raw.zips import size_of
+from tweet_reader.repeats import Overlap
 from tweet_reader.tally import Tally, name_files_without_tweets
 
 Place = str | os.PathLike[str]
@@ -51,7 +51,7 @@ class Reader:
         self._rows: Iterator[list[Row]] | None = None
         names = list(map(str, source)) if isinstance(source, list) else [str(source)]
         if len(names) > 1:
-            names = with_whole_archives(names, allow_parts=True)
+            names = files.with_whole_archives(names, allow_parts=True)
         for name in names:
             self._add_source(name)
 
@@ -94,20 +94,20 @@ class Reader:
 
     def _add_source(self, name: str) -> None:
         if name == "-":
-            name = redirected_file() or name
+            name = files.redirected_file() or name
         if name == "-":
             self.live |= not os.path.isfile(0)
             self.files.append(name)
-        elif is_pipe(name):
+        elif files.is_pipe(name):
             self.live = True
             self.files.append(name)
         else:
             os.stat(name)  # A wrong path fails now, before anything is written.
-            self.files += list_files(name, self.places)
+            self.files += files.with_zips_as_folders(files.list_files(name, self.places))
 
     def _size_of(self, path: str) -> int:
         """Beside a pipe no size counts, because all is then read here, as it comes."""
-        return 0 if self.live or path == "-" else os.path.getsize(path)
+        return 0 if self.live or path == "-" else size_of(path)
 
     def _jobs_for(self, size: int) -> int:
         if size <= plan.SHARE:
@@ -118,22 +118,35 @@ class Reader:
         self, batches: Iterable[tuple[str, Batch]], size: int
     ) -> Iterator[tuple[str, Batch]]:
         """Pass batches on, and add them to the tally."""
-        with_tweets = set()
+        empty = []
+        silent = dict.fromkeys(self.files)  # An empty file gives no batch.
         others = []
+        overlap = Overlap(self.parser.sameness)
+        has_several = len(self.files) > 1
         with progress_bar(quiet=self.quiet, unit="B", total=size or None) as advance:
-            for path, of_file in groupby(batches, key=itemgetter(0)):
-                file = FileCount(path, self.tally, strict=self.strict)
-                for _, batch in of_file:
+            for name, of_file in groupby(batches, key=name_of_file):
+                file = FileCount(name, self.tally, strict=self.strict)
+                for path, batch in of_file:
+                    silent.pop(path, None)
                     advance(batch.size)
                     file.take(batch)
+                    has_several |= bool(batch.sheet)
+                    if has_several:
+                        self.tally.repeats += overlap.drop_from(batch)
                     yield path, batch
                     file.stop_if_strict()
                 file.finish()
-                if file.tweets:
-                    with_tweets.add(path)
-                elif file.seems_other:
+                overlap.end_file()
+                if not file.tweets:
+                    empty.append(name)
+                if file.seems_other:
                     others.append(file.seems_other)
         require_tweets(self.tally, others)
-        empty = [path for path in self.files if path not in with_tweets]
-        if empty and len(self.files) > 1:
-            self.tally.note(name_files_without_tweets(empty))
+        empty += silent
+        if empty and has_several:
+            self.tally.note(name_files_without_tweets(sorted(empty)))
+
+
+def name_of_file(path_and_batch: tuple[str, Batch]) -> str:
+    path, batch = path_and_batch
+    return f"{path}/{batch.sheet}" if batch.sheet else path

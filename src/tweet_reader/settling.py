@@ -10,9 +10,9 @@ from typing import IO
 
 from tweet_reader.batch import Batch
 from tweet_reader.fields.conventions import Conventions
-from tweet_reader.fields.date_order import TimeColumn
 from tweet_reader.fields.evidence import Evidence
 from tweet_reader.fields.page import Page
+from tweet_reader.fields.time_column import TimeColumn
 from tweet_reader.pages import batch_of
 from tweet_reader.parser import Parser
 from tweet_reader.raw.spill import spill
@@ -33,19 +33,19 @@ class Settler:
         with tempfile.SpooledTemporaryFile(WAITING_IN_MEMORY) as file:
             queue = PageQueue(iter(pages), file)
             for page in queue:
-                times = self.conventions.times_in(page)
+                times = self.conventions.timing.times_in(page)
                 self.learn(page, times)
                 yield self.read_page(page, times, further=queue.ahead())
 
     def read_part(self, pages: Iterable[Page], whole_file: Iterable[Page]) -> Iterator[Batch]:
         """Read some of a file. Its own pages prove nothing, since earlier ones come first."""
         for page in pages:
-            yield self.read_page(page, self.conventions.times_in(page), further=whole_file)
+            yield self.read_page(page, self.conventions.timing.times_in(page), further=whole_file)
 
     def read_page(self, page: Page, times: TimeColumn, further: Iterable[Page]) -> Batch:
         if not self.settles(page, times):
             for other in further:
-                self.learn(other, self.conventions.times_in(other))
+                self.learn(other, self.conventions.timing.times_in(other))
                 if self.settles(page, times):
                     break
             else:

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 from tweet_reader.errors import LostFile
 
@@ -21,7 +22,11 @@ def is_archive_index(path: str) -> bool:
     if os.path.basename(path) != INDEX or not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
-        return f'"format": "{ARCHIVE_FORMAT}"'.encode() in file.read(99)  # It is the first key.
+        return is_archives_start(file)
+
+
+def is_archives_start(index: BinaryIO) -> bool:
+    return f'"format": "{ARCHIVE_FORMAT}"'.encode() in index.read(99)  # It is the first key.
 
 
 def archive_around(path: str) -> Path | None:

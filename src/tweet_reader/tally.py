@@ -17,6 +17,7 @@ class Tally:
     tweets: int = 0
     notices: int = 0
     damaged: int = 0
+    repeats: int = 0  # Of the tweets: those that were dropped by a parser's `sameness`.
     faults: list[str] = field(default_factory=list)  # The first few, as FILE:LINE: cause.
     tagged: bool = False  # Whether any tweet had a hashtag.
     remarks: list[Remark] = field(default_factory=list)
@@ -25,6 +26,7 @@ class Tally:
         self.tweets += other.tweets
         self.notices += other.notices
         self.damaged += other.damaged
+        self.repeats += other.repeats
         self.faults += other.faults[: NAMED_FAULTS - len(self.faults)]
         self.tagged |= other.tagged
         for remark in other.remarks:

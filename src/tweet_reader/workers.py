@@ -14,9 +14,10 @@ from average_degree import Failure
 from tweet_reader import relay
 from tweet_reader.batch import Batch
 from tweet_reader.description import parse_stream, read_file, read_span
-from tweet_reader.errors import OtherFile
+from tweet_reader.errors import OtherFile, naming
 from tweet_reader.parser import Parser
 from tweet_reader.plan import Part
+from tweet_reader.raw.zips import open_file
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -39,7 +40,7 @@ def read_part(part: Part, parser: Parser) -> Iterator[Batch]:
         elif part.path == "-":
             yield from parse_stream(parser, unbuffered_stdin(), "-", may_be_live=part.may_be_live)
         else:
-            with open(part.path, "rb", buffering=0) as file:
+            with naming(part.path), open_file(part.path, buffering=0) as file:
                 yield from parse_stream(parser, file, part.path, may_be_live=part.may_be_live)
     except OtherFile as other:
         yield Batch(seems_other=str(other))

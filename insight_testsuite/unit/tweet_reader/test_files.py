@@ -4,13 +4,12 @@ import gzip
 import json
 import lzma
 import multiprocessing
-import zipfile
 
 import pytest
 
 from average_degree import Failure
 from helpers import jsonl, read, run, save, v1, without_extras
-from saved import AS_JSON_LINES, BOM, CLEAN, LINES, TWEETS, as_tar, as_zip
+from saved import AS_JSON_LINES, BOM, CLEAN, LINES, TWEETS, as_tar
 
 FORMS = {
     **AS_JSON_LINES,
@@ -97,9 +96,9 @@ def test_record_over_the_limit_is_refused(start, jobs, tmp_path, monkeypatch):
     assert len(read(save(tmp_path / "in", *TWEETS * 20), jobs=jobs)[0]) == 60
 
 
-@pytest.mark.parametrize("kind", ["zip", "", "gz", "xz"])
-def test_zip_and_tar_are_refused(kind, tmp_path):
-    (tmp_path / "in").write_bytes(as_zip(zipfile.ZIP_DEFLATED) if kind == "zip" else as_tar(kind))
+@pytest.mark.parametrize("kind", ["", "gz", "xz"])
+def test_tar_is_refused(kind, tmp_path):
+    (tmp_path / "in").write_bytes(as_tar(kind))
     assert "unpack it" in without_extras("in", "-", cwd=tmp_path, status=1).err
 
 

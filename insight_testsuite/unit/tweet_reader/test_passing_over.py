@@ -29,6 +29,11 @@ OTHERS = {
     "users.csv": b"username,created_at,followers\nann,2009-01-01,5\n",
     "profiles.csv": b'created_at,description,followers\n2009-01-01 12:00,"I like\n #rain",5\n' * 20,
     "counts.csv": b"topic,tweets\nrain,5\n",
+    "daily.csv": b"date,tweets\n2016-03-24,5\n2016-03-25,7\n",
+    "diary.csv": b"date,entry\n2016-03-24,It rained all day\n2016-03-25,The river rose again\n",
+    "run.txt": b"2016-03-24 17:50:00,123 INFO fetching all tweets of @ann\n" * 3,
+    "settings.csv": b"setting,value\nquery,#rain OR #flood\ndays,7\n",
+    "shares.csv": b"word,share\n#rain,0.333333333333\n#flood,0.666666666667\n",
     "users.parquet": pandas.DataFrame(
         {"name": ["ann"], "since": [pandas.Timestamp(1)]}
     ).to_parquet(),
@@ -53,9 +58,9 @@ UNREADABLE = {
     "prefixed.log": (b"INFO " + CLEAN[:-1].replace(b"\n", b"\nINFO "), "not JSON"),
     "twint.txt": (b"7 2016-03-24 17:50:00 <ann> #a #b\n" * 2, "not JSON"),
     "texts.txt": (b"Wet again #rain\n" * 10, "not JSON"),
-    "odd.json": (jsonl(*[{"when": iso_time(0), "what": "#a #b"}] * 2), "--column"),
-    "odd.csv": (b"when,what,followers\n" + b"2016-03-24 17:50,#a,5\n" * 2, "--column"),
-    "odd.parquet": (pandas.DataFrame({"when": [0], "what": ["Oh #a"]}).to_parquet(), "--column"),
+    "odd.json": (jsonl(*[{"when": "at 17:50", "what": "#a #b"}] * 2), "--column"),
+    "odd.csv": (b"when,what,followers\n" + b"24 March 17:50,#a,5\n" * 2, "--column"),
+    "odd.parquet": (pandas.DataFrame({"when": 0, "what": ["Oh #a"] * 2}).to_parquet(), "--column"),
     "timeless.parquet": (pandas.DataFrame({"hashtags": ["a"]}).to_parquet(), "--column"),
 }
 

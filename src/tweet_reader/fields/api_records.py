@@ -1,4 +1,4 @@
-"""What a record of Twitter's, X's or Bluesky's APIs is: tweets, a notice, or damage.
+"""What a record of Twitter's, X's, Bluesky's or Mastodon's APIs is: tweets, a notice, or damage.
 
 Every tweet leaves here in v1.1's shape: with `created_at` as text, `entities`, and any original
 as `retweeted_status`.
@@ -11,9 +11,9 @@ from collections.abc import Iterator, Set
 from functools import cache
 from typing import Any
 
-from average_degree import END_OF_TIME, STREAM_NOTICES, Damaged, Json
-from tweet_reader.fields.iso_time import format_time
+from average_degree import STREAM_NOTICES, Damaged, Json
 from tweet_reader.fields.nested import dig, is_array_of_objects, objects, within
+from tweet_reader.fields.networks import jetstream_tweet, mastodon_tweet
 
 DATED_NOTICES = {"action", "event", "screen_name", "username"}  # These have a `created_at` too.
 COMPLIANCE_EVENTS = """drop undrop withheld tweet_edit post_edit user_delete user_undelete
@@ -23,6 +23,8 @@ NOTICES = {*STREAM_NOTICES, *DATED_NOTICES, *COMPLIANCE_EVENTS, *BLUESKY_EVENTS}
 REFERENCES = ("referenced_tweets", "referenced_posts")
 UNUSUAL_KEYS = {*DATED_NOTICES, *REFERENCES}  # A tweet with none of these needs no `unwrap`.
 CONTENT_KEY = re.compile(r"(?i).*(text|content|tags)$|(body|tweets?|retweeted_status)$")
+NO_TWEETS_TEXT = re.compile(r"(?i)descr|bio|about|note|summary|name|location|payload|message$")
+HASHTAG = re.compile(r"(?<!\S)#[^\W\d]")
 HASHTAG_KEYS = within("entities.hashtags", "text", "tag")
 LONG_FORMS = "extended_tweet note_tweet note_post"
 TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
@@ -123,6 +125,8 @@ def undated_item(record: Json) -> Item:
     event = dig(record, "commit") or dig(record, "payload")
     if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
         return jetstream_tweet(record, event)
+    if record.get("event") == "update" and type(record.get("payload")) is str:
+        return mastodon_tweet(record["payload"])
     if is_notice(record, NOTICES):
         return Notice()
     return Damaged(INCLUDES_APART if is_includes(record) else "no created_at")
@@ -140,8 +144,16 @@ def is_notice(record: Json, marks: Set[str]) -> bool:
     is_empty_reply = bool(keys) and keys <= {"errors", "meta"}
     if not (is_problem or is_empty_reply or keys & marks):
         return False
+    if not is_problem and has_hashtags_under_any_name(record):
+        return False
     parts = [record, dig(record, "entities"), dig(record, "payload"), *objects(record, *keys)]
     return not any(map(has_content, parts))
+
+
+def has_hashtags_under_any_name(record: Json) -> bool:
+    """Return whether a record has a text with a hashtag, other than a profile's or an event's."""
+    texts = (text for key, text in record.items() if not NO_TWEETS_TEXT.search(key))
+    return any(type(text) is str and HASHTAG.search(text) for text in texts)
 
 
 def has_content(record: Json) -> bool:
@@ -161,25 +173,3 @@ def full_text(tweet: Json) -> str:
         if text and type(text) is str:
             return text
     return ""
-
-
-def jetstream_tweet(frame: Json, event: Json) -> Json:
-    """Take a new post at the server's time: its `createdAt` is only its author's claim."""
-    tweet = bluesky_post(dig(event, "record"))
-    microseconds = frame.get("time_us")
-    if isinstance(microseconds, int | float) and 0 <= microseconds < END_OF_TIME * 10**6:
-        tweet["created_at"] = format_time(int(microseconds) // 10**6)
-    else:
-        tweet["created_at"] = str(event.get("time"))
-    tweet["user"] = {"id": frame.get("did", event.get("did"))}
-    return tweet
-
-
-def bluesky_post(post: Json) -> Json:
-    """Return a post's text, hashtags and languages under a tweet's names."""
-    tags = []
-    for facet in objects(post, "facets"):
-        tags += [feature.get("tag") for feature in objects(facet, "features")]
-    if type(post.get("tags")) is list:
-        tags += post["tags"]
-    return {"text": post.get("text"), "entities": {"hashtags": tags}, "lang": post.get("langs")}

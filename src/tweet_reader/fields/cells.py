@@ -16,6 +16,7 @@ BLANK = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "
 NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 # R and spreadsheet users guard ids as x123, '123 or ="123". pandas makes 123.0 of them.
 GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?"?""")
+LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
 FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
 
 
@@ -72,6 +73,13 @@ def as_object(cell: Any) -> Json | None:
     return cell if type(cell) is dict else None
 
 
+def as_list(cell: Any) -> list[Any]:
+    if type(cell) is str and cell.startswith("["):
+        with suppress(BadCell):
+            cell = structure(cell)
+    return cell if type(cell) is list else []
+
+
 def unboxed(cell: Any) -> Any:
     """Take a value out of mongoexport's `{"$date": …}` and the like."""
     while type(cell) is dict and len(cell) == 1:
@@ -82,11 +90,17 @@ def unboxed(cell: Any) -> Any:
     return cell
 
 
+def spelt_column(cells: list[Any]) -> list[str]:
+    if are_all_text(cells):
+        return cells
+    return ["" if cell is None else str(cell) for cell in map(unboxed, cells)]
+
+
 def as_id(cell: Any) -> str | None:
     """Return an id as text. One that has been through a float has lost digits, and is none.
 
-    >>> as_id("x11"), as_id(13.0), as_id("1.37759E+18"), as_id("did:example")
-    ('11', '13', None, 'did:example')
+    >>> as_id("x11"), as_id(13.0), as_id("1.37759E+18"), as_id("did:a"), as_id("/ann/status/5")
+    ('11', '13', None, 'did:a', '5')
     """
     cell = unboxed(cell)
     if type(cell) not in (str, int, float) or is_blank(cell):
@@ -94,6 +108,9 @@ def as_id(cell: Any) -> str | None:
     text = str(cell).strip()
     match = GUARDED_ID.fullmatch(text)
     if not match:
+        link = LINK_TO_TWEET.fullmatch(text)
+        if link:
+            return link["id"]
         return None if NUMBER.fullmatch(text) else text
     digits = match["digits"]
     is_rounded = match["fraction"] and len(digits) > FLOAT_DIGITS

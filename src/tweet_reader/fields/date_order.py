@@ -1,4 +1,4 @@
-"""A column of times, and the order of day, month and year in it. That is never guessed."""
+"""The order of day, month and year in a column of times. It is never guessed."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from tweet_reader.errors import Refusal
-from tweet_reader.fields.times import DMY, MDY, ORDERS, YMD, Readings, iso_times, possible_times
-
-Times = list[int | None]  # Each row's, or None where it cannot be read.
+from tweet_reader.fields.times import DMY, MDY, ORDERS, YMD, Readings
 
 
 class DateOrder(NamedTuple):
@@ -45,46 +43,6 @@ class DateOrder(NamedTuple):
             if one in self.possible and other in self.possible:
                 cure = "say which with --time-format, as in --time-format '%d/%m/%Y %H:%M'"
                 raise Refusal(f"dates such as {text!a} can be {' or '.join(self.possible)}; {cure}")
-
-
-class TimeColumn(NamedTuple):
-    """Some rows' times, as far as each tells by itself."""
-
-    texts: list[str]  # By row.
-    sure: Times  # By row. None also where the time depends on the order.
-    by_order: dict[str, Readings]  # Those texts, and what each can mean.
-
-    def under(self, order: DateOrder) -> Times:
-        """Return each row's time, once the file has been seen far enough to tell its order."""
-        if not self.by_order:
-            return self.sure
-        chosen = order.possible[0]
-        meant = {}
-        for text, found in self.by_order.items():
-            if chosen not in found:
-                raise order.conflict_with(text, found)
-            meant[text] = found[chosen]
-        return list(map(meant.get, self.texts, self.sure))
-
-
-def read_times(texts: list[str], time_format: str | None) -> TimeColumn:
-    distinct = list(dict.fromkeys(texts))
-    times: Times = []
-    by_order = {}
-    if not time_format:
-        times += iso_times(distinct) or []
-    if not times:
-        for text in distinct:
-            found = possible_times(text, time_format)
-            if depends_on_order(found):
-                by_order[text] = found
-                times.append(None)
-            else:
-                times.append(found.get(YMD))
-    if len(distinct) < len(texts):
-        by_text = dict(zip(distinct, times, strict=True))
-        times = list(map(by_text.get, texts))
-    return TimeColumn(texts, times, by_order)
 
 
 def depends_on_order(found: Readings) -> bool:

@@ -2,7 +2,7 @@
 
 | a cell such as | may be | until the column has |
 |---|---|---|
-| `01/04/2016` | in January or in April | a day above 12 |
+| `01/04/2016` | in January or in April | a day above 12, or an id |
 | `1`, under `retweet` | a flag or a count | a number above 1 |
 | `1377591234560000000` | an id, or one that a spreadsheet has rounded | three long ids |
 
@@ -15,12 +15,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from tweet_reader.fields.cells import as_ids
-from tweet_reader.fields.date_order import DateOrder, TimeColumn
+from tweet_reader.fields.date_order import DateOrder
+from tweet_reader.fields.details import LINKS
 from tweet_reader.fields.names import plain
 from tweet_reader.fields.page import Page
+from tweet_reader.fields.time_column import TimeColumn
 
-ID_ROLES = ("id", "author_id", "original_id", "original_author_id")
-LONG_ID = 18  # Digits. A spreadsheet keeps 15, and fills up with zeros.
+ID_ROLES = ("id", "author_id", "original_id", "original_author_id", "referred_id", *LINKS)
+ROUNDABLE = 18  # Digits. A spreadsheet keeps 15, and fills up with zeros.
 TELLING_IDS = 3
 
 
@@ -35,10 +37,12 @@ class Evidence:
 
     def after_times(self, times: TimeColumn) -> Evidence:
         order = self.date_order
-        for text, found in times.by_order.items():
+        if order.is_settled or not times.by_order:
+            return self
+        for text, found in times.evidence():
+            order = order.after(text, found)
             if order.is_settled:
                 break
-            order = order.after(text, found)
         return replace(self, date_order=order)
 
     def after_cells(self, page: Page) -> Evidence:
@@ -88,7 +92,7 @@ class Evidence:
 
 def doubtful_flags(page: Page) -> list[str]:
     """Names such as `is_retweet` leave no doubt."""
-    return [name for name in page.roles.get("retweet", ()) if plain(name) == "retweet"]
+    return [name for name in page.roles.get("retweet", ()) if plain(name) in ("retweet", "rt")]
 
 
 def largest_number_in(page: Page, name: str) -> int:
@@ -110,7 +114,7 @@ def unless_round(number: str | None) -> str | None:
 
 
 def is_long(number: str) -> bool:
-    return len(number) >= LONG_ID and number.isdigit()
+    return len(number) >= ROUNDABLE and number.isdigit()
 
 
 def is_round(number: str) -> bool:

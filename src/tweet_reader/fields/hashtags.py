@@ -17,7 +17,7 @@ from tweet_reader.fields.cells import (
     structure,
 )
 from tweet_reader.fields.roles import Roles, first_filled
-from tweet_reader.fields.text import cut_hashtag, find_hashtags
+from tweet_reader.fields.text import as_written, cut_hashtag, find_hashtags
 
 Listed = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
 NO_HASHTAGS = {"true", "no hashtags", "character(0)", "list()", "set()", "[nan]", "[none]", "[na]"}
@@ -109,7 +109,7 @@ def with_written(listed: Tags, text: str) -> Tags:
     in_text = set(map(str.casefold, written))
     if in_text == set(map(str.casefold, listed)):
         return listed
-    longer = [*in_text, cut_hashtag(text)[1:].casefold()]
+    longer = [*in_text, cut_hashtag(as_written(text))[1:].casefold()]
 
     def is_whole(entry: str) -> bool:
         folded = entry.casefold()

@@ -1,7 +1,8 @@
 """What tools call each field. A spelling is one word here, and an earlier one is preferred.
 
-Names are compared without case, spaces or punctuation. No name of an account's time, an
-original's or a collection's may stand under "time".
+Names are compared without case, spaces or punctuation. For the time, the text, the hashtags, the id
+and the author they only rank the columns whose cells fit; see `scoring`. The other roles are those
+that cells cannot tell.
 """
 
 import re
@@ -28,41 +29,107 @@ NAMES = {
         full_text tweet_full_text raw_content original_text original_tweet text tweet_text
         tweet_content tweet tweets content body rendered_content embedded_text status_text
         post_text message texto""",
-    "id": """
-        tweet_id_str tweet_id status_id id_str post_id rest_id id uri""",
+    "id": "tweet_id_str tweet_id status_id id_str post_id rest_id id uri message_id",
     "author_id": """
         author_id user_id_str user_id user.id_str from_user_id_str from_user_id account_id
-        external_author_id actor_id did""",
+        external_author_id actor_id user_did did""",
     "author": """
         screen_name user_screen_name author_username author_screen_name handle user_handle
         acct preferred_username username from_user user author account actor""",
     "language": "lang language tweet_lang tweet_language twitter_lang iso_language_code langs",
     # What a retweet repeats: whole, in fields of its own, or only as a flag.
-    "original": "retweeted_status retweeted_tweet reblog",
+    "original": "retweeted_status retweeted_tweet reblog retweet_of retweet_from retweeted_from",
     "original_hashtags": """
         retweeted_status.extended_tweet.entities.hashtags retweeted_status.entities.hashtags
         retweeted_status.hashtags""",
     "original_text": """
         retweeted_status.extended_tweet.full_text retweeted_status.full_text
-        retweeted_status.text retweet_text""",
+        retweeted_status.text retweet_text retweeted_text retweet_full_text rt_text user_rt""",
     "original_id": """
         retweeted_status.id_str retweeted_status.id referenced_tweets.retweeted.id retweeted_id
-        retweet_status_id retweet_tweetid retweeted_tweet_id retweet_id""",
+        retweet_status_id retweet_tweetid retweeted_tweet_id retweet_id repost_id reposted_id
+        reblog_of_id reblog.id rt_id rt_source""",
     "original_author_id": """
-        retweeted_status.user.id_str retweeted_status.user.id retweeted_user_id retweet_user_id""",
+        retweeted_status.user.id_str retweeted_status.user.id retweeted_user_id retweet_user_id
+        retweeted_author_id rt_user_id user_rt_id""",
     "original_author": """
-        retweeted_status.user.screen_name retweeted_username retweeted_user retweet_screen_name""",
-    "retweet": "is_retweet retweet post_type tweet_type",
+        retweeted_status.user.screen_name retweeted_username retweeted_user retweet_screen_name
+        retweeted_screen_name retweet_username rt_screen_name""",
+    "references": "referenced_tweets referenced_posts",  # A list, as in the v2 API.
+    # The same for a retweet or a quote, so that they are an original's only beside a flag.
+    "referred_text": "sourcetweet_text referenced_tweet_text",
+    "referred_id": "sourcetweet_id retweet_or_quote_id referenced_tweet_id",
+    "referred_author_id": "sourcetweet_author_id retweet_or_quote_user_id",
+    "referred_author": "retweet_or_quote_screen_name",
+    # Where these are filled, the row's other fields are the original's.
+    "repost_time": "repost_timestamp_utc repost_created_at",
+    "reposter_id": "repost_by_user_did",
+    "reposter": "repost_by_user_handle",
+    "retweet": "is_retweet is_repost is_rt retweet rt post_type tweet_type sourcetweet_type",
 }
+# Each of these roles is a key of the APIs' tweets. It is read only if a parser's schema has it.
+DETAIL_NAMES = {
+    "in_reply_to_status_id": """
+        in_reply_to_status_id_str in_reply_to_status_id in_reply_to_tweet_id in_reply_to_id
+        reply_to_status_id reply_to_tweet_id reply_to_sid reply_to_id replied_to_id reply_id
+        referenced_tweets.replied_to.id to_tweetid""",
+    "in_reply_to_user_id": """
+        in_reply_to_user_id_str in_reply_to_user_id in_reply_to_account_id reply_to_user_id
+        reply_to_uid to_userid""",
+    "quoted_status_id": """
+        quoted_status_id_str quoted_status_id referenced_tweets.quoted.id quoted_tweet_tweetid
+        quoted_tweet_id quoted_id quote_id""",
+    "conversation_id": "conversation_id_str conversation_id",
+    "retweet_count": """
+        public_metrics.retweet_count public_metrics.repost_count retweet_count retweets_count
+        tweet_retweet_count repost_count reblogs_count n_retweets retweets reposts""",
+    "favorite_count": """
+        public_metrics.like_count like_count likes_count favorite_count favourite_count
+        tweet_like_count tweet_favorite_count tweet_favourite_count n_likes likes favorites""",
+    "reply_count": "public_metrics.reply_count reply_count replies_count n_replies replies",
+    "quote_count": "public_metrics.quote_count quote_count quotes_count quotes",
+    "impression_count": """
+        public_metrics.impression_count impression_count view_count views_count impressions
+        views""",
+    "source": "source status_source source_name source_label tweet_client_name",
+    "public_metrics": "public_metrics",
+    "edit_history_tweet_ids": "edit_history_tweet_ids edit_history_post_ids edit_history_tweets",
+    "user.name": "author.name user_display_name from_user_realname display_name",
+    "user.location": "author.location user_location user_reported_location",
+    "user.followers_count": """
+        author.public_metrics.followers_count user_followers_count user_followers
+        from_user_followercount followers_count follower_count followers""",
+    "user.friends_count": """
+        author.public_metrics.following_count user_friends_count user_friends
+        from_user_friendcount friends_count following_count""",
+    "user.statuses_count": """
+        author.public_metrics.tweet_count user_statuses_count user_tweets from_user_tweetcount
+        statuses_count""",
+    "user.listed_count": "author.public_metrics.listed_count user_listed_count listed_count",
+}
+# What tells two columns of one name apart: our own `id#4`, pandas' `id.1`, a join's `id_x`.
+TWINS_MARK = re.compile(r"(#\d+|\.\d|[._][xy])$")
+WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 
 
 @lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """
-    >>> plain("Tweet Id") == plain("tweet_id") == plain("tweetId")
+    >>> plain("Tweet Id") == plain("tweet_id") == plain("tweetId.1")
     True
     """
-    return re.sub(r"[\W_]", "", name).casefold()
+    return re.sub(r"[\W_]", "", TWINS_MARK.sub("", name)).casefold()
 
 
-SPELLINGS = {role: list(dict.fromkeys(map(plain, NAMES[role].split()))) for role in NAMES}
+def words_of(name: str) -> str:
+    """
+    >>> words_of("replyToSN_2")
+    'reply to sn'
+    """
+    return " ".join(WORD.findall(TWINS_MARK.sub("", name))).casefold()
+
+
+@lru_cache(maxsize=256)
+def spellings(role: str) -> list[str]:
+    names = NAMES.get(role) or DETAIL_NAMES[role]
+    return list(dict.fromkeys(map(plain, names.split())))

@@ -19,7 +19,7 @@ class BadLine(NamedTuple):
 class Page:
     """Where a page ends depends on how its file is read, so no row may depend on its page."""
 
-    columns: Columns = field(default_factory=dict)  # Only those with a role.
+    columns: Columns = field(default_factory=dict)  # Once examined, only those that are used.
     roles: Roles = field(default_factory=dict)
     numbers: list[int] = field(default_factory=list)  # Each row's line.
     records: list[Json] | None = None  # The rows whole, where they were JSON.
@@ -28,11 +28,3 @@ class Page:
 
     def __len__(self) -> int:
         return len(self.numbers)
-
-    def first_rows(self, count: int) -> Page:
-        return Page(
-            columns={name: cells[:count] for name, cells in self.columns.items()},
-            roles=self.roles,
-            numbers=self.numbers[:count],
-            records=None if self.records is None else self.records[:count],
-        )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Any
 
 from average_degree import Json
-from tweet_reader.fields.cells import Columns, as_object, is_blank
+from tweet_reader.fields.cells import Columns, as_list, as_object, is_blank
+from tweet_reader.fields.nested import dig
 from tweet_reader.fields.roles import Roles, first_filled
 from tweet_reader.fields.text import retweeted_name
 
-YES = {"true", "t", "yes", "1", "1.0", "retweet", "retweeted", "repost", "rt"}
+YES = {"true", "t", "yes", "1", "1.0", "retweet", "retweeted", "repost", "reposted", "rt"}
 NO = {"0", "0.0", "no", "[]"}
 NO_ID = (0, -1, "0", "-1")
 ORIGINALS_FIELDS = ("id", "author_id", "author", "hashtags", "text")
@@ -29,13 +31,21 @@ def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> lis
     def add_field(row: int, name: str, value: Any) -> None:
         originals[row] = {name: value} | (originals[row] or {})
 
-    for role in ORIGINALS_FIELDS:
-        for row, cell in enumerate(first_filled(columns, roles.get(f"original_{role}", ()))):
-            if not is_blank(cell) and cell not in NO_ID:
-                add_field(row, role, cell)
-    for name in roles.get("retweet", ()):
-        for row in flagged_rows(columns[name]):
-            originals[row] = originals[row] or unknown_original()
+    def add_fields(prefix: str, rows: Container[int]) -> None:
+        for role in ORIGINALS_FIELDS:
+            for row, cell in enumerate(first_filled(columns, roles.get(prefix + role, ()))):
+                if not is_blank(cell) and cell not in NO_ID and row in rows:
+                    add_field(row, role, cell)
+
+    flagged = {row for name in roles.get("retweet", ()) for row in flagged_rows(columns[name])}
+    add_fields("original_", range(len(texts)))
+    add_fields("referred_", flagged)
+    for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):
+        for link in map(dig, as_list(cell)):
+            if link.get("type") == "retweeted":
+                originals[row] = originals[row] or link
+    for row in flagged:
+        originals[row] = originals[row] or unknown_original()
     for row, text in enumerate(texts):
         author = retweeted_name(text) if text else None
         if author and not any((originals[row] or {}).values()):

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from average_degree import Json
-from tweet_reader.fields.api_records import bluesky_post
-from tweet_reader.fields.nested import dig
+from tweet_reader.fields.nested import dig, objects
+from tweet_reader.fields.networks import bluesky_post
 from tweet_reader.fields.text import from_html
 
 
@@ -16,6 +16,8 @@ def flattened(record: Json) -> Json:
         return from_gnip(record)
     if "content" in record and dig(record, "account"):
         return from_mastodon(record)
+    if "published" in record and "actor" in record and "object" in record:
+        return from_outbox(record)
     view = dig(record, "post") or record
     if "author" in view and dig(view, "record"):
         return from_bluesky(view, dig(record, "reason"))
@@ -63,6 +65,23 @@ def from_mastodon(status: Json, *, is_original: bool = False) -> Json:
     tweet = status | {"content": from_html(str(status.get("content") or "")), "reblog": {}}
     if dig(status, "reblog") and not is_original:
         tweet["reblog"] = from_mastodon(status["reblog"], is_original=True)
+    return tweet
+
+
+def from_outbox(activity: Json) -> Json:
+    """An activity in Mastodon's export. Of a boost it has only the original's address."""
+    note = dig(activity, "object")
+    tags = [tag for tag in objects(note, "tag") if tag.get("type") == "Hashtag"]
+    tweet = {
+        "id": activity.get("id"),
+        "created_at": activity["published"],
+        "author_id": activity["actor"],
+        "content": from_html(str(note.get("content") or "")),
+        "hashtags": tags,
+        "reblog": {},
+    }
+    if activity.get("type") == "Announce":
+        tweet["reblog"] = {"id": activity["object"]}
     return tweet
 
 

@@ -7,7 +7,7 @@ from itertools import compress
 
 from average_degree import Tags
 
-RETWEET = re.compile(r"RT @(\w+)")
+RETWEET = re.compile(r" ?(?:RT|rt) @(\w+)")
 R_ESCAPE = re.compile(r"<U\+(?P<point>(000[0-9A-F])?[0-9A-F]{4})>")
 ESCAPED_SPACE = re.compile(r"\\[nrt]")
 SIGN_OF_HTML = re.compile(r"</[a-z]+>|<br\b[^<>]*>")
@@ -76,7 +76,7 @@ def cut_hashtag(text: str) -> str:
     >>> cut_hashtag("RT @ann: #rain #flo…"), cut_hashtag("So much #rain…")
     ('#flo', '')
     """
-    if not (text.endswith("…") and text.startswith("RT @")):
+    if not (text.endswith("…") and RETWEET.match(text)):
         return ""
     last_sign = max(text.rfind("#"), text.rfind("＃"), 0)
     rest = text[last_sign:-1]

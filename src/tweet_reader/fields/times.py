@@ -8,86 +8,136 @@ from contextlib import suppress
 from datetime import datetime, timezone
 from functools import lru_cache
 from operator import attrgetter
+from typing import NamedTuple
 
 from average_degree import END_OF_TIME, MONTHS
+from tweet_reader.errors import Refusal
 
 Readings = dict[str, int]  # Seconds since 1970, under each order of day, month and year that fits.
+Times = list[int | None]  # Each row's, or None where it is not known.
+HOUR = 3600
+DAY = 24 * HOUR
 MDY, DMY, YMD = ORDERS = ("month/day/year", "day/month/year", "year/month/day")
 FIRST_YEAR = 2006  # Of tweets. A year of two digits must be one in which there were any.
 
 # Names of months become M1 to M12, because strptime would read them in the caller's locale.
 MONTH_WORDS = {name: f"M{number}" for name, number in MONTHS.items()}
+DATE_SHAPE = re.compile(r"\d{8}|M?\d+ M?\d+ \d+")
 SURE_PATTERNS = ("%Y %m %d", "M%m %d %Y", "%d M%m %Y", "%Y M%m %d", "M%m %d %y")
 DOUBTFUL_PATTERNS = {
     MDY: ("%m %d %Y", "%m %d %y"),
     DMY: ("%d %m %Y", "%d %m %y", "%d M%m %y"),
     YMD: ("%y %m %d", "%y M%m %d"),
 }
-# Hours from UTC. CST, IST and BST are left out, since each names more than one zone.
-ZONES = {"z": 0, "ut": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "eet": 2}
-ZONES |= {"eest": 3, "wib": 7, "sgt": 8, "hkt": 8, "jst": 9, "kst": 9, "aest": 10, "aedt": 11}
-ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "brt": -3}
+UTC_NAMES = {"z", "ut", "utc", "gmt"}
+# `India Standard Time`, `Europe/Berlin`, or an abbreviation that is no word of a date.
+ZONE_NAME = r"(?:[a-z.]+ ){1,4}time|[a-z]+/[a-z_/]+|(?!oct|sept|sat)[a-z]{2,4}t|z|utc?|msk|wib|wita"
 CLOCK = re.compile(
     r"(?<![\d:+])(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?(?![\d:]) *"
     r"(?:(?P<half>[ap])\.?m\b\.?)? *"
-    rf"(?:(?P<zone>{'|'.join(ZONES)})(?![a-z]))? *"
-    r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?(?!\d))?"
+    rf"(?:(?P<zone>{ZONE_NAME})(?![a-z]))? *"
+    r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?(?!\d)(?: \([^()]*\))?)?"
 )
 # A weekday, an "at", ISO's "T", and the end of "24th".
 NOT_A_DATE = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b|(?<=\d)(t|st|nd|rd|th)\b")
 WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
 SINCE_1970 = re.compile(r"(?P<seconds>\d{9,10}?)(\d{3}){,3}(\.\d*)?")  # Down to nanoseconds.
+COMPACT = re.compile(  # `201603241751`. As a count of seconds it would lie after 2033.
+    r"(?P<date>20[0-3]\d(?:0[1-9]|1[0-2])[0-3]\d)[t _-]?"
+    r"(?P<hour>[0-2]\d)(?:(?P<minute>[0-5]\d)(?P<second>[0-5]\d)?)?(?:\.\d+)?(?P<zone>z|[+-]\d{4})?"
+)
 YEAR_FIRST_OR_NAMED = re.compile(r"^\d{4}|[A-Za-z]")
+YEAR_IN_FORMAT = re.compile("%[YyGcx]")
+HOUR_IN_FORMAT = re.compile("%[HIcX]")
 LONGEST_TIME = 80
 
 
-def possible_times(text: str, time_format: str | None) -> Readings:
-    """Return what a time can mean, given any --time-format."""
+class Spelt(NamedTuple):
+    """What one time tells by itself."""
+
+    readings: Readings  # Empty, if it is no time. While its zone is open, as if that were UTC.
+    # The zone that it names, or "" for none. None where no zone is left to find: it has an offset
+    # in numbers, is a count since 1970, or is a day alone.
+    open_zone: str | None = None
+
+
+NO_TIME = Spelt({})
+
+
+def require_year(time_format: str | None) -> None:
+    if time_format and not YEAR_IN_FORMAT.search(time_format):
+        raise Refusal(f"--time-format {time_format!r} has no year; add the year to the column")
+
+
+def is_time(text: str, time_format: str | None) -> bool:
+    return bool(read_time(text, time_format).readings)
+
+
+def read_time(text: str, time_format: str | None) -> Spelt:
+    """Return what a time can mean, given any --time-format.
+
+    >>> read_time("10/15/2018 11:56 PM PDT", None)
+    Spelt(readings={'month/day/year': 1539647760}, open_zone='pdt')
+    """
     if time_format:
         with suppress(ValueError, OverflowError, re.error):
-            return in_any_order(utc(datetime.strptime(text.strip(), time_format)))
-    found = readings(text)
-    if not found:  # A rare form of ISO 8601 must mean the same alone as in a column of them.
-        for time in iso_times([text]) or ():
-            found = in_any_order(time)
+            return in_format(text.strip(), time_format)
+    spelt = in_any_spelling(text.strip().lower())
+    if not spelt.readings:  # A rare form of ISO 8601 must mean the same alone as in a column.
+        iso = iso_times([text])
+        if iso is None:
+            return NO_TIME
+        spelt = Spelt(in_any_order(iso.times[0]), iso.open_zone)
+    found = spelt.readings
     if time_format and not (len(found) == len(ORDERS) and YEAR_FIRST_OR_NAMED.search(text)):
-        return {}  # Beside the user's format, only a spelling that leaves no doubt is read.
-    return {order: time for order, time in found.items() if 0 <= time < END_OF_TIME}
+        return NO_TIME  # Beside the user's format, only a spelling that leaves no doubt is read.
+    if min(found.values()) < 0 or max(found.values()) >= END_OF_TIME:
+        return NO_TIME
+    return spelt
 
 
-def readings(text: str) -> Readings:
-    """Return what a time can mean.
+def in_format(text: str, time_format: str) -> Spelt:
+    moment = datetime.strptime(text, time_format)
+    is_local = moment.tzinfo is None and HOUR_IN_FORMAT.search(time_format)
+    return Spelt(in_any_order(utc(moment)), open_zone="" if is_local else None)
 
-    >>> readings("10/15/2018 11:56 PM"), len(set(readings("10/11/2018").values()))
-    ({'month/day/year': 1539647760}, 2)
-    """
-    text = text.strip().lower()
+
+def in_any_spelling(text: str) -> Spelt:
+    if len(text) > LONGEST_TIME:
+        return NO_TIME
+    compact = COMPACT.fullmatch(text)
+    if compact:
+        date, hour, minute, second, zone = compact.groups(default="")
+        text = f"{date} {hour}:{minute or '00'}:{second or '00'}{zone}"
     count = SINCE_1970.fullmatch(text)
     if count:
-        return in_any_order(int(count["seconds"]))
-    clock = CLOCK.search(text) if len(text) <= LONGEST_TIME else None
+        return Spelt(in_any_order(int(count["seconds"])))
+    clock = CLOCK.search(text)
     if not clock:
-        return midnights(text[:LONGEST_TIME])
-    seconds = seconds_after_utc_midnight(clock)
+        return Spelt(midnights(text))
+    seconds = seconds_after_midnight(clock)
     if seconds is None:
-        return {}
+        return NO_TIME
     date = f"{text[: clock.start()]} {text[clock.end() :]}"
-    return {order: midnight + seconds for order, midnight in midnights(date).items()}
+    found = {order: midnight + seconds for order, midnight in midnights(date).items()}
+    zone = clock["zone"] or ""
+    return Spelt(found, open_zone=None if clock["sign"] or zone in UTC_NAMES else zone)
 
 
-def seconds_after_utc_midnight(clock: re.Match[str]) -> int | None:
-    hour, minute, second, half, zone, sign, offset_hours, offset_minutes = clock.groups()
+def seconds_after_midnight(clock: re.Match[str]) -> int | None:
+    """Apply an offset in numbers, but no zone's name."""
+    hour, minute, second, half, _, sign, offset_hours, offset_minutes = clock.groups()
     hours = int(hour)
     if hours > (12 if half else 23):
         return None
     if half:
         hours = hours % 12 + (12 if half == "p" else 0)
-    minutes_east = ZONES.get(zone, 0) * 60
+    minutes = hours * 60 + int(minute)
     if sign:
         offset = int(offset_hours) * 60 + int(offset_minutes or 0)
-        minutes_east += offset if sign == "+" else -offset
-    return (hours * 60 + int(minute) - minutes_east) * 60 + int(second or 0)
+        minutes += -offset if sign == "+" else offset
+    return minutes * 60 + int(second or 0)
 
 
 @lru_cache(maxsize=4096)
@@ -95,8 +145,9 @@ def midnights(date: str) -> Readings:
     """Return what a date can mean."""
     words = WORD_OR_NUMBER.findall(NOT_A_DATE.sub(" ", date))
     text = " ".join(MONTH_WORDS.get(word[:3], word) for word in words)
-    patterns = [*SURE_PATTERNS, "%Y%m%d"] if len(text) == 8 else SURE_PATTERNS
-    sure = midnight_by(patterns, text)
+    if not DATE_SHAPE.fullmatch(text):  # Trying each pattern is slow.
+        return {}
+    sure = midnight_by(SURE_PATTERNS if " " in text else ["%Y%m%d"], text)
     if sure is not None:
         return in_any_order(sure)
     found = {order: midnight_by(DOUBTFUL_PATTERNS[order], text) for order in ORDERS}
@@ -122,7 +173,12 @@ def utc(moment: datetime) -> int:
     return int(moment.timestamp())
 
 
-def iso_times(texts: list[str]) -> list[int] | None:
+class IsoTimes(NamedTuple):
+    times: list[int]
+    open_zone: str | None  # Of them all.
+
+
+def iso_times(texts: list[str]) -> IsoTimes | None:
     """Read a column that is all ISO 8601, many times faster than one by one; or return None."""
     if len(set(map(len, texts))) != 1:
         return None
@@ -131,7 +187,8 @@ def iso_times(texts: list[str]) -> list[int] | None:
         return None
     try:
         has_clock = len(first) > len("2016-03-24")
-        if has_clock and datetime.fromisoformat(first).tzinfo is None:
+        is_local = has_clock and datetime.fromisoformat(first).tzinfo is None
+        if is_local:
             texts = [text + "+00:00" for text in texts]
         moments = list(map(datetime.fromisoformat, texts))
     except ValueError:
@@ -139,4 +196,6 @@ def iso_times(texts: list[str]) -> list[int] | None:
     if not all(map(attrgetter("tzinfo"), moments)):
         return None
     times = list(map(int, map(datetime.timestamp, moments)))
-    return times if min(times) >= 0 and max(times) < END_OF_TIME else None
+    if min(times) < 0 or max(times) >= END_OF_TIME:
+        return None
+    return IsoTimes(times, open_zone="" if is_local else None)

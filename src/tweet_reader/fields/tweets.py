@@ -12,6 +12,7 @@ from typing import Any
 from average_degree import Json
 from tweet_reader.fields.authors import user_of
 from tweet_reader.fields.cells import BadCell, Columns, as_ids, as_object, as_text, is_blank
+from tweet_reader.fields.details import add_details
 from tweet_reader.fields.hashtags import listed_tags, texts_that_add, with_written_tags
 from tweet_reader.fields.retweets import originals_of
 from tweet_reader.fields.roles import Roles, columns_of, find_roles, first_filled, names_in
@@ -56,6 +57,10 @@ class TweetMaker:
                 "entities": entities,
             }
             tweets.append(tweet)
+        add_details(tweets, self.columns, self.roles)
+        if "reposter" in self.roles or "reposter_id" in self.roles:
+            reposters = map(user_of, self.cells("reposter"), self.ids("reposter_id"))
+            return list(map(as_reposted, tweets, reposters))
         return tweets
 
     def cells(self, role: str) -> list[Any]:
@@ -110,3 +115,11 @@ class TweetMaker:
             if not isinstance(original, BadCell):
                 statuses[row] = original
         return statuses
+
+
+def as_reposted(tweet: Json | BadCell, reposter: Json | None) -> Json | BadCell:
+    """Some tables give a repost the original's id and author, and only add who reposted it."""
+    if not reposter or isinstance(tweet, BadCell):
+        return tweet
+    own = {"id": None, "id_str": None, "user": reposter, "author_id": reposter["id"]}
+    return tweet | own | {"retweeted_status": tweet}

@@ -10,12 +10,12 @@ from tweet_reader.raw.sample import Sample
 FORMATS = (
     "api_json",
     "parquet",
+    "workbook",
     "archive",
     "own_output",
     "unreadable",
     "csv_table",
     "flat_json",
-    "other_table",
     "unknown",
 )
 

@@ -9,7 +9,7 @@ Each record is recognised by its own keys, so a file may mix them.
 
 from __future__ import annotations
 
-import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
@@ -18,21 +18,24 @@ from typing import NamedTuple
 from average_degree import TIMELINE_TWEETS, Json, is_from_rest_api
 from tweet_reader.batch import Batch
 from tweet_reader.errors import Refusal
-from tweet_reader.fields.api_records import INCLUDES_APART
+from tweet_reader.fields.api_records import INCLUDES_APART, has_hashtags_under_any_name
 from tweet_reader.fields.nested import objects
 from tweet_reader.files import includes_file_of
 from tweet_reader.formats.api_lines import records_in
 from tweet_reader.formats.api_survey import SEARCH_KEYS, Seen, Survey, cannot_wait
 from tweet_reader.formats.protocol import Layout, Source
 from tweet_reader.parser import Parser
-from tweet_reader.raw import json_text
+from tweet_reader.raw import json_text, zips
+from tweet_reader.raw.kinds import OLD_OFFICE_MARK, ZIP_MARK
 from tweet_reader.raw.sample import Sample
+from tweet_reader.store_files import PARQUET_MARK
 
 ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
 API_FIELDS = set(  # Those of a tweet's keys that have a role in other tools' files too.
     """created_at timestamp_ms id id_str text full_text lang entities extended_tweet note_tweet
-    note_post retweeted_status author_id""".split()
+    note_post retweeted_status author_id referenced_tweets referenced_posts""".split()
 )
+HAS_OFFSET = re.compile(r"(?i):\d\d[.,\d ]*([+-]\d|z|utc|gmt)")
 PROFILE_FIELDS = {"user", "author"}  # So have these, but only the APIs' are objects.
 
 
@@ -63,6 +66,8 @@ class ApiJson(Layout):
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
+    if sample.starts_with(ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK):  # They may hold lines of JSON.
+        return None
     survey = Survey(sample, parser.schema)
     first = next(survey.tweets(), None)
     if first is None:
@@ -91,7 +96,7 @@ class WithoutEntities(NamedTuple):
     @property
     def are_another_tools(self) -> bool:
         has_other_times = any(record.get("created_at") for record in self.damaged)
-        return has_other_times or any(map(has_other_tools_field, self.tweets))
+        return has_other_times or any(map(is_another_tools, self.tweets))
 
 
 def tweets_without_entities(first: Seen, sample: Sample) -> WithoutEntities:
@@ -107,14 +112,20 @@ def tweets_without_entities(first: Seen, sample: Sample) -> WithoutEntities:
     return WithoutEntities([seen.tweet for seen in survey.seen], survey.damaged)
 
 
-def has_other_tools_field(tweet: Json) -> bool:
-    from tweet_reader.fields.roles import find_roles, used_fields  # The APIs' JSON needs no names.
+def is_another_tools(tweet: Json) -> bool:
+    """Return whether a tweet without entities has anything that only a table's reading sees."""
+    from tweet_reader.fields.id_times import LONG_ID  # The APIs' JSON needs none of these.
+    from tweet_reader.fields.roles import find_roles, used_fields
+    from tweet_reader.fields.scoring.authors import suggests_person
 
-    for name in used_fields(find_roles(tuple(tweet))):
-        is_profile = name in PROFILE_FIELDS and isinstance(tweet[name], dict | None)
-        if name not in API_FIELDS and not is_profile:
+    with_roles = {*used_fields(find_roles(tuple(tweet))), *filter(suggests_person, tweet)}
+    for name in with_roles - API_FIELDS:
+        if name not in PROFILE_FIELDS or not isinstance(tweet[name], dict | None):
             return True
-    return False
+    if has_hashtags_under_any_name({key: tweet[key] for key in tweet.keys() - API_FIELDS}):
+        return True
+    has_long_id = len(str(tweet.get("id_str") or tweet.get("id"))) >= LONG_ID
+    return has_long_id and not HAS_OFFSET.search(tweet["created_at"])
 
 
 def has_includes_apart(first: Seen, survey: Survey) -> bool:
@@ -122,7 +133,7 @@ def has_includes_apart(first: Seen, survey: Survey) -> bool:
     if not first.is_bare_v2:
         return False
     includes_file = includes_file_of(survey.sample.name)
-    if includes_file and os.path.exists(includes_file):
+    if includes_file and zips.exists(includes_file):
         return True
     survey.finish()
     return any(objects(record, "users", "tweets") for record in survey.damaged)

@@ -17,15 +17,26 @@ from tweet_reader.batch import Batch, Row, time_of
 from tweet_reader.errors import Refusal
 from tweet_reader.fields.conventions import Conventions
 from tweet_reader.fields.evidence import Evidence
-from tweet_reader.formats.parquet import pages_of
+from tweet_reader.fields.page import Page
+from tweet_reader.fields.timing import Timing
+from tweet_reader.formats.parquet import opened, pages_of
 from tweet_reader.formats.protocol import Layout, Source
 from tweet_reader.optional import library
 from tweet_reader.pages import batch_of
 from tweet_reader.parser import Parser
 from tweet_reader.raw.sample import Sample
 
+ROLES = {
+    "id": ["id"],
+    "author_id": ["author_id"],
+    "text": ["text"],
+    "hashtags": ["hashtags"],
+    "language": ["lang"],
+    "original_id": ["retweeted_id"],
+    "original_author_id": ["retweeted_user_id"],
+}
 CONVENTIONS = Conventions(
-    time_format=None, time_fields=("created_at",), reads_text=False, tells_of_retweets=True
+    roles=ROLES, timing=Timing(time="created_at"), reads_text=False, tells_of_retweets=True
 )
 
 
@@ -36,8 +47,8 @@ class Archive(Layout):
         with_ids: list[tuple[int, Row]] = []
         with readers_lock(root):
             for path in store_files.archive_files(root, files_of_tweets(root)):
-                for page in pages_of(path, parser):
-                    times = CONVENTIONS.times_in(page)
+                for page in pages_in(path):
+                    times = CONVENTIONS.timing.times_in(page)
                     batch = batch_of(page, times, CONVENTIONS, Evidence(), parser)
                     damaged = {fault.line for fault in batch.damage}
                     numbered = zip(page.numbers, page.columns["id"], strict=True)
@@ -51,6 +62,11 @@ class Archive(Layout):
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
     return Archive() if store_files.is_archive_index(sample.name) else None
+
+
+def pages_in(path: Path) -> Iterator[Page]:
+    with opened(path) as file:
+        yield from map(CONVENTIONS.arranged, pages_of(file, CONVENTIONS.stored_fields))
 
 
 @contextmanager

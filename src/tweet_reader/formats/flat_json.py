@@ -9,63 +9,75 @@ The records are read as the rows of a table, whose columns are their keys.
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
 
-from average_degree import Damaged, Json
+from average_degree import Json
+from tweet_reader.batch import Batch
 from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.fields import roles as field_roles
-from tweet_reader.fields.api_records import Item, Notice, is_includes, unwrap
-from tweet_reader.fields.conventions import conventions_of
+from tweet_reader.fields.api_records import Notice
+from tweet_reader.fields.conventions import EXAMINED_ROWS, Conventions
 from tweet_reader.fields.nested import dig, is_array_of_objects
 from tweet_reader.fields.page import BadLine, Page
-from tweet_reader.fields.shapes import flattened
-from tweet_reader.files import includes_file_of, is_includes_file
+from tweet_reader.files import is_includes_file
+from tweet_reader.formats.flat_records import RecordFinder
 from tweet_reader.formats.protocol import Layout, Source
-from tweet_reader.formats.table import Table
-from tweet_reader.formats.unknown import shows_tweets
+from tweet_reader.formats.split_pages import rejoined
+from tweet_reader.formats.table import Table, conventions_for, read_whole
 from tweet_reader.parser import Parser
-from tweet_reader.raw.json_text import Numbered, whole_values
+from tweet_reader.personal_archive import PART_WITH_TWEETS, completed
+from tweet_reader.raw.json_text import Numbered, values_in
+from tweet_reader.raw.kinds import shows_tweets
 from tweet_reader.raw.lines import Chunk, blocks_of, document_chunks
-from tweet_reader.raw.packaging import chunks_of, detect_packaging, read_blocks
-from tweet_reader.raw.sample import JAVASCRIPT_START, Sample
+from tweet_reader.raw.sample import JAVASCRIPT_START, JSON_LINE, Sample
 
 EXAMINED_VALUES = 256
-PAGE_ROWS = 2000  # No page of X's has more than a quarter of that.
-DEEPEST_WRAPPER = 3
-WRAPPERS = ("statuses", "results", "tweets", "posts", "feed", "tweet_create_events", "items")
-JSON_LINE = re.compile(rb'^\{".*\}\s*$', re.MULTILINE)
+PAGE_ROWS = 2000
 TWEETS_KEY = re.compile(rb'"(full_text|id_str|retweet_count)"\s*:')
-PART_WITH_TWEETS = re.compile(rb"\.(community_|deleted_)?tweets?(\b|_\d)")  # Not `tweet_headers`.
-Options = tuple[str, ...]  # The user's --column.
 
 
 @dataclass(frozen=True, kw_only=True)
 class FlatJson(Table):
+    finder: RecordFinder
     assignment: bytes = b""  # The JavaScript that stands before the JSON in X's archives.
     has_split_pages: bool = False  # Whether v2 tweets may have their `includes` apart.
-    # Each page has these fields, even if none of its rows has.
-    examined_names: tuple[str, ...] = ()
+
+    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+        if self.conventions:
+            return super().read(source, parser)
+        return self.read_unexamined(source, parser)
+
+    def read_unexamined(self, source: Source, parser: Parser) -> Iterator[Batch]:
+        """Examining saw no row. So one process reads the file, and its first rows tell."""
+        pages = self.pages(source, parser)
+        for page in pages:
+            if page.records:
+                conventions = conventions_of(page.records, source.name, parser)
+                yield from read_whole(chain([page], pages), conventions, parser)
+            else:
+                batch = Batch(notices=page.notices)
+                for number, cause in page.bad_lines:
+                    batch.add_fault(number, cause)
+                yield batch
 
     def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
-        chunks = source.chunks
-        if self.assignment:
-            chunks = self.without_javascript(source)
-        return self.pages_of(values_in(chunks, source.name), source.name, tuple(parser.columns))
+        if not self.assignment:
+            return self.pages_of(values_in(source.chunks, source.name), source.name)
+        values = values_in(self.without_javascript(source), source.name)
+        return self.pages_of(completed(values, source.name), source.name)
 
-    def pages_of(self, values: Iterable[Numbered], name: str, options: Options) -> Iterator[Page]:
+    def pages_of(self, values: Iterable[Numbered], name: str) -> Iterator[Page]:
         """Yield the values' records as pages: at least one, even if that is empty."""
         values = spread(values)
         if self.has_split_pages:
             values = rejoined(values, name)
-        page = Page()
         records: list[Json] = []
+        page = Page(records=records)
         for number, value in values:
-            for item in items_in(value, options):
+            for item in self.finder.items_in(value):
                 if isinstance(item, dict):
                     records.append(item)
                     page.numbers.append(number)
@@ -74,17 +86,10 @@ class FlatJson(Table):
                 else:
                     page.bad_lines.append(BadLine(number, str(item)))
             if len(records) + len(page.bad_lines) >= PAGE_ROWS:
-                yield self.filled(page, records, options)
-                page = Page()
+                yield page
                 records = []
-        yield self.filled(page, records, options)
-
-    def filled(self, page: Page, records: list[Json], options: Options) -> Page:
-        names = dict.fromkeys([*self.examined_names, *field_roles.names_in(records)])
-        page.records = records
-        page.roles = field_roles.find_roles(tuple(names), options)
-        page.columns = field_roles.columns_of(records, page.roles)
-        return page
+                page = Page(records=records)
+        yield page
 
     def without_javascript(self, source: Source) -> Iterator[Chunk]:
         for chunk in document_chunks(blocks_of(source.chunks), source.name):
@@ -94,11 +99,12 @@ class FlatJson(Table):
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
+    finder = RecordFinder(options=tuple(parser.columns))
     javascript = JAVASCRIPT_START.match(sample.head)
     if javascript:
         if not PART_WITH_TWEETS.search(javascript.group()):
             raise NotTweets("it is a part of X's archive that holds no tweets")
-        return FlatJson(assignment=javascript.group().strip())
+        return FlatJson(finder=finder, assignment=javascript.group().strip())
     if not sample.starts_like_json and not JSON_LINE.search(sample.head):  # As after a title.
         return None
     start = list(islice(values_in(sample.chunks(), sample.name), EXAMINED_VALUES))
@@ -106,39 +112,18 @@ def examine(sample: Sample, parser: Parser) -> Layout | None:
     if not values:
         return None
     has_v2_tweets = any("author_id" in dig(value) for _, value in spread(values))
-    table = FlatJson(has_split_pages=has_v2_tweets or is_includes_file(sample.name))
-    page = next(table.pages_of(values, sample.name, tuple(parser.columns)))
-    if not page.records:
-        _, first = next(spread(values))
-        refuse_hidden_tweets(dig(first), page, sample.head, tuple(parser.columns))
-        if len(values) < len(start) or shows_tweets(sample.head) or not page.bad_lines:
-            return table
-        return replace(table, seems_other=page.bad_lines[0].cause)
-    names = field_roles.names_in(page.records)
-    field_roles.require_named_fields(names, parser.columns)
-    return replace(
-        table,
-        examined_names=names,
-        conventions=conventions_of(page, parser.columns, parser.time_format),
-        can_be_shared=not table.has_split_pages,
-    )
-
-
-def refuse_hidden_tweets(first: Json, page: Page, head: bytes, options: Options) -> None:
-    """Refuse a file that surely holds tweets, although its first page shows none."""
-    if b'"instructions"' in head or b'"tweet_results"' in head or "globalObjects" in first:
-        raise Refusal("raw replies of X's GraphQL; save the tweets with Zeeschuimer")
-    roles = field_roles.find_roles(tuple(first), options)
-    if len(page.bad_lines) >= 10 and "text" in roles:
-        raise Refusal(page.bad_lines[0].cause)
-    if page.bad_lines and not roles and TWEETS_KEY.search(head):
-        keys = field_roles.spell(list(first))
-        raise Refusal(f"its tweets lie deeper than {keys}; write one a line, as jq -c can")
-
-
-def values_in(chunks: Iterable[Chunk], name: str) -> Iterator[Numbered]:
-    for chunk in chunks:
-        yield from whole_values(chunk, name)
+    table = FlatJson(finder=finder, has_split_pages=has_v2_tweets or is_includes_file(sample.name))
+    page = next(table.pages_of(values, sample.name))
+    if page.records:
+        return examined(table, conventions_of(page.records, sample.name, parser))
+    _, first = next(spread(values))
+    refuse_hidden_tweets(dig(first), page, sample.head)
+    conventions = under_other_names(table, values, sample, parser)
+    if conventions:
+        return examined(table, conventions)
+    if len(values) < len(start) or shows_tweets(sample.head) or not page.bad_lines:
+        return table
+    return replace(table, seems_other=page.bad_lines[0].cause)
 
 
 def spread(values: Iterable[Numbered]) -> Iterator[Numbered]:
@@ -151,85 +136,38 @@ def spread(values: Iterable[Numbered]) -> Iterator[Numbered]:
             yield number, value
 
 
-def items_in(value: Any, options: Options, depth: int = 0) -> Iterator[Item]:
-    """Yield each flat record in a value, and any notice or damage."""
-    if type(value) is dict:
-        yield from items_in_object(flattened(value), options, depth)
-    elif is_array_of_objects(value) and depth < DEEPEST_WRAPPER:
-        for item in value:
-            yield from items_in(item, options, depth + 1)
-    elif value is None and depth > 0:  # What a lookup gives for a tweet that is gone.
-        yield Notice()
-    else:
-        yield from unwrap(value)
+def conventions_of(records: list[Json], path: str, parser: Parser) -> Conventions:
+    first = records[:EXAMINED_ROWS]
+    columns = {name: [record.get(name) for record in first] for name in field_roles.names_in(first)}
+    return conventions_for(columns, path, parser)
 
 
-def items_in_object(record: Json, options: Options, depth: int) -> Iterator[Item]:
-    roles = field_roles.find_roles(tuple(record), options)
-    if field_roles.holds_tweets(roles):
-        if type(record.get("created_at")) is str:
-            yield from unwrap(record)  # It may be a profile, or refer to an original.
-        else:
-            yield record
-        return
-    wrapped = wrapped_list(record) if depth < DEEPEST_WRAPPER else None
-    if wrapped is None:
-        for item in unwrap(record):
-            if isinstance(item, Damaged):
-                item = Damaged(field_roles.what_is_lacking(list(record), roles))
-            yield item
-        return
-    includes = dig(record, "includes") or dig(record, "data", "includes")
-    if includes and all("created_at" in dig(item) for item in wrapped):
-        yield from unwrap({"data": wrapped, "includes": includes})
-    else:
-        yield from items_in(wrapped, options, depth + 1)
+def examined(table: FlatJson, conventions: Conventions) -> FlatJson:
+    roles = conventions.roles
+    contents = frozenset([*roles.get("text", ()), *roles.get("hashtags", ())])
+    finder = replace(table.finder, time_key=conventions.timing.time, content_keys=contents)
+    can_be_shared = not table.has_split_pages
+    return replace(table, finder=finder, conventions=conventions, can_be_shared=can_be_shared)
 
 
-def wrapped_list(record: Json) -> list[Any] | None:
-    activity = dig(record, "data", "payload")  # An event of X Activity.
-    if activity:
-        return [activity]
-    keys = WRAPPERS if "includes" in record else (*WRAPPERS, "data")  # A v2 page is no wrapper.
-    for key in keys:
-        value = record.get(key)
-        if type(value) is list:
-            return value
-    return None
+def under_other_names(
+    table: FlatJson, values: list[Numbered], sample: Sample, parser: Parser
+) -> Conventions | None:
+    """Where no record has known names for a time and a text, let the cells tell."""
+    trusting = replace(table, finder=replace(table.finder, takes_any=True))
+    records = next(trusting.pages_of(values, sample.name)).records or []
+    if len(records) < 2 and not parser.columns:  # A collector's settings have a date and hashtags.
+        return None
+    try:
+        return conventions_of(records, sample.name, parser)
+    except NotTweets:
+        return None
 
 
-def rejoined(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
-    """Give bare v2 tweets the `includes` that follow them, or that lie in a file beside theirs."""
-    from_file = includes_beside(name)
-    held: list[Numbered] = []
-    for number, value in values:
-        if type(value) is dict and "author_id" in value and "created_at" in value:
-            if len(held) == PAGE_ROWS:
-                yield from as_page(held, from_file)
-                held = []
-            held.append((number, value))
-            continue
-        are_includes = is_includes(value) and (bool(held) or is_includes_file(name))
-        if held:
-            yield from as_page(held, value if are_includes else from_file)
-            held = []
-        is_pages_meta = "result_count" in dig(value)
-        yield number, Notice() if are_includes or is_pages_meta else value
-    yield from as_page(held, from_file)
-
-
-def as_page(tweets: list[Numbered], includes: Json) -> Iterator[Numbered]:
-    if tweets:
-        numbers, data = zip(*tweets, strict=True)
-        yield from zip(numbers, unwrap({"data": list(data), "includes": includes}), strict=True)
-
-
-def includes_beside(name: str) -> Json:
-    path = includes_file_of(name)
-    if not path or not os.path.isfile(path):
-        return {}
-    with open(path, "rb") as file:
-        packaging, blocks = detect_packaging(read_blocks(file), path)
-        for _, value in values_in(chunks_of(blocks, packaging, path), path):
-            return dig(value)
-    return {}
+def refuse_hidden_tweets(first: Json, page: Page, head: bytes) -> None:
+    """Refuse a file that surely holds tweets, although its first page shows none."""
+    if b'"instructions"' in head or b'"tweet_results"' in head or "globalObjects" in first:
+        raise Refusal("raw replies of X's GraphQL; save the tweets with Zeeschuimer")
+    if page.bad_lines and not field_roles.find_roles(tuple(first)) and TWEETS_KEY.search(head):
+        keys = field_roles.spell(list(first))
+        raise Refusal(f"its tweets lie deeper than {keys}; write one a line, as jq -c can")

@@ -7,7 +7,7 @@ The module has one function, `examine(sample, parser)`. That looks at the start 
 - returns a `Layout`: a frozen record of all that it decided, which can read the file.
 
 It looks at a number of records, and never at however many a chunk holds. A format that is a table
-returns a `table.Table`.
+leaves its columns' roles to `table.conventions_for`.
 """
 
 from __future__ import annotations

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 
 from tweet_reader.batch import Batch
-from tweet_reader.fields.conventions import Conventions, conventions_of
+from tweet_reader.errors import NotTweets
+from tweet_reader.fields.cells import Columns
+from tweet_reader.fields.conventions import Conventions
 from tweet_reader.fields.page import Page
+from tweet_reader.fields.scoring.choice import Choice
+from tweet_reader.files import partitions_of
+from tweet_reader.formats.own_output import OWN_TABLE, is_own_table
 from tweet_reader.formats.protocol import Layout, Source
 from tweet_reader.parser import Parser
 from tweet_reader.raw.lines import line_chunks
@@ -17,10 +21,26 @@ from tweet_reader.raw.packaging import read_blocks
 from tweet_reader.settling import Settler
 
 
+def conventions_for(first_rows: Columns, path: str, parser: Parser) -> Conventions:
+    """Decide how a table is read, from all the columns of its first rows; or refuse it."""
+    if is_own_table(first_rows):
+        raise NotTweets(OWN_TABLE)
+    length = max(map(len, first_rows.values()), default=0)
+    constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
+    columns = first_rows | {name: [cell] * length for name, cell in constants.items()}
+    conventions = Choice(columns, parser.columns, parser.time_format).conventions(parser.schema)
+    return replace(conventions, constants=constants)
+
+
+def read_whole(pages: Iterable[Page], conventions: Conventions, parser: Parser) -> Iterator[Batch]:
+    return Settler(conventions, parser).read_whole(map(conventions.arranged, pages))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Table(Layout):
-    # None if examining could see no row. Then one process reads the file, and its first rows tell.
-    conventions: Conventions | None = None
+    """A table in a text, whose spans workers may share."""
+
+    conventions: Conventions | None = None  # Until it has been examined.
     # By path, so that a worker searches a file for evidence once, and not for each of its spans.
     settlers: dict[str, Settler] = field(default_factory=dict, compare=False)
 
@@ -29,24 +49,14 @@ class Table(Layout):
         """Yield all that the source holds, in its order."""
 
     def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+        conventions = self.conventions
+        assert conventions
         pages = self.pages(source, parser)
-        if not self.conventions:
-            return read_unexamined(pages, parser)
-        settler = Settler(self.conventions, parser)
         if not source.span:
-            return settler.read_whole(pages)
-        settler = self.settlers.setdefault(source.name, settler)
-        return settler.read_part(pages, WholeFile(self, source.name, parser))
-
-
-def read_unexamined(pages: Iterator[Page], parser: Parser) -> Iterator[Batch]:
-    """The first page that has rows gives the conventions, for itself and for all that follow."""
-    for page in pages:
-        settler = Settler(conventions_of(page, parser.columns, parser.time_format), parser)
-        if len(page):
-            yield from settler.read_whole(chain([page], pages))
-        else:
-            yield from settler.read_whole([page])
+            return read_whole(pages, conventions, parser)
+        settler = self.settlers.setdefault(source.name, Settler(conventions, parser))
+        whole_file = WholeFile(self, conventions, source.name, parser)
+        return settler.read_part(map(conventions.arranged, pages), whole_file)
 
 
 @dataclass(frozen=True)
@@ -54,10 +64,11 @@ class WholeFile:
     """The pages of a plain file, from its start each time."""
 
     table: Table
+    conventions: Conventions
     path: str
     parser: Parser
 
     def __iter__(self) -> Iterator[Page]:
         with open(self.path, "rb", buffering=0) as file:
-            chunks = line_chunks(read_blocks(file), self.path)
-            yield from self.table.pages(Source(self.path, chunks), self.parser)
+            source = Source(self.path, line_chunks(read_blocks(file), self.path))
+            yield from map(self.conventions.arranged, self.table.pages(source, self.parser))

@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
-from itertools import islice
 
 from tweet_reader.errors import Refusal
 from tweet_reader.formats.api_json import ApiJson
 from tweet_reader.formats.protocol import Layout
 from tweet_reader.parser import Parser
-from tweet_reader.raw.kinds import SAVE_AS_CSV, describe_start, is_binary
+from tweet_reader.raw.kinds import SAVE_AS_CSV, TEXT_KEY, describe_start, is_binary, shows_tweets
 from tweet_reader.raw.sample import Sample
-
-TEXT_KEY = re.compile(rb"""(?i)["'](full_?text|text|content|tweet)["']\s*:""")
-HASHTAG_AFTER_WORD = re.compile(rb"#(?<=[\w.,!?] #)[^\W\d]")
-HASHTAG = re.compile(rb"#[^\W\d]")
-CLOCK_OR_ID = re.compile(rb"\d:\d\d|\d{10}")
-MANY_HASHTAGS = 10  # A note on a collection names fewer.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,13 +26,3 @@ def examine(sample: Sample, parser: Parser) -> Layout:
     if is_broken or (shows_tweets(head) and not is_log):
         return Unreadable(is_collection=False)
     return ApiJson(is_collection=False, seems_other=describe_start(head))
-
-
-def shows_tweets(head: bytes) -> bool:
-    """Return whether a text in which no tweets could be read may hold some all the same."""
-    if TEXT_KEY.search(head):
-        return True
-    if len(list(islice(HASHTAG_AFTER_WORD.finditer(head), MANY_HASHTAGS))) == MANY_HASHTAGS:
-        return True
-    tagged = filter(HASHTAG.search, head.splitlines())
-    return sum(1 for line in tagged if CLOCK_OR_ID.search(line)) > 1

@@ -5,7 +5,9 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice, repeat
 from typing import Any, NamedTuple
@@ -19,6 +21,7 @@ DELIMITERS = ",;\t|"
 FIRST_LINES = 1024  # From which a table is recognised.
 LONGEST_TITLE = 50  # Lines, with the header.
 LONG_ROW = 1000  # Lines. If those after its first look like rows, its quote was left open.
+LONGEST_MENDED = 100_000  # Characters in a line.
 CELL_TOO_LONG = "a cell is over the limit of 256 MB; is a quote left open?"
 
 
@@ -51,6 +54,23 @@ def text_lines(lines: list[bytes], cr_only: bool) -> list[str]:
 def first_lines(head: bytes) -> list[str]:
     lines = list(islice(io.BytesIO(head), FIRST_LINES))
     return text_lines(lines, ends_lines_with_cr(head))[:FIRST_LINES]
+
+
+class Record(NamedTuple):
+    last_line: int  # Its number.
+    cells: Cells
+
+
+def lenient_records(lines: list[str], delimiter: str) -> list[Record]:
+    """Return the records in some lines, however careless their quotes."""
+    csv.field_size_limit(raw_lines.MAX_RECORD)
+    flat = (line.replace("\r", " ") for line in lines)
+    reader = csv.reader(flat, delimiter=delimiter, skipinitialspace=True)
+    records = []
+    with suppress(csv.Error):
+        for cells in reader:
+            records.append(Record(reader.line_num, [cell.strip() for cell in cells]))
+    return records
 
 
 class Header(NamedTuple):
@@ -109,11 +129,21 @@ class Rows:
     careless: int = 0  # How many broke the rules of quoting, but could be read.
 
 
+def row_pattern(delimiter: str, before: int, after: int) -> re.Pattern[str]:
+    """Return a pattern for so many valid cells on each side of a text that stands in quotes."""
+    mark = re.escape(delimiter)
+    cell = rf'''(?:"(?:[^"]|"")*"|[^"{mark}]*)'''
+    start = f"(?P<before>(?:{cell}{mark}){{{before}}})"
+    end = f"(?P<after>(?:{mark}{cell}){{{after}}})"
+    return re.compile(f'{start}"(?P<text>.*)"{end}')
+
+
 @dataclass(frozen=True)
 class Splitter:
     dialect: Dialect
     width: int
     is_row: Callable[[Cells], bool]  # Whether some cells look like a whole row of this table.
+    text_place: int | None = None
 
     def split(self, lines: list[str], *, first_number: int = 1, more_follow: bool) -> Rows:
         """Return the rows in some lines. If more follow, a row that may go on is left."""
@@ -140,7 +170,7 @@ class Splitter:
         try:
             for cells in reader:
                 end = base + reader.line_num
-                if end > taken + 1 and self.has_swallowed_rows(lines, taken, end):
+                if end > taken + 1 and self.has_swallowed_rows(cells, lines, taken, end):
                     return
                 found.append(cells)
                 starts.append(first_number + taken)
@@ -150,16 +180,30 @@ class Splitter:
 
     def take_line_alone(self, lines: list[str], first_number: int, rows: Rows) -> None:
         line = lines[rows.lines_taken]
-        if line.count('"') % 2 == 0:
-            rows.cells.append(split_line(line, self.dialect.delimiter))
-            rows.careless += 1
-        else:
-            rows.cells.append(None)
+        cells = self.around_text(line)
+        if cells is None and line.count('"') % 2 == 0:
+            cells = split_line(line, self.dialect.delimiter)
+        rows.cells.append(cells)
+        rows.careless += cells is not None
         rows.starts.append(first_number + rows.lines_taken)
         rows.lines_taken += 1
 
-    def has_swallowed_rows(self, lines: list[str], start: int, end: int) -> bool:
-        if self.are_rows(lines[start + 1], lines[end - 1]):
+    def around_text(self, line: str) -> Cells | None:
+        """Where a text's own quotes were not doubled, count the other cells from both ends."""
+        if self.text_place is None or len(line) > LONGEST_MENDED:
+            return None
+        delimiter = self.dialect.delimiter
+        after_text = self.width - self.text_place - 1
+        match = row_pattern(delimiter, self.text_place, after_text).fullmatch(line.rstrip("\r\n"))
+        if not match:
+            return None
+        before = split_line(match["before"], delimiter)[:-1]
+        after = split_line(match["after"], delimiter)[1:]
+        return [*before, match["text"], *after]
+
+    def has_swallowed_rows(self, cells: Cells, lines: list[str], start: int, end: int) -> bool:
+        """A valid row of the right width is taken as written, unless no tweet is as long."""
+        if len(cells) != self.width and self.are_rows(lines[start + 1], lines[end - 1]):
             return True
         return self.runs_over_rows(lines, start, end)
 

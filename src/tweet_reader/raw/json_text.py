@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import cache
 from typing import Any, TypedDict
 
@@ -70,6 +70,11 @@ def whole_values(chunk: Chunk, name: str) -> Iterator[Numbered]:
         for value in values:
             yield number, value
     yield from lost_line(chunk)
+
+
+def values_in(chunks: Iterable[Chunk], name: str) -> Iterator[Numbered]:
+    for chunk in chunks:
+        yield from whole_values(chunk, name)
 
 
 def lost_line(chunk: Chunk) -> Iterator[Numbered]:

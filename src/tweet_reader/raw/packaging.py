@@ -18,6 +18,7 @@ from tweet_reader.optional import library
 from tweet_reader.raw.compression import Block, Compression, Loss, compression_of, unpack
 from tweet_reader.raw.kinds import refuse_other_kinds
 from tweet_reader.raw.lines import Chunk, document_chunks, line_chunks
+from tweet_reader.raw.zips import zip_around
 
 BLOCK = 1 << 20  # Bytes in one read from a stream.
 LONG_STREAM = 40  # Blocks. From there on, a second thread pays for itself.
@@ -81,6 +82,8 @@ def chunks_of(blocks: Iterable[Block], packaging: Packaging, name: str) -> Itera
 
 def is_plain_lines(path: str) -> bool:
     """Tell that at a glance, which spares examining most files that cannot be shared."""
+    if zip_around(path):
+        return False
     with open(path, "rb") as file:
         head = file.peek()
     packaging = Packaging(compression_of(head), wide_encoding_of(head), bool(DOCUMENT.match(head)))

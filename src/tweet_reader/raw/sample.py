@@ -11,7 +11,10 @@ from tweet_reader.raw.lines import BYTE_ORDER_MARK, Chunk
 
 HEAD = 1 << 20  # Bytes.
 JSON_START = re.compile(rb"\s*(\{|\[\s*[{\]])")
-JAVASCRIPT_START = re.compile(rb"\s*(?:window\.YTD|Grailbird\.data)[\w.]*\s*=")  # X's archives.
+JSON_LINE = re.compile(rb'^\{".*\}\s*$', re.MULTILINE)
+JAVASCRIPT_START = re.compile(
+    rb"\s*(?:window\.(YTD|__THAR)|Grailbird\.data)[\w.]*\s*="
+)  # X's archives.
 
 
 def first_bytes(chunks: Iterable[Chunk], size: int) -> bytes:
@@ -49,6 +52,11 @@ class Sample:
     def head(self) -> bytes:
         """The first megabyte, however the file arrives."""
         return first_bytes(self.chunks(), HEAD).removeprefix(BYTE_ORDER_MARK)
+
+    def starts_with(self, *marks: bytes) -> bool:
+        """It waits for no more than the first line."""
+        lines = chain.from_iterable(chunk.lines for chunk in self.chunks())
+        return next(lines, b"").startswith(marks)
 
     @property
     def has_loss(self) -> bool:

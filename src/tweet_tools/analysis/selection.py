@@ -49,6 +49,7 @@ class Selection:
     read: int = 0
     passed: int = 0
     repeats: int = 0
+    repeats_without_id: int = 0  # The reader has dropped them, since it knows their files.
     uses: Counter[str] = field(default_factory=Counter)  # Of the leading hashtags.
 
     def filtered(self, reader: Reader) -> Iterator[list[Tweet]]:
@@ -64,6 +65,7 @@ class Selection:
             self.passed += len(tweets)
             if tweets:
                 yield tweets
+        self.repeats_without_id = reader.tally.repeats
         if unmet and self.read:
             option, role, _ = unmet[0]
             cure = f"leave it out, or name the field with --column {role}=NAME"
@@ -97,8 +99,9 @@ class Selection:
     def remarks(self) -> Iterator[str]:
         """Yield what was left out, and what the user may want to leave out or join."""
         counted = self.passed - self.repeats
-        if counted < self.read:
-            yield f"left out by filters: {self.read - self.passed}, as repeats: {self.repeats}"
+        repeats = self.repeats + self.repeats_without_id
+        if repeats or self.passed < self.read:
+            yield f"left out by filters: {self.read - self.passed}, as repeats: {repeats}"
         spellings: dict[str, list[str]] = {}
         for tag, _ in self.uses.most_common(LEADING):
             spellings.setdefault(tag.casefold(), []).append(tag)

@@ -6,15 +6,17 @@ conversation has many.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
+from zlib import crc32
 
 from average_degree import Json, Tags
 from tweet_reader.batch import Row
 from tweet_reader.fields.text import retweeted_name
 from tweet_reader.parser import Parser
+from tweet_reader.repeats import Sameness
 
 AUTHOR_KEYS = ("user.id", "user.id_str", "user.screen_name", "author.id", "author.username")
 KEYS = ("id", "id_str", "author_id", "lang", "text", "full_text", *AUTHOR_KEYS)
@@ -97,17 +99,25 @@ def packed_fields(tweet: Json) -> tuple[Any, ...]:
             handle = handle_of(tweet)
             nothing_tells = original is None and text is None and tweet.get("text") is None
             is_retweet = None if nothing_tells else False
-    return id_of(tweet), author, handle, voice, is_retweet, tweet.get("lang")
+    number = id_of(tweet)
+    checksum = None if number else crc32(str(text).encode(errors="replace"))
+    return number, author, handle, voice, is_retweet, tweet.get("lang"), checksum
 
 
-PARSER = Parser(KEYS, packed_fields)
+def likeness(row: Row) -> Hashable:
+    """A tweet without an id is known by its second, its author, its text and its hashtags."""
+    time, tags, (number, author, *_, checksum) = row
+    return None if number else (time, author, checksum, *sorted(tags))
+
+
+PARSER = Parser(KEYS, packed_fields, sameness=Sameness(likeness))
 
 
 def tweets_of(rows: Iterable[Row]) -> list[Tweet]:
     """Return the rows that `PARSER` made as records."""
     return [
         Tweet(time, tags, number, author, handle, voice, is_retweet, language)
-        for time, tags, (number, author, handle, voice, is_retweet, language) in rows
+        for time, tags, (number, author, handle, voice, is_retweet, language, _) in rows
     ]
 
 
@@ -116,7 +126,8 @@ class Voices:
 
     def __init__(self, seconds: int) -> None:
         self.seconds = seconds  # The window's length.
-        self.latest: dict[Voice, Tweet] = {}  # For each handle, its last own tweet with a hashtag.
+        # For each handle, its last own tweet with a hashtag; and each such tweet by its id.
+        self.latest: dict[Voice, Tweet] = {}
         self.unknown = 0  # Tweets so far that have a voice of their own.
 
     def settle(self, tweet: Tweet) -> None:
@@ -126,9 +137,12 @@ class Voices:
         elif tweet.is_retweet:
             own = self.latest.get(tweet.voice)
             if own and own.time >= tweet.time - self.seconds:
-                tweet.voice = own.author  # `RT @name` is the voice of that name's id.
-        elif tweet.handle:
-            self.latest[tweet.handle] = tweet
+                tweet.voice = own.voice  # `RT @name` is the voice of that name's id.
+        else:
+            if tweet.handle:
+                self.latest[tweet.handle] = tweet
+            if tweet.id:
+                self.latest[f"#{tweet.id}"] = tweet
 
     def forget(self, clock: int) -> None:
         """Forget what no tweet that is still on time can ask for."""

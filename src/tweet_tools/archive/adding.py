@@ -69,7 +69,7 @@ def report(intakes: list[Intake]) -> Summary:
     tally = total(intake.tally for intake in intakes)
     read = ", ".join(f"{name}: {taken[name]}" for name in SOURCE_TABLES)
     lines = [*tally.faults, f"read {read}, notices: {tally.notices}, damaged: {tally.damaged}"]
-    lines += [remark.text for remark in tally.remarks if remark.names_fields]
+    lines += [remark.text for remark in tally.remarks if remark.is_on_fields]
     passed_over = [intake.path for intake in intakes if intake.passed_over]
     if passed_over:
         lines.append(name_files_without_tweets(passed_over))

@@ -33,11 +33,9 @@ def find_files(sources: Sequence[str], store: Path) -> Found:
             raise Failure(f"{source} lies inside what is being written; give the store first")
         else:
             try:
-                whole_listing = list(list_files(source, seen))
+                found.files.extend(list_files(source, seen))
             except OSError as error:
                 found.unread.append(why_unread(source, error))
-            else:
-                found.files.extend(whole_listing)
     return found
 
 

@@ -93,6 +93,10 @@ class Entry(Dated):
             return self.counts.stamp
         return self.stamp
 
+    @property
+    def has_version_2_tweets(self) -> bool:
+        return self.tweets_read is None and bool(self.files)
+
     def file_names(self) -> Iterator[str]:
         for file in self.files:
             yield file.name

@@ -6,7 +6,7 @@ Spark runs this in its executors, so it and what it imports may need only the st
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
@@ -19,6 +19,7 @@ from tweet_reader.fields.api_records import TEXT_KEYS
 from tweet_reader.files import is_pipe
 from tweet_reader.parser import Parser
 from tweet_reader.reader import Reader
+from tweet_reader.repeats import Sameness
 from tweet_reader.tally import Tally
 from tweet_tools.analysis.voices import id_of
 from tweet_tools.command.output import open_output
@@ -112,10 +113,13 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
     if source.cleaned:  # That comes in the order that `tweets-cleaned` would choose.
         parser = replace(source.parser, schema=ID_KEYS + TEXT_KEYS, extract=id_and_cleaned)
+        sameness = Sameness(likeness_of_cleaned, keeps_repeats=True)
         order = None
     else:  # Counts need no order.
         parser = replace(source.parser, schema=ID_KEYS, extract=id_of)
+        sameness = Sameness(likeness, keeps_repeats=True)
         order = "file"
+    parser = replace(parser, sameness=sameness)
     reader = Reader(place, parser, order, jobs=jobs, quiet=quiet, may_be_live=False)
     source.tally = reader.tally
     digest = hashlib.sha256() if is_pipe(place) else None
@@ -135,6 +139,17 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
             out.write(cleaning.count_line(source.unicode))
     if digest:  # A pipe has no path to be known by, so it is known by its tweets.
         source.path = PIPE + digest.hexdigest()
+
+
+def likeness(row: Row) -> Hashable:
+    """One source may be several files, as a zip or a workbook is. They overlap as sources do."""
+    time, tags, number = row
+    return None if number or len(tags) < 2 else (time, *sorted(tags))
+
+
+def likeness_of_cleaned(row: Row) -> Hashable:
+    time, tags, (number, _) = row
+    return likeness((time, tags, number))
 
 
 def id_and_cleaned(tweet: Json) -> tuple[str | None, cleaning.Cleaned]:

@@ -32,6 +32,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
     unchanged = finder.named.difference(source.path for source in finder.sources())
     read = read_sources(finder)
     sources = [each.source for each in read]
+    older = {path for path, entry in catalog.sources.items() if entry.has_version_2_tweets}
     for source in sources:
         enter(catalog, source)
     empty = [source for source in sources if source.empty]
@@ -42,7 +43,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
     parts = parts_of_archives(catalog, sources)
     days = take_out(update, parts)
     replaced = replace_counts(update, read)
-    days |= store(update, read)
+    days |= store(update, read, read_by_older_release=older)
     finder.locks.close()  # The archives are not needed any more.
     for old in replaced:
         days |= old.days_among(catalog.days)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from tweet_reader.fields.id_times import LARGEST_OFFSET, LONG_ID, QUARTER_HOUR
 from tweet_tools.warehouse import edges
 from tweet_tools.warehouse.catalog import Dated, Entry, TweetsFile, new_id
 from tweet_tools.warehouse.engine import TWEETS
@@ -15,13 +16,27 @@ NOT_YET_STORED = """
 SELECT tweets.* FROM tweets ANTI JOIN stored
 ON tweets.id IS NOT DISTINCT FROM stored.id AND tweets.seconds = stored.seconds
     AND tweets.tags = stored.tags AND (tweets.id IS NOT NULL OR tweets.copies <= stored.copies)"""
-# `tweets` has only those with a pair, and a correction may leave none. So ask the whole archive.
+# An archive has one copy of a tweet, its best. `tweets` has only those with a pair, and a
+# correction may leave none. So ask the whole archive.
 OUTDATED = """
 SELECT * FROM (
     SELECT * FROM stored
     SEMI JOIN (SELECT CAST(id AS STRING) AS id FROM {archive}) AS ids USING (id)
 ) AS still_archived ANTI JOIN tweets USING (id, seconds, tags)"""
-UP_TO_DATE = "SELECT * FROM stored ANTI JOIN outdated USING (id, seconds, tags)"
+# An earlier reading of a file may have missed a tweet's id, or the offset of its time.
+READ_BETTER = f"""
+SELECT stored.* FROM stored
+SEMI JOIN (SELECT * FROM tweets WHERE id IS NOT NULL) AS known USING (seconds, tags)
+WHERE stored.id IS NULL
+UNION ALL
+SELECT stored.* FROM stored SEMI JOIN tweets
+ON stored.id = tweets.id AND abs(stored.seconds - tweets.seconds) BETWEEN 1 AND {LARGEST_OFFSET}
+    AND (stored.seconds - tweets.seconds) % {QUARTER_HOUR} = 0
+WHERE length(stored.id) >= {LONG_ID}"""
+UP_TO_DATE = """
+SELECT stored.* FROM stored ANTI JOIN outdated
+ON stored.id IS NOT DISTINCT FROM outdated.id AND stored.seconds = outdated.seconds
+    AND stored.tags = outdated.tags"""
 
 
 class Read(NamedTuple):
@@ -31,13 +46,15 @@ class Read(NamedTuple):
     files: list[Path]  # The scratch file of its tweets that have a pair, if it has any.
 
 
-def store(update: Update, read: list[Read]) -> set[int]:
+def store(update: Update, read: list[Read], *, read_by_older_release: set[str]) -> set[int]:
     """Stage what is new in some sources. Return the days that change."""
     changed = []  # Files of tweets that come or go.
     for each in read:
         entry = update.catalog.sources[each.source.path]
         if each.source.is_archive and entry.files:
-            changed += drop_outdated(update, entry, each)
+            changed += drop_outdated(update, entry, each, OUTDATED.format(archive=each.source.id))
+        elif each.files and each.source.path in read_by_older_release:
+            changed += drop_outdated(update, entry, each, READ_BETTER)
         if each.files:
             changed += add_new(update, entry, each)
     return set(edges.tweets_by_day(update.engine, changed))
@@ -48,10 +65,10 @@ def view_stored_and_read(update: Update, entry: Entry, read: Read) -> None:
     update.engine.view("tweets", read.files, TWEETS)
 
 
-def drop_outdated(update: Update, entry: Entry, read: Read) -> list[Path]:
-    """An archive has one copy of a tweet, its best. Return the file of those that it replaces."""
+def drop_outdated(update: Update, entry: Entry, read: Read, query: str) -> list[Path]:
+    """Drop the stored tweets of which a query finds better copies. Return the file of those."""
     view_stored_and_read(update, entry, read)
-    outdated = update.write_file(OUTDATED.format(archive=read.source.id), order=["seconds"])
+    outdated = update.write_file(query, order=["seconds"])
     if outdated is None:
         return []
     update.engine.view("outdated", [outdated], TWEETS)

@@ -78,7 +78,8 @@ def test_every_way_to_save_it(name, block, tmp_path, monkeypatch):
 def test_on_a_pipe_with_its_fields_in_the_summary(name, tmp_path):
     done = run("-", "-", input=table(tmp_path, FORMS[name]).read_bytes())
     assert done.out == "1.00\n1.00\n2.00\n"
-    assert "time=Date, text=Text, id=Tweet Id, author=Username" in done.err
+    used = "time=Date, text=Text, hashtags=(from the text), id=Tweet Id, author=Username"
+    assert f"fields: {used}; not found: language, retweet\n" in done.err
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,12 @@ def test_on_a_pipe_with_its_fields_in_the_summary(name, tmp_path):
         ("24.03.2016 17:50", 0),
         ("2016/03/24 17:50", 0),
         ("2016-03-24", -64200),
+        ("201603241750", 0),
+        ("20160324175007", 7),
+        ("20160324T185007+0100", 7),
+        ("Thu Mar 24 2016 18:50:07 GMT+0100 (Central European Standard Time)", 7),
+        ("2016-03-24 12:50:07 EST-0500", 7),
+        ("2016-03-24 18:50:07 Europe/Berlin", 7),
     ],
 )
 def test_spellings_of_time(spelt, second, tmp_path):
@@ -182,6 +189,8 @@ def test_spellings_of_hashtags(cell, tmp_path):
         ("", "RT @ann: #a #flo…", "a"),
         ("a flo", "RT @ann: #a #flo…", "a"),
         ("flood", "RT @ann: #a #flo…", "flood a"),
+        ("a flo", "RT @ann: #a #flo<U+2026>", "a"),
+        ("", "rt @ann: #a #flo…", "a"),
         ("", "RT @ann: #a #b, an…", "a b"),
         ("", "So much #rain…", "rain"),
         ("", r"Wet\n#a\n#b", "a b"),
@@ -311,9 +320,28 @@ def test_rare_iso_time_means_the_same_in_any_company(tmp_path):
         assert seen(table(tmp_path, [["date", "text"], rare, *others]))[0] == (600, "a")
 
 
-def test_open_quote_that_a_later_row_closes_swallows_nothing(tmp_path):
-    source = table(tmp_path, f'time,text\n{T0},"open\n{T0 + 1},#a\n{T0 + 2},#b 5"\n')
+def test_valid_csv_is_read_as_written_whatever_its_cells_look_like(tmp_path):
+    source = table(tmp_path, f'time,text\n{T0},"Look:\n{T0 + 1},#a\n{T0 + 2},#b"\n')
+    assert seen(source) == [(0, "a b")] and not read(source)[1].damaged
+
+
+def test_open_quote_that_another_column_closes_swallows_nothing(tmp_path):
+    rows = f'{T0},"open,x\n{T0 + 1},#a,x\n{T0 + 2},#b,5"\n'
+    source = table(tmp_path, f"time,text,size\n{rows}")
     assert seen(source) == [(1, "a"), (2, "b")] and read(source)[1].damaged == 1
+
+
+@pytest.mark.parametrize(
+    "text", ['He said "stop #a', '"Wait; then go" she said #a', '#a is 5"', 'a "b"; "c" #a']
+)
+@pytest.mark.parametrize("header", ["date;n;text;tags;user", "when;n;what;x;user"])
+def test_quotes_that_were_not_doubled(header, text, tmp_path):
+    lines = [f'2016-03-24 17:50:0{n};"1;2";"Wet again #a";;"ann"' for n in range(3)]
+    lines[1] = lines[1].replace("Wet again #a", text)
+    rows, tally = read(table(tmp_path, "\n".join([header, *lines])), parser=Parser((), dict))
+    _, tags, tweet = rows[1]
+    assert (tags, tweet["text"], tweet["user"]["screen_name"]) == (("a",), text, "ann")
+    assert len(rows) == 3 and not tally.damaged
 
 
 def test_cut_off_gzip_is_reported(tmp_path):
@@ -334,9 +362,7 @@ def test_cell_over_the_limit_is_refused(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "content, cause",
     [
-        ("when,what\n2016-03-24,a #b\n", "'when', 'what'; name it with --column time=NAME"),
-        ("2016-03-24 17:50:00,#a #b\n", "no header"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "save the sheet as CSV"),
+        ("when,what\nnoon,a #b\n", "'when', 'what'; name it with --column time=NAME"),
         (CLEAN + as_csv([HEADER[::-1]]), "header changes"),
         (b"PAR1 and no more", "not a whole Parquet file"),
     ],

@@ -1,0 +1,58 @@
+"""The archive keeps what a table has."""
+
+import pytest
+
+from archives import add, pointer, table
+from sheets import FORMATS, HANDLES, IDS, TEXTS, saved, times
+
+CORE = {"tweet_id": IDS, "user_id": ["7", "8", "7", "9"], "date": times(hours=2), "text": TEXTS}
+TOLD = {
+    "flat": {
+        "replyToSID": ["NA", IDS[0], "NA", "NA"],
+        "quoted_status_id": ["", "", "", IDS[0]],
+        "Likes": ["5.0", "0", "", "1"],
+        "retweetCount": ["2", "0", "", "1"],
+    },
+    "nested": {
+        "referenced_tweets": [
+            "",
+            str(pointer("replied_to", IDS[0])),
+            "",
+            str(pointer("quoted", IDS[0])),
+        ],
+        "public_metrics": [
+            str({"like_count": 5, "retweet_count": 2}),
+            str({"like_count": 0, "retweet_count": 0}),
+            "",
+            str({"like_count": 1, "retweet_count": 1}),
+        ],
+    },
+}
+
+
+@pytest.mark.parametrize("form", FORMATS)
+@pytest.mark.parametrize("told", TOLD)
+def test_replies_quotes_and_counts(told, form, tmp_path):
+    summary = add(store := tmp_path / "a", saved(tmp_path, CORE | TOLD[told], FORMATS[form]))
+    assert "ids gave it" in summary and "as null" not in summary
+    rows = sorted(table(store, "tweets"), key=lambda row: row["id"])
+    counts = [(row["like_count"], row["retweet_count"]) for row in rows]
+    assert counts == [(5, 2), (0, 0), (None, None), (1, 1)]
+    links = {
+        (link["source_id"], link["target_id"], link["kind"]) for link in table(store, "network")
+    }
+    assert links == {(8, 7, "replied_to"), (9, 7, "quoted")}
+
+
+def test_profiles_and_what_does_not_fit(tmp_path):
+    more = {
+        "user": HANDLES,
+        "followers": [3, 4, 3, 5],
+        "views": ["1.2K"] * 4,
+        "source": ["App"] * 4,
+    }
+    summary = add(store := tmp_path / "a", saved(tmp_path, CORE | more))
+    users = {(user["username"], user["followers_count"]) for user in table(store, "users")}
+    assert users == {("ann", 3), ("bob", 4), ("cy", 5)}
+    assert {row["source"] for row in table(store, "tweets")} == {"App"}
+    assert "'impression_count': 4" in summary

@@ -1,0 +1,67 @@
+"""Since November 2010, a tweet's id holds the time at which it was posted, in UTC."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from tweet_reader.fields.cells import as_id
+from tweet_reader.fields.times import DAY, HOUR, Readings, Times
+
+FIRST_MILLISECOND = 1288834974657
+SERIAL_BITS = 22  # They follow the milliseconds.
+TIMED_IDS = range(10**13, 2**63)  # Smaller ones were only counted up, or are not tweets'.
+LONG_ID = 17  # Digits, as tweets' ids have had since December 2010. Few other numbers are as long.
+QUARTER_HOUR = 900
+LARGEST_OFFSET = 14 * HOUR
+SLACK = 2  # Seconds by which an id and its tweet's time may differ.
+
+
+def id_times(cells: list[Any]) -> Times:
+    """Return the second that each id holds. An id that was rounded to 15 digits still has it.
+
+    >>> id_times(["713060436591427584", "7.13060436591428E+17", "20", ""])
+    [1458841830, 1458841830, None, None]
+    """
+    numbers: list[int] | None = None
+    with suppress(ValueError, TypeError, OverflowError):  # Most columns are clean.
+        numbers = list(map(int, cells))
+    first, end = TIMED_IDS.start, TIMED_IDS.stop
+    return [
+        ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000 if first <= number < end else None
+        for number in numbers or map(number_in, cells)
+    ]
+
+
+def number_in(cell: Any) -> int:
+    try:
+        return int(as_id(cell) or float(cell))
+    except (ValueError, TypeError, OverflowError):
+        return 0
+
+
+def offset_from(id_time: int, time: int) -> int | None:
+    """Return by how many seconds a time is ahead of its id's, if that can be a zone's offset.
+
+    >>> offset_from(1000, 1000 + 2 * HOUR), offset_from(1000, 1300)
+    (7200, None)
+    """
+    offset = round((time - id_time) / QUARTER_HOUR) * QUARTER_HOUR
+    if abs(offset) > LARGEST_OFFSET:
+        return None
+    rest = id_time - (time - offset)
+    lacks_seconds = time % 60 == 0  # They may have been cut off, or rounded.
+    if abs(rest) <= SLACK or (lacks_seconds and -30 <= rest <= 60):
+        return offset
+    return None
+
+
+def agrees(id_time: int, time: int) -> bool:
+    """Return whether a time can be an id's, in some zone. Midnight may stand for a whole day."""
+    if time % DAY == 0:
+        return -LARGEST_OFFSET <= id_time - time < DAY + LARGEST_OFFSET
+    return offset_from(id_time, time) is not None
+
+
+def agreeing(id_time: int, found: Readings) -> Readings:
+    return {order: time for order, time in found.items() if agrees(id_time, time)}

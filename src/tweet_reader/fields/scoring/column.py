@@ -1,0 +1,85 @@
+"""One column of a table's first rows, and what its name says."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+from tweet_reader.errors import Refusal
+from tweet_reader.fields.cells import is_blank, spelt_column
+from tweet_reader.fields.names import plain, spellings, words_of
+from tweet_reader.fields.roles import spell
+
+NEARLY_ALL = 0.9
+# The ranks of names that are not in a role's list. Those that are rank before, by their places.
+SUGGESTIVE = 1000
+MEANINGLESS = 2000
+
+# These patterns are for a name's words, as in "in reply to user id".
+ANOTHER_TWEETS = re.compile(
+    r"repl(y|ie)|quot|retweet|repost|reblog|mention|parent|conversation|referenced|source ?tweet"
+    r"|\b(rt|qt|to|root|pinned|media|card|poll|place|target)\b"
+)
+THE_ORIGINALS = re.compile(r"\borig")
+THE_ACCOUNTS = re.compile(r"user|author|account|profile|member|owner|\bacct?\b")
+THE_SEARCHS = re.compile(r"query|search|keyword|match")
+
+
+class Column:
+    def __init__(self, name: str, cells: list[Any]) -> None:
+        self.name = name
+        self.cells = cells
+        self.words = words_of(name)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Each row's cell as text, which is empty where that is blank."""
+        return ["" if is_blank(text) else text.strip() for text in spelt_column(self.cells)]
+
+    @cached_property
+    def filled(self) -> list[str]:
+        return list(filter(None, self.texts))
+
+    @property
+    def is_mostly_filled(self) -> bool:
+        return bool(self.filled) and 2 * len(self.filled) >= len(self.cells)
+
+    def fits(self, test: Callable[[str], object], share: float = NEARLY_ALL) -> bool:
+        """Return whether so many of the filled cells pass a test. An empty column fits none."""
+        return is_true_of(self.filled, test, share)
+
+    def says(self, *patterns: re.Pattern[str]) -> bool:
+        return any(pattern.search(self.words) for pattern in patterns)
+
+    def is_known_as(self, role: str) -> bool:
+        return plain(self.name) in spellings(role)
+
+    def rank(self, role: str, hint: re.Pattern[str]) -> int:
+        """The lower, the better its name suits a role."""
+        if self.is_known_as(role):
+            return spellings(role).index(plain(self.name))
+        return SUGGESTIVE if self.says(hint) else MEANINGLESS
+
+
+def is_true_of(items: Sequence[Any], test: Callable[[Any], object], share: float) -> bool:
+    """Return whether a share of some items pass a test, with no more tests than it takes."""
+    needed = share * len(items)
+    passed = 0
+    for done, item in enumerate(items, 1):
+        passed += bool(test(item))
+        if passed >= needed:
+            return True
+        if passed + len(items) - done < needed:
+            break
+    return False
+
+
+def names_of(columns: Sequence[Column]) -> list[str]:
+    return [column.name for column in columns]
+
+
+def doubt(role: str, columns: Sequence[Column]) -> Refusal:
+    candidates = spell(names_of(columns))
+    return Refusal(f"any of {candidates} may be the {role}; choose with --column {role}=NAME")

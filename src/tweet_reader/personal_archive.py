@@ -1,0 +1,96 @@
+"""The archive that X gives a user: its viewer and media, and the parts that hold its tweets."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from average_degree import Damaged, Json, parse_time
+from tweet_reader.fields.nested import dig
+from tweet_reader.fields.text import find_hashtags
+from tweet_reader.raw import zips
+from tweet_reader.raw.json_text import Numbered
+from tweet_reader.raw.lines import MAX_RECORD
+
+MARK = re.compile(r"(?P<root>(.*/)?)data/(manifest\.js|account\.js|js/tweet_index\.js)")
+# Archives before 2018 have each tweet again in `tweets.csv`.
+VIEWER_AND_MEDIA = re.compile(
+    r"(assets|css|img|js|lib|data/\w+_media)/.*|Your archive\.html|index\.html|tweets\.csv"
+    r"|data/js/\w+\.js"
+)
+SAME_START = 10  # Characters.
+PART_WITH_TWEETS = re.compile(rb"\.(community_|deleted_)?tweets?(\b|_\d)")  # Not `tweet_headers`.
+
+
+def without_viewers(paths: list[str]) -> list[str]:
+    """Leave out what only shows an archive in a browser. Its programs could pass for tweets."""
+    marks = (MARK.fullmatch(path) for path in paths if path.endswith(".js"))
+    for root in {mark["root"] for mark in marks if mark}:
+        inside = [path for path in paths if path.startswith(root)]
+        viewer = {path for path in inside if VIEWER_AND_MEDIA.fullmatch(path[len(root) :])}
+        paths = [path for path in paths if path not in viewer]
+    return paths
+
+
+def completed(values: Iterable[Numbered], path: str) -> Iterator[Numbered]:
+    """Give the tweets of one part what other parts tell: their author, and long posts' texts."""
+    owner = owner_of(path)
+    notes = notes_beside(path)
+    for number, value in values:
+        tweet = dig(value, "tweet") or dig(value)
+        if owner and "full_text" in tweet:
+            tweet.setdefault("user", owner)
+        if notes and type(tweet.get("full_text")) is str and "…" in tweet["full_text"]:
+            add_note(tweet, notes)
+        yield number, value
+
+
+def part_beside(path: str, name: str) -> list[Any]:
+    """Return the records of another part of an archive, if that is there and whole."""
+    other = os.path.join(os.path.dirname(path), name)
+    with suppress(OSError, ValueError, RecursionError), zips.open_file(other) as file:
+        _, _, array = file.read(MAX_RECORD).partition(b"=")
+        records = json.loads(array.rstrip(b"; \r\n"))
+        if type(records) is list:
+            return records
+    return []
+
+
+def owner_of(path: str) -> Json | None:
+    """Return the author of all the tweets in a part, as v1.1's `user`."""
+    for record in part_beside(path, "account.js"):
+        account = dig(record, "account")
+        return {
+            "id_str": account.get("accountId"),
+            "screen_name": account.get("username"),
+            "name": account.get("accountDisplayName"),
+            "created_at": account.get("createdAt"),
+        }
+    return None
+
+
+def notes_beside(path: str) -> dict[int, str]:
+    """Return the whole texts of long posts. They have no tweet's id, so go by their seconds."""
+    notes = {}
+    for record in part_beside(path, "note-tweet.js"):
+        note = dig(record, "noteTweet")
+        with suppress(Damaged):
+            notes[parse_time(str(note.get("createdAt")))] = str(dig(note, "core").get("text"))
+    return notes
+
+
+def add_note(tweet: Json, notes: dict[int, str]) -> None:
+    try:
+        time = parse_time(str(tweet.get("created_at")))
+    except Damaged:
+        return
+    for second in (time, time - 1, time + 1):
+        if second in notes and notes[second][:SAME_START] in tweet["full_text"]:
+            whole = notes[second]
+            entities = {"hashtags": list(find_hashtags(whole))}
+            tweet["note_tweet"] = {"text": whole, "entities": entities}
+            return
