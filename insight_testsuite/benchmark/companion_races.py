@@ -1,6 +1,8 @@
 """The races of other tools' files, the table, the picture and the cleaner."""
 
+import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import invent
@@ -14,6 +16,12 @@ with open(sys.argv[2], "w") as out:
     for window in windows(sys.argv[1], "10m"):
         print(window.row, len(window.graph), file=out)
 """
+# In a process of its own, whose memory would otherwise count for those that the benchmark starts.
+TO_WORKBOOK = """
+import sys, pandas
+frame = pandas.read_csv(sys.argv[1], dtype={"id": str}, parse_dates=["created_at"])
+frame.to_excel(sys.argv[2], index=False)
+"""
 
 
 def command(name: str, module: str, out: Path, *args: object) -> Entry:
@@ -24,17 +32,38 @@ def table_of(track: Track, name: str, source: object, *options: object) -> Entry
     return command(name, "hashtag_trends", track.out, source, "-o", track.out, *options)
 
 
+def against_pandas(track: Track, source: Path) -> list[Entry]:
+    pandas = shell(sys.executable, HERE / "pandas_series.py", source, track.out)
+    return [
+        Entry("pandas", pandas, track.out),
+        track.ours("`--every 10m`", source, "--every", "10m"),
+        table_of(track, "`hashtag-trends --every 10m`", source, "--every", "10m"),
+    ]
+
+
+def invented_csv(track: Track, tweets: int) -> Path:
+    return invent.save(track.folder / "tweets.csv", invent.table(track.seed), most=tweets + 1)
+
+
 def tables(track: Track) -> Races:
     for tweets in (int(track.scale * 1e6), int(track.scale * 1e5)):
-        source = invent.save(track.folder / "tweets.csv", invent.table(track.seed), most=tweets + 1)
-        pandas = shell(sys.executable, HERE / "pandas_series.py", source, track.out)
-        entries = [
-            Entry("pandas", pandas, track.out),
-            track.ours("`--every 10m`", source, "--every", "10m"),
-            track.ours("on a pipe", "-", "--every", "10m", feed=shell("cat", source) + " | "),
-            table_of(track, "`hashtag-trends --every 10m`", source, "--every", "10m"),
-        ]
-        yield f"a CSV of {tweets:,} tweets, {size(source)}", entries
+        source = invented_csv(track, tweets)
+        piped = track.ours("on a pipe", "-", "--every", "10m", feed=shell("cat", source) + " | ")
+        yield f"a CSV of {tweets:,} tweets, {size(source)}", [*against_pandas(track, source), piped]
+
+
+def containers(track: Track) -> Races:
+    tweets = int(track.scale * 1e6)
+    zipped = track.folder / "tweets.zip"
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(invented_csv(track, tweets), "tweets.csv")
+    yield f"a zip of {tweets:,} tweets, {size(zipped)}", against_pandas(track, zipped)
+    for tweets in (int(track.scale * 1e5), int(track.scale * 1e3)):
+        workbook = track.folder / "tweets.xlsx"
+        subprocess.run(
+            [sys.executable, "-c", TO_WORKBOOK, invented_csv(track, tweets), workbook], check=True
+        )
+        yield f"a workbook of {tweets:,} tweets, {size(workbook)}", against_pandas(track, workbook)
 
 
 def trends(track: Track) -> Races:
@@ -69,4 +98,4 @@ def companions(track: Track) -> Races:
     yield f"cleaner and picture, {size(track.tweets)}", entries
 
 
-RACES = {race.__name__: race for race in (tables, trends, companions)}
+RACES = {race.__name__: race for race in (tables, containers, trends, companions)}

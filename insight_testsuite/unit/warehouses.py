@@ -111,3 +111,15 @@ def restore(folder):
         index["sources"][str(source)] = index["sources"].pop(name) | stamp
     path.write_text(json.dumps(index))
     return folder / "warehouse", folder / "tweets"
+
+
+def restore_misread(folder):
+    """Copy those stores and their sources into a folder, as if they had been made there."""
+    shutil.copytree(FIXTURES.with_name("misread"), folder, dirs_exist_ok=True)
+    for index in folder.glob("*/index.json"):
+        index.write_text(index.read_text().replace("/tmp/misread-stores", str(folder)))
+    index = folder / "warehouse/index.json"
+    catalog = json.loads(index.read_text())
+    for path, entry in catalog["sources"].items():
+        entry["stamp"] = [Path(path).stat().st_size, Path(path).stat().st_mtime_ns]
+    index.write_text(json.dumps(catalog))

@@ -51,6 +51,8 @@ def completed(values: Iterable[Numbered], path: str) -> Iterator[Numbered]:
 
 def part_beside(path: str, name: str) -> list[Any]:
     """Return the records of another part of an archive, if that is there and whole."""
+    if not zips.exists(path):  # Standard input has nothing beside it.
+        return []
     other = os.path.join(os.path.dirname(path), name)
     with suppress(OSError, ValueError, RecursionError), zips.open_file(other) as file:
         _, _, array = file.read(MAX_RECORD).partition(b"=")

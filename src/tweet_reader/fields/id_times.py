@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import Any
 
 from tweet_reader.fields.cells import as_id
@@ -10,11 +9,13 @@ from tweet_reader.fields.times import DAY, HOUR, Readings, Times
 
 FIRST_MILLISECOND = 1288834974657
 SERIAL_BITS = 22  # They follow the milliseconds.
-TIMED_IDS = range(10**13, 2**63)  # Smaller ones were only counted up, or are not tweets'.
+FIRST_TIMED_ID = 10**13  # Smaller ones were only counted up.
+END_OF_IDS = 2**63
 LONG_ID = 17  # Digits, as tweets' ids have had since December 2010. Few other numbers are as long.
 QUARTER_HOUR = 900
 LARGEST_OFFSET = 14 * HOUR
 SLACK = 2  # Seconds by which an id and its tweet's time may differ.
+LONGEST_LAG = 30  # Seconds. A time may be rounded up, or be that at which the tweet arrived.
 
 
 def id_times(cells: list[Any]) -> Times:
@@ -23,14 +24,17 @@ def id_times(cells: list[Any]) -> Times:
     >>> id_times(["713060436591427584", "7.13060436591428E+17", "20", ""])
     [1458841830, 1458841830, None, None]
     """
-    numbers: list[int] | None = None
-    with suppress(ValueError, TypeError, OverflowError):  # Most columns are clean.
-        numbers = list(map(int, cells))
-    first, end = TIMED_IDS.start, TIMED_IDS.stop
-    return [
-        ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000 if first <= number < end else None
-        for number in numbers or map(number_in, cells)
-    ]
+    try:
+        numbers = list(map(int, cells))  # Most columns are clean.
+    except (ValueError, TypeError, OverflowError):
+        numbers = list(map(number_in, cells))
+    return list(map(time_in, numbers))
+
+
+def time_in(number: int) -> int | None:
+    if not FIRST_TIMED_ID <= number < END_OF_IDS:
+        return None
+    return ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000
 
 
 def number_in(cell: Any) -> int:
@@ -49,11 +53,10 @@ def offset_from(id_time: int, time: int) -> int | None:
     offset = round((time - id_time) / QUARTER_HOUR) * QUARTER_HOUR
     if abs(offset) > LARGEST_OFFSET:
         return None
-    rest = id_time - (time - offset)
-    lacks_seconds = time % 60 == 0  # They may have been cut off, or rounded.
-    if abs(rest) <= SLACK or (lacks_seconds and -30 <= rest <= 60):
-        return offset
-    return None
+    lag = time - offset - id_time
+    lacks_seconds = time % 60 == 0
+    earliest = -60 if lacks_seconds else -SLACK
+    return offset if earliest <= lag <= LONGEST_LAG else None
 
 
 def agrees(id_time: int, time: int) -> bool:

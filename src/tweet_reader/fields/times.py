@@ -70,6 +70,7 @@ def require_year(time_format: str | None) -> None:
         raise Refusal(f"--time-format {time_format!r} has no year; add the year to the column")
 
 
+@lru_cache(maxsize=1024)  # Examining asks again and again.
 def is_time(text: str, time_format: str | None) -> bool:
     return bool(read_time(text, time_format).readings)
 

@@ -34,6 +34,7 @@ class Timing:
     is_chosen: bool = False  # By the user. Then no other field stands in for it.
     has_days_alone: bool = False  # Even if each is spelt with a midnight. Days get no offset.
     usual_offset: int | None = None  # The one that the ids mostly give.
+    first_time: int | None = None  # Of the first row, give or take its order and its offset.
     grain: int | None = None  # The first rows' times are all multiples of so many seconds.
 
     @property
@@ -92,7 +93,7 @@ class Timing:
 
 
 def is_clock(text: str) -> bool:
-    return bool(CLOCK.fullmatch(NO_DAY.sub("", text).lower()))
+    return ":" in text and bool(CLOCK.fullmatch(NO_DAY.sub("", text.strip()).lower()))
 
 
 def joined(day: str, clock: str) -> str:

@@ -124,8 +124,8 @@ class Start:
 
     def examined(self, table: CsvTable, page: Page) -> CsvTable:
         conventions = conventions_for(page.columns, self.sample.name, self.parser)
-        grid = table.grid.under(conventions)
-        return replace(table, grid=grid, conventions=conventions, can_be_shared=not self.cr_only)
+        table = replace(table, grid=table.grid.under(conventions))
+        return table.under(conventions, can_be_shared=not self.cr_only)
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:

@@ -146,8 +146,7 @@ def examined(table: FlatJson, conventions: Conventions) -> FlatJson:
     roles = conventions.roles
     contents = frozenset([*roles.get("text", ()), *roles.get("hashtags", ())])
     finder = replace(table.finder, time_key=conventions.timing.time, content_keys=contents)
-    can_be_shared = not table.has_split_pages
-    return replace(table, finder=finder, conventions=conventions, can_be_shared=can_be_shared)
+    return replace(table, finder=finder).under(conventions, can_be_shared=not table.has_split_pages)
 
 
 def under_other_names(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from tweet_reader.batch import Batch
 from tweet_reader.errors import NotTweets
@@ -20,6 +21,8 @@ from tweet_reader.raw.lines import line_chunks
 from tweet_reader.raw.packaging import read_blocks
 from tweet_reader.settling import Settler
 
+AnyTable = TypeVar("AnyTable", bound="Table")
+
 
 def conventions_for(first_rows: Columns, path: str, parser: Parser) -> Conventions:
     """Decide how a table is read, from all the columns of its first rows; or refuse it."""
@@ -28,6 +31,7 @@ def conventions_for(first_rows: Columns, path: str, parser: Parser) -> Conventio
     length = max(map(len, first_rows.values()), default=0)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
     columns = first_rows | {name: [cell] * length for name, cell in constants.items()}
+    columns.pop("", None)  # No option could name it.
     conventions = Choice(columns, parser.columns, parser.time_format).conventions(parser.schema)
     return replace(conventions, constants=constants)
 
@@ -43,6 +47,12 @@ class Table(Layout):
     conventions: Conventions | None = None  # Until it has been examined.
     # By path, so that a worker searches a file for evidence once, and not for each of its spans.
     settlers: dict[str, Settler] = field(default_factory=dict, compare=False)
+
+    def under(self: AnyTable, conventions: Conventions, *, can_be_shared: bool) -> AnyTable:
+        first_time = conventions.timing.first_time
+        return replace(
+            self, conventions=conventions, first_time=first_time, can_be_shared=can_be_shared
+        )
 
     @abstractmethod
     def pages(self, source: Source, parser: Parser) -> Iterator[Page]:

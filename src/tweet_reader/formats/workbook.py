@@ -69,15 +69,22 @@ def content_of(source: Source) -> bytes:
         content.write(block)
         if content.tell() > LARGEST_FILE:
             raise Refusal(f"{TOO_LARGE}; and {ZIP_WITHIN}")
-    if content.getvalue().startswith(ZIP_MARK):
-        with zips.read_directory(content) as zip_file:
-            if not any(map(zips.is_visible_file, zip_file.namelist())):
-                raise NotTweets("it is a zip with no files")
-            if not zips.is_workbook(zip_file):
-                raise Refusal(f"{ZIP_WITHIN}; unpack it")
-            if zips.unpacked_size(zip_file) > LARGEST_UNPACKED:
-                raise Refusal(TOO_LARGE)
-    return content.getvalue()
+    whole = content.getvalue()
+    if whole.startswith(ZIP_MARK):
+        check_directory(whole)
+    return whole
+
+
+def check_directory(content: bytes) -> None:
+    with zips.read_directory(io.BytesIO(content)) as zip_file:
+        if not any(map(zips.is_visible_file, zip_file.namelist())):
+            raise NotTweets("it is a zip with no files")
+        if not zips.is_workbook(zip_file):
+            raise Refusal(f"{ZIP_WITHIN}; unpack it")
+        if zips.unpacked_size(zip_file) > LARGEST_UNPACKED:
+            raise Refusal(TOO_LARGE)
+        if zips.grows_too_much(zip_file, len(content)):
+            raise Refusal(f"{zips.GROWS_TOO_MUCH}; {CURE}")
 
 
 def has_cells(rows: SheetRows) -> bool:

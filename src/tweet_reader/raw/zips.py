@@ -18,9 +18,9 @@ from tweet_reader.raw.kinds import ZIP_MARK, is_document
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
-ANY_ZIP_MAY_HOLD = 1 << 30  # Bytes. A larger one may also hold
+ANY_ZIP_MAY_HOLD = 100 << 20  # Bytes. A larger one may also hold
 MOST_GROWTH = 100  # so many times its own size.
-TOO_LARGE = "it would unpack to over 1 GB, and over 100 times its size; unpack it yourself"
+GROWS_TOO_MUCH = "it would unpack to over 100 MB, and over 100 times its size"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin"}
 ODS_PARTS = {"content.xml", "META-INF/manifest.xml"}
 STORED_OR_DEFLATED = (0, 8)  # Python unpacks other methods without a bound on memory.
@@ -56,6 +56,10 @@ def unpacked_size(zip_file: ZipFile) -> int:
     return sum(member.file_size for member in zip_file.infolist())
 
 
+def grows_too_much(zip_file: ZipFile, size: int) -> bool:
+    return unpacked_size(zip_file) > max(ANY_ZIP_MAY_HOLD, MOST_GROWTH * size)
+
+
 def members_of(path: str) -> list[str] | None:
     """Return the paths of a zip's files, but not the hidden ones. Any other file gives None."""
     with open(path, "rb") as file:
@@ -64,8 +68,8 @@ def members_of(path: str) -> list[str] | None:
     zip_file = zip_at(path)
     if is_workbook(zip_file):
         return None
-    if unpacked_size(zip_file) > max(ANY_ZIP_MAY_HOLD, MOST_GROWTH * os.path.getsize(path)):
-        raise Refusal(TOO_LARGE)
+    if grows_too_much(zip_file, os.path.getsize(path)):
+        raise Refusal(f"{GROWS_TOO_MUCH}; unpack it yourself")
     names = [name for name in zip_file.namelist() if is_visible_file(name)]
     if len(set(names)) < len(names):
         raise Refusal("it has two files of one name; unpack it, and keep the right one")

@@ -25,8 +25,8 @@ SELECT * FROM (
 ) AS still_archived ANTI JOIN tweets USING (id, seconds, tags)"""
 # An earlier reading of a file may have missed a tweet's id, or the offset of its time.
 READ_BETTER = f"""
-SELECT stored.* FROM stored
-SEMI JOIN (SELECT * FROM tweets WHERE id IS NOT NULL) AS known USING (seconds, tags)
+SELECT stored.* FROM stored SEMI JOIN tweets
+ON stored.seconds = tweets.seconds AND stored.tags = tweets.tags AND tweets.id IS NOT NULL
 WHERE stored.id IS NULL
 UNION ALL
 SELECT stored.* FROM stored SEMI JOIN tweets

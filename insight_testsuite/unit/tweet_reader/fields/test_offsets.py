@@ -59,6 +59,17 @@ def test_times_without_seconds_and_rounded_ids_still_agree(tmp_path):
     assert found == [(second // 60 * 60, tags) for second, tags in TWEETS]
 
 
+def test_times_of_arrival_still_agree(tmp_path):
+    earlier = [tweet_id(second - 9) for second in SECONDS]
+    assert tweets_with(tmp_path, id=earlier, date=times(hours=3)) == TWEETS
+
+
+def test_timeline_that_starts_before_ids_held_times(tmp_path):
+    ids = [*range(1, 301), *IDS]
+    dates = ["2009-05-04 18:54:25"] * 300 + times(hours=-5)
+    assert tweets_with(tmp_path, id=ids, date=dates, text=["Hi"] * 300 + TEXTS)[300:] == TWEETS
+
+
 def test_ids_that_do_not_agree_change_nothing(tmp_path):
     by_chance = tweet_id(SECONDS[0] - 3600)
     assert tweets_with(tmp_path, id=[by_chance, *IDS[:3]], date=times()) == TWEETS

@@ -27,6 +27,8 @@ from tweet_tools.analysis import voices
 
 BASE = {"date": times(), "text": TEXTS}
 OLD = ["2009-01-05 10:00:01", "2011-07-09 08:30:44", "2009-01-05 10:00:01", "2012-02-20 21:15:09"]
+YOUNG = [spelt(-n * 10**7) for n in (1, 2, 3, 4)]
+YOUNG_IDS = [tweet_id(-n * 10**7) for n in (1, 2, 3, 4)]
 LATER = [spelt(second + 40 * 86400) for second in SECONDS]
 BIOS = [f"I am {name}, and I write on #weather and #boats here" for name in HANDLES]
 CLIENTS = ["Rain Gauge for Phones"] * 3 + ["Some Other App"]
@@ -55,6 +57,8 @@ SAME_TWEETS = {
     "seconds, by their name": {"sent_ts": [T0 + second for second in SECONDS], "text": TEXTS},
     "day and a finer time": {"date": times("%Y-%m-%d"), "a": times(), "text": TEXTS},
     "labels as tags": BASE | {"tags": ["weather, news"] * 4},
+    "a list over columns": BASE
+    | {"hashtags.0": ["rain"] * 2 + [""] * 2, "hashtags.1": [""] * 3 + ["mud"]},
     "the query": BASE | {"hashtag": ["#storm"] * 4},
     "count of hashtags": BASE | {"hashtag_count": [2, 2, 0, 2]},
     "hashtags by a part of a name": {
@@ -96,10 +100,19 @@ DOUBTS = {
         "'timestamp' is days after 'date'",
     ),
     "account's id and date": (
-        [("a", [tweet_id(-n * 10**7) for n in (1, 2, 3, 4)]), ("c", IDS), ("text", TEXTS)]
-        + [("b", [spelt(-n * 10**7) for n in (1, 2, 3, 4)]), ("d", times())],
+        [("a", YOUNG_IDS), ("b", YOUNG), ("c", IDS), ("d", times()), ("text", TEXTS)],
         "time=d",
         "'b', 'd'",
+    ),
+    "only the account's id": (
+        [("id", YOUNG_IDS), ("created_at", YOUNG), ("created_at", times()), ("text", TEXTS)],
+        "time=3",
+        "'created_at#2' is long before 'created_at#3'",
+    ),
+    "old and young accounts' ids": (
+        [("id", [7, 8, *YOUNG_IDS[2:]]), ("a", YOUNG), ("b", times()), ("text", TEXTS)],
+        "time=b",
+        "'a', 'b'",
     ),
     "bare number": ([("a", [T0 + n for n in SECONDS]), ("text", TEXTS)], "time=a", "'a', 'text'"),
     "two clocks": (
@@ -129,6 +142,18 @@ def test_a_biography_is_known_by_following_its_author(tmp_path):
     handles = ["ann", "bob", "ann", "bob"]
     bios = [f"I am {name}, and I write on #weather and #boats" for name in handles]
     assert seen(saved(tmp_path, {"a": bios, "b": TEXTS, "c": times(), "user": handles})) == TWEETS
+
+
+def test_text_that_starts_with_mere_links_is_the_text(tmp_path):
+    texts = ["https://example.com/1"] * 300 + TEXTS
+    assert (
+        seen(saved(tmp_path, {"date": times()[:1] * 300 + times(), "text": texts}))[300:] == TWEETS
+    )
+
+
+def test_key_without_a_name_has_no_role(tmp_path):
+    with pytest.raises(Failure, match="no tweet's time"):
+        read(saved(tmp_path, {"": times(), "text": TEXTS}, FORMATS["json"]))
 
 
 def test_a_diary_is_no_table_of_tweets(tmp_path):

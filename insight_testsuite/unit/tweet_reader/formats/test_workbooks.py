@@ -73,7 +73,12 @@ def test_workbook_of_something_else_is_passed_over(jobs, tmp_path, small_chunks)
         read(tmp_path / "prices.xlsx")
 
 
-def test_long_sheet(tmp_path, monkeypatch):
+def test_line_break_as_excel_escapes_it(tmp_path):
+    rows = [ROWS[0], [ROWS[1][0], "#a_x000D_\n#b"]]
+    assert seen(written(tmp_path / "in", as_workbook(rows))) == [(7, "a b")]
+
+
+def test_long_sheet(tmp_path):
     assert seen(written(tmp_path / "in", as_workbook(ROWS + ROWS[1:] * 600))) == sorted(
         TWEETS * 601
     )
@@ -101,11 +106,15 @@ def test_without_its_package(tmp_path):
     assert "pip install python-calamine" in done.err
 
 
-def test_over_the_limit_when_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.formats.workbook.LARGEST_UNPACKED", 100_000)
-    padded = zipped(parts_of(BOOK) | {"xl/padding": bytes(100_000)})
+@pytest.mark.parametrize(
+    "limit, cause",
+    [("formats.workbook.LARGEST_UNPACKED", "1 GB"), ("raw.zips.ANY_ZIP_MAY_HOLD", "100 times")],
+)
+def test_over_a_limit_when_unpacked(limit, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(f"tweet_reader.{limit}", 100_000)
+    padded = zipped(parts_of(BOOK) | {"xl/padding": bytes(10**6)})
     assert seen(written(tmp_path / "in", BOOK)) == TWEETS
-    with pytest.raises(Failure, match="1 GB unpacked"):
+    with pytest.raises(Failure, match=cause):
         read(written(tmp_path / "in", padded))
 
 

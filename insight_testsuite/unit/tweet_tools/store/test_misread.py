@@ -1,7 +1,5 @@
 """The changelog's steps, on stores into which commit 1a04127 took a table."""
 
-import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,22 +7,14 @@ import pytest
 from archives import add, contents, quickly
 from helpers import PROJECT
 from sheets import spelt, tweet_id
-from warehouses import edge_rows
+from warehouses import edge_rows, restore_misread
 
 CHANGELOG = (PROJECT / "docs/CHANGELOG.md").read_text()
 
 
 @pytest.fixture
 def here(tmp_path, monkeypatch):
-    """The stores, as if they had been made in the current folder and their sources left alone."""
-    shutil.copytree(Path(__file__).with_name("misread"), tmp_path, dirs_exist_ok=True)
-    for index in tmp_path.glob("*/index.json"):
-        index.write_text(index.read_text().replace("/tmp/misread-stores", str(tmp_path)))
-    index = tmp_path / "warehouse/index.json"
-    catalog = json.loads(index.read_text())
-    for path, entry in catalog["sources"].items():
-        entry["stamp"] = [Path(path).stat().st_size, Path(path).stat().st_mtime_ns]
-    index.write_text(json.dumps(catalog))
+    restore_misread(tmp_path)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

@@ -12,7 +12,8 @@ import venv
 import pytest
 
 from helpers import jsonl, random_stream, run, save, v1, v2
-from warehouses import FLAWED, ODD_TAGS, ROWS, restore, settle, warehouse
+from sheets import TEXTS, as_csv, as_workbook, rows_of, times, written, zipped
+from warehouses import FLAWED, ODD_TAGS, ROWS, restore, restore_misread, settle, warehouse
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("java") and not os.environ.get("CI"),
@@ -145,6 +146,19 @@ def test_corrections_repeats_strays_and_info_are_as_on_duckdb(tmp_path):
     assert len(rows) == 8 and all(row.endswith(",1") for row in rows)
     assert sorted(source["tweets"] for source in json.loads(both("info"))["sources"]) == [1, 5]
     assert "Hive would count it" in spark("register", stores[0], status=1).err
+
+
+def test_containers_and_files_read_anew_are_as_on_duckdb(tmp_path):
+    restore_misread(tmp_path)
+    rows = rows_of({"when": times(hours=24), "what": TEXTS})
+    written(tmp_path / "more.zip", zipped({"a.csv": as_csv(rows), "b.xlsx": as_workbook(rows)}))
+    sources = "table.csv", "posts.jsonl", "more.zip"
+    for name in sources:
+        os.utime(name, (1, 1))
+    assert "tweets: 13," in spark("rollup", "warehouse", *sources, *SPARK).err
+    warehouse("rollup", "fresh", *sources)
+    fresh = warehouse("sql", "fresh", EVERYTHING).out
+    assert warehouse("sql", "warehouse", EVERYTHING).out == fresh and fresh.count(",1\n") == 7
 
 
 def test_fresh_spark_process_finds_the_table_in_the_metastore(tmp_path):

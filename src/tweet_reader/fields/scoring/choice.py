@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import NoReturn, TypeVar
+from operator import attrgetter
+from typing import TypeVar
 
-from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.fields import roles as field_roles
 from tweet_reader.fields.cells import Columns
 from tweet_reader.fields.conventions import Conventions
@@ -14,21 +14,19 @@ from tweet_reader.fields.names import DETAIL_NAMES, NAMES
 from tweet_reader.fields.roles import Roles
 from tweet_reader.fields.scoring import offsets, times
 from tweet_reader.fields.scoring.authors import author_fields
-from tweet_reader.fields.scoring.column import Column, doubt, names_of
+from tweet_reader.fields.scoring.column import Column, names_of, require_agreement
 from tweet_reader.fields.scoring.hashtags import hashtag_fields
 from tweet_reader.fields.scoring.ids import IdColumn, id_candidates, id_fields
-from tweet_reader.fields.scoring.texts import NO_TEXT, TextColumn, text_fields
+from tweet_reader.fields.scoring.lacking import lack_of
+from tweet_reader.fields.scoring.texts import TextColumn, text_fields
 from tweet_reader.fields.scoring.times import Candidate
 from tweet_reader.fields.times import require_year
 from tweet_reader.fields.timing import GRAINS, Timing
-from tweet_reader.raw.kinds import shows_tweets
 
 TIMINGS_ROLES = ("time", "clock", "offset", "repost_time")
 TELLS_OF_RETWEETS = {"original", "original_id", "references", "reposter", "reposter_id", "retweet"}
 SUGGESTS_KIND = re.compile(r"typ|tipo|kind|relation|engagement|categor")
 RETWEET_KIND = re.compile(r"(?i)re(tweet|post)(ed)?")
-HASHTAG = re.compile(r"\s#\w")
-PROFILES_OWN = re.compile("descr|bio|about|summary|name|location|tooltip")  # With hashtags too.
 
 
 class Choice:
@@ -37,12 +35,13 @@ class Choice:
     def __init__(self, cells: Columns, options: Sequence[str], time_format: str | None) -> None:
         self.by_name = {name: Column(name, column) for name, column in cells.items()}
         self.names = list(cells)
+        self.columns = list(self.by_name.values())
         self.options = options
         self.time_format = time_format
         self.chosen = field_roles.chosen_roles(self.names, options)
         self.named = field_roles.named_roles(self.names, NAMES)
         taken = field_roles.used_fields(self.chosen)
-        self.free = [column for name, column in self.by_name.items() if name not in taken]
+        self.free = [column for column in self.columns if column.name not in taken]
 
     def conventions(self, schema: Sequence[str]) -> Conventions:
         """The schema is a parser's. It says which details are wanted."""
@@ -56,13 +55,13 @@ class Choice:
         candidates = self.id_candidates()
         time = self.time(candidates)
         if time is None:
-            self.refuse(lacking="time")
+            raise lack_of("time", self.columns)
         if not text and not hashtags:
-            self.refuse(lacking="text")
+            raise lack_of("text", self.columns)
         agreeing = list(filter(time.agrees_with, candidates))
         ids = candidates if "id" in self.chosen else id_fields(candidates, agreeing, text)
         if text and not hashtags and not self.is_surely_of_tweets(text, ids):
-            self.refuse(lacking="text")
+            raise lack_of("text", self.columns)
         field_roles.require_named_fields(self.names, self.options)
 
         found = {"text": names_of(texts), "hashtags": names_of(hashtags), "id": names_of(ids)}
@@ -122,32 +121,40 @@ class Choice:
         return Candidate(last_resort[0], [], self.time_format) if last_resort else None
 
     def timing(self, time: Candidate, agreeing: list[IdColumn], ids: list[IdColumn]) -> Timing:
-        if len({tuple(clock.texts) for clock in time.clocks}) > 1:
-            raise doubt("clock", time.clocks)
+        require_agreement("clock", time.clocks, attrgetter("texts"))
         from_before_2011 = [each for each in ids if each.fits(str.isdigit) and not any(each.times)]
-        telling = first_of(agreeing + from_before_2011[:1])
+        telling = first_of(agreeing + from_before_2011)
+        ids_field = None
         usual_offset = None
-        if telling and not time.is_day_alone:
+        if telling:
+            ids_field = telling.name
             usual_offset = offsets.usual_offset(time, telling)
-        if "offset" in self.chosen:
-            zones = first_of(self.chosen["offset"])
-        else:
-            column = offsets.zone_column(self.free, time, ids_tell=usual_offset is not None)
-            zones = column.name if column else None
-        has_reposters = "reposter" in self.named or "reposter_id" in self.named
-        reads_reposts = has_reposters and self.chosen.keys().isdisjoint(["time", "repost_time"])
         return Timing(
             time=time.column.name,
             clock=first_of(names_of(time.clocks)),
-            zones=zones,
-            ids=telling.name if telling else None,
-            repost_time=first_of(self.named.get("repost_time", [])) if reads_reposts else None,
+            zones=self.zones(time, ids_tell=usual_offset is not None),
+            ids=ids_field,
+            repost_time=self.repost_time(),
             time_format=self.time_format,
             is_chosen="time" in self.chosen,
-            has_days_alone=bool(time.moments) and time.is_day_alone,
+            has_days_alone=time.is_day_alone,
             usual_offset=usual_offset,
+            first_time=first_of(time.moments),
             grain=grain_of(time.moments),
         )
+
+    def zones(self, time: Candidate, *, ids_tell: bool) -> str | None:
+        if "offset" in self.chosen:
+            return first_of(self.chosen["offset"])
+        column = offsets.zone_column(self.free, time, ids_tell=ids_tell)
+        return column.name if column else None
+
+    def repost_time(self) -> str | None:
+        """Without a field of reposters, a time of that name may be the original's."""
+        has_reposters = "reposter" in self.named or "reposter_id" in self.named
+        if not has_reposters or "time" in self.chosen or "repost_time" in self.chosen:
+            return None
+        return first_of(self.named.get("repost_time", []))
 
     def is_surely_of_tweets(self, text: TextColumn, ids: list[IdColumn]) -> bool:
         """A date and some prose are not enough: a diary has those too."""
@@ -163,25 +170,6 @@ class Choice:
                 if any(map(RETWEET_KIND.fullmatch, column.filled)):
                     flags.append(column.name)
         return {"retweet": flags}
-
-    def refuse(self, *, lacking: str) -> NoReturn:
-        """A table of something else, such as a list of users, may lie beside the tweets."""
-        why = field_roles.what_is_lacking(self.names, lacking)
-        raise Refusal(why) if self.may_hold_tweets() else NotTweets(why)
-
-    def may_hold_tweets(self) -> bool:
-        columns = list(self.by_name.values())
-        for column in columns:
-            is_tweets_own = column.is_known_as("text") or column.is_known_as("hashtags")
-            if is_tweets_own and not all(map(NO_TEXT.fullmatch, column.filled)):
-                return True
-        if any("follower" in column.words for column in columns):  # It may be a table of users.
-            columns = [column for column in columns if not column.says(PROFILES_OWN)]
-        lines = list(map(",".join, zip(*(column.texts for column in columns), strict=True)))
-        text = "\n".join(lines)
-        tagged = list(filter(HASHTAG.search, lines))
-        is_mostly_tagged = len(tagged) >= max(2, len(lines) / 2)  # Notes name the query only once.
-        return is_mostly_tagged or shows_tweets(text.encode(errors="replace"))
 
 
 Item = TypeVar("Item")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from tweet_reader.errors import Refusal
 from tweet_reader.fields.cells import is_blank, spelt_column
@@ -36,7 +36,9 @@ class Column:
     @cached_property
     def texts(self) -> list[str]:
         """Each row's cell as text, which is empty where that is blank."""
-        return ["" if is_blank(text) else text.strip() for text in spelt_column(self.cells)]
+        texts = list(map(str.strip, spelt_column(self.cells)))
+        blanks = set(filter(is_blank, set(texts)))
+        return ["" if text in blanks else text for text in texts]
 
     @cached_property
     def filled(self) -> list[str]:
@@ -50,6 +52,10 @@ class Column:
         """Return whether so many of the filled cells pass a test. An empty column fits none."""
         return is_true_of(self.filled, test, share)
 
+    def mostly(self, test: Callable[[str], object]) -> bool:
+        """Return whether half of all the rows pass a test."""
+        return is_true_of(spelt_column(self.cells), test, share=0.5)
+
     def says(self, *patterns: re.Pattern[str]) -> bool:
         return any(pattern.search(self.words) for pattern in patterns)
 
@@ -61,6 +67,9 @@ class Column:
         if self.is_known_as(role):
             return spellings(role).index(plain(self.name))
         return SUGGESTIVE if self.says(hint) else MEANINGLESS
+
+
+AnyColumn = TypeVar("AnyColumn", bound=Column)
 
 
 def is_true_of(items: Sequence[Any], test: Callable[[Any], object], share: float) -> bool:
@@ -78,6 +87,15 @@ def is_true_of(items: Sequence[Any], test: Callable[[Any], object], share: float
 
 def names_of(columns: Sequence[Column]) -> list[str]:
     return [column.name for column in columns]
+
+
+def require_agreement(
+    role: str, equals: Sequence[AnyColumn], meaning: Callable[[AnyColumn], object]
+) -> None:
+    """Refuse a choice among equals, unless all that are filled mean the same."""
+    filled = [column for column in equals if column.filled]
+    if any(meaning(other) != meaning(filled[0]) for other in filled[1:]):
+        raise doubt(role, filled)
 
 
 def doubt(role: str, columns: Sequence[Column]) -> Refusal:

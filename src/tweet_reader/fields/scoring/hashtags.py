@@ -6,14 +6,14 @@ import re
 
 from average_degree import Tags
 from tweet_reader.fields.hashtags import hashtags_or_fault
-from tweet_reader.fields.names import plain
+from tweet_reader.fields.names import TWINS_MARK, plain
 from tweet_reader.fields.scoring.column import (
     ANOTHER_TWEETS,
     THE_ACCOUNTS,
     THE_SEARCHS,
     Column,
-    doubt,
     is_true_of,
+    require_agreement,
 )
 from tweet_reader.fields.scoring.texts import HASHTAGS_ALONE, TextColumn
 
@@ -26,13 +26,16 @@ def hashtag_fields(columns: list[Column], text: TextColumn | None) -> list[Colum
     """Return the columns of hashtags. A row's are in the first of them that tells of any."""
     known = [column for column in columns if column.is_known_as("hashtags")]
     known = [column for column in known if not are_labels(column, text)]
+    # `hashtags.0` and `hashtags.1` may be one list, spread over columns.
+    known = [column for column in known if not TWINS_MARK.search(column.name) or has_pair(column)]
     known.sort(key=rank_of)
     if any(column.filled for column in known):
         best = next(column for column in known if column.filled)
-        require_agreement([column for column in known if rank_of(column) == rank_of(best)])
+        equals = [column for column in known if rank_of(column) == rank_of(best)]
+        require_agreement("hashtags", equals, hashtags_of)
         return known
     unknown = [column for column in columns if lists_hashtags(column, text)]
-    require_agreement(unknown)
+    require_agreement("hashtags", unknown, hashtags_of)
     return known + unknown[:1]
 
 
@@ -61,9 +64,9 @@ def is_foreign_to(text: TextColumn | None, column: Column) -> bool:
     if text is None:
         return False
     shared = []
-    for entries, written in zip(entries_of(column), text.hashtags, strict=True):
-        if entries and written:
-            shared.append(not written.isdisjoint(map(str.casefold, entries)))
+    for listed, written in zip(hashtags_of(column), text.hashtags, strict=True):
+        if listed and written:
+            shared.append(listed & written)
     return bool(shared) and not is_true_of(shared, bool, share=0.5)
 
 
@@ -76,18 +79,13 @@ def lists_hashtags(column: Column, text: TextColumn | None) -> bool:
         has_sign = any(str(cell).startswith("#") for cell in column.cells)
         if not (has_sign and column.fits(HASHTAGS_ALONE.fullmatch)):
             return False
-    lists = set(entries_of(column))
-    is_one_for_all = len(lists) == 1 and len(column.cells) > 2  # As a query is.
-    has_pair = any(len(entries) > 1 for entries in lists)
-    return has_pair and not is_one_for_all and not is_foreign_to(text, column)
+    is_one_for_all = len(set(column.texts)) == 1 and len(column.cells) > 2  # As a query is.
+    return has_pair(column) and not is_one_for_all and not is_foreign_to(text, column)
 
 
-def require_agreement(candidates: list[Column]) -> None:
-    filled = [column for column in candidates if column.filled]
-    if len(filled) < 2:
-        return
-    first, *others = [
-        [set(map(str.casefold, tags)) for tags in entries_of(each)] for each in filled
-    ]
-    if any(other != first for other in others):
-        raise doubt("hashtags", filled)
+def has_pair(column: Column) -> bool:
+    return any(len(entries) > 1 for entries in entries_of(column))
+
+
+def hashtags_of(column: Column) -> list[set[str]]:
+    return [set(map(str.casefold, entries)) for entries in entries_of(column)]

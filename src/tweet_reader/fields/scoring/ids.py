@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tweet_reader.fields.cells import LINK_TO_TWEET, as_ids
 from tweet_reader.fields.evidence import TELLING_IDS, is_round
-from tweet_reader.fields.id_times import LONG_ID, TIMED_IDS, id_times, number_in
+from tweet_reader.fields.id_times import END_OF_IDS, LONG_ID, id_times, number_in
 from tweet_reader.fields.scoring.column import (
     ANOTHER_TWEETS,
     MEANINGLESS,
@@ -19,7 +19,8 @@ from tweet_reader.fields.scoring.column import (
 from tweet_reader.fields.times import Times
 
 SUGGESTS_ID = re.compile(r"\bid\b|(tweet|status|post)id")
-TWEET_IDS = range(10 ** (LONG_ID - 1), TIMED_IDS.stop)
+LONG_NUMBER = re.compile(r"\d{15}|\d[eE]\+1")  # Quick to rule out most cells.
+TWEET_IDS = range(10 ** (LONG_ID - 1), END_OF_IDS)
 
 
 class IdColumn(Column):
@@ -33,7 +34,7 @@ class IdColumn(Column):
 
     @cached_property
     def has_tweet_ids(self) -> bool:
-        return self.fits(lambda text: number_in(text) in TWEET_IDS, share=0.5)
+        return self.fits(is_tweet_id, share=0.5)
 
     @cached_property
     def is_rounded(self) -> bool:
@@ -53,16 +54,17 @@ class IdColumn(Column):
         return len(numbers) >= NEARLY_ALL * len(pairs)
 
 
+def is_tweet_id(text: str) -> bool:
+    return bool(LONG_NUMBER.search(text)) and number_in(text) in TWEET_IDS
+
+
 def id_candidates(columns: list[Column]) -> list[IdColumn]:
     """Return the columns that may hold the tweets' own ids, the best name first."""
     found = []
     for column in columns:
-        candidate = IdColumn(column.name, column.cells)
-        if column.is_known_as("id"):
-            found.append(candidate)
-        elif not column.says(ANOTHER_TWEETS, THE_ORIGINALS, THE_ACCOUNTS):
-            if column.is_mostly_filled and candidate.has_tweet_ids:
-                found.append(candidate)
+        is_anothers = column.says(ANOTHER_TWEETS, THE_ORIGINALS, THE_ACCOUNTS)
+        if column.is_known_as("id") or (not is_anothers and column.mostly(is_tweet_id)):
+            found.append(IdColumn(column.name, column.cells))
     return sorted(found, key=lambda column: column.rank("id", SUGGESTS_ID))
 
 

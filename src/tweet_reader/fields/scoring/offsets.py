@@ -13,7 +13,7 @@ from tweet_reader.fields.scoring.column import (
     NEARLY_ALL,
     THE_ACCOUNTS,
     Column,
-    doubt,
+    require_agreement,
 )
 from tweet_reader.fields.scoring.ids import IdColumn
 from tweet_reader.fields.scoring.times import SUGGESTS_UTC, Candidate
@@ -28,6 +28,8 @@ PROFILES_ZONE = "(US & Canada)"  # Only a profile's zone was spelt so.
 
 def usual_offset(time: Candidate, ids: IdColumn) -> int | None:
     """Return the offset that the ids mostly give, if the times lack one."""
+    if time.is_day_alone:
+        return None
     offsets = []
     for spelt, id_time in zip(time.times, ids.times, strict=True):
         if id_time and spelt.open_zone is not None:
@@ -44,8 +46,8 @@ def zone_column(columns: list[Column], time: Candidate, *, ids_tell: bool) -> Co
     candidates = list(filter(may_list_zones, columns))
     readable = [column for column in candidates if column.fits(is_zone)]
     trusted = [column for column in readable if not may_be_the_profiles(column, columns, time)]
-    if not ids_tell and len({offsets_of(column, time) for column in trusted}) > 1:
-        raise doubt("offset", trusted)
+    if not ids_tell:
+        require_agreement("offset", trusted, lambda column: offsets_of(column, time))
     if trusted:
         return trusted[0]
     is_needed = not ids_tell and not all(zone and is_zone(zone) for zone in open_zones)

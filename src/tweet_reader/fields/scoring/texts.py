@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cached_property
+from operator import attrgetter
 
 from tweet_reader.fields.cells import NUMBER, as_text
 from tweet_reader.fields.scoring.authors import follows_author
@@ -13,8 +14,8 @@ from tweet_reader.fields.scoring.column import (
     THE_ACCOUNTS,
     THE_SEARCHS,
     Column,
-    doubt,
     is_true_of,
+    require_agreement,
 )
 from tweet_reader.fields.text import find_hashtags
 from tweet_reader.fields.times import is_time
@@ -26,9 +27,9 @@ SUGGESTS_TEXT = re.compile(
 NEVER_THE_TEXT = re.compile(
     r"descr|\bbio|about|summary|location|name|profile|hashtag|client|\b(tags|source|urls?|links?)\b"
 )
-LINK = r"https?://\S*"
+LINK = re.compile(r"https?://\S*")
 CLIENT = r"<a [^<>]*>[^<>#]*</a>|Twitter (for|Web) [\w ]+|TweetDeck"
-NO_TEXT = re.compile(rf"{NUMBER.pattern}|{LINK}|{CLIENT}")
+NO_TEXT = re.compile(rf"{NUMBER.pattern}|{CLIENT}")
 STRUCTURE = re.compile(r"""\{u?['"].*\}|\[(u?['"{].*)?\]""", re.DOTALL)
 WORD = re.compile(r"(?<!\S)(?!http)[^\s@\w]*([^\W\d_]\w*)")
 UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{5}")  # Thai, Chinese…
@@ -74,6 +75,8 @@ class TextColumn(Column):
     @property
     def is_label(self) -> bool:
         """Retweets repeat too, and some tweets are short. But those have hashtags or mentions."""
+        if self.fits(LINK.fullmatch):
+            return True
         if self.has_signs:
             return False
         if self.is_known_as("text"):
@@ -95,18 +98,21 @@ def text_fields(columns: list[Column], author: Column | None) -> list[TextColumn
     known = [column for column in known if not column.fits(NO_TEXT.fullmatch)]
     known.sort(key=rank_of)
     unknown = unknown_prose(columns)
-    fields = [column for column in known if not column.filled or not column.is_label]
-    rows_with_text = zip(*(column.texts for column in fields), strict=True)
-    if not is_true_of(list(rows_with_text), any, share=0.5):
+    fields = [column for column in known if not (column.is_mostly_filled and column.is_label)]
+    rows = list(zip(*(column.texts for column in fields), strict=True))
+    most_have_text = is_true_of(rows, any, share=0.5)
+    if not most_have_text:
         signed = [column for column in unknown if column.has_signs or not known]
         if not signed:
             return known
         fields.append(best_unknown(signed, author))
     best = next(column for column in fields if column.filled)
-    require_agreement([column for column in fields if rank_of(column) == rank_of(best)])
+    equals = [column for column in fields if rank_of(column) == rank_of(best)]
+    require_agreement("text", equals, attrgetter("hashtags"))
     main = max(fields, key=lambda column: column.is_mostly_filled)
-    fuller = [column for column in [*fields, *unknown] if is_fuller(column, than=main)]
-    fuller += [column for column in [*fields, *unknown] if has_the_hashtags(column, of=main)]
+    others = [column for column in [*fields, *unknown] if column is not main]
+    fuller = [column for column in others if is_fuller(column, than=main)]
+    fuller += [column for column in others if has_the_hashtags(column, of=main)]
     place = fields.index(main)
     return list(dict.fromkeys([*fields[:place], *fuller[:1], *fields[place:]]))
 
@@ -155,21 +161,12 @@ def best_unknown(candidates: list[TextColumn], author: Column | None) -> TextCol
     tests = is_mostly_filled, is_no_list, is_no_biography, is_like_tweets, is_fullest, is_well_named
     for test in tests:
         candidates = list(filter(test, candidates)) or candidates
-    require_agreement(candidates)
+    require_agreement("text", candidates, attrgetter("hashtags"))
     return candidates[0]
-
-
-def require_agreement(candidates: list[TextColumn]) -> None:
-    """Refuse a choice among equals, unless all give the same hashtags."""
-    first, *others = [column for column in candidates if column.filled]
-    if any(other.hashtags != first.hashtags for other in others):
-        raise doubt("text", [first, *others])
 
 
 def is_fuller(column: TextColumn, *, than: TextColumn) -> bool:
     """Return whether a column has the hashtags that were cut off or cleaned out of another."""
-    if column is than:
-        return False
     was_cleaned = not any(than.hashtags)
     gains = []
     for row, (fuller, text) in enumerate(zip(column.texts, than.texts, strict=True)):

@@ -66,7 +66,7 @@ class Candidate:
 
     @property
     def is_at_midnight(self) -> bool:
-        return all(time % DAY == 0 for time in self.moments)
+        return bool(self.moments) and all(time % DAY == 0 for time in self.moments)
 
     @property
     def is_day_alone(self) -> bool:
@@ -138,23 +138,29 @@ def clock_columns(columns: list[Column]) -> list[Column]:
     """Return the best-named of the columns of clock times."""
     found = []
     for column in columns:
-        if not column.says(*NOT_THE_TWEETS, A_LENGTH_OF_TIME) and column.is_mostly_filled:
-            if column.fits(is_clock, share=0.5):
-                found.append(column)
+        if not column.says(*NOT_THE_TWEETS, A_LENGTH_OF_TIME) and column.mostly(is_clock):
+            found.append(column)
     best = min((column.rank("clock", SUGGESTS_TIME) for column in found), default=0)
     return [column for column in found if column.rank("clock", SUGGESTS_TIME) == best]
 
 
 def best_time(candidates: list[Candidate], ids: list[IdColumn]) -> Candidate:
-    """Return the one that agrees with some ids, or else has the best name. An account's time may
-    agree with the account's id, so only those that agree with the same ids are no rivals."""
+    """Return the one that agrees with some ids, or else has the best name.
+
+    A young account's id agrees with that account's time. So ids decide only if nearly all hold a
+    time, and they do not excuse a time from being long before another that is named as well.
+    """
     ranked = sorted(candidates, key=lambda candidate: candidate.rank)
-    agreed = [each for each in ranked if len(ranked) > 1 and any(map(each.agrees_with, ids))]
+    if len(ranked) == 1:
+        return ranked[0]
+    ids = [column for column in ids if is_true_of(column.times, bool, NEARLY_ALL)]
+    agreed = [each for each in ranked if any(map(each.agrees_with, ids))]
     best, *others = agreed or ranked
-    confirming = list(filter(best.agrees_with, ids)) if agreed else []
-    require_no_doubt(
-        best, [other for other in others if not any(map(other.agrees_with, confirming))]
-    )
+    confirming = list(filter(best.agrees_with, ids))
+    unconfirmed = [other for other in others if not any(map(other.agrees_with, confirming))]
+    require_no_rival(best, unconfirmed)
+    namesakes = [other for other in ranked if other.rank == best.rank < SUGGESTIVE]
+    require_tweets_own(best, unconfirmed + namesakes)
     if best.is_at_midnight:
         same_days = [each for each in others if each.is_within(2 * DAY, best)]
         finer = [each for each in same_days if not each.is_at_midnight]
@@ -163,7 +169,7 @@ def best_time(candidates: list[Candidate], ids: list[IdColumn]) -> Candidate:
     return best
 
 
-def require_no_doubt(best: Candidate, others: list[Candidate]) -> None:
+def require_no_rival(best: Candidate, others: list[Candidate]) -> None:
     def is_rival(other: Candidate) -> bool:
         if other.rank != best.rank:
             return False
@@ -173,6 +179,9 @@ def require_no_doubt(best: Candidate, others: list[Candidate]) -> None:
     rivals = list(filter(is_rival, others))
     if rivals:
         raise doubt("time", [each.column for each in (best, *rivals)])
+
+
+def require_tweets_own(best: Candidate, others: list[Candidate]) -> None:
     may_be_accounts = best.column.says(MAY_BE_THE_ACCOUNTS) or not best.column.is_known_as("time")
     may_be_collections = best.column.says(MAY_BE_THE_COLLECTIONS)
     for other in others:
