@@ -77,8 +77,16 @@ def test_ids_that_do_not_agree_change_nothing(tmp_path):
     assert tweets_with(tmp_path, id=too_far, date=times()) == TWEETS
 
 
+def test_busy_first_minute_of_a_day_is_no_day_alone(tmp_path):
+    midnight = -(T0 % 86400) - 7200  # Local.
+    seconds = [midnight] * 300 + [midnight + 60]
+    dates = [spelt(second, "%F %H:%M", hours=2) for second in seconds]
+    found = tweets_with(tmp_path, id=list(map(tweet_id, seconds)), date=dates, text=["#a"] * 301)
+    assert [second for second, _ in found] == seconds
+
+
 def test_days_alone_get_no_offset(tmp_path):
-    ids = [tweet_id(day * 86400 + 600) for day in range(4)]
+    ids = [tweet_id(day * 86400 - 8 * 3600 + 600) for day in range(4)]
     days = [spelt(day * 86400, "%Y-%m-%d 00:00:00") for day in range(4)]
     assert {(T0 + second) % 86400 for second, _ in tweets_with(tmp_path, id=ids, date=days)} == {0}
 

@@ -46,12 +46,17 @@ SAME_TWEETS = {
     "cleaned text": {"date": times(), "text": CLEANED, "before": TEXTS},
     "heading as text": {"date": times(), "text": HEADINGS, "Embedded_text": TEXTS},
     "cut text": {"date": times(), "text": CUT, "whole": TEXTS},
+    "text with its quote added": BASE | {"all": [f"{text} #quoted" for text in TEXTS]},
+    "short names": {"a": times(), "b": TEXTS, "c": [f"{n} van der Berg" for n in "ABCD"]},
+    "hashtags alone": {"a": times(), "b": TEXTS, "c": ["#rain", "#river", "", "#mud"]},
+    "profile's status": {"a": times(), "b": TEXTS, "status": [str({"text": bio}) for bio in BIOS]},
     "biography by name": {"a": times(), "b": TEXTS, "user_bio": BIOS},
     "biography beside text": BASE | {"x": BIOS},
     "quoted text": {"a": times(), "b": TEXTS, "quoted_text": TEXTS[::-1]},
     "account's date": {"signup_date": OLD, "a": times(), "text": TEXTS},
     "collection's date": {"scraped_at": LATER, "a": times(), "text": TEXTS},
     "ids choose the time": {"date": LATER, "a": times(), "b": IDS, "text": TEXTS},
+    "local time and UTC": {"my_time": times(hours=2), "gmt_time": times(), "text": TEXTS},
     "count like a time": {"followers": [T0 + 999] * 4, "a": times(), "text": TEXTS},
     "count named like a time": {"watch_time": [T0] * 4, "a": times(), "id": IDS, "text": TEXTS},
     "seconds, by their name": {"sent_ts": [T0 + second for second in SECONDS], "text": TEXTS},
@@ -59,7 +64,7 @@ SAME_TWEETS = {
     "labels as tags": BASE | {"tags": ["weather, news"] * 4},
     "a list over columns": BASE
     | {"hashtags.0": ["rain"] * 2 + [""] * 2, "hashtags.1": [""] * 3 + ["mud"]},
-    "the query": BASE | {"hashtag": ["#storm"] * 4},
+    "the query": BASE | {"hashtag": ["#storm"] * 4, "hashtags wanted": ["rain river mud"] * 4},
     "count of hashtags": BASE | {"hashtag_count": [2, 2, 0, 2]},
     "hashtags by a part of a name": {
         "date": times(),
@@ -114,6 +119,11 @@ DOUBTS = {
         "time=b",
         "'a', 'b'",
     ),
+    "count named like a time": (
+        [("watch_time", [T0 + 9999] * 4), ("a", times()), ("text", TEXTS)],
+        "time=a",
+        "'watch_time', 'a'",
+    ),
     "bare number": ([("a", [T0 + n for n in SECONDS]), ("text", TEXTS)], "time=a", "'a', 'text'"),
     "two clocks": (
         [("date", times("%F")), ("a", times("%T")), ("b", times("%T", 1)), ("text", TEXTS)],
@@ -156,6 +166,28 @@ def test_key_without_a_name_has_no_role(tmp_path):
         read(saved(tmp_path, {"": times(), "text": TEXTS}, FORMATS["json"]))
 
 
+def test_prose_without_spaces(tmp_path):
+    texts = [
+        "今日は雨が降っています #雨 #川",
+        "川の水が増えてきました",
+        "橋はまだ通れるそうです",
+        "明日は晴れるでしょうか",
+    ]
+    assert seen(saved(tmp_path, {"日時": times(), "本文": texts}))[0] == (7, "雨 川")
+
+
+@pytest.mark.parametrize(
+    "columns, author",
+    [
+        ({"did": ["3ka", "3kb", "3kc", "3kd"], "user": HANDLES}, None),
+        ({"did": ["did:a"] * 4}, "did:a"),
+        ({"user": [7, 8, 7, 9], "name": HANDLES}, "7"),
+    ],
+)
+def test_authors_id_is_told_by_its_cells(columns, author, tmp_path):
+    assert whole_tweets(saved(tmp_path, BASE | columns))[0]["author_id"] == author
+
+
 def test_a_diary_is_no_table_of_tweets(tmp_path):
     diary = {"date": times(), "entry": [text.partition(" #")[0][:22] for text in TEXTS]}
     with pytest.raises(Failure, match="no tweet's text.*--column text=NAME"):
@@ -164,7 +196,9 @@ def test_a_diary_is_no_table_of_tweets(tmp_path):
 
 
 @pytest.mark.parametrize("form", ["csv", "workbook"])
-@pytest.mark.parametrize("title", [[], [["My tweets"], [], ["Saved:", "2016-05-01"]]])
+@pytest.mark.parametrize(
+    "title", [[], [["My tweets"], [], ["From:", "2016-03-01"], ["To:", "2016-05-01"]]]
+)
 def test_header_of_other_names_under_a_title(title, form, tmp_path):
     rows = title + rows_of({"wer": HANDLES, "wann": times(), "was": TEXTS, "n": [1, 2, 3, 4]})
     source = written(tmp_path / "in", FORMATS[form](rows))

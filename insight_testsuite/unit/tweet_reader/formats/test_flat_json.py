@@ -129,6 +129,12 @@ def test_stripped_tweets_with_other_times_are_read_as_a_table_or_refused(tmp_pat
     assert len(seen(save(tmp_path / "in", v1(0), *[v1(0, created_at="soon")] * 9))) == 1
 
 
+def test_another_tools_record_may_have_its_day_and_clock_apart(tmp_path):
+    other = {"date": "2016-03-24", "time": "17:50:09", "tweet": "#b"}
+    source = save(tmp_path / "in", *[{"timestamp": T0, "text": "#a"}] * 300, other)
+    assert seen(source)[-1] == (9, "b")
+
+
 def test_chosen_field_holds_for_pages_that_lack_it(tmp_path):
     record = {"date": T0, "content": "x", "hashtags": ["other"]}
     source = save(tmp_path / "in", record | {"mine": ["a"]}, *[record] * 3000)

@@ -11,6 +11,7 @@ import pytest
 from average_degree import Failure
 from helpers import read, run, save, seen, v1
 from sheets import IDS, TEXTS, TWEETS, as_workbook, rows_of, times, whole_tweets, written, zipped
+from tweet_reader.raw import sheets
 
 ROWS = rows_of({"date": list(map(datetime.fromisoformat, times())), "text": TEXTS})
 PRICES = [["date", "price"], [datetime(2016, 3, 24), 1.5], [datetime(2016, 3, 25), 1.75]]
@@ -78,6 +79,11 @@ def test_line_break_as_excel_escapes_it(tmp_path):
     assert seen(written(tmp_path / "in", as_workbook(rows))) == [(7, "a b")]
 
 
+def test_time_that_is_stored_a_little_short(tmp_path):
+    rows = [ROWS[0], [datetime(2016, 3, 24, 17, 50, 6, 999_000), "#a"]]
+    assert seen(written(tmp_path / "in", as_workbook(rows))) == [(7, "a")]
+
+
 def test_long_sheet(tmp_path):
     assert seen(written(tmp_path / "in", as_workbook(ROWS + ROWS[1:] * 600))) == sorted(
         TWEETS * 601
@@ -124,6 +130,17 @@ def test_cell_in_the_far_corner_is_refused(setup, tmp_path):
     book.active["XFD5000" if setup else "XFD1048576"] = "far"
     book.save(tmp_path / "in.xlsx")
     assert "limit of 100 million cells" in run(tmp_path / "in.xlsx", "-", setup=setup, status=1).err
+
+
+def test_helper_caps_its_own_memory(tmp_path, monkeypatch):
+    lower_cap = f"import {sheets.__name__} as sheets; sheets.MOST_MEMORY = 200 << 20; serve()"
+    monkeypatch.setattr(sheets, "HELPER", sheets.HELPER.replace("serve()", lower_cap))
+    assert seen(written(tmp_path / "in", BOOK)) == TWEETS
+    book = openpyxl.load_workbook(io.BytesIO(BOOK))
+    book.active["XFD1000"] = "far"
+    book.save(tmp_path / "in.xlsx")
+    with pytest.raises(Failure, match="4 GB"):
+        read(tmp_path / "in.xlsx")
 
 
 def test_workbook_is_never_replaced_as_out(tmp_path):

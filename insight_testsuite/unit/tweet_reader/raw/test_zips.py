@@ -100,6 +100,7 @@ def own(second, tags, text="Hello"):
 
 
 NOTE = {"createdAt": iso_time(59), "core": {"text": "A long post that goes on #c #d"}}
+OTHER = {"createdAt": iso_time(60), "core": {"text": "The next one of its thread #x #y"}}
 DOWNLOAD = {
     "Your archive.html": b'<script>{"text": "#a"}</script>',
     "assets/js/main.js": b'var a = {"text": "#a", "full_text": 1}',
@@ -110,7 +111,7 @@ DOWNLOAD = {
     "data/tweets.js": part("tweets.part0", own(60, "", "A long post that… https://t.example/1")),
     "data/tweets-part1.js": part("tweets.part1", own(1, "a b")),
     "data/tweet-headers.js": part("tweet_headers.part0", {"tweet": v1(1)}),
-    "data/note-tweet.js": part("note_tweet.part0", {"noteTweet": NOTE}),
+    "data/note-tweet.js": part("note_tweet.part0", {"noteTweet": NOTE}, {"noteTweet": OTHER}),
     "data/like.js": part("like.part0", {"like": {"fullText": "#x #y"}}),
     "data/deleted-tweets.js": part("deleted_tweets.part0"),
     "data/tweets_media/1.bin": b"\0\1\2\3",

@@ -53,6 +53,12 @@ def test_another_second_author_or_text_is_another_tweet(place, other, tmp_path):
     assert row_of(tmp_path)["tweets"] == 2
 
 
+def test_the_file_with_the_most_copies_counts(tmp_path):
+    for name, copies in enumerate([3, 1, 2]):
+        written(tmp_path / str(name), as_csv([HEADER, *[ROWS[0]] * copies]))
+    assert row_of(tmp_path)["tweets"] == 3
+
+
 def test_a_repost_known_only_by_its_originals_id_has_that_ones_voice(tmp_path):
     rows = [["id", "date", "user", "text", "repost_id"], [1, *ROWS[0][1:], ""]]
     rows.append([2, ROWS[1][1], "bob", TEXTS[0], 1])

@@ -129,7 +129,7 @@ def unknown_prose(columns: list[Column]) -> list[TextColumn]:
             continue
         if column.says(THE_ACCOUNTS) and not column.says(SUGGESTS_TEXT):
             continue
-        if dict in map(type, column.cells):  # As a profile's latest `status` is.
+        if column.fits(STRUCTURE.fullmatch, share=0.5):  # As a profile's latest `status` is.
             continue
         candidate = TextColumn(column.name, column.cells)
         if candidate.is_prose and not candidate.is_label:
