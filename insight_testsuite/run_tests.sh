@@ -40,7 +40,7 @@ run_cases() {
 set_up() {
   local wanted
   tools=${XDG_CACHE_HOME:-~/.cache}/average-degree/$1
-  wanted=$(cksum <"$project/pyproject.toml")
+  wanted=$(echo "$@" | cat - "$project/pyproject.toml" | cksum)
   if [[ ! -x $tools/bin/python || $(cat "$tools/made-from" 2>/dev/null) != "$wanted" ]]; then
     echo "Setting up $tools"
     mkdir "$scratch/package" &&
@@ -55,7 +55,7 @@ set_up() {
 }
 
 run_quick() {
-  set_up quick-env "" pytest && pytest --quiet --basetemp "$scratch/pytest" \
+  set_up quick-env "[store]" pandas pytest && pytest --quiet --basetemp "$scratch/pytest" \
     src/average_degree.py insight_testsuite/unit/{script,tweet_reader/test_*.py}
 }
 

@@ -34,7 +34,7 @@ SHOWN_ROLES = {
     "retweet": ["original", "original_id", "references", "reposter_id", "retweet"],
 }
 # With these, a row's hashtags may be its original's.
-ORIGINALS_ROLES = ["original", "original_hashtags", "original_text", "referred_text"]
+ORIGINALS_ROLES = ["original", "original_hashtags", "original_text", "referred_text", "references"]
 OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
 ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
 spelt_time = lru_cache(maxsize=4096)(format_time)

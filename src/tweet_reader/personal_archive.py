@@ -16,23 +16,23 @@ from tweet_reader.raw import zips
 from tweet_reader.raw.json_text import Numbered
 from tweet_reader.raw.lines import MAX_RECORD
 
-MARK = re.compile(r"(?P<root>(.*/)?)data/(manifest\.js|account\.js|js/tweet_index\.js)")
-# Archives before 2018 have each tweet again in `tweets.csv`.
-VIEWER_AND_MEDIA = re.compile(
-    r"(assets|css|img|js|lib|data/\w+_media)/.*|Your archive\.html|index\.html|tweets\.csv"
-    r"|data/js/\w+\.js"
-)
+# By the file that marks an archive: what lies beside it, and is not read.
+VIEWERS = {
+    "data/manifest.js": r"(assets|data/\w+_media)/.*|Your archive\.html",
+    # Archives before 2018 have each tweet again in `tweets.csv`.
+    "data/js/tweet_index.js": r"(css|img|js|lib)/.*|index\.html|tweets\.csv|data/js/\w+\.js",
+}
 SAME_START = 10  # Characters.
 PART_WITH_TWEETS = re.compile(rb"\.(community_|deleted_)?tweets?(\b|_\d)")  # Not `tweet_headers`.
 
 
 def without_viewers(paths: list[str]) -> list[str]:
     """Leave out what only shows an archive in a browser. Its programs could pass for tweets."""
-    marks = (MARK.fullmatch(path) for path in paths if path.endswith(".js"))
-    for root in {mark["root"] for mark in marks if mark}:
-        inside = [path for path in paths if path.startswith(root)]
-        viewer = {path for path in inside if VIEWER_AND_MEDIA.fullmatch(path[len(root) :])}
-        paths = [path for path in paths if path not in viewer]
+    for mark, viewer in VIEWERS.items():
+        roots = [path.removesuffix(mark) for path in paths if path.endswith(f"/{mark}")]
+        for root in roots:
+            pattern = re.compile(f"{re.escape(root)}({viewer})")
+            paths = [path for path in paths if not pattern.fullmatch(path)]
     return paths
 
 

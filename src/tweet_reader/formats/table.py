@@ -28,12 +28,9 @@ def conventions_for(first_rows: Columns, path: str, parser: Parser) -> Conventio
     """Decide how a table is read, from all the columns of its first rows; or refuse it."""
     if is_own_table(first_rows):
         raise NotTweets(OWN_TABLE)
-    length = max(map(len, first_rows.values()), default=0)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
-    columns = first_rows | {name: [cell] * length for name, cell in constants.items()}
-    columns.pop("", None)  # No option could name it.
-    conventions = Choice(columns, parser.columns, parser.time_format).conventions(parser.schema)
-    return replace(conventions, constants=constants)
+    choice = Choice(first_rows, constants, parser.columns, parser.time_format)
+    return choice.conventions(parser.schema)
 
 
 def read_whole(pages: Iterable[Page], conventions: Conventions, parser: Parser) -> Iterator[Batch]:

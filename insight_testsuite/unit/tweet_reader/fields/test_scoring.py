@@ -312,6 +312,17 @@ def test_partition_folders_are_columns(form, tmp_path):
     assert {tweet["lang"] for tweet in whole_tweets(tmp_path)} == {"en"}
 
 
+def test_a_tables_own_time_outranks_its_folders(tmp_path):
+    saved(tmp_path / "date=2017-01-01", {"a": times(), "text": TEXTS})
+    assert seen(tmp_path) == TWEETS
+
+
+def test_an_original_among_the_references_gives_the_hashtags(tmp_path):
+    links = str([{"type": "retweeted", "id": "5", "text": "#x #y"}])
+    source = saved(tmp_path, BASE | {"referenced_tweets": [links, "", "", ""]})
+    assert seen(source) == seen(source, parser=voices.PARSER) == [(7, "x y"), *TWEETS[1:]]
+
+
 WORDS = "the river rose again by our old mill and nobody saw it coming before noon".split()
 NAMES = {
     "time": ["created_at", "Date", "posted", "Zeitpunkt", "sent_at"],

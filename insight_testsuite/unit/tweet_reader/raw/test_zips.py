@@ -129,6 +129,11 @@ def test_personal_archive_as_it_is_downloaded_or_unpacked(tmp_path):
         assert "new tweets: 2," in summary
 
 
+def test_table_that_was_put_beside_a_personal_archive_is_read(tmp_path):
+    source = written(tmp_path / "in", zipped(DOWNLOAD | {"tweets.csv": as_csv(TABLE)}))
+    assert len(seen(source)) == 2 + len(TEXTS)
+
+
 def test_older_personal_archive_gives_each_tweet_once(tmp_path):
     files = {
         "tweets.csv": as_csv([["timestamp", "text"], [iso_time(0), "#a #b"]]),

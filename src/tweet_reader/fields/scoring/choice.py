@@ -32,9 +32,18 @@ RETWEET_KIND = re.compile(r"(?i)re(tweet|post)(ed)?")
 class Choice:
     """The first rows of a table, and what the user has said of them."""
 
-    def __init__(self, cells: Columns, options: Sequence[str], time_format: str | None) -> None:
-        self.by_name = {name: Column(name, column) for name, column in cells.items()}
-        self.names = list(cells)
+    def __init__(
+        self,
+        cells: Columns,
+        constants: dict[str, str],  # The columns that its folders stand for.
+        options: Sequence[str],
+        time_format: str | None,
+    ) -> None:
+        length = max(map(len, cells.values()), default=0)
+        cells = cells | {name: [cell] * length for name, cell in constants.items()}
+        self.constants = constants
+        self.by_name = {name: Column(name, column) for name, column in cells.items() if name}
+        self.names = list(self.by_name)
         self.columns = list(self.by_name.values())
         self.options = options
         self.time_format = time_format
@@ -75,6 +84,7 @@ class Choice:
             reads_text=not self.chosen.get("hashtags"),
             tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(roles),
             has_rounded_ids=bool(ids) and ids[0].is_rounded,
+            constants=self.constants,
             examined_names=frozenset(self.names),
             chosen_roles=frozenset([*self.chosen, *TIMINGS_ROLES]),
         )
@@ -117,7 +127,10 @@ class Choice:
         found = (times.candidate_of(column, clocks, self.time_format) for column in columns)
         candidates = list(filter(None, found))
         if candidates:
-            return times.best_time(candidates, ids)
+            own = [each for each in candidates if each.column.name not in self.constants]
+            return times.best_time(
+                own or candidates, ids
+            )  # A folder's day may be the collection's.
         return Candidate(last_resort[0], [], self.time_format) if last_resort else None
 
     def timing(self, time: Candidate, agreeing: list[IdColumn], ids: list[IdColumn]) -> Timing:
