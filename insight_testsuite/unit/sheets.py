@@ -46,10 +46,14 @@ def rows_of(columns):
     return [list(header), *map(list, zip(*cells, strict=True))]
 
 
-def as_csv(rows):
+def csv_text(rows, **dialect):
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+    csv.writer(text, **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return text.getvalue()
+
+
+def as_csv(rows):
+    return csv_text(rows).encode()
 
 
 def as_json(rows):

@@ -34,7 +34,7 @@ SHOWN_ROLES = {
     "retweet": ["original", "original_id", "references", "reposter_id", "retweet"],
 }
 # With these, a row's hashtags may be its original's.
-ORIGINALS_ROLES = ["original", "original_hashtags", "original_text", "referred_text", "references"]
+HOLD_ORIGINALS = ["original", "original_hashtags", "original_text", "referred_text", "references"]
 OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
 ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
 spelt_time = lru_cache(maxsize=4096)(format_time)
@@ -72,7 +72,7 @@ def batch_of(
 def hashtags_alone(page: Page, conventions: Conventions) -> list[Any] | None:
     """Return each row's hashtags without making tweets, which is much quicker. Return None if an
     original may have better ones, or if a row is damaged."""
-    fields = [name for role in ORIGINALS_ROLES for name in page.roles.get(role, ())]
+    fields = [name for role in HOLD_ORIGINALS for name in page.roles.get(role, ())]
     if not all(map(is_blank, first_filled(page.columns, fields))):
         return None
     listed = listed_tags(page.columns, page.roles.get("hashtags", ()), len(page))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from tweet_reader.fields.page import Page
-from tweet_reader.fields.roles import Roles, names_in, used_fields, with_later_fields
+from tweet_reader.fields.roles import Roles, columns_of, names_in, used_fields, with_later_fields
 from tweet_reader.fields.timing import Timing
 
 EXAMINED_ROWS = 256
@@ -20,7 +20,7 @@ class Conventions:
     has_rounded_ids: bool = False
     constants: dict[str, str] = field(default_factory=dict)  # The columns that folders stand for.
     examined_names: frozenset[str] = frozenset()
-    chosen_roles: frozenset[str] = frozenset()  # By the user.
+    fixed_roles: frozenset[str] = frozenset()  # No field of a later record gets one of these.
 
     @property
     def stored_fields(self) -> list[str]:
@@ -33,9 +33,9 @@ class Conventions:
         page.roles = self.roles
         if page.records is not None:
             later = [name for name in names_in(page.records) if name not in self.examined_names]
-            page.roles = with_later_fields(self.roles, later, fixed=self.chosen_roles)
-            for name in {*self.timing.fields, *used_fields(page.roles)}:
-                page.columns[name] = [record.get(name) for record in page.records]
+            page.roles = with_later_fields(self.roles, later, fixed=self.fixed_roles)
+            used = {*self.timing.fields, *used_fields(page.roles)}
+            page.columns = columns_of(page.records, used)
         for name, value in self.constants.items():
             page.columns[name] = [value] * len(page)
         return page

@@ -125,8 +125,8 @@ def names_in(records: list[Json]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for keys in distinct_shapes for name in keys))
 
 
-def columns_of(records: list[Json], roles: Roles) -> Columns:
-    return {name: [record.get(name) for record in records] for name in used_fields(roles)}
+def columns_of(records: list[Json], names: Iterable[str]) -> Columns:
+    return {name: [record.get(name) for record in records] for name in names}
 
 
 def first_filled(columns: Columns, fields: Sequence[str]) -> list[Any]:

@@ -53,8 +53,7 @@ def find_hashtags(text: str) -> Tags:
     """
     if "#" not in text and "＃" not in text:
         return ()
-    if "\\" in text or "<" in text:
-        text = as_written(text)
+    text = as_written(text)
     if text.endswith("…"):
         text = text[:-1].removesuffix(cut_hashtag(text))
     if "/" in text or "?" in text:
@@ -89,6 +88,8 @@ def as_written(text: str) -> str:
     >>> as_written(r"Wet\n#<b>B<U+00F6>en</b>")
     'Wet #Böen'
     """
+    if "\\" not in text and "<" not in text:  # As in most texts.
+        return text
     text = R_ESCAPE.sub(lambda match: chr(int(match["point"], 16)), text)
     if SIGN_OF_HTML.search(text):
         text = from_html(text)

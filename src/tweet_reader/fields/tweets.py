@@ -15,7 +15,14 @@ from tweet_reader.fields.cells import BadCell, Columns, as_ids, as_object, as_te
 from tweet_reader.fields.details import add_details
 from tweet_reader.fields.hashtags import listed_tags, texts_that_add, with_written_tags
 from tweet_reader.fields.retweets import originals_of
-from tweet_reader.fields.roles import Roles, columns_of, find_roles, first_filled, names_in
+from tweet_reader.fields.roles import (
+    Roles,
+    columns_of,
+    find_roles,
+    first_filled,
+    names_in,
+    used_fields,
+)
 
 
 @dataclass(frozen=True)
@@ -109,7 +116,7 @@ class TweetMaker:
         by_row = {row: original for row, original in found if original}
         records = list(by_row.values())
         roles = find_roles(names_in(records))
-        columns = columns_of(records, roles)
+        columns = columns_of(records, used_fields(roles))
         maker = TweetMaker(columns, roles, records, reads_text=self.reads_text, are_originals=True)
         for row, original in zip(by_row, maker.tweets(), strict=True):
             if not isinstance(original, BadCell):

@@ -120,7 +120,8 @@ class Start:
         trial = trial_of(usual, body)
         if not trial.bad and not trial.careless:
             return usual
-        return max([usual, *others], key=lambda table: trial_of(table, body).score)
+        scores = [trial.score, *(trial_of(table, body).score for table in others)]
+        return [usual, *others][scores.index(max(scores))]
 
     def examined(self, table: CsvTable, page: Page) -> CsvTable:
         conventions = conventions_for(page.columns, self.sample.name, self.parser)

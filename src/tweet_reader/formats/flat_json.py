@@ -138,7 +138,7 @@ def spread(values: Iterable[Numbered]) -> Iterator[Numbered]:
 
 def conventions_of(records: list[Json], path: str, parser: Parser) -> Conventions:
     first = records[:EXAMINED_ROWS]
-    columns = {name: [record.get(name) for record in first] for name in field_roles.names_in(first)}
+    columns = field_roles.columns_of(first, field_roles.names_in(first))
     return conventions_for(columns, path, parser)
 
 

@@ -61,11 +61,15 @@ class Record(NamedTuple):
     cells: Cells
 
 
-def lenient_records(lines: list[str], delimiter: str) -> list[Record]:
-    """Return the records in some lines, however careless their quotes."""
+def lenient_reader(lines: list[str], delimiter: str) -> Any:
     csv.field_size_limit(raw_lines.MAX_RECORD)
     flat = (line.replace("\r", " ") for line in lines)
-    reader = csv.reader(flat, delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(flat, delimiter=delimiter, skipinitialspace=True)
+
+
+def lenient_records(lines: list[str], delimiter: str) -> list[Record]:
+    """Return the records in some lines, however careless their quotes."""
+    reader = lenient_reader(lines, delimiter)
     records = []
     with suppress(csv.Error):
         for cells in reader:
@@ -89,10 +93,8 @@ def possible_headers(lines: list[str]) -> Iterator[Header]:
 
 def split_line(line: str, delimiter: str) -> Cells:
     """Return the cells of one line, however careless its quotes."""
-    csv.field_size_limit(raw_lines.MAX_RECORD)
-    flat = line.rstrip("\r\n").replace("\r", " ")
     try:
-        return next(csv.reader([flat], delimiter=delimiter, skipinitialspace=True), [])
+        return next(lenient_reader([line.rstrip("\r\n")], delimiter), [])
     except csv.Error:
         return []
 

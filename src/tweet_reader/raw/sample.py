@@ -12,9 +12,8 @@ from tweet_reader.raw.lines import BYTE_ORDER_MARK, Chunk
 HEAD = 1 << 20  # Bytes.
 JSON_START = re.compile(rb"\s*(\{|\[\s*[{\]])")
 JSON_LINE = re.compile(rb'^\{".*\}\s*$', re.MULTILINE)
-JAVASCRIPT_START = re.compile(
-    rb"\s*(?:window\.(YTD|__THAR)|Grailbird\.data)[\w.]*\s*="
-)  # X's archives.
+# X's archives.
+JAVASCRIPT_START = re.compile(rb"\s*(?:window\.(YTD|__THAR)|Grailbird\.data)[\w.]*\s*=")
 
 
 def first_bytes(chunks: Iterable[Chunk], size: int) -> bytes:

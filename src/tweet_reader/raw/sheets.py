@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import io
 import pickle
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -41,6 +40,8 @@ def rows_of(workbook: bytes) -> Iterator[SheetRows]:
     """Yield the rows of each sheet that has any."""
     if not library("python_calamine"):
         raise Refusal("a workbook needs a package; run: python -m pip install python-calamine")
+    import subprocess  # Here, because every table loads this module.
+
     helper = subprocess.Popen(
         [sys.executable, "-c", HELPER, *sys.path],
         stdin=subprocess.PIPE,

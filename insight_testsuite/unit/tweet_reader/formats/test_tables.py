@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import io
 import random
 import time
 import tracemalloc
@@ -12,6 +11,7 @@ import pytest
 
 from average_degree import Damaged, Failure, Parser
 from helpers import T0, entities, read, run, seen
+from sheets import csv_text
 from tweet_reader.description import examine_file
 
 HEADER = ["Tweet Id", "Date", "Text", "Username"]
@@ -23,44 +23,39 @@ ROWS = [
 TWEETS = [(0, "a b"), (5, ""), (70, "café b c")]
 
 
-def as_csv(rows, **dialect):
-    csv.writer(text := io.StringIO(), **{"lineterminator": "\n"} | dialect).writerows(rows)
-    return text.getvalue()
-
-
 def table(tmp_path, content):
-    content = as_csv(content) if isinstance(content, list) else content
+    content = csv_text(content) if isinstance(content, list) else content
     (tmp_path / "in").write_bytes(content.encode() if isinstance(content, str) else content)
     return tmp_path / "in"
 
 
-CLEAN = as_csv([HEADER, *ROWS])
+CLEAN = csv_text([HEADER, *ROWS])
 FORMS = {
     "clean": CLEAN,
-    "semicolons": as_csv([HEADER, *ROWS], delimiter=";"),
-    "tabs": as_csv([HEADER, *ROWS], delimiter="\t"),
-    "all quoted": as_csv([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
-    "backslashes": as_csv([HEADER, *ROWS], doublequote=False, escapechar="\\"),
+    "semicolons": csv_text([HEADER, *ROWS], delimiter=";"),
+    "tabs": csv_text([HEADER, *ROWS], delimiter="\t"),
+    "all quoted": csv_text([HEADER, *ROWS], quoting=csv.QUOTE_ALL),
+    "backslashes": csv_text([HEADER, *ROWS], doublequote=False, escapechar="\\"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "doubled cr": CLEAN.replace("\n", "\r\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no final newline": CLEAN.rstrip(),
     "mark": CLEAN.encode("utf-8-sig"),
-    "utf-16": as_csv([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
+    "utf-16": csv_text([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
     "windows": CLEAN.encode("cp1252"),
     "nul": CLEAN.replace("nothing", "no\0thing"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Tweets by date, with text\n\n" + CLEAN,
-    "sep": "sep=;\n" + as_csv([HEADER, *ROWS], delimiter=";"),
-    "empty rows": as_csv([[], HEADER, ROWS[0], [], [""] * 4, *ROWS[1:], []]),
-    "joined": b"".join(as_csv([HEADER, row], quoting=1).encode("utf-8-sig") for row in ROWS),
-    "index": as_csv([["", *HEADER], *([n, *row] for n, row in enumerate(ROWS))]),
-    "row names": as_csv([HEADER, *([n, *row] for n, row in enumerate(ROWS))]),
-    "empty columns": as_csv([HEADER, *([*row, "", ""] for row in ROWS)]),
-    "short rows": as_csv([[*HEADER, "Notes"], *ROWS]),
-    "text first": as_csv([row[2:] + row[:2] for row in [HEADER, *ROWS]]),
-    "spaces": "\n".join(", ".join(as_csv([[c]]).strip() for c in row) for row in [HEADER, *ROWS]),
-    "bytes": as_csv([HEADER, *([*row[:2], row[2].encode(), row[3]] for row in ROWS)]),
+    "sep": "sep=;\n" + csv_text([HEADER, *ROWS], delimiter=";"),
+    "empty rows": csv_text([[], HEADER, ROWS[0], [], [""] * 4, *ROWS[1:], []]),
+    "joined": b"".join(csv_text([HEADER, row], quoting=1).encode("utf-8-sig") for row in ROWS),
+    "index": csv_text([["", *HEADER], *([n, *row] for n, row in enumerate(ROWS))]),
+    "row names": csv_text([HEADER, *([n, *row] for n, row in enumerate(ROWS))]),
+    "empty columns": csv_text([HEADER, *([*row, "", ""] for row in ROWS)]),
+    "short rows": csv_text([[*HEADER, "Notes"], *ROWS]),
+    "text first": csv_text([row[2:] + row[:2] for row in [HEADER, *ROWS]]),
+    "spaces": "\n".join(", ".join(csv_text([[c]]).strip() for c in row) for row in [HEADER, *ROWS]),
+    "bytes": csv_text([HEADER, *([*row[:2], row[2].encode(), row[3]] for row in ROWS)]),
 }
 
 
@@ -260,8 +255,8 @@ def test_ids_that_a_spreadsheet_filled_with_zeros_are_none(tmp_path):
 )
 @pytest.mark.parametrize("at", [1, 2, 3])
 def test_a_bad_row_is_named_and_spoils_no_other(bad, cause, at, tmp_path):
-    before = as_csv([HEADER, *ROWS[:at]])
-    source = table(tmp_path, f"{before}{bad}\n{as_csv(ROWS[at:])}")
+    before = csv_text([HEADER, *ROWS[:at]])
+    source = table(tmp_path, f"{before}{bad}\n{csv_text(ROWS[at:])}")
     tally = read(source)[1]
     assert seen(source) == TWEETS and tally.damaged == 1
     assert tally.faults[0].startswith(f"{source}:{before.count(chr(10)) + 1}: {cause}")
@@ -287,7 +282,7 @@ def test_tweets_that_the_caller_rejects_are_no_misreading(tmp_path):
             raise Damaged("not hers")
 
     table(tmp_path, CLEAN)
-    (tmp_path / "none").write_text(as_csv([HEADER, ROWS[1]]))
+    (tmp_path / "none").write_text(csv_text([HEADER, ROWS[1]]))
     assert seen(tmp_path, parser=Parser((), only_anns)) == TWEETS[2:]
 
 
@@ -346,7 +341,7 @@ def test_quotes_that_were_not_doubled(header, text, tmp_path):
 
 def test_cut_off_gzip_is_reported(tmp_path):
     packed = gzip.compress(
-        as_csv([["time", "text"], *([T0 + n, "#a #b"] for n in range(999))]).encode()
+        csv_text([["time", "text"], *([T0 + n, "#a #b"] for n in range(999))]).encode()
     )
     rows, tally = read(table(tmp_path, packed[:-99] + gzip.compress(f"{T0 + 999},#c\n".encode())))
     assert tally.damaged == 1 and "compressed data" in tally.faults[0]
@@ -363,7 +358,7 @@ def test_cell_over_the_limit_is_refused(tmp_path, monkeypatch):
     "content, cause",
     [
         ("when,what\nnoon,a #b\n", "'when', 'what'; name it with --column time=NAME"),
-        (CLEAN + as_csv([HEADER[::-1]]), "header changes"),
+        (CLEAN + csv_text([HEADER[::-1]]), "header changes"),
         (b"PAR1 and no more", "not a whole Parquet file"),
     ],
 )
@@ -426,7 +421,7 @@ def test_any_text_and_any_sharing_among_workers(seed, tmp_path, small_chunks, mo
     rng = random.Random(seed)
     names, rows = rng.sample(["id", "date", "text"], 3), list(random_rows(rng, 1500))
     rows[rng.randrange(1200, 1500)]["date"] = "soon"
-    text = as_csv(
+    text = csv_text(
         [names, *([row[name] for name in names] for row in rows)], delimiter=rng.choice(",;\t")
     )
     expected = [

@@ -86,7 +86,7 @@ class Choice:
             has_rounded_ids=bool(ids) and ids[0].is_rounded,
             constants=self.constants,
             examined_names=frozenset(self.names),
-            chosen_roles=frozenset([*self.chosen, *TIMINGS_ROLES]),
+            fixed_roles=frozenset([*self.chosen, *TIMINGS_ROLES]),
         )
 
     def chosen_columns(self, role: str) -> list[Column] | None:
@@ -127,10 +127,9 @@ class Choice:
         found = (times.candidate_of(column, clocks, self.time_format) for column in columns)
         candidates = list(filter(None, found))
         if candidates:
+            # A folder's day may be the collection's.
             own = [each for each in candidates if each.column.name not in self.constants]
-            return times.best_time(
-                own or candidates, ids
-            )  # A folder's day may be the collection's.
+            return times.best_time(own or candidates, ids)
         return Candidate(last_resort[0], [], self.time_format) if last_resort else None
 
     def timing(self, time: Candidate, agreeing: list[IdColumn], ids: list[IdColumn]) -> Timing:

@@ -89,6 +89,13 @@ def names_of(columns: Sequence[Column]) -> list[str]:
     return [column.name for column in columns]
 
 
+def best_named(columns: Sequence[AnyColumn], role: str, hint: re.Pattern[str]) -> list[AnyColumn]:
+    """Return those of the filled columns whose names suit a role best."""
+    ranks = {column: column.rank(role, hint) for column in columns if column.filled}
+    best = min(ranks.values(), default=None)
+    return [column for column, rank in ranks.items() if rank == best]
+
+
 def require_agreement(
     role: str, equals: Sequence[AnyColumn], meaning: Callable[[AnyColumn], object]
 ) -> None:

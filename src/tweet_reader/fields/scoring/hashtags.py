@@ -12,6 +12,7 @@ from tweet_reader.fields.scoring.column import (
     THE_ACCOUNTS,
     THE_SEARCHS,
     Column,
+    best_named,
     is_true_of,
     require_agreement,
 )
@@ -28,19 +29,14 @@ def hashtag_fields(columns: list[Column], text: TextColumn | None) -> list[Colum
     known = [column for column in known if not are_labels(column, text)]
     # `hashtags.0` and `hashtags.1` may be one list, spread over columns.
     known = [column for column in known if not TWINS_MARK.search(column.name) or has_pair(column)]
-    known.sort(key=rank_of)
-    if any(column.filled for column in known):
-        best = next(column for column in known if column.filled)
-        equals = [column for column in known if rank_of(column) == rank_of(best)]
-        require_agreement("hashtags", equals, hashtags_of)
+    known.sort(key=lambda column: column.rank("hashtags", SUGGESTS_HASHTAGS))
+    best = best_named(known, "hashtags", SUGGESTS_HASHTAGS)
+    if best:
+        require_agreement("hashtags", best, hashtags_of)
         return known
     unknown = [column for column in columns if lists_hashtags(column, text)]
     require_agreement("hashtags", unknown, hashtags_of)
     return known + unknown[:1]
-
-
-def rank_of(column: Column) -> int:
-    return column.rank("hashtags", SUGGESTS_HASHTAGS)
 
 
 def entries_of(column: Column) -> list[Tags]:

@@ -14,6 +14,7 @@ from tweet_reader.fields.scoring.column import (
     THE_ACCOUNTS,
     THE_SEARCHS,
     Column,
+    best_named,
     is_true_of,
     require_agreement,
 )
@@ -106,9 +107,7 @@ def text_fields(columns: list[Column], author: Column | None) -> list[TextColumn
         if not signed:
             return known
         fields.append(best_unknown(signed, author))
-    best = next(column for column in fields if column.filled)
-    equals = [column for column in fields if rank_of(column) == rank_of(best)]
-    require_agreement("text", equals, attrgetter("hashtags"))
+    require_agreement("text", best_named(fields, "text", SUGGESTS_TEXT), attrgetter("hashtags"))
     main = max(fields, key=lambda column: column.is_mostly_filled)
     others = [column for column in [*fields, *unknown] if column is not main]
     fuller = [column for column in others if is_fuller(column, than=main)]

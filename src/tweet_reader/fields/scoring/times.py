@@ -19,6 +19,7 @@ from tweet_reader.fields.scoring.column import (
     THE_ORIGINALS,
     THE_SEARCHS,
     Column,
+    best_named,
     doubt,
     is_true_of,
 )
@@ -83,13 +84,11 @@ class Candidate:
             return rank - 1
         return rank
 
-    def agreement_with(self, ids: IdColumn) -> list[bool]:
-        """For each row that has both a time and an id that holds one."""
-        pairs = zip(self.times, ids.times, strict=True)
-        return [bool(agreeing(held, own.readings)) for own, held in pairs if held and own.readings]
-
     def agrees_with(self, ids: IdColumn) -> bool:
-        return is_true_of(self.agreement_with(ids), bool, NEARLY_ALL)
+        """Only the rows count that have both a time and an id that holds one."""
+        pairs = zip(self.times, ids.times, strict=True)
+        agreed = [agreeing(held, own.readings) for own, held in pairs if held and own.readings]
+        return is_true_of(agreed, bool, NEARLY_ALL)
 
     def gaps_to(self, other: Candidate) -> list[int]:
         """Return how much later another time is in each row, at the least."""
@@ -140,8 +139,7 @@ def clock_columns(columns: list[Column]) -> list[Column]:
     for column in columns:
         if not column.says(*NOT_THE_TWEETS, A_LENGTH_OF_TIME) and column.mostly(is_clock):
             found.append(column)
-    best = min((column.rank("clock", SUGGESTS_TIME) for column in found), default=0)
-    return [column for column in found if column.rank("clock", SUGGESTS_TIME) == best]
+    return best_named(found, "clock", SUGGESTS_TIME)
 
 
 def best_time(candidates: list[Candidate], ids: list[IdColumn]) -> Candidate:
