@@ -1,4 +1,4 @@
-"""Print the invented tweets of the README's analysis, as a CSV: a town's evening, with a spammer
+"""Print the invented tweets of the README's analysis, as a CSV: a town's evening, with spammers
 at 18:40, a retweet storm at 19:20, and a power cut that everyone talks about from 20:00."""
 
 import csv
@@ -15,6 +15,7 @@ TOPICS = [
 ]
 POWER_CUT = "powercut thunder candles lightning staysafe flooding tram derby delays hail"
 SPAM = "win free deal crypto bonus prize offer cash promo gift sale lucky coupon jackpot rich bet"
+SPAMMERS = {2500: "dealbot", 2650: "dealbot2", 2800: "luckydeals"}  # By when they post.
 STORM = "RT @mayor: The new bridge opens on Monday #bridge #opening #riverside #harbourtown"
 
 rng = random.Random(5)
@@ -36,8 +37,8 @@ def chatter(topic, counts):
 for second in range(3 * 3600):
     if second % 6 == 0 or second == 3 * 3600 - 1:
         tweet(second, chatter(rng.choice(TOPICS), [0, 1, 1, 2]))
-    if second in (2500, 2800):
-        tweet(second, " ".join("#" + tag for tag in SPAM.split()), "dealbot")
+    if second in SPAMMERS:
+        tweet(second, " ".join("#" + tag for tag in SPAM.split()), SPAMMERS[second])
     if second > 4800 and rng.random() < 0.9 * 2 ** -((second - 4800) / 400):
         tweet(second, STORM)
     if second > 7200 and rng.random() < 0.3 * 2 ** -((second - 7200) / 900):

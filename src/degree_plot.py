@@ -12,30 +12,32 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from average_degree import Failure
-from tweet_reader.fields.iso_time import format_time
-from tweet_reader.reader import Reader
-from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
+from tweet_tools.analysis.lengths import Length
+from tweet_tools.analysis.schedule import Spacing, add_spacing
 from tweet_tools.analysis.selection import Selection
-from tweet_tools.analysis.steps import ROUND_STEPS, spell_step
-from tweet_tools.analysis.voices import PARSER
+from tweet_tools.analysis.study import Batches, Study
+from tweet_tools.analysis.topics import Topics
+from tweet_tools.analysis.voices import Tweet
+from tweet_tools.analysis.zone import Zone, time_text
 from tweet_tools.command import options
 from tweet_tools.command.guard import protect_tweets
 from tweet_tools.command.options import file_format
 from tweet_tools.command.output import open_output
 from tweet_tools.command.running import require, run
-from tweet_tools.command.session import open_session
+from tweet_tools.command.session import finishing, open_session
 from tweet_tools.command.terminal import say
-from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, GraphRows, write_graph
-from tweet_tools.figure.contents import FULL_SIZE, Contents, Inches
+from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, write_graph
+from tweet_tools.figure.contents import FULL_SIZE, Contents, Inches, Method, thin
 from tweet_tools.figure.recording import Recording
+from tweet_tools.figure.scale import advice, window_for
 from tweet_tools.figure.series import is_series, read_series
-
-if TYPE_CHECKING:
-    import networkx
+from tweet_tools.figure.shown_graph import graph_rows, shown_graph
+from tweet_tools.figure.topic_curves import topic_curves
 
 PICTURE_HEADERS = (  # Patterns for how matplotlib starts each. A photograph or a paper has none.
     rb"\x89PNG(?s:.{,99})tEXtSoftware\0Matplotlib",
@@ -43,10 +45,11 @@ PICTURE_HEADERS = (  # Patterns for how matplotlib starts each. A photograph or 
     rb"<\?xml[^>]*>\s*<!DOCTYPE svg(?s:.{,999})<dc:title>Matplotlib",
 )
 OUTPUT_HEADER = b"|".join([*PICTURE_HEADERS, XML_HEADER])
-EDGE_COLUMNS = dict.fromkeys(["weight", "voices", "first_seen", "last_seen"], "long")
 MAX_PIXELS = 200_000_000
-EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
-  degree-plot tweets.csv figure.pdf --window 10m --exclude election --title "Election night"
+NAMED_WINDOWS = ("peak", "all")
+EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
+  degree-plot tweets.csv figure.pdf --exclude election --title "Election night"
+  degree-plot march/ april/ days.png --window 1d --timezone Asia/Jakarta
   degree-plot tweets/ noon.svg --window 10m --at 2016-03-24T12:00
   degree-plot tweets.txt all.gexf --at all     for Gephi's timeline
   degree-plot table.csv table.png              from hashtag-trends or average-degree --every"""
@@ -58,74 +61,103 @@ class Result(NamedTuple):
 
 
 def plot(args: argparse.Namespace) -> None:
+    spacing = Spacing.of(args)
+    filters = Filters.of(args, spacing.zone)
     if file_format(args.out) not in XML_FORMATS:
         require("matplotlib", extra="plot")
     size = args.size or FULL_SIZE
     if file_format(args.out) == "png" and size.width * size.height * args.dpi**2 > MAX_PIXELS:
         raise Failure("that is over 200 million pixels; lower --dpi or --size")
-    if is_series(args.source):
-        plot_series(args)
+    if len(args.source) == 1 and is_series(args.source[0]):
+        plot_series(args, filters)
     else:
-        plot_tweets(args)
+        plot_tweets(args, Selection(filters), spacing)
 
 
-def plot_series(args: argparse.Namespace) -> None:
+def plot_series(args: argparse.Namespace, filters: Filters) -> None:
+    (source,) = args.source
     if file_format(args.out) in XML_FORMATS or args.at is not None:
         raise Failure("a series holds no graph; give the tweets as IN, or draw it without --at")
-    if not Filters.of(args).are_unused:
+    if not filters.are_unused:
         raise Failure("a series holds no tweets to filter; give the tweets as IN")
-    protect_tweets(args.out, inputs=[os.path.realpath(args.source)], own_header=OUTPUT_HEADER)
-    result = drawn(args, Contents(read_series(args.source)))
+    protect_tweets(args.out, inputs=[os.path.realpath(source)], own_header=OUTPUT_HEADER)
+    series = read_series(source)
+    result = drawn(args, Contents(thin(series.points), args.timezone or series.zone))
     with open_output(args.out) as out:
         out.write(result.content)
     if result.remark and not args.quiet:
         say(result.remark)
 
 
-def plot_tweets(args: argparse.Namespace) -> None:
-    with open_session(args, PARSER, own_header=OUTPUT_HEADER) as session:
-        reader = session.reader
-        window = session.open_window(args.every)
-        selection = Selection(Filters.of(args))
-        recording = Recording(window, args.every, args.at)
-        try:
-            recording.feed(selection.distinct(selection.filtered(reader), window.seconds))
-        except KeyboardInterrupt:
-            if reader.live:  # That is how a live run ends: draw what it saw.
-                recording.feed([])
-                write_result(args, recording, selection, reader)
-            raise
-        write_result(args, recording, selection, reader)
+def plot_tweets(args: argparse.Namespace, selection: Selection, spacing: Spacing) -> None:
+    with open_session(args, selection.parser, own_header=OUTPUT_HEADER) as session:
+        study = Study(session.reader, selection, spacing)
+        session.window = study.window
+        window = spacing.window_for(spacing.every) if spacing.every else spacing.window
+        if window:
+            record(args, study, study.passing(), window)
+            return
+        held: list[list[Tweet]] = []
+        with finishing(study.reader, partial(choose_window_and_record, args, study, held)):
+            held.extend(study.passing())
 
 
-def write_result(
-    args: argparse.Namespace, recording: Recording, selection: Selection, reader: Reader
+def choose_window_and_record(
+    args: argparse.Namespace, study: Study, batches: list[list[Tweet]]
 ) -> None:
-    shown = recording.shown()
-    graph = graph_of(shown.tweets if shown else [])
+    window = window_for(batches, study.spacing, grain=study.reader.tally.grain)
+    study.note([f"The window is {window}; choose another with --window."])
+    record(args, study, batches, window)
+
+
+def record(args: argparse.Namespace, study: Study, batches: Batches, window: Length) -> None:
+    zone = study.spacing.zone
+    recording = Recording(study.window, window, study.spacing, read_at(args.at, zone))
+    seconds = recording.schedule.longest
+    with finishing(study.reader, partial(write_result, args, study, recording)):
+        recording.feed(study.selection.distinct(batches, seconds, keeps_spellings=True))
+
+
+def write_result(args: argparse.Namespace, study: Study, recording: Recording) -> None:
+    recording.finish()
+    method = Method(recording.schedule.window, study.spacing, study.selection.filters)
+    topics = Topics(recording.corpus.tweets)
     if file_format(args.out) in XML_FORMATS:
-        remark = f"graph: {shown.why}, up to {format_time(shown.end)}" if shown else ""
-        result = Result(exported(args, graph), remark)
+        result = exported(file_format(args.out), recording, topics, method)
     else:
-        result = drawn(args, Contents(recording.points, shown, graph, recording.seconds))
-    for line in (*selection.remarks(), *advice(recording), result.remark):
-        if line:
-            reader.tally.note(line)
-    with open_output(args.out, reader) as out:
+        result = drawn(args, contents_of(recording, topics, method))
+    study.note(remarks_on(study, recording, topics, result))
+    with open_output(args.out, study.reader) as out:
         out.write(result.content)
 
 
-def exported(args: argparse.Namespace, graph: networkx.Graph[str]) -> bytes:
-    rows = GraphRows(
-        nodes=((tag, tag, graph.nodes[tag]["uses"]) for tag in graph),
-        node_columns={"uses": "long"},
-        edges=((a, b, *map(edge.get, EDGE_COLUMNS)) for a, b, edge in graph.edges(data=True)),
-        edge_columns=EDGE_COLUMNS,
-        has_timeline=args.at == "all",
-    )
+def remarks_on(study: Study, recording: Recording, topics: Topics, result: Result) -> Iterator[str]:
+    yield from study.selection.remarks()
+    yield from topics.remarks()
+    yield from advice(recording)
+    if result.remark:
+        yield result.remark
+
+
+def exported(form: str, recording: Recording, topics: Topics, method: Method) -> Result:
+    shown = recording.shown()
     out = io.BytesIO()
-    write_graph(out, file_format(args.out), rows)
-    return out.getvalue()
+    write_graph(out, form, graph_rows(shown, topics, method))
+    remark = f"graph: {shown.why}, up to {method.zone.spell(shown.end)}" if shown else ""
+    return Result(out.getvalue(), remark)
+
+
+def contents_of(recording: Recording, topics: Topics, method: Method) -> Contents:
+    shown = recording.shown()
+    curves = topic_curves(topics, recording.corpus.tweets, thin(recording.points))
+    return Contents(
+        curves.points,
+        method.zone,
+        method=method,
+        shown=shown,
+        graph=shown_graph(shown, topics),
+        topics=curves.topics,
+    )
 
 
 def drawn(args: argparse.Namespace, contents: Contents) -> Result:
@@ -137,15 +169,14 @@ def drawn(args: argparse.Namespace, contents: Contents) -> Result:
     return Result(out.getvalue(), remark)
 
 
-def advice(recording: Recording) -> Iterator[str]:
-    span = recording.trends.last - recording.trends.first
-    if len(recording.points) > 1000 and span > 1000 * recording.seconds:
-        longer = next((step for step in ROUND_STEPS if span < 200 * step), ROUND_STEPS[-1])
-        yield f"The window is short for so long a time; try --window {spell_step(longer)}."
+def at_option(text: str) -> str:
+    return text if text in NAMED_WINDOWS else time_text(text)
 
 
-def at_option(text: str) -> int | str:
-    return text if text in ("peak", "all") else options.moment(text)
+def read_at(text: str | None, zone: Zone) -> int | str | None:
+    if text is None or text in NAMED_WINDOWS:
+        return text
+    return zone.read(text)
 
 
 def inches(text: str) -> Inches:
@@ -159,12 +190,15 @@ def inches(text: str) -> Inches:
 
 def main() -> int:
     parser = options.command_line(__doc__, EXAMPLES)
-    options.add_window_options(parser)
-    options.add_in(parser)
+    options.add_in(parser, nargs="+")
     add = parser.add_argument
     path = options.path_ending_in("png", "svg", "pdf", *XML_FORMATS)
     add("out", metavar="OUT", type=path, help="a .png, .svg or .pdf; or a .gexf or .graphml")
-    options.add_every(parser, help="the step between windows (default: their length)")
+    add_spacing(
+        parser,
+        every="the step between windows (default: their length)",
+        window="how long an edge lives (default: chosen from the span of the tweets)",
+    )
     add(
         "--at",
         metavar="TIME",
@@ -173,9 +207,10 @@ def main() -> int:
         help="the graph to show: a time, peak or all",
     )
     add("--title", metavar="TEXT", help="the picture's title; '' for none")
-    add("--size", metavar="WxH", type=inches, help="in inches (default: 8x9.5)")
+    add("--size", metavar="WxH", type=inches, help="in inches (default: 8x11)")
     add("--dpi", metavar="N", type=options.positive, default=150, help="of a PNG (default: 150)")
     add_filters(parser)
+    options.add_reading_options(parser)
     return run(plot, parser)
 
 

@@ -16,7 +16,7 @@ from tweet_reader.parser import Parser
 from tweet_tools.analysis.series import DEGREES_HEADER, series_lines
 from tweet_tools.command import options, subcommands
 from tweet_tools.command.guard import protect_tweets
-from tweet_tools.command.running import require
+from tweet_tools.command.running import WrongCall, require
 from tweet_tools.export.csv_files import write_csv
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.store.folder import Folder
@@ -90,8 +90,8 @@ def info(args: argparse.Namespace) -> None:
 def degree(args: argparse.Namespace) -> None:
     """Write the average degree at each tick, as CSV."""
     window = args.window or args.every
-    if window.is_calendar != args.every.is_calendar:
-        raise subcommands.WrongCall("give --window and --every both in months or years, or neither")
+    if window.is_in_months != args.every.is_in_months:
+        raise WrongCall("give --window and --every both in months or years, or neither")
     with (
         reading(args) as (engine, catalog),
         subcommands.output(args.out, args.store, DEGREES_HEADER) as out,
@@ -154,7 +154,7 @@ def start(args: argparse.Namespace, scratch: Path | None = None) -> AbstractCont
     if args.engine == "spark":
         return start_spark(args, with_hive=False)
     if args.master or args.conf:
-        raise subcommands.WrongCall("--master and --conf need --engine spark")
+        raise WrongCall("--master and --conf need --engine spark")
     require("duckdb", extra="store")
     from tweet_tools.warehouse import on_duckdb
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Say what drove the average degree: a table of voices, volume, and top and rising hashtags.
+"""Say what drove the average degree: a table by window, or by hashtag, topic or ring.
 
 python hashtag_trends.py tweets.csv -o table.csv --every 10m
 """
@@ -7,44 +7,45 @@ python hashtag_trends.py tweets.csv -o table.csv --every 10m
 from __future__ import annotations
 
 import argparse
-import os
 import sys
-import time
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date
-from functools import cached_property
-from itertools import chain, islice
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
 
-from average_degree import HashtagWindow, Json, duration, not_empty
-from tweet_reader.reader import Place, Reader
+from average_degree import Json, not_empty
+from tweet_tools.analysis.accounts import NAMING_PARSER
+from tweet_tools.analysis.corpus import Corpus
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
+from tweet_tools.analysis.records import TEXT_PARSER, record_of, records_of
+from tweet_tools.analysis.schedule import Spacing, add_spacing
 from tweet_tools.analysis.selection import Selection
-from tweet_tools.analysis.series import window_length
-from tweet_tools.analysis.steps import round_step, spell_step
-from tweet_tools.analysis.trends import Trends
-from tweet_tools.analysis.voices import PARSER, Tweet, time_of
+from tweet_tools.analysis.study import Study
+from tweet_tools.analysis.tables import COLUMNS_BY, OWN_HEADERS, columns_of, rows_by
+from tweet_tools.analysis.trends import TableRow
+from tweet_tools.analysis.voices import Tweet
 from tweet_tools.command import options
+from tweet_tools.command.keywords import Sources, study_of, with_warnings
 from tweet_tools.command.output import write_texts
 from tweet_tools.command.running import run
-from tweet_tools.command.session import open_session, writes_to_terminal
-from tweet_tools.command.terminal import harmless
-from tweet_tools.export import table
+from tweet_tools.command.session import finishing, open_session, writes_to_terminal
+from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
 
 if TYPE_CHECKING:
     import networkx
 
-__all__ = ["Window", "windows"]
+__all__ = ["Window", "table", "tweets", "windows"]
 
-EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
+EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   hashtag-trends tweets.csv
   hashtag-trends monday/ tuesday.jsonl.gz -o table.csv --every 10m --exclude election
+  hashtag-trends crawl/ --by topic --every 1d --timezone Asia/Jakarta
   cat live | hashtag-trends - --every 1m --window 10m"""
-JUST_NOW = 600  # Seconds.
-LIVE_STEP = 60
+HEADER_PATTERN = "|".join(",".join(columns) + r"\r?\n" for columns in OWN_HEADERS).encode()
+
+
+# From Python. Each function takes the keywords of `study_of`.
 
 
 @dataclass
@@ -60,125 +61,96 @@ class Window:
         return graph_of(self._tweets)
 
 
-def choose_step(
-    batches: Iterator[list[Tweet]], *, live: bool, seconds: int | None
-) -> tuple[int, Iterable[list[Tweet]]]:
-    """Return a round step, and the tweets. Unless they are happening now, that takes them all."""
-    held = list(islice(batches, 1))
-    if live and held:
-        newest = held[0][-1]
-        if abs(newest.time - time.time()) < JUST_NOW:
-            return LIVE_STEP, chain(held, batches)
-    held += batches
-    return round_step(map(time_of, chain.from_iterable(held)), seconds), held
-
-
-def follow(
-    reader: Reader,
-    selection: Selection,
-    window: HashtagWindow,
-    *,
-    step: int | None,
-    seconds: int | None,
-) -> Iterator[Trends]:
-    """Yield the trends at each tick. The step and the window's seconds are chosen if need be."""
-    batches: Iterable[list[Tweet]] = selection.filtered(reader)
-    if not step:
-        step, batches = choose_step(iter(batches), live=reader.live, seconds=seconds)
-        reader.tally.note(f"A row every {spell_step(step)}; choose another step with --every.")
-    window.seconds = window_length(seconds, step)
-    trends = Trends(window, step)
-    for _ in trends.ticks(selection.distinct(batches, window.seconds)):
-        yield trends
-
-
 def windows(
-    sources: Place | Sequence[Place],
+    sources: Sources,
     every: str | int | None = "10m",
     window: str | int | None = None,
-    *,
-    exclude: str | Sequence[str] = (),
-    max_hashtags: int | None = None,
-    no_retweets: bool = False,
-    lang: str | Sequence[str] = (),
-    since: str | int | date | None = None,
-    until: str | int | date | None = None,
-    ignore_case: bool = False,
-    columns: dict[str, str] | None = None,
-    time_format: str | None = None,
-    order: str | None = None,
-    strict: bool = False,
-    jobs: int | None = None,
-    quiet: bool = True,
+    **keywords: Any,
 ) -> Iterator[Window]:
-    """Yield a `Window` for each row of the table. Wrong arguments are refused at once."""
-    try:
-        step = None if every is None else options.step(str(every))
-        seconds = None if window is None else duration(str(window))
-        filters = Filters(
-            exclude=as_texts(exclude),
-            max_hashtags=max_hashtags,
-            no_retweets=no_retweets,
-            lang=as_texts(lang),
-            since=as_time(since),
-            until=as_time(until),
-            ignore_case=ignore_case,
-        )
-    except argparse.ArgumentTypeError as error:
-        raise ValueError(str(error)) from None
-    named = [f"{role}={name}" for role, name in (columns or {}).items()]
-    parser = replace(PARSER, columns=named, time_format=time_format)
-    reader = Reader(as_texts(sources), parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
-    return each_window(reader, Selection(filters), step=step, seconds=seconds)
+    """Yield a `Window` for each row of the table by window."""
+    study = study_of(sources, None, every, window, **keywords)
+    found = (
+        Window(trends.tick, record_of(TableRow._fields, trends.row()), trends.now.tweets.copy())
+        for trends in study.trends()
+    )
+    return with_warnings(study, found)
 
 
-def each_window(
-    reader: Reader, selection: Selection, *, step: int | None, seconds: int | None
-) -> Iterator[Window]:
-    with reader:
-        window = HashtagWindow()
-        for trends in follow(reader, selection, window, step=step, seconds=seconds):
-            yield Window(trends.tick, trends.row()._asdict(), trends.now.tweets.copy())
-    if reader.tally.damaged or window.late:
-        summary = harmless(reader.tally.summary(window))
-        warnings.warn(f"not all counted:\n{summary}", stacklevel=2)
+def table(
+    sources: Sources,
+    by: str | None = None,
+    every: str | int | None = None,
+    window: str | int | None = None,
+    **keywords: Any,
+) -> Iterator[Json]:
+    """Yield the command's rows as dicts: by window, or by "hashtag", "topic" or "ring"."""
+    if by is None:
+        return (each.row for each in windows(sources, every, window, **keywords))
+    study = study_of(sources, NAMING_PARSER, every, window, **keywords)
+    columns = columns_of(by, study.spacing)
+
+    def rows() -> Iterator[Json]:
+        corpus = Corpus()
+        corpus.add_all(study.all_tweets())
+        for row in rows_by(by, corpus, study):
+            yield record_of(columns, row)
+
+    return with_warnings(study, rows())
 
 
-def as_texts(one_or_more: Place | Sequence[Place] | None) -> list[str]:
-    if isinstance(one_or_more, str | os.PathLike):
-        return [str(one_or_more)]
-    return list(map(str, one_or_more or ()))
+def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
+    """Yield a dict for each tweet that passes the filters, once."""
+    study = study_of(sources, TEXT_PARSER, None, None, **keywords)
+    return with_warnings(study, records_of(study.all_tweets(), study.spacing.zone))
 
 
-def as_time(value: str | int | date | None) -> int | None:
-    if value is None or isinstance(value, int):
-        return value
-    return options.moment(str(value))
+# The command.
 
 
 def write_table(args: argparse.Namespace) -> None:
-    selection = Selection(Filters.of(args))
-    with open_session(args, PARSER, own_header=table.TABLE_HEADER) as session:
-        reader = session.reader
-        window = session.open_window()
-        ticks = follow(reader, selection, window, step=args.every, seconds=args.window)
-        rows = (trends.row() for trends in ticks)
-        if writes_to_terminal(args):
-            lines = table.aligned_lines(rows, live=reader.live)
+    spacing = Spacing.of(args)
+    columns = columns_of(args.by, spacing)
+    selection = Selection(Filters.of(args, spacing.zone))
+    parser = NAMING_PARSER if args.by else selection.parser
+    with open_session(args, parser, own_header=HEADER_PATTERN) as session:
+        study = Study(session.reader, selection, spacing)
+        session.window = study.window
+        if args.by:
+            corpus = Corpus()
+            with finishing(study.reader, partial(write_rows_by, args, columns, corpus, study)):
+                corpus.add_all(study.all_tweets())
         else:
-            lines = table.csv_lines(rows)
-        try:
-            write_texts(args.out, lines, reader)
-        finally:  # A live run ends with Ctrl-C, and still gets its summary.
-            for remark in selection.remarks():
-                reader.tally.note(remark)
+            write_windows(args, study)
+
+
+def write_windows(args: argparse.Namespace, study: Study) -> None:
+    rows = (trends.row() for trends in study.trends())
+    if writes_to_terminal(args):
+        lines = aligned_windows(rows, study.spacing.zone, live=study.reader.live)
+    else:
+        lines = csv_lines(TableRow._fields, rows)
+    write_lines(args.out, lines, study)
+
+
+def write_rows_by(
+    args: argparse.Namespace, columns: Sequence[str], corpus: Corpus, study: Study
+) -> None:
+    lines_of = aligned_lines if writes_to_terminal(args) else csv_lines
+    write_lines(args.out, lines_of(columns, rows_by(args.by, corpus, study)), study)
+
+
+def write_lines(out: str, lines: Iterable[str], study: Study) -> None:
+    try:
+        write_texts(out, lines, study.reader)
+    finally:  # A live run ends with Ctrl-C, and still gets its summary.
+        study.note(study.selection.remarks())
 
 
 def main() -> int:
     parser = options.command_line(__doc__, EXAMPLES)
-    options.add_window_options(parser)
     options.add_in(parser, nargs="+")
-    parser.add_argument(
+    add = parser.add_argument
+    add(
         "-o",
         "--output",
         dest="out",
@@ -187,8 +159,14 @@ def main() -> int:
         default="-",
         help="write CSV there",
     )
-    options.add_every(parser, help="a row every D (default: a screenful)")
+    add("--by", choices=list(COLUMNS_BY), action=options.Once, help="a row for each of these")
+    add_spacing(
+        parser,
+        every="a row every D (default: a screenful; with --by, the whole input)",
+        window="what a row covers (default: the step, or 60s if that is longer)",
+    )
     add_filters(parser)
+    options.add_reading_options(parser)
     return run(write_table, parser)
 
 

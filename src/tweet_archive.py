@@ -19,7 +19,7 @@ from tweet_tools.archive.added import Offer
 from tweet_tools.archive.addition import Addition
 from tweet_tools.archive.id_list import id_or_name, read_ids, tweet_id
 from tweet_tools.command import options, subcommands
-from tweet_tools.command.running import require
+from tweet_tools.command.running import WrongCall, require
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.store.sources import find_files
 
@@ -63,9 +63,9 @@ def forget(args: argparse.Namespace) -> None:
     """Take out tweets or users, or take a topic off its tweets."""
     names_tweets = args.user or args.id or args.ids
     if args.topic and names_tweets:
-        raise subcommands.WrongCall("--topic takes a label off all its tweets; give it alone")
+        raise WrongCall("--topic takes a label off all its tweets; give it alone")
     if not args.topic and not names_tweets:
-        raise subcommands.WrongCall("say what to forget: give --user, --id, --ids or --topic")
+        raise WrongCall("say what to forget: give --user, --id, --ids or --topic")
     require("duckdb", "pyarrow", extra="store")
     from tweet_tools.archive import forgetting
 

@@ -16,6 +16,12 @@ with open(sys.argv[2], "w") as out:
     for window in windows(sys.argv[1], "10m"):
         print(window.row, len(window.graph), file=out)
 """
+FRAME = """
+import sys, pandas
+from hashtag_trends import tweets
+with open(sys.argv[2], "w") as out:
+    print(pandas.DataFrame(tweets(sys.argv[1])).shape, file=out)
+"""
 # In a process of its own, whose memory would otherwise count for those that the benchmark starts.
 TO_WORKBOOK = """
 import sys, pandas
@@ -30,6 +36,11 @@ def command(name: str, module: str, out: Path, *args: object) -> Entry:
 
 def table_of(track: Track, name: str, source: object, *options: object) -> Entry:
     return command(name, "hashtag_trends", track.out, source, "-o", track.out, *options)
+
+
+def in_python(track: Track, name: str, code: str, source: Path) -> Entry:
+    words = shell(sys.executable, "-c", code, source, track.out)
+    return Entry(name, f"PYTHONPATH={shell(SCRIPT.parent)} {words}", track.out)
 
 
 def against_pandas(track: Track, source: Path) -> list[Entry]:
@@ -68,18 +79,37 @@ def containers(track: Track) -> Races:
 
 def trends(track: Track) -> Races:
     source = track.tweets
-    notebook = shell(sys.executable, "-c", NOTEBOOK, source, track.out)
     entries = [
         track.loop(source),
         table_of(track, "`--every 10m`", source, "--every", "10m"),
         table_of(track, "no `--every`", source),
         table_of(track, "`--every 10s --window 10m`", source, "--every", 10, "--window", "10m"),
-        Entry("`windows()`", f"PYTHONPATH={shell(SCRIPT.parent)} {notebook}", track.out),
+        in_python(track, "`windows()`", NOTEBOOK, source),
         table_of(track, "a tenth of the input", track.tenth, "--every", "10m"),
     ]
     yield f"`hashtag-trends`, {size(source)}", entries
     nine = PROJECT / "tweet_input/tweets.txt"
     yield "nine tweets", [track.ours("the script", nine), table_of(track, "the table", nine)], 3
+
+
+def who_and_what(track: Track) -> Races:
+    def entries(source: Path) -> list[Entry]:
+        picture = track.folder / "out.png"
+        return [
+            table_of(track, "`--every 10m`", source, "--every", "10m"),
+            table_of(track, "`--by hashtag`", source, "--by", "hashtag"),
+            table_of(track, "`--by topic`", source, "--by", "topic"),
+            table_of(track, "`--by topic --every 1h`", source, "--by", "topic", "--every", "1h"),
+            table_of(track, "`--by ring`", source, "--by", "ring"),
+            in_python(track, "`DataFrame(tweets())`", FRAME, source),
+            command("`degree-plot`, PNG", "degree_plot", picture, source, picture),
+        ]
+
+    stream = track.tweets
+    yield f"who and what in a stream, {size(stream)}", [track.loop(stream), *entries(stream)]
+    tweets = int(track.scale * 1e6)
+    table = invented_csv(track, tweets)
+    yield f"who and what in a CSV of {tweets:,} tweets, {size(table)}", entries(table)
 
 
 def companions(track: Track) -> Races:
@@ -98,4 +128,4 @@ def companions(track: Track) -> Races:
     yield f"cleaner and picture, {size(track.tweets)}", entries
 
 
-RACES = {race.__name__: race for race in (tables, containers, trends, companions)}
+RACES = {race.__name__: race for race in (tables, containers, trends, who_and_what, companions)}

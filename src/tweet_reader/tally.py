@@ -32,6 +32,11 @@ class Tally:
         for remark in other.remarks:
             self.add_remark(remark)
 
+    @property
+    def grain(self) -> int:
+        """The seconds to which the coarsest file's times are rounded, or 0."""
+        return max((remark.below_window or 0 for remark in self.remarks), default=0)
+
     def add_remark(self, remark: Remark) -> None:
         if remark not in self.remarks:
             self.remarks.append(remark)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Set
 from itertools import combinations
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 Key = TypeVar("Key", bound=Hashable)
 Pair = tuple[str, str]
+TweetsByVoice = dict[Voice | None, int]
+NO_VOICES: TweetsByVoice = {}
 
 
 def pairs_of(tweet: Tweet) -> Iterator[Pair]:
@@ -25,38 +27,74 @@ def count_retweets(tweets: list[Tweet]) -> int:
     return len([tweet for tweet in tweets if tweet.is_retweet])
 
 
+def count_voices(of_short_lists: Set[Voice | None], of_long_lists: Set[Voice | None]) -> int:
+    """Long lists of hashtags share one voice, since spammers vary their lists and accounts.
+
+    >>> count_voices({"a", "b"}, {"b", "c", "d"}), count_voices({"a", "b"}, {"b"})
+    (3, 2)
+    """
+    has_other_voice = not of_long_lists <= of_short_lists
+    return len(of_short_lists) + has_other_voice
+
+
+def voices_among(tweets: list[Tweet]) -> int:
+    if len(tweets) == 1:  # As most hashtags have.
+        return 1
+    of_short_lists = {tweet.voice for tweet in tweets if not tweet.is_long_list}
+    of_long_lists = {tweet.voice for tweet in tweets if tweet.is_long_list}
+    return count_voices(of_short_lists, of_long_lists)
+
+
 class Usage(Generic[Key]):
-    """How often each hashtag, or each pair, was used, and by which voices."""
+    """How often each hashtag, pair or topic was used, and by which voices."""
 
     def __init__(self) -> None:
         self.uses: dict[Key, int] = {}
-        self.voices: dict[Key, dict[Voice | None, int]] = {}  # With each one's tweets.
+        self.in_short_lists: dict[Key, TweetsByVoice] = {}
+        self.in_long_lists: dict[Key, TweetsByVoice] = {}
         self.shared: set[Key] = set()  # Those with two or more voices.
 
-    def add(self, keys: Iterable[Key], voice: Voice | None) -> None:
-        for key in keys:
-            voices = self.voices.get(key)
-            if voices is None:
-                self.voices[key] = {voice: 1}
-                self.uses[key] = 1
-            else:
-                voices[voice] = voices.get(voice, 0) + 1
-                self.uses[key] += 1
-                if len(voices) == 2:
-                    self.shared.add(key)
+    def voices(self, key: Key) -> int:
+        short = self.in_short_lists.get(key, NO_VOICES)
+        return count_voices(short.keys(), self.in_long_lists.get(key, NO_VOICES).keys())
 
-    def remove(self, keys: Iterable[Key], voice: Voice | None) -> None:
+    def add(self, keys: Iterable[Key], tweet: Tweet) -> None:
+        voice = tweet.voice
+        by_key = self.in_long_lists if tweet.is_long_list else self.in_short_lists
         for key in keys:
-            voices = self.voices[key]
-            voices[voice] -= 1
-            self.uses[key] -= 1
-            if voices[voice] == 0:
-                del voices[voice]
-                if len(voices) == 1:
-                    self.shared.remove(key)
-                elif not voices:
-                    del self.voices[key]
-                    del self.uses[key]
+            uses = self.uses.get(key, 0) + 1
+            self.uses[key] = uses
+            voices = by_key.get(key)
+            if voices is None:
+                by_key[key] = {voice: 1}
+            elif voice in voices:
+                voices[voice] += 1
+                continue
+            else:
+                voices[voice] = 1
+            if uses > 1 and key not in self.shared and self.voices(key) > 1:
+                self.shared.add(key)
+
+    def remove(self, keys: Iterable[Key], tweet: Tweet) -> None:
+        voice = tweet.voice
+        by_key = self.in_long_lists if tweet.is_long_list else self.in_short_lists
+        for key in keys:
+            uses = self.uses[key] - 1
+            if uses == 0:  # As for most pairs.
+                del self.uses[key]
+                del by_key[key]
+                continue
+            self.uses[key] = uses
+            voices = by_key[key]
+            if voices[voice] > 1:
+                voices[voice] -= 1
+                continue
+            del voices[voice]
+            if not voices:
+                del by_key[key]
+            is_surely_shared = len(voices) > 1 and not tweet.is_long_list
+            if not is_surely_shared and self.voices(key) < 2:
+                self.shared.discard(key)
 
 
 class Period:
@@ -70,6 +108,10 @@ class Period:
         self.tags = Usage[str]()
         self.pairs = Usage[Pair]()
         self.authors: dict[str | None, int] = {}  # With the time of each one's newest tweet.
+
+    @property
+    def originals(self) -> int:
+        return len(self.tweets) - self.retweets
 
     def count_only_hashtags(self) -> None:
         self.counts_pairs = self.counts_authors = False
@@ -88,9 +130,9 @@ class Period:
             for tweet in newest:
                 self.authors[tweet.author] = tweet.time
         for tweet in filter(tags_of, tweets):
-            self.tags.add(tweet.tags, tweet.voice)
+            self.tags.add(tweet.tags, tweet)
             if self.counts_pairs and len(tweet.tags) > 1:
-                self.pairs.add(pairs_of(tweet), tweet.voice)
+                self.pairs.add(pairs_of(tweet), tweet)
 
     def remove_before(self, time: int) -> list[Tweet]:
         gone = self.tweets[: bisect_left(self.tweets, time, key=time_of)]
@@ -101,9 +143,9 @@ class Period:
                 if self.authors.get(tweet.author, time) < time:
                     del self.authors[tweet.author]
         for tweet in filter(tags_of, gone):
-            self.tags.remove(tweet.tags, tweet.voice)
+            self.tags.remove(tweet.tags, tweet)
             if self.counts_pairs and len(tweet.tags) > 1:
-                self.pairs.remove(pairs_of(tweet), tweet.voice)
+                self.pairs.remove(pairs_of(tweet), tweet)
         return gone
 
     def lies_within(self, start: int, end: int) -> bool:
@@ -125,7 +167,7 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
     for tweet in filter(tags_of, tweets):
         uses.update(tweet.tags)
         pairs = list(pairs_of(tweet))
-        usage.add(pairs, tweet.voice)
+        usage.add(pairs, tweet)
         for pair in pairs:
             if pair not in first_seen:
                 first_seen[pair] = last_seen[pair] = tweet.time
@@ -139,7 +181,7 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
             a,
             b,
             weight=weight,
-            voices=len(usage.voices[a, b]),
+            voices=usage.voices((a, b)),
             first_seen=first_seen[a, b],
             last_seen=last_seen[a, b],
         )

@@ -5,57 +5,110 @@ from __future__ import annotations
 import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
-from operator import attrgetter
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import NamedTuple
 
+from average_degree import not_empty
+from tweet_tools.analysis.exclusion import could_match
 from tweet_tools.analysis.voices import Tweet, tags_of
+from tweet_tools.analysis.zone import Zone, time_text
 from tweet_tools.command.options import Once, add_period, positive
+from tweet_tools.command.running import WrongCall
+
+LONG_LIST = 6  # Hashtags.
 
 
 class Need(NamedTuple):
     """A field without which a filter would quietly do the wrong thing."""
 
-    option: str
-    role: str
-    value_of: Callable[[Tweet], Any]
-
-    def is_met_by(self, tweets: list[Tweet]) -> bool:
-        return any(self.value_of(tweet) is not None for tweet in tweets)
+    is_met_by: Callable[[Tweet], bool]
+    complaint: str
 
 
-LANGUAGE = Need("--lang", "language", attrgetter("language"))
-RETWEET = Need("--no-retweets", "retweet", attrgetter("is_retweet"))
+def lack_of(role: str, option: str) -> str:
+    cure = f"leave it out, or name the field with --column {role}=NAME"
+    return f"{option} needs a {role} field, which no tweet has; {cure}"
+
+
+LANGUAGE = Need(lambda tweet: tweet.language is not None, lack_of("language", "--lang"))
+RETWEET = Need(lambda tweet: tweet.is_retweet is not None, lack_of("retweet", "--no-retweets"))
+
+
+def author_like(name: str) -> Need:
+    complaint = (
+        f"--exclude-author {name} needs an author field of that kind, which no tweet has; give an "
+        "id for a handle or a handle for an id, or name the field with --column author=NAME"
+    )
+    return Need(partial(could_match, name), complaint)
+
+
+def not_negative(text: str) -> int:
+    number = int(text)
+    if number < 0:
+        raise argparse.ArgumentTypeError(f"{text!r} must be 0 or more")
+    return number
 
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--exclude", metavar="TAG", action="append", default=[], help="leave this hashtag out")
     add(
+        "--exclude-author",
+        metavar="NAME",
+        type=not_empty,
+        action="append",
+        default=[],
+        help="leave out this account's tweets, and the retweets of them",
+    )
+    add(
         "--max-hashtags", metavar="N", type=positive, action=Once, help="leave out tweets with more"
     )
     add("--no-retweets", action="store_true", help="leave out retweets")
     add("--lang", metavar="CODE", action="append", default=[], help="only this language")
-    add_period(parser)
+    add_period(parser, read=time_text, zone="in --timezone")
+    add("--match-case", action="store_true", help="count #Rain and #rain apart")
+    add("--ignore-case", action="store_true", help="show hashtags case-folded")
+    add(
+        "--long-list",
+        metavar="N",
+        type=not_negative,
+        default=LONG_LIST,
+        help=f"tweets with N hashtags or more share one voice; 0 for none (default: {LONG_LIST})",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
     exclude: Sequence[str] = ()
+    exclude_author: Sequence[str] = ()  # `Selection` applies this one, which needs a memory.
     max_hashtags: int | None = None
     no_retweets: bool = False
     lang: Sequence[str] = ()
     since: int | None = None
     until: int | None = None
+    match_case: bool = False
     ignore_case: bool = False
+    long_list: int = LONG_LIST
+
+    def __post_init__(self) -> None:
+        if self.match_case and self.ignore_case:
+            raise WrongCall("give --match-case or --ignore-case, not both")
 
     @classmethod
-    def of(cls, args: argparse.Namespace) -> Filters:
-        return cls(**{each.name: getattr(args, each.name) for each in fields(cls)})
+    def of(cls, args: argparse.Namespace, zone: Zone) -> Filters:
+        values = {each.name: getattr(args, each.name) for each in fields(cls)}
+        for name in ("since", "until"):
+            if values[name] is not None:
+                values[name] = zone.read(values[name])
+        return cls(**values)
 
     @property
     def are_unused(self) -> bool:
-        return self == Filters(exclude=[], lang=[])
+        return self == Filters(exclude=[], exclude_author=[], lang=[])
+
+    @property
+    def shows_first_spelling(self) -> bool:
+        return not self.match_case and not self.ignore_case
 
     @cached_property
     def excluded(self) -> set[str]:
@@ -66,7 +119,7 @@ class Filters:
         return {code.lower() for codes in self.lang for code in codes.split(",")}
 
     def needs(self) -> list[Need]:
-        needs = []
+        needs = list(map(author_like, self.exclude_author))
         if self.lang:
             needs.append(LANGUAGE)
         if self.no_retweets:
@@ -87,19 +140,31 @@ class Filters:
             for tweet in filter(tags_of, tweets):
                 tweet.tags = tuple(dict.fromkeys(map(str.casefold, tweet.tags)))
         if self.max_hashtags is not None:
-            tweets = [tweet for tweet in tweets if len(tweet.tags) <= self.max_hashtags]
+            tweets = [tweet for tweet in tweets if not self.has_over(self.max_hashtags, tweet)]
+        if self.long_list:
+            for tweet in tweets:
+                if len(tweet.tags) >= self.long_list:  # Few are, and this test is quicker.
+                    tweet.is_long_list = self.has_over(self.long_list - 1, tweet)
         if self.exclude:
             for tweet in filter(tags_of, tweets):
                 tweet.tags = tuple(tag for tag in tweet.tags if tag.casefold() not in self.excluded)
         return tweets
 
+    def has_over(self, hashtags: int, tweet: Tweet) -> bool:
+        if len(tweet.tags) <= hashtags:
+            return False
+        return self.match_case or len(set(map(str.casefold, tweet.tags))) > hashtags
+
+
+def language_codes(tweet: Tweet) -> list[str]:
+    codes = tweet.language if type(tweet.language) is list else [tweet.language]
+    return [code for code in codes if type(code) is str]
+
 
 def languages_of(tweet: Tweet) -> set[str]:
     """Return a tweet's languages in lower case, each also without its region."""
-    codes = tweet.language if type(tweet.language) is list else [tweet.language]
     found = set()
-    for code in codes:
-        if type(code) is str:
-            language, _, _ = code.partition("-")
-            found |= {code.lower(), language.lower()}
+    for code in language_codes(tweet):
+        language, _, _ = code.partition("-")
+        found |= {code.lower(), language.lower()}
     return found

@@ -10,9 +10,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from average_degree import END_OF_TIME, HashtagWindow, format_degree
-from tweet_reader.fields.iso_time import format_time
 from tweet_tools.analysis.counts import Period
-from tweet_tools.analysis.series import tick_after
+from tweet_tools.analysis.schedule import Schedule, Span
 from tweet_tools.analysis.voices import Tweet, time_of
 
 RISE = 3  # The least score of a rising hashtag, in standard deviations of chance.
@@ -35,6 +34,7 @@ class TableRow(NamedTuple):
     top: str
     rising: str
     partial: int
+    start: str
 
 
 class Rising(NamedTuple):
@@ -45,14 +45,18 @@ class Rising(NamedTuple):
 class Trends:
     """Feeds a `HashtagWindow`, and keeps the tweets of its window and of the one before."""
 
-    def __init__(self, window: HashtagWindow, step: int, *, counts_authors: bool = True) -> None:
+    def __init__(
+        self, window: HashtagWindow, schedule: Schedule, *, counts_authors: bool = True
+    ) -> None:
         self.window = window
-        self.step = step  # It may grow between ticks.
+        self.window.seconds = schedule.longest
+        self.schedule = schedule
         self.counts_authors = counts_authors
         self.now = self.new_period()
         self.before = Period()
         self.fresh: list[Tweet] = []  # Read since the last tick, and in neither period yet.
         self.tick = 0  # The one being described, or else the next; 0 before the first tweet.
+        self.span = Span(0, 0, 0)  # The window that ends there.
         self.first = END_OF_TIME  # The time of the oldest tweet that was not late,
         self.last = 0  # and of the newest.
         self.has_authors = False
@@ -75,11 +79,16 @@ class Trends:
 
     def ticks_up_to(self, time: int) -> Iterator[int]:
         if not self.tick:
-            self.tick = tick_after(time, self.step)
+            self.aim_after(time)
         while self.tick <= time:
             yield from self.close_tick()
             skip_to = self.tick if self.now.tweets else time  # An empty window stays empty.
-            self.tick = tick_after(skip_to, self.step)
+            self.aim_after(skip_to)
+
+    def aim_after(self, time: int) -> None:
+        self.span = self.schedule.span_after(time)
+        self.tick = self.span.end
+        self.window.seconds = self.span.end - self.span.start  # Months differ, and some days.
 
     def take(self, tweet: Tweet) -> None:
         window, time = self.window, tweet.time
@@ -89,7 +98,7 @@ class Trends:
                 return  # It is late.
         if time < self.first:
             self.first = time
-        if time >= self.tick - 2 * window.seconds:
+        if time >= self.span.earlier_start:
             self.fresh.append(tweet)
         if tweet.author:
             self.has_authors = True
@@ -103,8 +112,8 @@ class Trends:
             yield self.tick
 
     def move_periods(self) -> None:
-        start = self.tick - self.window.seconds
-        earlier_start = start - self.window.seconds
+        start = self.span.start
+        earlier_start = self.span.earlier_start
         # Where all of a period goes at once, its counts need not be undone tweet by tweet.
         if self.before.lies_within(0, earlier_start):
             self.before = Period()
@@ -122,7 +131,7 @@ class Trends:
 
     @property
     def is_partial(self) -> bool:
-        return self.tick - self.window.seconds < self.first or self.tick > self.last + 1
+        return self.span.start < self.first or self.tick > self.last + 1
 
     @property
     def shared_edges(self) -> int:
@@ -134,17 +143,19 @@ class Trends:
         return float(format_degree(len(nodes), self.shared_edges))
 
     def rising(self) -> list[Rising]:
-        """Return the hashtags that gained the most voices."""
-        if self.tick - 2 * self.window.seconds < self.first:
+        """Return the hashtags that gained the most voices, beyond what the volume gained."""
+        if self.span.earlier_start < self.first or self.before.originals == 0:
             return []
+        growth = max(Fraction(self.now.originals, self.before.originals), Fraction(1))
         squares = {}  # Of their scores, which are exact, so that ties are ties.
         for tag in self.now.tags.shared:
-            now = len(self.now.tags.voices[tag])
+            now = self.now.tags.voices(tag)
             if now < RISE**2:  # Too few, even if it had none before.
                 continue
-            before = len(self.before.tags.voices.get(tag, ()))
-            square = Fraction((now - before) ** 2, now + before)
-            if now > before and square >= RISE**2:
+            before = self.before.tags.voices(tag)
+            gain = now - before * growth
+            square = gain**2 / ((now + before) * growth)  # The manual's score, multiplied out.
+            if gain > 0 and square >= RISE**2:
                 squares[tag] = square
         best = nsmallest(RISING_SHOWN, squares, key=lambda tag: (-squares[tag], tag))
         return [Rising(tag, float(squares[tag]) ** 0.5) for tag in best]
@@ -162,7 +173,7 @@ class Trends:
         top = [f"{tag}:{self.now.tags.uses[tag]}" for tag in self.top()]
         rising = [each.tag for each in self.rising()]
         return TableRow(
-            time=format_time(self.tick),
+            time=self.schedule.zone.spell(self.tick),
             nodes=len(self.window.graph),
             edges=self.window.edges,
             average_degree=float(self.window.average_degree),
@@ -174,4 +185,5 @@ class Trends:
             top=" ".join(top),
             rising=" ".join(rising),
             partial=int(self.is_partial),
+            start=self.schedule.zone.spell(self.span.start),
         )

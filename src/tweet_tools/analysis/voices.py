@@ -26,7 +26,7 @@ Voice = str | int
 
 @dataclass(slots=True)
 class Tweet:
-    """Each field but the first two is None where it is not known."""
+    """A field is None where it is not known."""
 
     time: int
     tags: Tags
@@ -36,6 +36,12 @@ class Tweet:
     voice: Voice | None = None
     is_retweet: bool | None = None
     language: Any = None  # A code, or a list of them.
+    checksum: int | None = None  # Of its text, if it has no id.
+    # Only the parsers of `accounts` and `records` fill in these three.
+    author_name: str | None = None  # The handle as it is spelt, without its "@".
+    voice_name: str | None = None  # That of the account whose words it carries.
+    text: str | None = None
+    is_long_list: bool = False  # The filters tell that.
 
 
 time_of = attrgetter("time")
@@ -51,11 +57,11 @@ def as_handle(name: object) -> str | None:
     return f"@{name}".lower() if name else None
 
 
-def handle_of(tweet: Json) -> str | None:
+def name_of(tweet: Json) -> Any:
     user = tweet.get("user") or tweet.get("author")
     if type(user) is not dict:
         return None
-    return as_handle(user.get("screen_name") or user.get("username"))
+    return user.get("screen_name") or user.get("username")
 
 
 def author_of(tweet: Json) -> str | None:
@@ -65,7 +71,7 @@ def author_of(tweet: Json) -> str | None:
     user = tweet.get("user") or tweet.get("author")
     if type(user) is not dict:
         return None
-    return id_of(user) or handle_of(tweet)
+    return id_of(user) or as_handle(name_of(tweet))
 
 
 def voice_of_original(original: Json) -> str | None:
@@ -96,7 +102,7 @@ def packed_fields(tweet: Json) -> tuple[Any, ...]:
         voice = retweeted_handle(text)
         if not voice:
             voice = author
-            handle = handle_of(tweet)
+            handle = as_handle(name_of(tweet))
             nothing_tells = original is None and text is None and tweet.get("text") is None
             is_retweet = None if nothing_tells else False
     number = id_of(tweet)
@@ -106,7 +112,7 @@ def packed_fields(tweet: Json) -> tuple[Any, ...]:
 
 def likeness(row: Row) -> Hashable:
     """A tweet without an id is known by its second, its author, its text and its hashtags."""
-    time, tags, (number, author, *_, checksum) = row
+    time, tags, (number, author, _, _, _, _, checksum, *_) = row
     return None if number else (time, author, checksum, *sorted(tags))
 
 
@@ -115,10 +121,7 @@ PARSER = Parser(KEYS, packed_fields, sameness=Sameness(likeness))
 
 def tweets_of(rows: Iterable[Row]) -> list[Tweet]:
     """Return the rows that `PARSER` made as records."""
-    return [
-        Tweet(time, tags, number, author, handle, voice, is_retweet, language)
-        for time, tags, (number, author, handle, voice, is_retweet, language, _) in rows
-    ]
+    return [Tweet(time, tags, *fields) for time, tags, fields in rows]
 
 
 class Voices:
@@ -127,7 +130,7 @@ class Voices:
     def __init__(self, seconds: int) -> None:
         self.seconds = seconds  # The window's length.
         # For each handle, its last own tweet with a hashtag; and each such tweet by its id.
-        self.latest: dict[Voice, Tweet] = {}
+        self.latest: dict[Voice | None, Tweet] = {}
         self.unknown = 0  # Tweets so far that have a voice of their own.
 
     def settle(self, tweet: Tweet) -> None:
@@ -135,14 +138,21 @@ class Voices:
             self.unknown += 1
             tweet.voice = self.unknown
         elif tweet.is_retweet:
-            own = self.latest.get(tweet.voice)
-            if own and own.time >= tweet.time - self.seconds:
-                tweet.voice = own.voice  # `RT @name` is the voice of that name's id.
+            tweet.voice = self.of_retweet(tweet)
         else:
-            if tweet.handle:
-                self.latest[tweet.handle] = tweet
-            if tweet.id:
-                self.latest[f"#{tweet.id}"] = tweet
+            self.remember(tweet)
+
+    def of_retweet(self, tweet: Tweet) -> Voice | None:
+        own = self.latest.get(tweet.voice)
+        if own and own.time >= tweet.time - self.seconds:
+            return own.voice  # `RT @name` is the voice of that name's id.
+        return tweet.voice
+
+    def remember(self, own: Tweet) -> None:
+        if own.handle:
+            self.latest[own.handle] = own
+        if own.id:
+            self.latest[f"#{own.id}"] = own
 
     def forget(self, clock: int) -> None:
         """Forget what no tweet that is still on time can ask for."""

@@ -41,5 +41,5 @@ def run_in_full() -> int:
     options.add_in(parser)
     options.add_out(parser)
     options.add_window_options(parser)
-    options.add_every(parser, help="write a series")
+    parser.add_argument("--every", metavar="D", type=options.step, help="write a series")
     return run(write_degrees, parser)

@@ -49,11 +49,15 @@ def add_out(parser: argparse.ArgumentParser) -> None:
 
 
 def add_window_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options of any command that reads tweets into a window."""
+    """Add the options of a command that keeps the challenge's window."""
     add_window_option(parser)
+    parser.add_argument("--ignore-case", action="store_true", help="compare hashtags case-folded")
+    add_reading_options(parser)
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--order", choices=["file", "time"], help="default: time for a collection, else file")
-    add("--ignore-case", action="store_true", help="compare hashtags case-folded")
     add("--strict", action="store_true", help="stop at the first damaged record")
     add("--jobs", metavar="N", type=positive, help="parsing processes (default: as needed)")
     add_quiet(parser)
@@ -74,10 +78,6 @@ def add_field_options(parser: argparse.ArgumentParser) -> None:
 
 def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
     return replace(parser, columns=args.column, time_format=args.time_format)
-
-
-def add_every(parser: argparse.ArgumentParser, *, help: str) -> None:
-    parser.add_argument("--every", metavar="D", type=step, help=help)
 
 
 def positive(text: str) -> int:
@@ -104,9 +104,11 @@ def moment(text: str) -> int:
     raise argparse.ArgumentTypeError(f"{text!r} is not like 2016-03-24 or 2016-03-24T17:51:10Z")
 
 
-def add_period(parser: argparse.ArgumentParser, read: Callable[[str], int] = moment) -> None:
+def add_period(
+    parser: argparse.ArgumentParser, read: Callable[[str], object] = moment, zone: str = "UTC"
+) -> None:
     add = parser.add_argument
-    add("--since", metavar="T", type=read, action=Once, help="from this time on (ISO, UTC)")
+    add("--since", metavar="T", type=read, action=Once, help=f"from this time on (ISO, {zone})")
     add("--until", metavar="T", type=read, action=Once, help="before this time")
 
 

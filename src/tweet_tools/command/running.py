@@ -20,6 +20,10 @@ CURES: dict[int | None, str] = {
 }
 
 
+class WrongCall(ValueError):
+    """Options that do not go together."""
+
+
 def run(command: Callable[[argparse.Namespace], None], parser: argparse.ArgumentParser) -> int:
     """Return the exit status."""
     args = parser.parse_args()
@@ -30,6 +34,8 @@ def run(command: Callable[[argparse.Namespace], None], parser: argparse.Argument
         command(args)
     except KeyboardInterrupt:
         return 130
+    except WrongCall as error:
+        parser.error(str(error))
     except BrokenPipeError:
         return 1
     except Exception as error:

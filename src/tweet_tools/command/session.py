@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from average_degree import HashtagWindow
@@ -36,6 +36,18 @@ class Session:
             say(tally.warning())
 
 
+@contextmanager
+def finishing(reader: Reader, finish: Callable[[], None]) -> Iterator[None]:
+    """Call a function after a block that reads; also after Ctrl-C, which is how a live run ends."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if reader.live:
+            finish()
+        raise
+    finish()
+
+
 def writes_to_terminal(args: argparse.Namespace) -> bool:
     return bool(args.out == "-" and os.isatty(1))
 
@@ -53,11 +65,5 @@ def open_session(args: argparse.Namespace, parser: Parser, own_header: bytes) ->
     )
     protect_tweets(args.out, inputs=reader.places, own_header=own_header)
     session = Session(args, reader)
-    try:
-        with reader:
-            yield session
-    except KeyboardInterrupt:
-        if reader.live:  # That is how a live run ends.
-            session.print_summary()
-        raise
-    session.print_summary()
+    with finishing(reader, session.print_summary), reader:
+        yield session

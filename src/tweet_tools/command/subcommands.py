@@ -29,10 +29,6 @@ class Summary(NamedTuple):
     warnings: Sequence[str] = ()  # Even --quiet prints these, as one line. Some may be empty.
 
 
-class WrongCall(Exception):
-    """Options that do not go together."""
-
-
 class CommandLine:
     """A program of subcommands, each of which takes the store's folder first."""
 
@@ -55,10 +51,7 @@ class CommandLine:
         return run(self.dispatch, self.parser)
 
     def dispatch(self, args: argparse.Namespace) -> None:
-        try:
-            summary = args.command(args)
-        except WrongCall as error:
-            self.parser.error(str(error))
+        summary = args.command(args)
         if summary and not args.quiet:
             say(summary)
 

@@ -21,12 +21,19 @@ XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 GEXF_1_2 = '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
 GEXF_1_3 = '<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
 GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+META = "<meta><creator>degree-plot</creator>"
 # A pattern for how these files start. Gephi and networkx start theirs in other ways.
 XML_HEADER = "|".join(
     re.escape(XML_DECLARATION + start)
-    for start in (GEXF_1_2 + "<graph ", GEXF_1_3 + "<graph ", GRAPHML + '<key id="label" ')
+    for start in (
+        GEXF_1_2 + "<graph ",
+        GEXF_1_2 + META,
+        GEXF_1_3 + "<graph ",
+        GRAPHML + '<key id="label" ',
+    )
 ).encode()
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
+TIMELINE = {"first_seen": "start", "last_seen": "end"}  # Two columns, and their names in GEXF.
 Kinds = Mapping[str, str]  # Each column's name, and "long" or "string".
 Slots = dict[str, str]  # For each name, what stands for its value in a pattern.
 
@@ -41,7 +48,8 @@ class GraphRows:
     node_columns: Kinds = field(default_factory=dict)
     is_directed: bool = False
     is_storable: bool = False  # Whether its text is `storable` already, and so is not spelt twice.
-    has_timeline: bool = False  # Whether each edge lives from its `first_seen` to its `last_seen`.
+    has_timeline: bool = False  # Whether each node and edge lives from `first_seen` to `last_seen`.
+    about: Mapping[str, str] = field(default_factory=dict)  # How the graph was made.
 
     @property
     def direction(self) -> str:
@@ -60,9 +68,13 @@ class GraphRows:
 
         @lru_cache(maxsize=1 << 16)
         def xml(value: object) -> str:
-            return escape(str(value), unfit).translate(ENTITIES)
+            return xml_text(str(value), unfit)
 
         return (pattern.format(number, *map(xml, row)) for number, row in enumerate(rows))
+
+
+def xml_text(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
+    return escape(text, unfit).translate(ENTITIES)
 
 
 def slots_for(*names: str) -> Slots:
@@ -78,28 +90,34 @@ def gexf(graph: GraphRows) -> Iterator[str]:
         yield GEXF_1_3
     else:
         yield GEXF_1_2
+    if graph.about:
+        description = "; ".join(f"{name}: {value}" for name, value in graph.about.items())
+        yield f"{META}<description>{xml_text(description)}</description></meta>\n"
     mode = 'mode="dynamic" timeformat="double"' if graph.has_timeline else 'mode="static"'
     yield f'<graph defaultedgetype="{graph.direction}" {mode}>\n'
     edge_columns = {name: kind for name, kind in graph.edge_columns.items() if name != "weight"}
     yield from gexf_declarations("node", graph.node_columns)
     yield from gexf_declarations("edge", edge_columns)
 
+    timeline = TIMELINE if graph.has_timeline else {}
     slots = graph.node_slots
     node = '<node id="{id}" label="{label}"'.format(**slots)
+    node += gexf_attributes(timeline, graph.node_columns, slots)
     yield "<nodes>\n"
     yield from graph.filled(node + gexf_ending("node", graph.node_columns, slots), graph.nodes)
 
     slots = graph.edge_slots
     edge = '<edge id="{row_number}" source="{source}" target="{target}"'.format(**slots)
-    own_places = {"weight": "weight", "kind": "kind"}  # GEXF has attributes for these columns.
-    if graph.has_timeline:
-        own_places |= {"first_seen": "start", "last_seen": "end"}
-    for name in graph.edge_columns:
-        if name in own_places:
-            edge += f' {own_places[name]}="{slots[name]}"'
+    own_places = {"weight": "weight", "kind": "kind", **timeline}
+    edge += gexf_attributes(own_places, graph.edge_columns, slots)
     yield "</nodes>\n<edges>\n"
     yield from graph.filled(edge + gexf_ending("edge", edge_columns, slots), graph.edges)
     yield "</edges>\n</graph>\n</gexf>\n"
+
+
+def gexf_attributes(own_places: Mapping[str, str], columns: Kinds, slots: Slots) -> str:
+    """Some columns have an attribute of their own in GEXF."""
+    return "".join(f' {own_places[name]}="{slots[name]}"' for name in columns if name in own_places)
 
 
 def gexf_declarations(part: str, columns: Kinds) -> Iterator[str]:
@@ -120,29 +138,39 @@ def graphml(graph: GraphRows) -> Iterator[str]:
     node_columns = {"label": "string", **graph.node_columns}
     has_kinds = "kind" in graph.edge_columns  # Gephi merges parallel edges unless labels differ.
     yield GRAPHML
-    for part, columns in (("node", node_columns), ("edge", graph.edge_columns)):
+    about = dict.fromkeys(graph.about, "string")
+    for part, columns in (("node", node_columns), ("edge", graph.edge_columns), ("graph", about)):
         for name, kind in columns.items():
-            yield f'<key id="{name}" for="{part}" attr.name="{name}" attr.type="{kind}"/>\n'
+            key = graphml_key(part, name)
+            yield f'<key id="{key}" for="{part}" attr.name="{name}" attr.type="{kind}"/>\n'
     if has_kinds:
         yield '<key id="edgelabel" for="edge" attr.name="label" attr.type="string"/>\n'
     yield f'<graph edgedefault="{graph.direction}">\n'
+    for name, value in graph.about.items():
+        yield f'<data key="{name}">{xml_text(value)}</data>\n'
 
     slots = graph.node_slots
-    node = f'<node id="{slots["id"]}">{graphml_data(node_columns, slots)}</node>\n'
+    data = graphml_data("node", node_columns, slots)
+    node = f'<node id="{slots["id"]}">{data}</node>\n'
     yield from graph.filled(node, graph.nodes)
 
     slots = graph.edge_slots
     attributes = 'source="{source}" target="{target}"'.format(**slots)
-    data = graphml_data(graph.edge_columns, slots)
+    data = graphml_data("edge", graph.edge_columns, slots)
     if has_kinds:
         attributes += f' label="{slots["kind"]}"'
-        data += graphml_data(["edgelabel"], {"edgelabel": slots["kind"]})
+        data += graphml_data("edge", ["edgelabel"], {"edgelabel": slots["kind"]})
     yield from graph.filled(f"<edge {attributes}>{data}</edge>\n", graph.edges)
     yield "</graph>\n</graphml>\n"
 
 
-def graphml_data(names: Iterable[str], slots: Slots) -> str:
-    return "".join(f'<data key="{name}">{slots[name]}</data>' for name in names)
+def graphml_key(part: str, name: str) -> str:
+    """A key's id must be unique, though nodes and edges both have a span."""
+    return f"node_{name}" if part == "node" and name in TIMELINE else name
+
+
+def graphml_data(part: str, names: Iterable[str], slots: Slots) -> str:
+    return "".join(f'<data key="{graphml_key(part, name)}">{slots[name]}</data>' for name in names)
 
 
 def write_edge_list(out: BinaryIO, graph: GraphRows) -> None:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
+from tweet_tools.analysis.breakdown import SHARE_DECIMALS
 from tweet_tools.analysis.trends import TableRow
+from tweet_tools.analysis.zone import Zone
 from tweet_tools.export.csv_files import csv_line
 from tweet_tools.export.escaping import UNFIT_FOR_TERMINAL, escape, storable
 
-TABLE_HEADER = ",".join(TableRow._fields).encode() + rb"\r?\n"  # A pattern.
+Row = Sequence[object]
 # On a terminal: shorter headings, and last the columns that have no fixed width.
 HEADINGS = {
-    "time": "time (UTC)         ",
     "nodes": " nodes",
     "edges": "  edges",
     "average_degree": "degree",
@@ -23,29 +24,51 @@ HEADINGS = {
     "partial": "partial",
 }
 LIVE_RISING_WIDTH = 22
+WIDEST_COLUMN = 48  # A longer cell pushes the rest of its own line along.
 
 
-def spelt(value: object) -> str:
+def spelt(column: str, value: object) -> str:
     if value is None:
         return ""
-    return f"{value:.2f}" if type(value) is float else str(value)
+    if type(value) is float:
+        decimals = SHARE_DECIMALS if column == "top_share" else 2
+        return f"{value:.{decimals}f}"
+    return str(value)
 
 
-def csv_lines(rows: Iterable[TableRow]) -> Iterator[str]:
-    yield csv_line(TableRow._fields)
+def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    yield csv_line(columns)
     for row in rows:
-        yield csv_line([storable(spelt(value)) for value in row])
+        yield storable(csv_line(list(map(spelt, columns, row))))
 
 
-def aligned_lines(rows: Iterable[TableRow], *, live: bool) -> Iterator[str]:
+def aligned_windows(rows: Iterable[TableRow], zone: Zone, *, live: bool) -> Iterator[str]:
     """A live table cannot wait for its widest cell, so a long one pushes `top` along."""
     width = LIVE_RISING_WIDTH
     if not live:
         rows = list(rows)
         width = max([len("rising"), *(len(row.rising) for row in rows)])
-    yield f"{' '.join(HEADINGS.values())}  {'rising':{width}}  top\n"
+    time_width = len(zone.spell(0))
+    times = f"{'start':{time_width}} {'time':{time_width}}"
+    yield f"{times} {' '.join(HEADINGS.values())}  {'rising':{width}}  top\n"
     for row in rows:
-        cells = row._asdict() | {"time": row.time.removesuffix("Z").replace("T", " ")}
-        numbers = " ".join(spelt(cells[name]).rjust(len(head)) for name, head in HEADINGS.items())
-        line = f"{numbers}  {row.rising:{width}}  {row.top}".rstrip()
-        yield escape(line, UNFIT_FOR_TERMINAL) + "\n"
+        cells = row._asdict()
+        numbers = [spelt(name, cells[name]).rjust(len(head)) for name, head in HEADINGS.items()]
+        line = f"{row.start} {row.time} {' '.join(numbers)}  {row.rising:{width}}  {row.top}"
+        yield escape(line.rstrip(), UNFIT_FOR_TERMINAL) + "\n"
+
+
+def aligned_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    """Align numbers to the right, and text to the left."""
+    rows = list(rows)
+    padded = [padded_column(name, [row[n] for row in rows]) for n, name in enumerate(columns)]
+    for cells in zip(*padded, strict=True):
+        yield "  ".join(cells).rstrip() + "\n"
+
+
+def padded_column(name: str, values: list[object]) -> list[str]:
+    cells = [name, *(escape(spelt(name, value), UNFIT_FOR_TERMINAL) for value in values)]
+    width = min(max(map(len, cells)), WIDEST_COLUMN)
+    has_numbers = any(isinstance(value, int | float) for value in values)
+    pad = str.rjust if has_numbers else str.ljust
+    return [pad(cell, width) for cell in cells]

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from tweet_tools.analysis.filters import Filters
+from tweet_tools.analysis.lengths import Length
+from tweet_tools.analysis.schedule import Spacing
 from tweet_tools.analysis.trends import Rising
 from tweet_tools.analysis.voices import Tweet
+from tweet_tools.analysis.zone import Zone
 
 if TYPE_CHECKING:
     import networkx
 
 COLUMNS = 1500  # A curve needs no finer steps than a picture has pixels.
+LEADING_TOPICS = 5  # More colours could not be told apart.
 
 
 class Inches(NamedTuple):
@@ -20,7 +26,7 @@ class Inches(NamedTuple):
     height: float
 
 
-FULL_SIZE = Inches(8, 9.5)
+FULL_SIZE = Inches(8, 11)
 CURVES_SIZE = Inches(8, 4.6)
 
 
@@ -34,6 +40,8 @@ class Point(NamedTuple):
     retweets: int = 0
     partial: bool = False
     rising: tuple[Rising, ...] = ()  # The highest score first.
+    start: int = 0  # Of the window. A series leaves it out.
+    topic_voices: tuple[int, ...] = ()  # Of each leading topic.
 
     @property
     def is_idle(self) -> bool:
@@ -54,11 +62,32 @@ class Shown(NamedTuple):
     is_whole_period: bool = False
 
 
+class Method(NamedTuple):
+    """How the numbers were made. The picture and the graph files record it."""
+
+    window: Length
+    spacing: Spacing
+    filters: Filters
+
+    @property
+    def zone(self) -> Zone:
+        return self.spacing.zone
+
+
+class LeadingTopic(NamedTuple):
+    name: str
+    leading_tags: list[str]
+
+
 class Contents(NamedTuple):
+    """A series has only the first two."""
+
     points: list[Point]
-    shown: Shown | None = None  # Without it, the curves alone.
+    zone: Zone
+    method: Method | None = None
+    shown: Shown | None = None
     graph: networkx.Graph[str] | None = None
-    seconds: int | None = None  # The window, which a series does not tell.
+    topics: Sequence[LeadingTopic] = ()
 
 
 def thin(points: list[Point]) -> list[Point]:

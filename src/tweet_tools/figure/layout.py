@@ -1,4 +1,7 @@
-"""Which part of a graph to draw, and where each hashtag goes. Lengths are in inches."""
+"""Which part of a graph to draw, and where each hashtag goes.
+
+Lengths are in inches, as they would be with the usual font size.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,7 @@ MAX_NODES = 70
 MAX_EDGES = 500
 LINE = 0.3  # The height of a dot with its label.
 MARGIN = 0.22  # Between clusters, so that none seems to go on in the next.
+TOPIC_PULL = 2.5
 Places = dict[str, tuple[float, float]]
 
 
@@ -38,6 +42,8 @@ class Cluster(NamedTuple):
         return Inches(natural.width * scale, natural.height * scale)
 
     def natural_size(self, panel: Inches) -> Inches:
+        if len(self.tags) == 1:
+            return Inches(float(self.widths.sum()), 0.8 * LINE)
         if len(self.tags) == 2:
             return Inches(max(1.2, float(self.widths.sum()) + 0.2), 1.4 * LINE)
         area = float((self.widths + 0.15).sum()) * LINE * 2.6
@@ -61,13 +67,16 @@ def lay_out(
 
 
 def most_used(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
-    """Return the hashtags in most tweets, each with a neighbour, and their heaviest edges."""
+    """Return the hashtags in most tweets, each with any one neighbour, and the heaviest edges."""
     uses = {tag: graph.nodes[tag]["uses"] for tag in graph}
-    partners: dict[str, str] = {}  # For each chosen hashtag, the one that it is most used with.
+    # For each chosen hashtag, the one that it is most used with; or itself, if it has no edge.
+    partners: dict[str, str] = {}
 
     def closest_to(tag: str) -> str:
         edges = graph[tag]
-        return max(edges, key=lambda n: (n in partners, edges[n]["weight"], uses[n], n))
+        return max(
+            edges, key=lambda n: (n in partners, edges[n]["weight"], uses[n], n), default=tag
+        )
 
     for tag in sorted(graph, key=lambda tag: (-uses[tag], tag)):
         if len(partners) >= limit:
@@ -78,9 +87,10 @@ def most_used(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
     tags = list(partners)
     edges = [(a, b) for place, a in enumerate(tags) for b in tags[:place] if graph.has_edge(a, b)]
     heaviest = nlargest(MAX_EDGES, edges, key=lambda edge: graph.edges[edge]["weight"])
+    joining = [(tag, partner) for tag, partner in partners.items() if tag != partner]
     part: networkx.Graph[str] = networkx.Graph()
     part.add_nodes_from((tag, graph.nodes[tag]) for tag in tags)
-    part.add_edges_from((*edge, graph.edges[edge]) for edge in [*heaviest, *partners.items()])
+    part.add_edges_from((*edge, graph.edges[edge]) for edge in [*heaviest, *joining])
     return part
 
 
@@ -133,12 +143,14 @@ def place_clusters(
 
 def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
     """Return a point in [-1, 1]² for each hashtag of a connected cluster."""
+    if len(tags) == 1:
+        return numpy.zeros((1, 2))
     if len(tags) == 2:
         return numpy.array([(-1.0, 1), (1, -1)])  # Aslant, so that pairs never line up as a chain.
     cluster: networkx.Graph[str] = networkx.Graph()
     cluster.add_nodes_from(tags)
-    for a, b in graph.edges(tags):  # Weak springs between hubs keep them from clumping.
-        cluster.add_edge(a, b, weight=min(graph.degree[a], graph.degree[b]) ** -1.0)
+    for a, b in graph.edges(tags):
+        cluster.add_edge(a, b, weight=spring_between(graph, a, b))
     if networkx.density(cluster) == 1:
         places = networkx.circular_layout(cluster)
         points = numpy.array([places[tag][::-1] for tag in tags])
@@ -151,6 +163,15 @@ def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
         points = points @ main_axes.T  # The long side goes across.
     low, high = points.min(axis=0), points.max(axis=0)
     return (2 * points - low - high) / numpy.maximum(high - low, 0.3)
+
+
+def spring_between(graph: networkx.Graph[str], a: str, b: str) -> float:
+    """Weak springs between hubs keep them from clumping, and strong ones keep a topic together."""
+    strength = 1 / min(graph.degree[a], graph.degree[b])
+    topics = {graph.nodes[a]["topic"], graph.nodes[b]["topic"]}
+    if "" in topics:
+        return strength
+    return strength * TOPIC_PULL if len(topics) == 1 else strength / TOPIC_PULL
 
 
 def spread(points: Any, widths: Any, size: Inches) -> Any:

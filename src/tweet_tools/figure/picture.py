@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import textwrap
 import warnings
 from heapq import nlargest
 from typing import Any, BinaryIO
@@ -13,15 +14,19 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from tweet_tools.export.escaping import escape
-from tweet_tools.figure.contents import CURVES_SIZE, FULL_SIZE, Contents, Inches, Point, Shown, thin
+from tweet_tools.figure import captions
+from tweet_tools.figure.contents import CURVES_SIZE, FULL_SIZE, Contents, Inches, Shown
 from tweet_tools.figure.layout import MAX_NODES, Box
 from tweet_tools.figure.network import draw_network
 from tweet_tools.figure.rising import highest_risers
-from tweet_tools.figure.style import DARK, STYLE, Lettering, label_of, spell_duration, spell_time
-from tweet_tools.figure.timeline import Timeline
+from tweet_tools.figure.style import DARK, FONT_SIZE, Lettering, label_of, looks_of, sized_style
+from tweet_tools.figure.timeline import Panels, Timeline
+from tweet_tools.figure.topic_panel import rows_of_keys
 
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-KEY = "A larger dot or a wider line is in more tweets. A faint line has only one voice."
+SMALL_PRINT: Any = {"size": "small", "color": DARK, "linespacing": 1.4}
+SMALLEST_FONT = 5  # In points, unless the picture is too flat for that.
+SMALL_LETTER = 0.46  # Its usual width, in ems of the usual size.
 
 
 def save(
@@ -39,91 +44,100 @@ def save(
     if size is None:
         size = FULL_SIZE if has_graph else CURVES_SIZE
     if title is None:
-        title = default_title(contents.seconds)
-    style = STYLE | {"font.size": font_size(size, has_graph)}
+        title = captions.default_title(contents.method)
+    style = sized_style(font_size(size, has_graph))
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # One per missing glyph; we say it once.
         figure = Figure(figsize=size, dpi=dpi)
         FigureCanvasAgg(figure)
-        lettering = draw(figure, contents, escape(title))
+        page = Page(figure, contents, escape(title))
+        page.draw()
         figure.savefig(out, format=form, metadata=UNDATED.get(form))
-    return lettering.remark
-
-
-def default_title(seconds: int | None) -> str:
-    title = "Average degree of the hashtag graph"
-    return f"{title}, over a {spell_duration(seconds)} window" if seconds else title
+    return page.lettering.remark
 
 
 def font_size(size: Inches, has_graph: bool) -> float:
-    """Return 9 points, or down to 5 in a small picture."""
-    points_per_inch_of_height = 1.3 if has_graph else 2.5
-    fitting = min(size.width * 1.3, size.height * points_per_inch_of_height)
-    return min(9, max(5, fitting))
+    points_per_inch_of_height = 1.1 if has_graph else 2.2
+    by_width = max(SMALLEST_FONT, size.width * 1.3)
+    return min(FONT_SIZE, by_width, size.height * points_per_inch_of_height)
 
 
-def draw(figure: Figure, contents: Contents, title: str) -> Lettering:
+class Page:
     """Places are shares of the figure, from its lower left corner."""
-    points = thin(contents.points)
-    graph = contents.graph or networkx.Graph()
-    lettering = lettering_for(title, graph, points)
-    em = matplotlib.rcParams["font.size"] / 72
-    left = 6.2 * em / figure.get_figwidth()
-    line = em / figure.get_figheight()
-    figure.text(left, 1 - line, title, size="large", va="top", family=lettering.families, wrap=True)
-    if not points:
-        figure.text(0.5, 0.5, "There were no tweets.", ha="center")
-        return lettering
 
-    top = 1 - (5 if title else 2.5) * line
-    if graph:
-        bottom = 0.56
-    else:
-        bottom = (6.5 if contents.shown else 4) * line
-    curves = Box(left, bottom, width=1 - 1.35 * left, height=top - bottom)
-    degrees, volume = curves, None
-    if points[0].tweets is not None:
-        height = curves.height - 2.6 * line
-        degrees = curves._replace(y=top - 0.53 * height, height=0.53 * height)
-        volume = curves._replace(height=0.47 * height)
-    Timeline(figure, points, contents.shown, lettering).draw(degrees, volume)
-    if not contents.shown:
-        return lettering
+    def __init__(self, figure: Figure, contents: Contents, title: str) -> None:
+        self.figure = figure
+        self.contents = contents
+        self.title = title
+        self.graph = contents.graph or networkx.Graph()
+        em: float = matplotlib.rcParams["font.size"] / 72
+        self.em = em / figure.get_figwidth()
+        self.line = em / figure.get_figheight()
+        self.left = 6.2 * self.em
+        self.width = 1 - 1.45 * self.left
+        self.footnote = escape(captions.footnote(contents.method)) if contents.method else ""
+        self.lettering = Lettering([title, self.footnote, *map(label_of, self.tags_to_letter())])
 
-    key = ""
-    if graph:
-        axes = figure.add_axes((left / 3, line, 1 - 2 * left / 3, bottom - 10.5 * line))
+    def tags_to_letter(self) -> list[str]:
+        graph = self.graph
+        tags = nlargest(4 * MAX_NODES, graph, key=lambda tag: graph.nodes[tag]["uses"])
+        tags += [riser.tag for riser in highest_risers(self.contents.points)]
+        tags += [tag for topic in self.contents.topics for tag in topic.leading_tags]
+        return tags
+
+    def write(self, y: float, text: str, **how: Any) -> None:
+        self.figure.text(self.left, y, text, family=self.lettering.families, **how)
+        self.lettering.drawn(text)
+
+    def draw(self) -> None:
+        contents = self.contents
+        self.write(1 - self.line, self.title, size="large", va="top", wrap=True)
+        foot = self.draw_footnote()
+        if not contents.points:
+            self.figure.text(0.5, 0.5, "There were no tweets.", ha="center")
+            return
+        top = 1 - (5 if self.title else 2.5) * self.line
+        if self.graph:
+            bottom = 0.51 if contents.topics else 0.6
+        else:
+            bottom = foot + (7.5 if contents.shown else 4) * self.line
+        Timeline(self.figure, contents, self.lettering).draw(self.panels(bottom, top))
+        if contents.shown:
+            self.draw_graph(contents.shown, foot + self.line, bottom - 4.6 * self.line)
+
+    def draw_footnote(self) -> float:
+        """Return the height that it takes."""
+        lines = textwrap.wrap(self.footnote, int(self.width / self.em / SMALL_LETTER))
+        self.write(0.7 * self.line, "\n".join(lines), va="bottom", **SMALL_PRINT)
+        return 1.3 * len(lines) * self.line
+
+    def panels(self, bottom: float, top: float) -> Panels:
+        """Stack the panels, each with room above it for its keys."""
+        whole = Box(self.left, bottom, self.width, top - bottom)
+        if self.contents.points[0].tweets is None:
+            return Panels(degrees=whole)
+        volumes_keys = 2.6 * self.line
+        if not self.contents.topics:
+            height = (whole.height - volumes_keys) / 2
+            return Panels(
+                degrees=whole._replace(y=top - height, height=height),
+                volume=whole._replace(height=height),
+            )
+        topics_keys = (1.4 + 1.25 * rows_of_keys(self.contents.topics)) * self.line
+        height = (whole.height - volumes_keys - topics_keys) / 3
+        return Panels(
+            degrees=whole._replace(y=top - height, height=height),
+            volume=whole._replace(y=bottom + height + topics_keys, height=height),
+            topics=whole._replace(height=height),
+        )
+
+    def draw_graph(self, shown: Shown, bottom: float, top: float) -> None:
+        self.write(top, captions.heading(shown, self.graph, self.contents.zone), va="top")
+        if not self.graph:
+            return
+        height = max(top - 5.4 * self.line - bottom, 4 * self.line)
+        axes = self.figure.add_axes((self.left / 3, bottom, 1 - 2 * self.left / 3, height))
         axes.set_axis_off()
-        drawn = draw_network(axes, graph, lettering)
-        key = f"{spell_size(graph, drawn)}\n{KEY}"
-    figure.text(left, bottom - 4.6 * line, heading(contents.shown, graph), va="top")
-    figure.text(left, bottom - 6.2 * line, key, va="top", size="small", color=DARK, linespacing=1.4)
-    return lettering
-
-
-def lettering_for(title: str, graph: networkx.Graph[str], points: list[Point]) -> Lettering:
-    tags = nlargest(4 * MAX_NODES, graph, key=lambda tag: graph.nodes[tag]["uses"])
-    tags += [riser.tag for riser in highest_risers(points)]
-    lettering = Lettering([title, *map(label_of, tags)])
-    lettering.drawn(title)
-    return lettering
-
-
-def heading(shown: Shown, graph: networkx.Graph[str]) -> str:
-    start_day, start_clock = spell_time(max(shown.start, 0))
-    end_day, end_clock = spell_time(shown.end)
-    end = end_clock if end_day == start_day else f"{end_day} {end_clock}"
-    when = f"{start_day} {start_clock} to {end} UTC"
-    if not graph:
-        return f"No two hashtags shared a tweet from {when}"
-    return f"{shown.why.capitalize()}: {when}"
-
-
-def spell_size(graph: networkx.Graph[str], drawn: int) -> str:
-    shared = sum(edge["voices"] > 1 for _, _, edge in graph.edges(data=True))
-    edges = graph.number_of_edges()
-    links = "1 link" if edges == 1 else f"{edges:,} links"
-    text = f"{len(graph):,} hashtags and {links}, {shared:,} shared."
-    if drawn < len(graph):
-        text += f" The {drawn} most used hashtags are drawn."
-    return text
+        drawn = draw_network(axes, self.graph, looks_of(self.contents.topics), self.lettering)
+        key = captions.graph_key(shown, self.graph, drawn)
+        self.write(top - 1.6 * self.line, key, va="top", **SMALL_PRINT)

@@ -12,10 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
 from tweet_tools.figure.contents import Point
-from tweet_tools.figure.style import DAY, GREEN, Lettering, label_of
+from tweet_tools.figure.style import BLACK, DAY, Lettering, label_of
 
 MAX_RISING = 10
-HEIGHTS = (1, 0.89, 0.78)  # Of the rows of names, as shares of the panel's.
+HEIGHTS = (1, 0.87, 0.74)  # Of the rows of names, as shares of the panel's.
 OVERHANG = 9  # Pixels by which a name may pass the panel's right edge.
 
 
@@ -46,7 +46,7 @@ def name_risers(axes: Axes, risers: list[Riser], lettering: Lettering) -> None:
         foot = point.tweets or 0
         label = label_of(tag)
         text = axes.text(
-            day, 0, f" {label} ", color=GREEN, family=lettering.families, size="small", va="top"
+            day, 0, f" {label} ", color=BLACK, family=lettering.families, size="small", va="top"
         )
         other_stems = [stem for other, stem in stems.items() if other != point]
         for side, share in product(("left", "right"), HEIGHTS):
@@ -58,7 +58,7 @@ def name_risers(axes: Axes, risers: list[Riser], lettering: Lettering) -> None:
             hides_a_name = point not in stems and stem.count_overlaps(names)
             is_inside = frame.x0 <= box.x0 and box.x1 <= frame.x1 + OVERHANG
             if is_inside and not is_hidden and not hides_a_name:
-                axes.plot((day, day), (foot, height), color=GREEN, linewidth=0.6)
+                axes.plot((day, day), (foot, height), color=BLACK, linewidth=0.6)
                 stems.setdefault(point, stem)
                 names.append(box.padded(-0.12 * box.height))
                 lettering.drawn(label)

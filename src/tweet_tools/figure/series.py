@@ -9,7 +9,7 @@ import re
 import sys
 from collections.abc import Iterator
 from operator import attrgetter
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from average_degree import Failure, format_degree, parse_time
 from tweet_reader.errors import Refusal
@@ -18,9 +18,16 @@ from tweet_reader.raw.lines import to_text
 from tweet_reader.raw.packaging import BLOCK, detect_packaging, read_blocks
 from tweet_reader.workers import unbuffered_stdin
 from tweet_tools.analysis.trends import Rising
+from tweet_tools.analysis.zone import UTC, Zone, zone_at_offset
 from tweet_tools.figure.contents import Point
 
 HEADER = re.compile(r'\W*time[" ]*(?P<delimiter>[,;\t])[" ]*nodes', re.IGNORECASE)
+OFFSET = re.compile(r"[+-]\d\d:\d\d$")
+
+
+class Series(NamedTuple):
+    points: list[Point]
+    zone: Zone  # The offset of its first row.
 
 
 class Replayed(io.RawIOBase):
@@ -78,7 +85,7 @@ def is_series(source: str) -> bool:
     return bool(HEADER.match(to_text(start[:99])))
 
 
-def read_series(source: str) -> list[Point]:
+def read_series(source: str) -> Series:
     """Return the rows by time, also after `>>` repeated the header or a spreadsheet changed it."""
     with unbuffered_stdin() if source == "-" else open(source, "rb") as file:
         text = to_text(b"".join(text_blocks(file, source))).replace("\ufeff", "")
@@ -86,18 +93,27 @@ def read_series(source: str) -> list[Point]:
     delimiter = header["delimiter"] if header else ","
     table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
     names: list[str] = []
-    points = []
+    points: list[Point] = []
+    zone = UTC
     for cells in table:
         cells = [cell.strip() for cell in cells]
         if HEADER.match(",".join(cells)):
             names = [cell.lower() for cell in cells]
         elif any(cells):
             try:
-                points.append(point_of(dict(zip(names, cells, strict=False))))
+                row = dict(zip(names, cells, strict=False))
+                if not points:
+                    zone = zone_of(row["time"])
+                points.append(point_of(row))
             except (ValueError, KeyError, OverflowError):
                 place = f"{source}:{table.line_num}"
                 raise Failure(f"{place}: not an ISO time and numbers; repair that row") from None
-    return sorted(points, key=attrgetter("time"))
+    return Series(sorted(points, key=attrgetter("time")), zone)
+
+
+def zone_of(time: str) -> Zone:
+    as_if_in_utc = parse_time(OFFSET.sub("", time))
+    return zone_at_offset(as_if_in_utc - parse_time(time))
 
 
 def point_of(row: dict[str, str]) -> Point:

@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
+import matplotlib
 from matplotlib import font_manager, ft2font
 
 from average_degree import UNITS
-from tweet_reader.fields.iso_time import format_time
 from tweet_tools.export.escaping import escape
+from tweet_tools.figure.contents import LeadingTopic
 
-BLUE = "#2f6690"
-ORANGE = "#d1600f"
-GREEN = "#1b7837"
-GREY = "#9aa5b1"
+# Colour means a topic, so all else is grey.
+GREY = "#9a9a9a"
 DARK = "#444444"
+BLACK = "#111111"
 DAY = UNITS["d"]  # matplotlib counts time in days.
 FONT = "DejaVu Sans"
+FONT_SIZE = 9  # In points, unless the picture is small.
 MAX_LABEL_LENGTH = 24
 STYLE: Any = {
     "text.usetex": False,
@@ -28,26 +30,40 @@ STYLE: Any = {
     "pdf.fonttype": 42,  # Publishers refuse Type 3.
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "timezone": "UTC",
 }
+CURVE: Any = {"drawstyle": "steps-pre"}
 
 
-def spell_time(time: int) -> tuple[str, str]:
-    """Return the day and the clock, in UTC."""
-    day, clock = format_time(time).removesuffix("Z").split("T")
-    return day, clock
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    scale: float  # Gives the marker the area of a circle.
 
 
-def spell_duration(seconds: int) -> str:
-    for unit, name in (("d", "day"), ("h", "hour"), ("m", "minute")):
-        if seconds > 60 and seconds % UNITS[unit] == 0:
-            return f"{seconds // UNITS[unit]}-{name}"
-    return f"{seconds}-second"
+# Okabe and Ito's colours, which colour-blind readers can tell apart; and shapes, for print in grey.
+TOPIC_LOOKS = [
+    Look("#0072b2", "o", scale=1),
+    Look("#d55e00", "s", scale=0.79),
+    Look("#009e73", "^", scale=1.57),
+    Look("#e69f00", "D", scale=0.79),
+    Look("#56b4e9", "v", scale=1.57),
+]
+OTHER_TOPICS = Look("#a8a8a8", "o", scale=1)
 
 
-def spell_gap(seconds: int) -> str:
-    hours, minutes = divmod(seconds // 60, 60)
-    return f"{hours // 24:,} days" if hours >= 48 else f"{hours} h {minutes} min"
+def zoom() -> float:
+    """A small picture has smaller letters, and all else to match."""
+    return float(matplotlib.rcParams["font.size"] / FONT_SIZE)
+
+
+def sized_style(font_size: float) -> Any:
+    share = font_size / FONT_SIZE
+    lines = {"lines.linewidth": 1.2 * share, "lines.markersize": 4.5 * share}
+    return STYLE | lines | {"font.size": font_size}
+
+
+def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, Look]:
+    return {topic.name: look for topic, look in zip(topics, TOPIC_LOOKS, strict=False)}
 
 
 def fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
@@ -81,6 +97,11 @@ def font_files() -> Iterator[str]:
 def label_of(tag: str) -> str:
     text = "#" + escape(tag)
     return text if len(text) <= MAX_LABEL_LENGTH else text[: MAX_LABEL_LENGTH - 1] + "…"
+
+
+def letters_in(label: str) -> int:
+    """East Asian letters count twice, since they are twice as wide as others."""
+    return len(label) + sum(east_asian_width(sign) in "WF" for sign in label)
 
 
 class Lettering:

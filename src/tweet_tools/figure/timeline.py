@@ -1,4 +1,4 @@
-"""The upper panels: the degrees over time, and beneath them the volume of tweets.
+"""The upper panels: the degrees over time, the volume of tweets, and the leading topics.
 
 Where a long gap is cut out, each stretch of time has panels of its own, side by side.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from heapq import nlargest
 from itertools import groupby, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 from matplotlib import dates, ticker
@@ -16,27 +16,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from tweet_tools.figure.contents import Point, Shown
+from tweet_tools.analysis.zone import Zone
+from tweet_tools.figure.contents import Contents, Point
 from tweet_tools.figure.layout import Box
 from tweet_tools.figure.rising import highest_risers, name_risers
-from tweet_tools.figure.style import (
-    BLUE,
-    DARK,
-    DAY,
-    GREEN,
-    GREY,
-    ORANGE,
-    Lettering,
-    spell_gap,
-    spell_time,
-)
+from tweet_tools.figure.scale import CUT_SHARE, MOST_CUTS
+from tweet_tools.figure.style import BLACK, CURVE, DARK, DAY, GREY, Lettering, zoom
+from tweet_tools.figure.topic_panel import KEY_COLUMNS, draw_topic_curves, topic_keys
+from tweet_tools.figure.wording import day_and_clock, gap_in_words
 
 BREAK = 0.04  # The share of the figure's width that stands for a gap in time.
-SHADE: Any = {"facecolor": "#e8e8e8", "linewidth": 0, "zorder": 0}
-MARK: Any = {"color": "#e3ad12", "linewidth": 2.5, "zorder": 0.5}  # A strip, to hide no shade.
-CURVE: Any = {"drawstyle": "steps-pre", "linewidth": 1.2}
+SHADE: Any = {"facecolor": "#f0f0f0", "linewidth": 0, "zorder": 0}
+MARK: Any = {"color": DARK, "linewidth": 1.5, "zorder": 0.5}  # A strip, to hide no shade.
 AREA: Any = {"step": "pre", "linewidth": 0.5}  # The outline shows what is under a pixel wide.
 Stretch = Sequence[Point]
+
+
+class Panels(NamedTuple):
+    """From the top down."""
+
+    degrees: Box
+    volume: Box | None = None
+    topics: Box | None = None
 
 
 def span_of(points: Stretch) -> int:
@@ -57,8 +58,8 @@ def stretches(points: Stretch, marked: int) -> list[Stretch]:
     for place, (point, after) in enumerate(pairwise(points), 1):
         if point.is_idle and not point.time < marked < after.time:
             gaps.append((after.time - point.time, place))
-    least = max(span_of(points) * 0.4, 600, 5 * min(steps_in(points), default=0))
-    cuts = sorted(place for length, place in nlargest(2, gaps) if length > least)
+    least = max(span_of(points) * CUT_SHARE, 600, 5 * min(steps_in(points), default=0))
+    cuts = sorted(place for length, place in nlargest(MOST_CUTS, gaps) if length > least)
     return [points[start:end] for start, end in pairwise([0, *cuts, len(points)])]
 
 
@@ -74,26 +75,35 @@ def with_beginnings(points: Stretch, step: int) -> list[Point]:
 
 
 class Timeline:
-    def __init__(
-        self, figure: Figure, points: list[Point], shown: Shown | None, lettering: Lettering
-    ) -> None:
+    def __init__(self, figure: Figure, contents: Contents, lettering: Lettering) -> None:
         self.figure = figure
-        self.points = points
-        self.shown = shown
+        self.points = contents.points
+        self.shown = contents.shown
+        self.topics = contents.topics
+        self.zone = contents.zone
         self.lettering = lettering
-        self.risers = highest_risers(points)
-        step = min(filter(None, steps_in(points)), default=1)
-        cut = stretches(points, marked=shown.end if shown else 0)
+        self.risers = highest_risers(self.points)
+        step = min(filter(None, steps_in(self.points)), default=1)
+        cut = stretches(self.points, marked=self.shown.end if self.shown else 0)
         self.stretches = [with_beginnings(stretch, step) for stretch in cut]
 
-    def draw(self, degrees: Box, volume: Box | None) -> None:
-        left = degrees.x
+    def draw(self, panels: Panels) -> None:
+        left = panels.degrees.x
         previous = None
-        for stretch, width in zip(self.stretches, self.widths(degrees.width), strict=True):
-            box = degrees._replace(x=left, width=width)
-            self.draw_degrees(box, stretch, is_lowest=volume is None)
-            if volume:
-                self.draw_volume(volume._replace(x=left, width=width), stretch)
+        for stretch, width in zip(self.stretches, self.widths(panels.degrees.width), strict=True):
+            box = panels.degrees._replace(x=left, width=width)
+            column = [self.draw_degrees(box, stretch)]
+            if panels.volume:
+                column.append(
+                    self.draw_volume(panels.volume._replace(x=left, width=width), stretch)
+                )
+            if panels.topics:
+                column.append(
+                    self.draw_topics(panels.topics._replace(x=left, width=width), stretch)
+                )
+            for axes in column[:-1]:
+                axes.tick_params(labelbottom=False)
+                axes.set_xlabel("")
             if previous:
                 self.name_gap(box, stretch[0].time - previous[-1].time)
             previous = stretch
@@ -104,53 +114,66 @@ class Timeline:
         shares = numpy.maximum(spans / spans.sum(), 0.3)
         return shares / shares.sum() * (whole - BREAK * (len(self.stretches) - 1))
 
-    def draw_degrees(self, box: Box, stretch: Stretch, *, is_lowest: bool) -> None:
+    def draw_degrees(self, box: Box, stretch: Stretch) -> Axes:
         highest = max(max(point.degree, point.shared or 0) for point in self.points)
         axes = self.new_panel(box, stretch, top=max(1, highest) * 1.1)
         days = days_of(stretch)
         degrees = [point.degree for point in stretch]
-        axes.plot(days, degrees, color=BLUE, label="average degree", gid="degree", **CURVE)
+        axes.plot(days, degrees, color=GREY, label="average degree", gid="degree", **CURVE)
         if stretch[0].shared is not None:
             shared = [point.shared or 0 for point in stretch]
             label = "shared degree (links of two or more voices)"
-            axes.plot(days, shared, color=ORANGE, label=label, gid="shared", **CURVE)
-        shade_partial_windows(axes, stretch)
-        keys = self.partial_key() if is_lowest else []
-        keys += self.mark_shown_window(axes)
-        if not is_lowest:
-            axes.tick_params(labelbottom=False)
-            axes.set_xlabel("")
-        self.label_panel(axes, stretch, "degree", keys)
+            axes.plot(days, shared, color=BLACK, label=label, gid="shared", **CURVE)
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
+        self.label_panel(axes, stretch, "degree", self.mark_shown_window(axes))
+        return axes
 
-    def draw_volume(self, box: Box, stretch: Stretch) -> None:
+    def draw_volume(self, box: Box, stretch: Stretch) -> Axes:
         highest = max(point.tweets or 0 for point in self.points)
-        headroom = 1.5 if self.risers else 1.08
+        headroom = 1.65 if self.risers else 1.08
         axes = self.new_panel(box, stretch, top=max(1, highest) * headroom)
-        for name, colour in (("tweets", "#b9cddd"), ("retweets", "#6d7f8f")):
+        for name, colour in (("tweets", "#c6c6c6"), ("retweets", "#787878")):
             counts = [getattr(point, name) or 0 for point in stretch]
             axes.fill_between(days_of(stretch), counts, color=colour, label=name, gid=name, **AREA)
-        axes.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
-        axes.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:,.0f}"))
-        shade_partial_windows(axes, stretch)
+        set_count_axis(axes)
         if self.risers and stretch is self.stretches[0]:  # Only for its key.
-            axes.plot([], [], color=GREEN, linewidth=0.8, label="rising")
-        self.label_panel(axes, stretch, "in the window", self.partial_key())
+            axes.plot([], [], color=BLACK, linewidth=0.8, label="rising")
+        self.label_panel(axes, stretch, "tweets", self.partial_key())
         risers = [riser for riser in self.risers if riser.point in stretch]
         name_risers(axes, risers, self.lettering)
+        return axes
+
+    def draw_topics(self, box: Box, stretch: Stretch) -> Axes:
+        highest = max(max(point.topic_voices) for point in self.points)
+        axes = self.new_panel(box, stretch, top=max(1, highest) * 1.08)
+        draw_topic_curves(axes, self.topics, stretch)
+        set_count_axis(axes)
+        keys = topic_keys(self.topics, self.lettering)
+        self.label_panel(axes, stretch, "voices by topic", keys, columns=KEY_COLUMNS)
+        return axes
 
     def new_panel(self, box: Box, stretch: Stretch, *, top: float) -> Axes:
         start, end = stretch[0].time, stretch[-1].time
         axes = self.figure.add_axes(box, xlim=(start / DAY, end / DAY), ylim=(0, top))
-        set_time_axis(axes, box.width * self.figure.get_figwidth(), start, end)
+        inches = box.width * self.figure.get_figwidth() / zoom()
+        set_time_axis(axes, inches, start, end, self.zone)
+        shade_partial_windows(axes, stretch)
         axes.grid(axis="y", alpha=0.25)
         return axes
 
-    def label_panel(self, axes: Axes, stretch: Stretch, label: str, more_keys: list[Patch]) -> None:
+    def label_panel(
+        self,
+        axes: Axes,
+        stretch: Stretch,
+        label: str,
+        more_keys: Sequence[Any],
+        columns: int | None = None,
+    ) -> None:
         """The leftmost panel has the scale and the keys for its whole row."""
         if stretch is self.stretches[0]:
             axes.set_ylabel(label)
             keys, _ = axes.get_legend_handles_labels()
-            add_legend(axes, [*keys, *more_keys])
+            add_legend(axes, [*keys, *more_keys], columns, self.lettering)
         else:
             axes.tick_params(left=False, labelleft=False)
             axes.spines["left"].set_visible(False)
@@ -171,24 +194,34 @@ class Timeline:
     def name_gap(self, box: Box, seconds: int) -> None:
         x = box.x - BREAK / 2
         y = box.y + box.height / 2
-        words = f"{spell_gap(seconds)} not shown"
-        self.figure.text(x, y, words, rotation=90, ha="center", va="center", color=GREY)
+        words = f"{gap_in_words(seconds)} not shown"
+        self.figure.text(
+            x, y, words, rotation=90, ha="center", va="center", color=GREY, size="small"
+        )
 
 
-def set_time_axis(axes: Axes, inches: float, start: int, end: int) -> None:
+def set_count_axis(axes: Axes) -> None:
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
+
+
+def set_time_axis(axes: Axes, inches: float, start: int, end: int, zone: Zone) -> None:
     calendar: Any = dates  # Its classes have no type annotations.
-    ticks = max(3, int(1.2 * inches))
+    ticks = max(4, int(1.2 * inches))
     if end - start > 3:
-        locator = calendar.AutoDateLocator(minticks=min(ticks // 2, 3), maxticks=ticks)
+        locator = calendar.AutoDateLocator(zone.clocks, minticks=min(ticks // 2, 3), maxticks=ticks)
     else:
-        locator = calendar.SecondLocator()
-    formatter = calendar.ConciseDateFormatter(locator, show_offset=False)
+        locator = calendar.SecondLocator(tz=zone.clocks)
+    formatter = calendar.ConciseDateFormatter(locator, zone.clocks, show_offset=False)
+    days_level = 2
+    formatter.formats[days_level] = "%d %b"
+    formatter.zero_formats[days_level] = "%d %b"
     seconds_level = 5
     formatter.formats[seconds_level] = "%H:%M:%S"
     formatter.zero_formats[seconds_level] = "%H:%M:%S"
     axes.xaxis.set(major_locator=locator, major_formatter=formatter)
-    day, _ = spell_time(max(start, 0))
-    label = f"from {day} (UTC)"
+    day, _ = day_and_clock(max(start, 0), zone)
+    label = f"from {day} ({zone})"
     if inches > 3:
         label = f"end of the window, {label}"
     axes.set_xlabel(label, color=DARK, labelpad=2)
@@ -203,12 +236,13 @@ def shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
         start = last.time
 
 
-def add_legend(axes: Axes, keys: list[Any]) -> None:
-    """Put the keys in a row above the panel, where they can hide nothing."""
+def add_legend(axes: Axes, keys: list[Any], columns: int | None, lettering: Lettering) -> None:
+    """Put the keys above the panel, where they can hide nothing."""
     axes.legend(
         handles=keys,
-        ncols=len(keys),
-        fontsize="small",
+        ncols=columns or len(keys),
+        prop={"family": lettering.families, "size": "small"},
+        labelspacing=0.35,
         loc="lower left",
         bbox_to_anchor=(0, 1),
         frameon=False,

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import argparse
-import re
-import time
-from calendar import timegm
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from average_degree import END_OF_TIME
+from tweet_tools.analysis.lengths import Length, calendar_length
 from tweet_tools.analysis.series import Sample
 from tweet_tools.command import options
 from tweet_tools.export.graph_files import GraphRows
@@ -54,37 +51,20 @@ FROM (
 ) AS tags"""
 
 
-class Length(NamedTuple):
-    """A length of time, in calendar months or in minutes."""
-
-    units: int
-    is_calendar: bool
-
-    def tick_after(self, seconds: int) -> int:
-        """Return the number of the first multiple of this length after a time."""
-        if self.is_calendar:
-            date = time.gmtime(seconds)
-            since_1970 = (date.tm_year - 1970) * 12 + date.tm_mon - 1
-        else:
-            since_1970 = seconds // 60
-        return since_1970 // self.units + 1
-
-    def time_of(self, tick: int) -> int:
-        if self.is_calendar:
-            years, months = divmod(tick * self.units, 12)
-            return timegm((1970 + years, months + 1, 1, 0, 0, 0))
-        return tick * self.units * 60
-
-
 def length(text: str) -> Length:
-    match = re.fullmatch(r"(?P<number>[1-9]\d{,2})(?P<unit>mo|y)", text)
-    if match:
-        months = 12 if match["unit"] == "y" else 1
-        return Length(int(match["number"]) * months, is_calendar=True)
+    """Read calendar months or years, or else whole minutes."""
+    months = calendar_length(text)
+    if months and months.is_in_months:
+        return months
     try:
-        return Length(whole_minutes(options.step(text)), is_calendar=False)
+        return Length(60 * whole_minutes(options.step(text)))
     except argparse.ArgumentTypeError:
         raise argparse.ArgumentTypeError(f"{text!r} is not like 5m, 2h, 7d, 1mo or 1y") from None
+
+
+def units_in(length: Length) -> int:
+    """Return months or minutes, in which the queries count."""
+    return length.count if length.is_in_months else length.seconds // 60
 
 
 def whole_minutes(seconds: int) -> int:
@@ -98,14 +78,14 @@ def series(engine: Engine, catalog: Catalog, *, window: Length, step: Length) ->
     period = catalog.period()
     if period.first is None or period.last is None:
         return
-    ticks = range(step.tick_after(period.first), step.tick_after(period.last) + 1)
+    ticks = range(step.number_at(period.first) + 1, step.number_at(period.last) + 2)
     (rows,) = engine.query("SELECT count(*) FROM edge").only_row()
     tags, hashes = count_tags_and_hashes(engine, rows)
     parameters = {
         "key": "xxhash64" if tags == hashes else "",
-        "time": MONTHS if step.is_calendar else MINUTES,
-        "window": window.units,
-        "step": step.units,
+        "time": MONTHS if step.is_in_months else MINUTES,
+        "window": units_in(window),
+        "step": units_in(step),
     }
 
     def changes_in(query: str, most_rows: int) -> Counter[int]:
@@ -116,11 +96,11 @@ def series(engine: Engine, catalog: Catalog, *, window: Length, step: Length) ->
                 changes[tick] += int(change)
         return changes
 
-    stretches = tags * (len(ticks) * step.units // window.units + 2)
+    stretches = tags * (len(ticks) * units_in(step) // units_in(window) + 2)
     new_nodes = changes_in(NODE_ROWS, min(2 * rows, stretches))
     new_edges = changes_in(EDGE_ROWS, rows)
     for tick, nodes, edges in running_sums(ticks, new_nodes, new_edges):
-        yield Sample(step.time_of(tick), nodes, edges)
+        yield Sample(step.multiple(tick), nodes, edges)
 
 
 def count_tags_and_hashes(engine: Engine, rows: int) -> tuple[int, int]:

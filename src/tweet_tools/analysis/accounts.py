@@ -1,0 +1,99 @@
+"""Accounts and their handles. Only the runs that show or exclude accounts read those."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from average_degree import Json
+from tweet_reader.fields.nested import objects
+from tweet_reader.fields.text import retweeted_name
+from tweet_tools.analysis.voices import (
+    KEYS,
+    PARSER,
+    Tweet,
+    as_handle,
+    author_of,
+    name_of,
+    packed_fields,
+)
+
+PAGE_KEYS = ("includes.users.id", "includes.users.username")
+NAMES_BY_ID = "names by id"  # The key under which a v2 page's `includes` keep them, once found.
+
+
+def names_on_page(tweet: Json) -> dict[str | None, Any]:
+    """A v2 tweet has only its author's id, and its page has the names."""
+    includes = tweet.get("includes")
+    if type(includes) is not dict:
+        return {}
+    if type(includes.get(NAMES_BY_ID)) is not dict:
+        users = objects(includes, "users")
+        includes[NAMES_BY_ID] = {str(user.get("id")): user.get("username") for user in users}
+    names: dict[str | None, Any] = includes[NAMES_BY_ID]
+    return names
+
+
+def authors_name(tweet: Json, on_page: dict[str | None, Any]) -> str | None:
+    name = name_of(tweet)
+    if not name and on_page:
+        name = on_page.get(author_of(tweet))
+    return str(name) if name else None
+
+
+def named_fields(tweet: Json) -> tuple[Any, ...]:
+    """Return `packed_fields`, and then a `Tweet`'s two names."""
+    on_page = names_on_page(tweet)
+    author_name = authors_name(tweet, on_page)
+    text = tweet.get("text") or tweet.get("full_text")
+    retweeted = retweeted_name(text) if type(text) is str else None
+    original = tweet.get("retweeted_status")
+    if type(original) is dict:
+        voice_name = authors_name(original, on_page) or retweeted
+    elif retweeted and str(text).startswith("RT @"):
+        voice_name = retweeted
+    else:
+        voice_name = author_name
+    return *packed_fields(tweet), author_name, voice_name
+
+
+NAMING_PARSER = replace(PARSER, schema=(*KEYS, *PAGE_KEYS), extract=named_fields)
+
+
+def source_of(tweet: Tweet) -> str | None:
+    """Return the account whose words a tweet carries: its id, or else its handle."""
+    voice = tweet.voice
+    if isinstance(voice, str) and not voice.startswith("#"):
+        return voice
+    return as_handle(tweet.voice_name)
+
+
+class Accounts:
+    """Knows each account's handle, and the id that goes with a handle."""
+
+    def __init__(self) -> None:
+        self.ids: dict[str, str] = {}  # By handle.
+        self.names: dict[str, str] = {}  # By account, as first spelt.
+
+    def learn_from(self, tweets: Iterable[Tweet]) -> None:
+        for tweet in tweets:
+            self.learn(tweet.author, tweet.author_name)
+            if tweet.is_retweet:
+                self.learn(source_of(tweet), tweet.voice_name)
+
+    def learn(self, account: str | None, name: str | None) -> None:
+        if account and name and account not in self.names:
+            handle = as_handle(name)
+            if handle and handle != account and handle not in self.ids:
+                self.ids[handle] = account
+                name = self.names.get(handle, name)  # A retweet may have spelt it first.
+            self.names[account] = name
+
+    def identify(self, account: str) -> str:
+        """Return the same for an account's handle as for its id."""
+        return self.ids.get(account, account)
+
+    def name(self, account: str) -> str:
+        """Return an account's handle without its @, or else its id; and ever after, the same."""
+        return self.names.setdefault(self.identify(account), account)

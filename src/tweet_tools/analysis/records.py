@@ -1,0 +1,56 @@
+"""Tweets and rows as plain dicts, for a data frame."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from average_degree import Json
+from tweet_reader.fields.api_records import TEXT_KEYS, full_text
+from tweet_tools.analysis.accounts import NAMING_PARSER, Accounts, named_fields, source_of
+from tweet_tools.analysis.filters import language_codes
+from tweet_tools.analysis.voices import Tweet
+from tweet_tools.analysis.zone import Zone
+from tweet_tools.export.escaping import storable
+
+
+def fields_with_text(tweet: Json) -> tuple[Any, ...]:
+    return *named_fields(tweet), full_text(tweet)
+
+
+TEXT_PARSER = replace(
+    NAMING_PARSER, schema=(*NAMING_PARSER.schema, *TEXT_KEYS), extract=fields_with_text
+)
+
+
+def record_of(columns: Iterable[str], row: Iterable[object]) -> Json:
+    """All text is `storable`, because pandas refuses half an emoji."""
+    cells = [storable(cell) if type(cell) is str else cell for cell in row]
+    return dict(zip(columns, cells, strict=True))
+
+
+def records_of(batches: Iterable[list[Tweet]], zone: Zone) -> Iterator[Json]:
+    accounts = Accounts()
+
+    def name(account: str | None) -> str | None:
+        return storable(accounts.name(account)) if account else None
+
+    for tweets in batches:
+        for tweet in tweets:
+            accounts.learn_from([tweet])  # One by one, so that batches make no difference.
+            yield {
+                "id": storable(tweet.id) if tweet.id else None,
+                "time": zone.date_of(tweet.time),
+                "author": name(tweet.author),
+                "voice": name(source_of(tweet) or original_of(tweet)),
+                "retweet": tweet.is_retweet,
+                "language": storable(" ".join(language_codes(tweet))) or None,
+                "hashtags": list(map(storable, tweet.tags)),
+                "text": storable(tweet.text) if tweet.text else None,
+            }
+
+
+def original_of(tweet: Tweet) -> str | None:
+    """Return "#" and the id of a retweet's original, if that is all that is known of it."""
+    return tweet.voice if isinstance(tweet.voice, str) else None

@@ -1,0 +1,102 @@
+"""Rings: accounts that wrote the same long set of hashtags at about the same time."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
+from average_degree import Tags
+from tweet_tools.analysis.accounts import Accounts
+from tweet_tools.analysis.lengths import DAY
+from tweet_tools.analysis.voices import Tweet, tags_of, time_of
+from tweet_tools.analysis.zone import Zone
+from tweet_tools.export.words import spaced
+
+LEAST_HASHTAGS = 5
+LEAST_ACCOUNTS = 3
+WITHIN = DAY
+
+
+class RingRow(NamedTuple):
+    """docs/trends.md says what each column means."""
+
+    accounts: int
+    tweets: int
+    first: str
+    last: str
+    hashtags: str
+    members: str
+
+
+class Post(NamedTuple):
+    """A tweet that is no retweet, and that has enough hashtags."""
+
+    time: int
+    account: str
+    tags: Tags
+
+
+class Link(NamedTuple):
+    """Two accounts, and their posts of one set that lie within a day of the other's."""
+
+    accounts: tuple[str, str]
+    posts: list[Post]
+
+
+def posts_by_set(tweets: Iterable[Tweet], accounts: Accounts) -> Iterable[list[Post]]:
+    groups = defaultdict(list)
+    for tweet in tweets:
+        if len(tweet.tags) >= LEAST_HASHTAGS and tweet.author and not tweet.is_retweet:
+            post = Post(tweet.time, accounts.identify(tweet.author), tweet.tags)
+            groups[frozenset(tweet.tags)].append(post)
+    return groups.values()
+
+
+def links_among(posts: list[Post]) -> Iterator[Link]:
+    """Link each account to the next that wrote the set. That connects all pairs within a day,
+    without listing them: they grow with the square of the posts."""
+    turns = [list(turn) for _, turn in groupby(posts, attrgetter("account"))]
+    for earlier, later in pairwise(turns):
+        last, first = earlier[-1], later[0]
+        if first.time - last.time <= WITHIN:
+            near = [post for post in earlier if first.time - post.time <= WITHIN]
+            near += [post for post in later if post.time - last.time <= WITHIN]
+            yield Link((last.account, first.account), near)
+
+
+def ring_rows(tweets: list[Tweet], accounts: Accounts, zone: Zone) -> list[RingRow]:
+    """Return the rings of some tweets that are in time order, the largest first."""
+    import networkx
+
+    graph: networkx.Graph[str] = networkx.Graph()
+    linking = defaultdict(list)  # By account.
+    for posts in posts_by_set(tweets, accounts):
+        near: dict[int, Post] = {}  # By identity, because two posts may be equal.
+        for link in links_among(posts):
+            graph.add_edge(*link.accounts)
+            near |= {id(post): post for post in link.posts}
+        for post in near.values():
+            linking[post.account].append(post)
+    rows = []
+    for members in networkx.connected_components(graph):
+        if len(members) >= LEAST_ACCOUNTS:
+            posts = [post for member in members for post in linking[member]]
+            rows.append(ring_row(posts, accounts, zone))
+    return sorted(rows, key=lambda row: (-row.accounts, -row.tweets, row.members))
+
+
+def ring_row(posts: list[Post], accounts: Accounts, zone: Zone) -> RingRow:
+    uses = Counter(chain.from_iterable(map(tags_of, posts)))
+    written = Counter(post.account for post in posts)
+    members = sorted(written, key=lambda account: (-written[account], accounts.name(account)))
+    return RingRow(
+        accounts=len(members),
+        tweets=len(posts),
+        first=zone.spell(min(map(time_of, posts))),
+        last=zone.spell(max(map(time_of, posts))),
+        hashtags=spaced(sorted(uses, key=lambda tag: (-uses[tag], tag))),
+        members=spaced(map(accounts.name, members)),
+    )

@@ -1,0 +1,115 @@
+"""Topics: groups of hashtags that many voices use together."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, combinations
+from typing import NamedTuple
+
+from tweet_tools.analysis.corpus import by_hashtag
+from tweet_tools.analysis.counts import Pair, voices_among
+from tweet_tools.analysis.selection import NEARLY_ALL
+from tweet_tools.analysis.voices import Tweet
+from tweet_tools.export.escaping import escape
+from tweet_tools.export.words import spaced
+
+SEEDS = (1, 2, 3)  # A hub can change sides with the seed, so the best of several is taken.
+IN_NAME = 3  # Hashtags.
+
+
+class Standing(NamedTuple):
+    """Orders hashtags or topics: by most voices, then by most tweets, then by name."""
+
+    less_voices: int
+    less_tweets: int
+    name: str
+
+    @classmethod
+    def of(cls, name: str, tweets: list[Tweet]) -> Standing:
+        return cls(-voices_among(tweets), -len(tweets), name)
+
+    @property
+    def voices(self) -> int:
+        return -self.less_voices
+
+
+class Topics:
+    """The topics of some tweets. Each is known by its name."""
+
+    def __init__(self, tweets: list[Tweet]) -> None:
+        groups = by_hashtag(tweets)
+        # Those that would join all topics into one, as the query's own does.
+        self.left_out = [tag for tag in groups if len(groups[tag]) / len(tweets) >= NEARLY_ALL]
+        standings = {}
+        for tag, group in groups.items():
+            if len(group) > 1 and tag not in self.left_out:
+                standings[tag] = Standing.of(tag, group)
+        shared = {tag for tag, standing in standings.items() if standing.voices > 1}
+        self.leading_tags: dict[str, list[str]] = {}  # By topic, those that name it.
+        self.of_tag: dict[str, str] = {}
+        for tags in communities(shared_edges(tweets, shared)):
+            leading = sorted(tags, key=standings.__getitem__)[:IN_NAME]
+            name = spaced(leading)
+            self.leading_tags[name] = leading
+            self.of_tag |= dict.fromkeys(tags, name)
+
+    def touched_by(self, tweet: Tweet) -> set[str]:
+        return {self.of_tag[tag] for tag in tweet.tags if tag in self.of_tag}
+
+    def grouped(self, tweets: Iterable[Tweet]) -> dict[str, list[Tweet]]:
+        """Return each topic's tweets. A tweet is once in each topic that it touches."""
+        groups = defaultdict(list)
+        for tweet in tweets:
+            for topic in self.touched_by(tweet):
+                groups[topic].append(tweet)
+        return groups
+
+    def remarks(self) -> Iterator[str]:
+        if self.left_out and self.of_tag:
+            tags = " ".join("#" + escape(tag) for tag in self.left_out)
+            yield f"in no topic, since nearly every tweet with hashtags has it: {tags}"
+
+
+def ranked(groups: dict[str, list[Tweet]]) -> list[Standing]:
+    return sorted(Standing.of(name, tweets) for name, tweets in groups.items())
+
+
+def shared_edges(tweets: list[Tweet], tags: set[str]) -> dict[Pair, int]:
+    """Return the voices of each pair of these hashtags that has two or more."""
+    joining = [tweet for tweet in tweets if len(tweet.tags) > 1]
+    lists = [sorted(tags.intersection(tweet.tags)) for tweet in joining]
+    # Most pairs are in one tweet only. Counting first spares each of those a list.
+    uses = Counter(chain.from_iterable(combinations(listed, 2) for listed in lists))
+    groups: dict[Pair, list[Tweet]] = {pair: [] for pair, count in uses.items() if count > 1}
+    for tweet, listed in zip(joining, lists, strict=True):
+        for pair in combinations(listed, 2):
+            if pair in groups:
+                groups[pair].append(tweet)
+    voices = {pair: voices_among(group) for pair, group in groups.items()}
+    return {pair: count for pair, count in voices.items() if count > 1}
+
+
+def communities(edges: dict[Pair, int]) -> list[list[str]]:
+    """Return the Louvain communities with the highest modularity.
+
+    The method depends on the order of nodes and edges. So these are numbered and sorted, which
+    neither the tweets' order, nor a hashtag's case, nor Python's hashing of strings can change.
+    """
+    import networkx
+    from networkx.algorithms.community import louvain_communities, modularity
+
+    if not edges:
+        return []
+    tags = sorted(set(chain.from_iterable(edges)), key=lambda tag: (tag.casefold(), tag))
+    numbers = {tag: number for number, tag in enumerate(tags)}
+    numbered = []
+    for (a, b), voices in edges.items():
+        low, high = sorted((numbers[a], numbers[b]))
+        numbered.append((low, high, voices))
+    graph: networkx.Graph[int] = networkx.Graph()
+    graph.add_nodes_from(range(len(tags)))
+    graph.add_weighted_edges_from(sorted(numbered))
+    tries = [louvain_communities(graph, seed=seed) for seed in SEEDS]
+    best = max(tries, key=lambda parts: modularity(graph, parts))
+    return [[tags[number] for number in part] for part in best]
