@@ -82,7 +82,8 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
         raise Failure("a series holds no tweets to filter; give the tweets as IN")
     protect_tweets(args.out, inputs=[os.path.realpath(source)], own_header=OUTPUT_HEADER)
     series = read_series(source)
-    result = drawn(args, Contents(thin(series.points), args.timezone or series.zone))
+    zone = args.timezone or series.zone
+    result = drawn(args, Contents(thin(series.points), zone, series.window))
     with open_output(args.out) as out:
         out.write(result.content)
     if result.remark and not args.quiet:
@@ -153,6 +154,7 @@ def contents_of(recording: Recording, topics: Topics, method: Method) -> Content
     return Contents(
         curves.points,
         method.zone,
+        method.window,
         method=method,
         shown=shown,
         graph=shown_graph(shown, topics),

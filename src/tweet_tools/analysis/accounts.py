@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from average_degree import Json
 from tweet_reader.fields.nested import objects
-from tweet_reader.fields.text import retweeted_name
 from tweet_tools.analysis.voices import (
     KEYS,
     PARSER,
@@ -17,6 +15,7 @@ from tweet_tools.analysis.voices import (
     author_of,
     name_of,
     packed_fields,
+    retweeted_in,
 )
 
 PAGE_KEYS = ("includes.users.id", "includes.users.username")
@@ -47,14 +46,12 @@ def named_fields(tweet: Json) -> tuple[Any, ...]:
     on_page = names_on_page(tweet)
     author_name = authors_name(tweet, on_page)
     text = tweet.get("text") or tweet.get("full_text")
-    retweeted = retweeted_name(text) if type(text) is str else None
+    retweeted = retweeted_in(text)
     original = tweet.get("retweeted_status")
     if type(original) is dict:
         voice_name = authors_name(original, on_page) or retweeted
-    elif retweeted and str(text).startswith("RT @"):
-        voice_name = retweeted
     else:
-        voice_name = author_name
+        voice_name = retweeted or author_name
     return *packed_fields(tweet), author_name, voice_name
 
 
@@ -76,11 +73,10 @@ class Accounts:
         self.ids: dict[str, str] = {}  # By handle.
         self.names: dict[str, str] = {}  # By account, as first spelt.
 
-    def learn_from(self, tweets: Iterable[Tweet]) -> None:
-        for tweet in tweets:
-            self.learn(tweet.author, tweet.author_name)
-            if tweet.is_retweet:
-                self.learn(source_of(tweet), tweet.voice_name)
+    def learn_from(self, tweet: Tweet) -> None:
+        self.learn(tweet.author, tweet.author_name)
+        if tweet.is_retweet:
+            self.learn(source_of(tweet), tweet.voice_name)
 
     def learn(self, account: str | None, name: str | None) -> None:
         if account and name and account not in self.names:

@@ -11,7 +11,7 @@ from tweet_tools.analysis.accounts import Accounts, source_of
 from tweet_tools.analysis.corpus import Corpus, by_hashtag
 from tweet_tools.analysis.counts import count_retweets
 from tweet_tools.analysis.schedule import Schedule, Span
-from tweet_tools.analysis.topics import Standing, Topics, ranked
+from tweet_tools.analysis.topics import Topics, ranked
 from tweet_tools.analysis.voices import Tweet, time_of
 from tweet_tools.analysis.zone import Zone
 from tweet_tools.export.words import spaced
@@ -54,13 +54,14 @@ class Breakdown:
 
     def topic_rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
         tags_by_topic = defaultdict(list)
-        for tag, group in by_hashtag(tweets).items():
-            if tag in self.topics.of_tag:
-                tags_by_topic[self.topics.of_tag[tag]].append(Standing.of(tag, group))
+        of_tag = self.topics.of_tag
+        in_topics = {tag: some for tag, some in by_hashtag(tweets).items() if tag in of_tag}
+        for standing in ranked(in_topics):
+            tags_by_topic[of_tag[standing.name]].append(standing.name)
         groups = self.topics.grouped(tweets)
         for standing in ranked(groups):
             topic = standing.name
-            tags = spaced(tag.name for tag in sorted(tags_by_topic[topic]))
+            tags = spaced(tags_by_topic[topic])
             yield topic, *self.use(groups[topic], standing.voices), tags
 
     def use(self, tweets: list[Tweet], voices: int) -> Use:

@@ -1,9 +1,13 @@
-"""Tweets and rows as plain dicts, for a data frame."""
+"""Tweets and rows as plain dicts, for a data frame.
+
+All their text is `storable`, because pandas refuses half an emoji.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from average_degree import Json
@@ -25,30 +29,33 @@ TEXT_PARSER = replace(
 
 
 def record_of(columns: Iterable[str], row: Iterable[object]) -> Json:
-    """All text is `storable`, because pandas refuses half an emoji."""
     cells = [storable(cell) if type(cell) is str else cell for cell in row]
     return dict(zip(columns, cells, strict=True))
 
 
 def records_of(batches: Iterable[list[Tweet]], zone: Zone) -> Iterator[Json]:
     accounts = Accounts()
+    for tweet in chain.from_iterable(batches):
+        accounts.learn_from(tweet)
+        voice = source_of(tweet) or original_of(tweet)
+        yield {
+            "id": text_or_none(tweet.id),
+            "time": zone.date_of(tweet.time),
+            "author": name_or_none(tweet.author, accounts),
+            "voice": name_or_none(voice, accounts),
+            "retweet": tweet.is_retweet,
+            "language": text_or_none(" ".join(language_codes(tweet))),
+            "hashtags": list(map(storable, tweet.tags)),
+            "text": text_or_none(tweet.text),
+        }
 
-    def name(account: str | None) -> str | None:
-        return storable(accounts.name(account)) if account else None
 
-    for tweets in batches:
-        for tweet in tweets:
-            accounts.learn_from([tweet])  # One by one, so that batches make no difference.
-            yield {
-                "id": storable(tweet.id) if tweet.id else None,
-                "time": zone.date_of(tweet.time),
-                "author": name(tweet.author),
-                "voice": name(source_of(tweet) or original_of(tweet)),
-                "retweet": tweet.is_retweet,
-                "language": storable(" ".join(language_codes(tweet))) or None,
-                "hashtags": list(map(storable, tweet.tags)),
-                "text": storable(tweet.text) if tweet.text else None,
-            }
+def text_or_none(text: str | None) -> str | None:
+    return storable(text) if text else None
+
+
+def name_or_none(account: str | None, accounts: Accounts) -> str | None:
+    return storable(accounts.name(account)) if account else None
 
 
 def original_of(tweet: Tweet) -> str | None:

@@ -34,6 +34,7 @@ class RingRow(NamedTuple):
 class Post(NamedTuple):
     """A tweet that is no retweet, and that has enough hashtags."""
 
+    number: int  # Two posts may be equal in all else.
     time: int
     account: str
     tags: Tags
@@ -48,9 +49,9 @@ class Link(NamedTuple):
 
 def posts_by_set(tweets: Iterable[Tweet], accounts: Accounts) -> Iterable[list[Post]]:
     groups = defaultdict(list)
-    for tweet in tweets:
+    for number, tweet in enumerate(tweets):
         if len(tweet.tags) >= LEAST_HASHTAGS and tweet.author and not tweet.is_retweet:
-            post = Post(tweet.time, accounts.identify(tweet.author), tweet.tags)
+            post = Post(number, tweet.time, accounts.identify(tweet.author), tweet.tags)
             groups[frozenset(tweet.tags)].append(post)
     return groups.values()
 
@@ -72,14 +73,12 @@ def ring_rows(tweets: list[Tweet], accounts: Accounts, zone: Zone) -> list[RingR
     import networkx
 
     graph: networkx.Graph[str] = networkx.Graph()
-    linking = defaultdict(list)  # By account.
-    for posts in posts_by_set(tweets, accounts):
-        near: dict[int, Post] = {}  # By identity, because two posts may be equal.
-        for link in links_among(posts):
+    linking = defaultdict(set)  # By account.
+    for same_set in posts_by_set(tweets, accounts):
+        for link in links_among(same_set):
             graph.add_edge(*link.accounts)
-            near |= {id(post): post for post in link.posts}
-        for post in near.values():
-            linking[post.account].append(post)
+            for post in link.posts:
+                linking[post.account].add(post)
     rows = []
     for members in networkx.connected_components(graph):
         if len(members) >= LEAST_ACCOUNTS:

@@ -49,7 +49,8 @@ def columns_of(by: str | None, spacing: Spacing) -> tuple[str, ...]:
 def rows_by(by: str, corpus: Corpus, study: Study) -> Iterator[Cells]:
     """Yield the rows of a corpus that has been read to its end."""
     accounts = Accounts()
-    accounts.learn_from(corpus.tweets)
+    for tweet in corpus.tweets:
+        accounts.learn_from(tweet)
     zone = study.spacing.zone
     if by == "ring":
         check_for_rings(corpus, study)

@@ -19,19 +19,17 @@ IN_NAME = 3  # Hashtags.
 
 
 class Standing(NamedTuple):
-    """Orders hashtags or topics: by most voices, then by most tweets, then by name."""
+    """Of a hashtag or a topic."""
 
-    less_voices: int
-    less_tweets: int
     name: str
+    voices: int
+    tweets: int
 
-    @classmethod
-    def of(cls, name: str, tweets: list[Tweet]) -> Standing:
-        return cls(-voices_among(tweets), -len(tweets), name)
 
-    @property
-    def voices(self) -> int:
-        return -self.less_voices
+def ranked(groups: dict[str, list[Tweet]]) -> list[Standing]:
+    """Order hashtags or topics, each with its tweets: by voices, then by tweets, then by name."""
+    standings = [Standing(name, voices_among(some), len(some)) for name, some in groups.items()]
+    return sorted(standings, key=lambda each: (-each.voices, -each.tweets, each.name))
 
 
 class Topics:
@@ -41,15 +39,15 @@ class Topics:
         groups = by_hashtag(tweets)
         # Those that would join all topics into one, as the query's own does.
         self.left_out = [tag for tag in groups if len(groups[tag]) / len(tweets) >= NEARLY_ALL]
-        standings = {}
-        for tag, group in groups.items():
-            if len(group) > 1 and tag not in self.left_out:
-                standings[tag] = Standing.of(tag, group)
-        shared = {tag for tag, standing in standings.items() if standing.voices > 1}
+        candidates = {tag: some for tag, some in groups.items() if len(some) > 1}
+        for tag in self.left_out:
+            candidates.pop(tag, None)
+        shared = [standing.name for standing in ranked(candidates) if standing.voices > 1]
+        ranks = {tag: rank for rank, tag in enumerate(shared)}
         self.leading_tags: dict[str, list[str]] = {}  # By topic, those that name it.
         self.of_tag: dict[str, str] = {}
-        for tags in communities(shared_edges(tweets, shared)):
-            leading = sorted(tags, key=standings.__getitem__)[:IN_NAME]
+        for tags in communities(shared_edges(tweets, set(shared))):
+            leading = sorted(tags, key=ranks.__getitem__)[:IN_NAME]
             name = spaced(leading)
             self.leading_tags[name] = leading
             self.of_tag |= dict.fromkeys(tags, name)
@@ -69,10 +67,6 @@ class Topics:
         if self.left_out and self.of_tag:
             tags = " ".join("#" + escape(tag) for tag in self.left_out)
             yield f"in no topic, since nearly every tweet with hashtags has it: {tags}"
-
-
-def ranked(groups: dict[str, list[Tweet]]) -> list[Standing]:
-    return sorted(Standing.of(name, tweets) for name, tweets in groups.items())
 
 
 def shared_edges(tweets: list[Tweet], tags: set[str]) -> dict[Pair, int]:

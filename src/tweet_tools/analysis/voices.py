@@ -82,9 +82,9 @@ def voice_of_original(original: Json) -> str | None:
     return f"#{number}" if number else None
 
 
-def retweeted_handle(text: Any) -> str | None:
+def retweeted_in(text: Any) -> str | None:
     if type(text) is str and text.startswith("RT @"):
-        return as_handle(retweeted_name(text))
+        return retweeted_name(text)
     return None
 
 
@@ -97,10 +97,12 @@ def packed_fields(tweet: Json) -> tuple[Any, ...]:
     handle = None
     is_retweet: bool | None = True
     if type(original) is dict:
-        voice = voice_of_original(original) or retweeted_handle(text)
+        voice = voice_of_original(original) or as_handle(retweeted_in(text))
     else:
-        voice = retweeted_handle(text)
-        if not voice:
+        retweeted = retweeted_in(text)
+        if retweeted:
+            voice = as_handle(retweeted)
+        else:
             voice = author
             handle = as_handle(name_of(tweet))
             nothing_tells = original is None and text is None and tweet.get("text") is None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, tzinfo
 from typing import TypeVar
@@ -13,7 +13,7 @@ from typing import TypeVar
 from tweet_reader.parser import Parser
 from tweet_reader.reader import Place, Reader
 from tweet_tools.analysis.filters import LONG_LIST, Filters, not_negative
-from tweet_tools.analysis.lengths import length, step_length
+from tweet_tools.analysis.lengths import Length, length, step_length
 from tweet_tools.analysis.schedule import Spacing
 from tweet_tools.analysis.selection import Selection
 from tweet_tools.analysis.study import Study
@@ -52,9 +52,7 @@ def study_of(
     try:
         zone = as_zone(timezone)
         spacing = Spacing(
-            every=None if every is None else step_length(str(every)),
-            window=None if window is None else length(str(window)),
-            zone=zone,
+            every=as_length(every, step_length), window=as_length(window, length), zone=zone
         )
         filters = Filters(
             exclude=as_texts(exclude),
@@ -83,6 +81,10 @@ def as_texts(one_or_more: object) -> list[str]:
     if isinstance(one_or_more, str | os.PathLike) or not isinstance(one_or_more, Iterable):
         return [str(one_or_more)]
     return list(map(str, one_or_more))
+
+
+def as_length(value: str | int | None, read: Callable[[str], Length]) -> Length | None:
+    return None if value is None else read(str(value))
 
 
 def as_zone(value: str | tzinfo | None) -> Zone:

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 import networkx
 
+from tweet_tools.analysis.lengths import Length
 from tweet_tools.analysis.zone import Zone
 from tweet_tools.figure.contents import Method, Shown
 from tweet_tools.figure.shown_graph import most_used_tags
@@ -15,9 +16,9 @@ KEY = "A larger dot or a wider line is in more tweets. A faint line has only one
 MOST_LISTED = 12  # Of the hashtags or accounts that were left out.
 
 
-def default_title(method: Method | None) -> str:
+def default_title(window: Length | None) -> str:
     title = "Average degree of the hashtag graph"
-    return f"{title}, over a {length_in_words(method.window)} window" if method else title
+    return f"{title}, over a {length_in_words(window)} window" if window else title
 
 
 def heading(shown: Shown, graph: networkx.Graph[str], zone: Zone) -> str:

@@ -40,7 +40,7 @@ class Point(NamedTuple):
     retweets: int = 0
     partial: bool = False
     rising: tuple[Rising, ...] = ()  # The highest score first.
-    start: int = 0  # Of the window. A series leaves it out.
+    start: int = 0  # Of the window; 0 if a series does not tell.
     topic_voices: tuple[int, ...] = ()  # Of each leading topic.
 
     @property
@@ -80,10 +80,11 @@ class LeadingTopic(NamedTuple):
 
 
 class Contents(NamedTuple):
-    """A series has only the first two."""
+    """A series has at most the first three."""
 
     points: list[Point]
     zone: Zone
+    window: Length | None
     method: Method | None = None
     shown: Shown | None = None
     graph: networkx.Graph[str] | None = None

@@ -44,7 +44,7 @@ def save(
     if size is None:
         size = FULL_SIZE if has_graph else CURVES_SIZE
     if title is None:
-        title = captions.default_title(contents.method)
+        title = captions.default_title(contents.window)
     style = sized_style(font_size(size, has_graph))
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # One per missing glyph; we say it once.

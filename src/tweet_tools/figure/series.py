@@ -11,12 +11,13 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
-from average_degree import Failure, format_degree, parse_time
+from average_degree import Damaged, Failure, format_degree, parse_time
 from tweet_reader.errors import Refusal
 from tweet_reader.raw.compression import Loss
 from tweet_reader.raw.lines import to_text
 from tweet_reader.raw.packaging import BLOCK, detect_packaging, read_blocks
 from tweet_reader.workers import unbuffered_stdin
+from tweet_tools.analysis.lengths import Length
 from tweet_tools.analysis.trends import Rising
 from tweet_tools.analysis.zone import UTC, Zone, zone_at_offset
 from tweet_tools.figure.contents import Point
@@ -28,6 +29,12 @@ OFFSET = re.compile(r"[+-]\d\d:\d\d$")
 class Series(NamedTuple):
     points: list[Point]
     zone: Zone  # The offset of its first row.
+
+    @property
+    def window(self) -> Length | None:
+        """The windows' length, if the rows tell it and it is the same in all."""
+        lengths = {point.time - point.start for point in self.points if point.start}
+        return Length(lengths.pop()) if len(lengths) == 1 else None
 
 
 class Replayed(io.RawIOBase):
@@ -116,6 +123,13 @@ def zone_of(time: str) -> Zone:
     return zone_at_offset(as_if_in_utc - parse_time(time))
 
 
+def start_of(row: dict[str, str]) -> int:
+    try:
+        return parse_time(row.get("start", ""))
+    except Damaged:  # The table has no such column, or its window reaches back beyond 1970.
+        return 0
+
+
 def point_of(row: dict[str, str]) -> Point:
     def number(name: str) -> float:
         return float(row[name].replace(",", "."))
@@ -131,6 +145,7 @@ def point_of(row: dict[str, str]) -> Point:
         tweets=tweets,
         retweets=int(number("retweets")),
         partial=bool(number("partial")),
+        start=start_of(row),
         # The table has no scores, so its rising hashtags are ranked by volume.
         rising=tuple(Rising(tag, tweets / rank) for rank, tag in ranked),
     )

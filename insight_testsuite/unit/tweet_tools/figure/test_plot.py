@@ -216,10 +216,17 @@ def test_table_that_was_saved_without_start_is_drawn(tmp_path):
     assert {"degree", "shared", "tweets"} < set(drawn(out)[1])
 
 
+def test_table_whose_windows_start_before_1970_is_drawn(evening, tmp_path):
+    saved = run(evening, "--every", "1m", "--window", "36500d", module="hashtag_trends")
+    plot("-", out := tmp_path / "p.svg", input=saved.stdout)
+    assert "shared" in drawn(out)[1]
+
+
 def test_table_is_drawn_at_its_own_offset(evening, tmp_path):
     saved = run(evening, "--every", "1m", "--timezone", "Asia/Jakarta", module="hashtag_trends")
     plot("-", out := tmp_path / "p.svg", input=saved.stdout)
     texts, _ = drawn(out)
+    assert "Average degree of the hashtag graph, over a 60-second window" in texts
     assert "00:52" in texts and any("2016-03-25 (UTC+07:00)" in text for text in texts)
 
 
