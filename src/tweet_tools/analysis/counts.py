@@ -92,8 +92,7 @@ class Usage(Generic[Key]):
             del voices[voice]
             if not voices:
                 del by_key[key]
-            is_surely_shared = len(voices) > 1 and not tweet.is_long_list
-            if not is_surely_shared and self.voices(key) < 2:
+            if len(voices) < 2 and self.voices(key) < 2:  # The first test is much quicker.
                 self.shared.discard(key)
 
 

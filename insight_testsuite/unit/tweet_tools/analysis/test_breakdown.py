@@ -213,3 +213,14 @@ def test_ctrl_c_writes_what_a_live_run_saw(tmp_path):
 )
 def test_options_that_do_not_go_together_are_refused(options, cure):
     assert cure in trends("-", "--by", *options.split(), input=b"", status=2).err
+
+
+def test_windows_go_on_while_any_tweets_do(tmp_path):
+    rows = table(save(tmp_path / "in", v1(0, "a"), v1(130)), "hashtag", "1m", "10m")
+    assert [row["time"][11:16] for row in rows] == ["17:51", "17:52", "17:53"]
+
+
+def test_top_account_is_one_by_id_and_by_handle(tmp_path):
+    users = [{"id": 1, "screen_name": "ann"}, {"screen_name": "ann"}, {"id": 2}, {"id": 3}]
+    (row,) = table(save(tmp_path / "in", *(v1(0, "a", user=user) for user in users)), "hashtag")
+    assert (row["top_account"], row["top_share"]) == ("ann", 0.5)

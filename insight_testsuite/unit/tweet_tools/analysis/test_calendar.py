@@ -118,3 +118,20 @@ def test_dates_without_times_are_never_moved_to_the_day_before(tmp_path):
     assert "leave out --timezone" in done.err
     first = next(table(source, every="1d", timezone="+07:00"))
     assert (first["start"], first["tweets"]) == ("2016-03-24T00:00:00+07:00", 1)
+
+
+def test_repeat_counts_once_in_a_day_of_25_hours(tmp_path, monkeypatch):
+    monkeypatch.setattr("tweet_tools.analysis.selection.CLEARING", 0)
+    monkeypatch.setattr("tweet_reader.raw.packaging.BLOCK", 200)
+    start = seconds_of("2016-11-06T00:00:00-04:00") - T0
+    first = by(1, start, "a", id=1)
+    evening = [by(2, start + 88000, "b")] * 50
+    source = save(tmp_path / "in", first, *evening, first)
+    (row,) = table(source, every="1d", timezone="America/New_York")
+    assert row["top"] == "b:50 a:1"
+
+
+def test_chosen_step_fills_a_screen_with_the_zones_days(tmp_path):
+    start = seconds_of("2016-06-01T00:00:00+07:00")
+    source = saved_at(tmp_path / "in", range(start, start + 30 * 86400, 3600))
+    assert len(list(table(source, timezone="Asia/Jakarta"))) == 30

@@ -306,3 +306,10 @@ def test_name_in_a_retweets_text_is_its_account_in_any_case(account, retweeted):
     other = v1(1, "a b", user={"id": 2}, text="RT @someone: #a #b")
     assert table("-", input=jsonl(own, retweet))[-1]["shared_degree"] == "0.00"
     assert table("-", input=jsonl(own, other))[-1]["shared_degree"] == "1.00"
+
+
+def test_edge_is_no_longer_shared_when_only_long_lists_are_left(tmp_path):
+    spam = [by(n, second, "a b c d e f") for n, second in ((1, 0), (2, 10), (3, 40), (4, 40))]
+    source = save(tmp_path / "in", by(9, 0, "a b"), *spam, v1(95))
+    rows = table(source, "--every", "10s", "--window", "1m")
+    assert [row["shared_degree"] for row in rows] == ["1.00"] * 6 + ["0.00"] * 4

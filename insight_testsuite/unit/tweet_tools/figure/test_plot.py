@@ -19,9 +19,11 @@ from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.lengths import Length
 from tweet_tools.analysis.schedule import Spacing
 from tweet_tools.analysis.voices import Tweet
+from tweet_tools.analysis.zone import zone_named
 from tweet_tools.export.csv_files import write_csv
 from tweet_tools.figure import timeline
 from tweet_tools.figure.contents import Point, thin
+from tweet_tools.figure.finer import FinerSchedule
 from tweet_tools.figure.recording import Recording
 
 EXAMPLE = PROJECT / "tweet_input/tweets.txt"
@@ -359,3 +361,24 @@ def test_failures(tmp_path):
     assert "-:2:" in plot("-", out, input=b"time,nodes,edges\n24/03/2016,2,1\n", status=1).err
     assert "no tweets" in plot("-", out, input=b"hello\n", status=1).err
     assert not list(tmp_path.iterdir())
+
+
+def test_finer_windows_never_start_earlier_than_the_one_before():
+    schedule = FinerSchedule(None, Length(86400), zone_named("America/New_York"))
+    spans = [schedule.span_after(T0 - 14 * 86400)]  # Three days before its clocks went forward.
+    for _ in range(400):
+        spans.append(schedule.span_after(spans[-1].end))
+    for times in zip(*spans, strict=True):
+        assert list(times) == sorted(times)
+
+
+def test_whole_period_has_each_tweet_once_and_each_hashtag_in_one_spelling(tmp_path):
+    first = v1(0, "Rain sun", id=1)
+    between = [v1(second, [f"z{second}"]) for second in range(1, 999)]
+    source = save(tmp_path / "in", first, *between, v1(999, "RAIN sun"), first)
+    forgetful = """
+from tweet_reader.raw import packaging
+from tweet_tools.analysis import selection, spellings
+packaging.BLOCK, selection.CLEARING, spellings.KEPT = 2000, 0, 2"""
+    plot(source, out := tmp_path / "g.gexf", "--at", "all", "--window", 60, setup=forgetful)
+    assert list(networkx.read_gexf(out).edges.data("weight")) == [("Rain", "sun", 2)]
