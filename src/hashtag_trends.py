@@ -45,7 +45,7 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
 HEADER_PATTERN = "|".join(",".join(columns) + r"\r?\n" for columns in OWN_HEADERS).encode()
 
 
-# From Python. Each function takes the keywords of `study_of`.
+# From Python. The keywords are the options, as in `no_retweets=True`; `study_of` has them all.
 
 
 @dataclass

@@ -146,15 +146,17 @@ class Trends:
         """Return the hashtags that gained the most voices, beyond what the volume gained."""
         if self.span.earlier_start < self.first or self.before.originals == 0:
             return []
-        growth = max(Fraction(self.now.originals, self.before.originals), Fraction(1))
+        volume_before = self.before.originals
+        volume = max(self.now.originals, volume_before)  # Its fall makes nothing rise.
         squares = {}  # Of their scores, which are exact, so that ties are ties.
         for tag in self.now.tags.shared:
             now = self.now.tags.voices(tag)
             if now < RISE**2:  # Too few, even if it had none before.
                 continue
             before = self.before.tags.voices(tag)
-            gain = now - before * growth
-            square = gain**2 / ((now + before) * growth)  # The manual's score, multiplied out.
+            # The manual's score, multiplied out.
+            gain = now * volume_before - before * volume
+            square = Fraction(gain**2, (now + before) * volume * volume_before)
             if gain > 0 and square >= RISE**2:
                 squares[tag] = square
         best = nsmallest(RISING_SHOWN, squares, key=lambda tag: (-squares[tag], tag))

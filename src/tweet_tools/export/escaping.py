@@ -20,4 +20,6 @@ def escape(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
 
 def storable(text: str) -> str:
     """Spell out only what UTF-8, and so Parquet, cannot hold: half an emoji, or a stray byte."""
+    if text.isprintable() and "\\" not in text:  # Most text is, and this is much quicker.
+        return text
     return escape(text, UNFIT_FOR_UTF8)
