@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from heapq import nlargest
 from itertools import combinations
 from typing import TYPE_CHECKING, Generic, TypeVar
 
@@ -25,6 +26,19 @@ def pairs_of(tweet: Tweet) -> Iterator[Pair]:
 
 def count_retweets(tweets: list[Tweet]) -> int:
     return len([tweet for tweet in tweets if tweet.is_retweet])
+
+
+def most_used(uses: Mapping[str, int], count: int | None = None) -> list[str]:
+    """Return the leading hashtags, or all. Ties go by code point.
+
+    >>> most_used({"c": 1, "b": 1, "d": 2}, 2)
+    ['d', 'b']
+    """
+    if count is None:
+        count = len(uses)
+    least = min(nlargest(count, uses.values()), default=0)
+    leading = [tag for tag, used in uses.items() if used >= least]  # Few, so quick to sort.
+    return sorted(leading, key=lambda tag: (-uses[tag], tag))[:count]
 
 
 def count_voices(of_short_lists: Set[Voice | None], of_long_lists: Set[Voice | None]) -> int:

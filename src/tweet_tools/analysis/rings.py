@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from average_degree import Tags
 from tweet_tools.analysis.accounts import Accounts
+from tweet_tools.analysis.counts import most_used
 from tweet_tools.analysis.lengths import DAY
 from tweet_tools.analysis.voices import Tweet, tags_of, time_of
 from tweet_tools.analysis.zone import Zone
@@ -96,6 +97,6 @@ def ring_row(posts: list[Post], accounts: Accounts, zone: Zone) -> RingRow:
         tweets=len(posts),
         first=zone.spell(min(map(time_of, posts))),
         last=zone.spell(max(map(time_of, posts))),
-        hashtags=spaced(sorted(uses, key=lambda tag: (-uses[tag], tag))),
+        hashtags=spaced(most_used(uses)),
         members=spaced(map(accounts.name, members)),
     )

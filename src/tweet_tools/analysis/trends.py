@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from heapq import nlargest, nsmallest
+from heapq import nsmallest
 from itertools import chain
 from typing import NamedTuple
 
 from average_degree import END_OF_TIME, HashtagWindow, format_degree
-from tweet_tools.analysis.counts import Period
+from tweet_tools.analysis.counts import Period, most_used
 from tweet_tools.analysis.schedule import Schedule, Span
 from tweet_tools.analysis.voices import Tweet, time_of
 
@@ -162,17 +162,12 @@ class Trends:
         best = nsmallest(RISING_SHOWN, squares, key=lambda tag: (-squares[tag], tag))
         return [Rising(tag, float(squares[tag]) ** 0.5) for tag in best]
 
-    def top(self) -> list[str]:
-        uses = self.now.tags.uses
-        least = min(nlargest(TOP_SHOWN, uses.values()), default=0)
-        leading = [tag for tag, count in uses.items() if count >= least]
-        return nsmallest(TOP_SHOWN, leading, key=lambda tag: (-uses[tag], tag))
-
     def row(self) -> TableRow:
         import networkx
 
         components = networkx.connected_components(self.window.graph)
-        top = [f"{tag}:{self.now.tags.uses[tag]}" for tag in self.top()]
+        uses = self.now.tags.uses
+        top = [f"{tag}:{uses[tag]}" for tag in most_used(uses, TOP_SHOWN)]
         rising = [each.tag for each in self.rising()]
         return TableRow(
             time=self.schedule.zone.spell(self.tick),

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import networkx
 import numpy
 
+from tweet_tools.analysis.counts import most_used
 from tweet_tools.figure.contents import Inches
 
 MAX_NODES = 70
@@ -56,7 +57,7 @@ def lay_out(
 ) -> tuple[networkx.Graph[str], Places]:
     """Return as much of the graph as fits with its labels, and a place for each of its nodes."""
     for limit in range(MAX_NODES, 0, -4):
-        part = most_used(graph, limit)
+        part = leading_part(graph, limit)
         clusters = clusters_of(part, width_of)
         least_scale = 0.79 if limit > 4 else 0  # The last try must fit, however small.
         for scale in numpy.arange(2, least_scale, -0.04):
@@ -66,7 +67,7 @@ def lay_out(
     return networkx.Graph(), {}
 
 
-def most_used(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
+def leading_part(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
     """Return the hashtags in most tweets, each with any one neighbour, and the heaviest edges."""
     uses = {tag: graph.nodes[tag]["uses"] for tag in graph}
     # For each chosen hashtag, the one that it is most used with; or itself, if it has no edge.
@@ -78,7 +79,7 @@ def most_used(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
             edges, key=lambda n: (n in partners, edges[n]["weight"], uses[n], n), default=tag
         )
 
-    for tag in sorted(graph, key=lambda tag: (-uses[tag], tag)):
+    for tag in most_used(uses, limit):
         if len(partners) >= limit:
             break
         closest = closest_to(tag)

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
+from tweet_tools.analysis.lengths import DAY
 from tweet_tools.figure.contents import Point
-from tweet_tools.figure.style import BLACK, DAY, Lettering, label_of
+from tweet_tools.figure.style import BLACK, Lettering, label_of
 
 MAX_RISING = 10
 HEIGHTS = (1, 0.87, 0.74)  # Of the rows of names, as shares of the panel's.

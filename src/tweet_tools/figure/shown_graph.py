@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from heapq import nsmallest
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from tweet_tools.analysis.corpus import by_hashtag
-from tweet_tools.analysis.counts import graph_of
+from tweet_tools.analysis.counts import graph_of, most_used
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.analysis.voices import Tweet, tags_of, time_of
 from tweet_tools.export.graph_files import GraphRows
@@ -28,7 +27,7 @@ EDGE_COLUMNS = {"weight": "long", "voices": "long", **SPAN_COLUMNS}
 def most_used_tags(tweets: Iterable[Tweet], count: int) -> dict[str, int]:
     """Return hashtags with their uses, in the order of the table's `top`."""
     uses = Counter(chain.from_iterable(map(tags_of, tweets)))
-    return {tag: uses[tag] for tag in nsmallest(count, uses, key=lambda tag: (-uses[tag], tag))}
+    return {tag: uses[tag] for tag in most_used(uses, count)}
 
 
 def shown_graph(shown: Shown | None, topics: Topics) -> networkx.Graph[str]:

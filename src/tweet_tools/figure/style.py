@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
 import matplotlib
+import numpy
 from matplotlib import font_manager, ft2font
 
-from average_degree import UNITS
+from tweet_tools.analysis.lengths import DAY
 from tweet_tools.export.escaping import escape
-from tweet_tools.figure.contents import LeadingTopic
+from tweet_tools.figure.contents import LeadingTopic, Point
 
 # Colour means a topic, so all else is grey.
 GREY = "#9a9a9a"
 DARK = "#444444"
 BLACK = "#111111"
-DAY = UNITS["d"]  # matplotlib counts time in days.
 FONT = "DejaVu Sans"
 FONT_SIZE = 9  # In points, unless the picture is small.
 MAX_LABEL_LENGTH = 24
@@ -60,6 +60,11 @@ def sized_style(font_size: float) -> Any:
     share = font_size / FONT_SIZE
     lines = {"lines.linewidth": 1.2 * share, "lines.markersize": 4.5 * share}
     return STYLE | lines | {"font.size": font_size}
+
+
+def days_of(points: Sequence[Point]) -> Any:
+    """matplotlib counts time in days."""
+    return numpy.array([point.time for point in points]) / DAY
 
 
 def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, Look]:

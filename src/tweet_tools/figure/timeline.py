@@ -16,12 +16,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
+from tweet_tools.analysis.lengths import DAY
 from tweet_tools.analysis.zone import Zone
 from tweet_tools.figure.contents import Contents, Point
 from tweet_tools.figure.layout import Box
 from tweet_tools.figure.rising import highest_risers, name_risers
 from tweet_tools.figure.scale import CUT_SHARE, MOST_CUTS
-from tweet_tools.figure.style import BLACK, CURVE, DARK, DAY, GREY, Lettering, zoom
+from tweet_tools.figure.style import BLACK, CURVE, DARK, GREY, Lettering, days_of, zoom
 from tweet_tools.figure.topic_panel import KEY_COLUMNS, draw_topic_curves, topic_keys
 from tweet_tools.figure.wording import day_and_clock, gap_in_words
 
@@ -46,10 +47,6 @@ def span_of(points: Stretch) -> int:
 
 def steps_in(points: Stretch) -> list[int]:
     return [after.time - point.time for point, after in pairwise(points)]
-
-
-def days_of(points: Stretch) -> Any:
-    return numpy.array([point.time for point in points]) / DAY
 
 
 def stretches(points: Stretch, marked: int) -> list[Stretch]:

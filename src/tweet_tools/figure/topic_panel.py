@@ -13,10 +13,10 @@ from matplotlib.lines import Line2D
 from tweet_tools.figure.contents import LeadingTopic, Point
 from tweet_tools.figure.style import (
     CURVE,
-    DAY,
     OTHER_TOPICS,
     Lettering,
     Look,
+    days_of,
     label_of,
     letters_in,
     looks_of,
@@ -49,7 +49,7 @@ def topic_keys(topics: Sequence[LeadingTopic], lettering: Lettering) -> list[Lin
 
 
 def draw_topic_curves(axes: Axes, topics: Sequence[LeadingTopic], stretch: Sequence[Point]) -> None:
-    days = numpy.array([point.time for point in stretch]) / DAY
+    days = days_of(stretch)
     looks = looks_of(topics)
     for rank, topic in enumerate(topics):
         look = looks[topic.name]
