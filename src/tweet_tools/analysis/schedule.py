@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tweet_tools.analysis.lengths import HOUR, Length, Unit, length, step_length
-from tweet_tools.analysis.series import DEFAULT_WINDOW, tick_after
+from tweet_tools.analysis.series import tick_after, window_length
 from tweet_tools.analysis.zone import UTC, Zone, zone_named
 from tweet_tools.command.options import Once
 from tweet_tools.command.running import WrongCall
@@ -107,10 +107,11 @@ class Spacing:
         return self.every
 
     def window_for(self, step: Length) -> Length:
-        """Unless the user has chosen one, a window leaves no gap between ticks."""
+        """Return the user's window, or else the script's default for this step."""
         if self.window:
             return self.window
-        return step if step.seconds > DEFAULT_WINDOW else Length(DEFAULT_WINDOW)
+        seconds = window_length(None, step.seconds)
+        return step if seconds == step.seconds else Length(seconds)  # A month stays a month.
 
     def schedule(self, step: Length) -> Schedule:
         return Schedule(step, self.window_for(step), self.zone)
