@@ -11,9 +11,16 @@ import companion_races
 import growth_races
 import script_races
 import store_races
+import table_races
 from timing import race, twin_of
 
-RACES = script_races.RACES | companion_races.RACES | growth_races.RACES | store_races.RACES
+RACES = {
+    **script_races.RACES,
+    **table_races.RACES,
+    **companion_races.RACES,
+    **growth_races.RACES,
+    **store_races.RACES,
+}
 
 
 def main() -> None:
@@ -24,6 +31,7 @@ def main() -> None:
     add("--seed", type=int, default=1)
     add("--rounds", type=int, default=3)
     add("--real", type=Path, metavar="FILE", help="v1.1 tweets to repeat in place of invented ones")
+    add("--real-table", type=Path, metavar="CSV", help="with the invented table's columns")
     add("--peer", action="append", default=[], metavar="COMMAND", help="is run as COMMAND IN OUT")
     add("--against", type=Path, metavar="CHECKOUT", help="also time that checkout's commands")
     args = parser.parse_args()
@@ -31,7 +39,9 @@ def main() -> None:
     if unknown := set(names) - set(RACES):
         parser.error(f"no such race: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory(prefix="degree-bench-") as scratch:
-        track = script_races.Track(Path(scratch), args.scale, args.seed, args.real, args.peer)
+        track = script_races.Track(
+            Path(scratch), args.scale, args.seed, args.real, args.real_table, args.peer
+        )
         for name in names:
             for title, entries, *repeat in RACES[name](track):
                 ours, theirs = script_races.SCRIPT.parent, args.against and args.against / "src"

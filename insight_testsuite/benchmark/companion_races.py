@@ -1,12 +1,9 @@
-"""The races of other tools' files, the table, the picture and the cleaner."""
+"""The races of the table, the picture and the cleaner."""
 
-import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
-import invent
-from script_races import HERE, PROJECT, SCRIPT, Races, Track, size
+from script_races import PROJECT, SCRIPT, Races, Track, size
 from timing import Entry, shell
 
 NOTEBOOK = """
@@ -22,12 +19,6 @@ from hashtag_trends import tweets
 with open(sys.argv[2], "w") as out:
     print(pandas.DataFrame(tweets(sys.argv[1])).shape, file=out)
 """
-# In a process of its own, whose memory would otherwise count for those that the benchmark starts.
-TO_WORKBOOK = """
-import sys, pandas
-frame = pandas.read_csv(sys.argv[1], dtype={"id": str}, parse_dates=["created_at"])
-frame.to_excel(sys.argv[2], index=False)
-"""
 
 
 def command(name: str, module: str, out: Path, *args: object) -> Entry:
@@ -41,40 +32,6 @@ def table_of(track: Track, name: str, source: object, *options: object) -> Entry
 def in_python(track: Track, name: str, code: str, source: Path) -> Entry:
     words = shell(sys.executable, "-c", code, source, track.out)
     return Entry(name, f"PYTHONPATH={shell(SCRIPT.parent)} {words}", track.out)
-
-
-def against_pandas(track: Track, source: Path) -> list[Entry]:
-    pandas = shell(sys.executable, HERE / "pandas_series.py", source, track.out)
-    return [
-        Entry("pandas", pandas, track.out),
-        track.ours("`--every 10m`", source, "--every", "10m"),
-        table_of(track, "`hashtag-trends --every 10m`", source, "--every", "10m"),
-    ]
-
-
-def invented_csv(track: Track, tweets: int) -> Path:
-    return invent.save(track.folder / "tweets.csv", invent.table(track.seed), most=tweets + 1)
-
-
-def tables(track: Track) -> Races:
-    for tweets in (int(track.scale * 1e6), int(track.scale * 1e5)):
-        source = invented_csv(track, tweets)
-        piped = track.ours("on a pipe", "-", "--every", "10m", feed=shell("cat", source) + " | ")
-        yield f"a CSV of {tweets:,} tweets, {size(source)}", [*against_pandas(track, source), piped]
-
-
-def containers(track: Track) -> Races:
-    tweets = int(track.scale * 1e6)
-    zipped = track.folder / "tweets.zip"
-    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.write(invented_csv(track, tweets), "tweets.csv")
-    yield f"a zip of {tweets:,} tweets, {size(zipped)}", against_pandas(track, zipped)
-    for tweets in (int(track.scale * 1e5), int(track.scale * 1e3)):
-        workbook = track.folder / "tweets.xlsx"
-        subprocess.run(
-            [sys.executable, "-c", TO_WORKBOOK, invented_csv(track, tweets), workbook], check=True
-        )
-        yield f"a workbook of {tweets:,} tweets, {size(workbook)}", against_pandas(track, workbook)
 
 
 def trends(track: Track) -> Races:
@@ -108,7 +65,7 @@ def who_and_what(track: Track) -> Races:
     stream = track.tweets
     yield f"who and what in a stream, {size(stream)}", [track.loop(stream), *entries(stream)]
     tweets = int(track.scale * 1e6)
-    table = invented_csv(track, tweets)
+    table = track.csv_of(tweets)
     yield f"who and what in a CSV of {tweets:,} tweets, {size(table)}", entries(table)
 
 
@@ -128,4 +85,4 @@ def companions(track: Track) -> Races:
     yield f"cleaner and picture, {size(track.tweets)}", entries
 
 
-RACES = {race.__name__: race for race in (tables, containers, trends, who_and_what, companions)}
+RACES = {race.__name__: race for race in (trends, who_and_what, companions)}

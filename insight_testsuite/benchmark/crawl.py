@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas
 
 import invent
+import prose
 from invent import Json
 
 NAN = float("nan")
@@ -14,7 +15,7 @@ METRICS = ("retweet", "reply", "like", "quote", "impression")
 
 
 def user_id(rng: random.Random) -> str:
-    return str((invent.log_uniform(rng, 10**6) + rng.randrange(300)) * 1_000_003 % 2**31)
+    return str((prose.log_uniform(rng, 10**6) + rng.randrange(300)) * 1_000_003 % 2**31)
 
 
 def tweet(rng: random.Random, seconds: int) -> Json:
@@ -26,9 +27,9 @@ def tweet(rng: random.Random, seconds: int) -> Json:
         "id": number,
         "edit_history_tweets": [number],
         "referenced_tweets": NAN,
-        "text": invent.some_text(rng, invent.some_tags(rng)),
+        "text": prose.some_text(rng, prose.some_tags(rng)),
         "author_id": user_id(rng),
-        **{f"public_metrics.{name}_count": invent.log_uniform(rng, 999) for name in METRICS},
+        **{f"public_metrics.{name}_count": prose.log_uniform(rng, 999) for name in METRICS},
         "in_reply_to_user_id": NAN,
     }
 

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import count
 
 import invent
+import prose
 from invent import Json
 from script_races import PROJECT, SCRIPT, Races, Track, size
 from timing import Entry, shell
@@ -21,11 +22,11 @@ def bare_tweets(seed: int) -> Iterator[tuple[Json, list[str]]]:
     """Yield tweets without entities, each with its hashtags."""
     rng = random.Random(seed)
     for index in count():
-        tags = invent.some_tags(rng) if index >= WITHOUT_HASHTAGS else []
+        tags = prose.some_tags(rng) if index >= WITHOUT_HASHTAGS else []
         tweet = {
             "id": str(index + 1),
             "created_at": invent.iso_time(invent.START + index // 50),
-            "text": invent.some_text(rng, tags),
+            "text": prose.some_text(rng, tags),
         }
         yield tweet, tags
 
@@ -54,7 +55,7 @@ def day_first(seed: int) -> Iterator[bytes]:
     yield b"date,text\n"
     for index, (tweet, _) in enumerate(bare_tweets(seed)):
         spelt = time.strftime("%d/%m/%Y %H:%M:%S", time.gmtime(NEW_YEAR + 10 * index))
-        yield f"{spelt},{tweet['text']}\n".encode()
+        yield invent.csv_line([spelt, tweet["text"]])
 
 
 def empty_lines(seed: int) -> Iterator[bytes]:

@@ -1,18 +1,21 @@
 """Seeded, invented tweets in the shapes that the APIs send."""
 
+import csv
+import io
 import json
 import random
 import time
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
+from prose import as_retweet, log_uniform, some_biography, some_name, some_tags, some_text
+
 Json = dict[str, Any]
 START = 1_458_841_870
-WORDS = (
-    "the a of night city train rain coffee match vote music new today again café 東京 🙂".split()
-)
+FIRST_MILLISECOND = 1_288_834_974_657  # Of ids.
 COLOURS = ("background", "link", "sidebar_border", "sidebar_fill", "text")
 
 
@@ -28,20 +31,6 @@ def line(record: Json) -> bytes:
     return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
 
-def log_uniform(rng: random.Random, limit: int) -> int:
-    return int(limit ** rng.random())
-
-
-def some_tags(rng: random.Random) -> list[str]:
-    """About one tweet in eight has two or more."""
-    number = rng.choices(range(7), [76, 12, 6, 3, 1.5, 1, 0.5])[0]
-    return list(dict.fromkeys(f"tag{log_uniform(rng, 50_000)}" for _ in range(number)))
-
-
-def some_text(rng: random.Random, tags: list[str]) -> str:
-    return " ".join(rng.choices(WORDS, k=rng.randint(6, 18)) + ["#" + tag for tag in tags])
-
-
 def v1_user(rng: random.Random) -> Json:
     number = log_uniform(rng, 10**6)
     picture = f"pictures.example.com/profile_images/{number:018}/portrait_normal.jpg"
@@ -54,7 +43,7 @@ def v1_user(rng: random.Random) -> Json:
         "name": f"User {number}",
         "screen_name": f"user{number}",
         "location": "Somewhere",
-        "description": some_text(rng, []),
+        "description": some_biography(rng),
         **{f"{name}_count": rng.randrange(9999) for name in counts},
         **dict.fromkeys(flags.split(), False),
         **dict.fromkeys("url utc_offset time_zone following notifications".split()),
@@ -146,18 +135,41 @@ def pages(seed: int) -> Iterator[bytes]:
         yield line({"data": data, "includes": {"tweets": originals, "users": users}, "meta": {}})
 
 
-def table(seed: int, rate: float = 10) -> Iterator[bytes]:
-    """A CSV as people scrape one: newest first, 300 bytes a row, hashtags only in the text."""
+def table_rows(seed: int, rate: float = 10) -> Iterator[Json]:
+    """Rows as people scrape them: newest first, a third retweets, hashtags only in the text."""
     rng = random.Random(seed)
-    yield b"id,created_at,username,text,lang,source,url,likes,retweets,location\n"
+    retweets: deque[str] = deque(maxlen=5000)  # Of the latest tweets, which others may repeat.
     for index in count():
-        seconds, user = START - int(index / rate), f"user{log_uniform(rng, 10**6)}"
-        number = seconds << 28 | rng.getrandbits(28)
-        text = f"{some_text(rng, [])}, {some_text(rng, some_tags(rng))}"
-        text += rng.choice(["", "", ' ""so""', "\nmore", " https://example.com/abcdefghij"])
-        link, stamp = f"https://example.com/{user}/status/{number}", iso_time(seconds)[:19]
-        cells = number, stamp.replace("T", " "), user, f'"{text}"', "en", "A phone", link
-        yield ",".join(map(str, [*cells, rng.randrange(99), 0, "Somewhere\n"])).encode()
+        milliseconds = 1000 * START - int(1000 * index / rate)
+        author = some_name(rng)
+        if retweets and rng.random() < 1 / 3:
+            text = retweets[-log_uniform(rng, len(retweets))]
+        else:
+            text = some_text(rng, some_tags(rng))
+            retweets.append(as_retweet(author, text))
+        yield {
+            "id": (milliseconds - FIRST_MILLISECOND) << 22 | rng.getrandbits(22),
+            "created_at": time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(milliseconds // 1000)),
+            "username": author,
+            "text": text,
+            "lang": rng.choice(["en", "en", "es", "ja"]),
+            "description": some_biography(rng),
+            "location": rng.choice(["", "Somewhere", "Elsewhere, far away"]),
+            "likes": rng.randrange(99),
+        }
+
+
+def csv_line(cells: Iterable[object]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(cells)
+    return text.getvalue().encode()
+
+
+def table(seed: int) -> Iterator[bytes]:
+    for index, row in enumerate(table_rows(seed)):
+        if index == 0:
+            yield csv_line(row.keys())
+        yield csv_line(row.values())
 
 
 def repeated(sample: Path, rate: float = 50) -> Iterator[bytes]:

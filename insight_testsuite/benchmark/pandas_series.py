@@ -1,4 +1,4 @@
-"""The baseline for a table: what a researcher would write in pandas. IN OUT."""
+"""The baseline for the degree of a table: what a researcher would write in pandas. IN OUT."""
 
 import sys
 from itertools import combinations
@@ -6,10 +6,9 @@ from itertools import combinations
 import networkx
 import pandas
 
-if sys.argv[1].endswith(".xlsx"):
-    frame = pandas.read_excel(sys.argv[1], engine="calamine")
-else:
-    frame = pandas.read_csv(sys.argv[1])
+from pandas_files import read
+
+frame = read(sys.argv[1])
 frame["tick"] = pandas.to_datetime(frame["created_at"]).dt.floor("10min")
 frame["tags"] = frame["text"].str.findall(r"#(\w+)")
 with open(sys.argv[2], "w") as out:

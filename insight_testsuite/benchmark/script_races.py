@@ -1,5 +1,6 @@
 """The races of the main script."""
 
+import csv
 import gzip
 import shutil
 import subprocess
@@ -42,6 +43,7 @@ class Track:
     scale: float
     seed: int
     real: Path | None
+    real_table: Path | None
     peers: list[str]
 
     def lines(self, rate: float = 50) -> Iterator[bytes]:
@@ -54,6 +56,16 @@ class Track:
     @cached_property
     def tenth(self) -> Path:
         return invent.save(self.folder / "tenth.txt", self.lines(), self.scale * 1e8)
+
+    def csv_of(self, tweets: int) -> Path:
+        """Return a CSV with so many rows under its header."""
+        path = self.folder / f"{tweets}.csv"
+        if path.exists():
+            return path
+        if not self.real_table:
+            return invent.save(path, invent.table(self.seed), most=tweets + 1)
+        with open(self.real_table, encoding="utf-8", newline="") as file:
+            return invent.save(path, map(invent.csv_line, csv.reader(file)), most=tweets + 1)
 
     @property
     def out(self) -> Path:
