@@ -104,6 +104,13 @@ class HashtagWindow:
             for tags in self._tweets.pop(expired):
                 self._undo(expired, tags)
 
+    def clear(self) -> None:
+        """Undo all tweets at once, which is quicker than one by one. The clock stays."""
+        self.graph.clear()
+        self.edges = 0
+        self._tweets.clear()
+        self._times.clear()
+
     def _join(self, time: int, tags: Tags) -> None:
         if time not in self._tweets:
             self._tweets[time] = []
@@ -148,6 +155,7 @@ def format_degree(nodes: int, edges: int) -> str:
 
 END_OF_TIME = 7_258_118_400  # The year 2200.
 MAX_HASHTAGS = 500  # In one tweet, whose edges grow with the square of that number.
+TOO_MANY_HASHTAGS = f"over {MAX_HASHTAGS} distinct hashtags"
 MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 MONTHS = {name: number for number, name in enumerate(MONTH_NAMES, 1)}
 SECONDS = {f":{second:02}": second for second in range(60)}
@@ -230,7 +238,7 @@ def hashtags(tweet: Json, find: Callable[[Json], Tags | None] = listed_hashtags)
 
 def check_hashtag_limit(tags: Tags) -> None:
     if len(tags) > MAX_HASHTAGS:
-        raise Damaged(f"over {MAX_HASHTAGS} distinct hashtags")
+        raise Damaged(TOO_MANY_HASHTAGS)
 
 
 # Reading the stream.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import islice
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -40,6 +41,7 @@ class Batch:
     rejected: int = 0  # Of that damage: tweets that were read, but that `extract` would not take;
     bad_rows: int = 0  # and rows of a table that could not be read.
     notices: int = 0
+    left_out: int = 0  # Tweets that have no row; see `keep_only_edges`.
     remarks: list[Remark] = field(default_factory=list)
     # The rest is about their file.
     sheet: str = ""  # Of a workbook that has several. Each counts as a file.
@@ -52,7 +54,22 @@ class Batch:
 
     @property
     def tweets(self) -> int:
-        return len(self.rows)
+        return len(self.rows) + self.left_out
+
+    def keep_only_edges(self) -> None:
+        """Leave out most rows, before they are sent and sorted. Once in order, a row without edges
+        matters only as the first or the last, or as the sign that there were hashtags at all."""
+        rows = self.rows
+        if not rows or self.damage:  # Each fault counts the rows before it.
+            return
+        landmarks = {
+            min(rows, key=time_of),
+            max(rows, key=time_of),
+            *islice(filter(tags_of, rows), 1),
+        }
+        self.rows = [row for row in rows if len(tags_of(row)) > 1]
+        self.rows += [row for row in landmarks if len(tags_of(row)) < 2]
+        self.left_out = len(rows) - len(self.rows)
 
     def add_fault(self, line: int, cause: object) -> None:
         self.damage.append(Fault(line, self.tweets, str(cause)))

@@ -94,6 +94,8 @@ def read(source: Source, description: Description, parser: Parser) -> Iterator[B
     layout = description.layout
     with naming(source.name):
         for batch in layout.read(source, parser):
+            if parser.only_edges and layout.is_collection:
+                batch.keep_only_edges()
             batch.file_start = description.start
             batch.is_collection = layout.is_collection
             if layout.seems_other:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from heapq import heappop, heappush
 from itertools import count
@@ -30,9 +30,15 @@ def arrange(batches: Iterable[tuple[str, Batch]], plan: Plan, tally: Tally) -> I
     if collected:
         tally.note("The tweets were taken in time order; --order file keeps the file's.")
     collected.sort(key=time_of)
-    for rows in (merger.rest(), collected):
-        for start in range(0, len(rows), AT_ONCE):
-            yield rows[start : start + AT_ONCE]
+    waiting = deque([*in_lists(merger.rest()), *in_lists(collected)])
+    collected.clear()  # So that each list's memory is free once the caller is done with it.
+    while waiting:
+        yield waiting.popleft()
+
+
+def in_lists(rows: list[Row]) -> Iterator[list[Row]]:
+    for start in range(0, len(rows), AT_ONCE):
+        yield rows[start : start + AT_ONCE]
 
 
 class Merger:

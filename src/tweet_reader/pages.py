@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import repeat
+from itertools import compress, count
 from operator import itemgetter
 from typing import Any
 
-from average_degree import MAX_HASHTAGS, Damaged, Json
+from average_degree import MAX_HASHTAGS, TOO_MANY_HASHTAGS, Damaged, Json
 from tweet_reader.batch import Batch, Remark
-from tweet_reader.fields.cells import BadCell, is_blank
+from tweet_reader.fields.cells import BadCell
 from tweet_reader.fields.conventions import Conventions
 from tweet_reader.fields.date_order import DateOrder
 from tweet_reader.fields.evidence import Evidence
-from tweet_reader.fields.hashtags import listed_tags, texts_that_add, with_written_tags
+from tweet_reader.fields.hashtags import Listed
 from tweet_reader.fields.iso_time import format_time
 from tweet_reader.fields.page import Page
-from tweet_reader.fields.roles import first_filled
 from tweet_reader.fields.time_column import TimeColumn
 from tweet_reader.fields.times import Times
 from tweet_reader.fields.timing import GRAINS
-from tweet_reader.fields.tweets import TweetMaker
+from tweet_reader.fields.tweet_columns import TweetColumns
+from tweet_reader.fields.tweets import tweets_in
 from tweet_reader.parser import Parser
 from tweet_reader.raw.json_text import Numbered
 
@@ -33,8 +34,6 @@ SHOWN_ROLES = {
     "language": ["language"],
     "retweet": ["original", "original_id", "references", "reposter_id", "retweet"],
 }
-# With these, a row's hashtags may be its original's.
-HOLD_ORIGINALS = ["original", "original_hashtags", "original_text", "referred_text", "references"]
 OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
 ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
 spelt_time = lru_cache(maxsize=4096)(format_time)
@@ -45,15 +44,22 @@ def batch_of(
 ) -> Batch:
     """Read a page that the evidence settles."""
     times, ids_gave_offsets = column.in_utc(evidence.date_order)
-    tags = None
-    if not (parser.needs_tweets or page.bad_lines or None in times):
-        tags = hashtags_alone(page, conventions)
-    if tags:
-        rows: list[Any] = list(zip(times, tags, repeat(None)))
-        batch = Batch(rows)
+    table = TweetColumns(
+        columns=evidence.without_false_cells(page).columns,
+        roles=page.roles,
+        records=page.records or [{}] * len(page),
+        reads_text=conventions.reads_text,
+        tells_of_retweets=conventions.tells_of_retweets,
+    )
+    hashtags = table.hashtags()
+    damage = damaged_rows(times, column.texts, hashtags)
+    values = values_without_tweets(table, parser)
+    if values is None:
+        tweets = map(with_time, tweets_in(table), times)
+        batch = parser.take(in_order(page, tweets, damage))
     else:
-        page = evidence.without_false_cells(page)
-        batch = parser.take(records_of(page, times, column.texts, conventions))
+        tags = [some or () for some in hashtags]
+        batch = batch_of_rows(page, list(zip(times, tags, values, strict=True)), damage)
     batch.notices += page.notices
     batch.bad_rows = len(batch.damage) - batch.rejected
     if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
@@ -69,44 +75,51 @@ def batch_of(
     return batch
 
 
-def hashtags_alone(page: Page, conventions: Conventions) -> list[Any] | None:
-    """Return each row's hashtags without making tweets, which is much quicker. Return None if an
-    original may have better ones, or if a row is damaged."""
-    fields = [name for role in HOLD_ORIGINALS for name in page.roles.get(role, ())]
-    if not all(map(is_blank, first_filled(page.columns, fields))):
-        return None
-    listed = listed_tags(page.columns, page.roles.get("hashtags", ()), len(page))
-    if BadCell in set(map(type, listed)):
-        return None
-    if conventions.reads_text:
-        listed = with_written_tags(listed, texts_that_add(page.columns, page.roles, listed))
-    tags: list[Any] = [some or () for some in listed]
-    return tags if max(map(len, tags), default=0) <= MAX_HASHTAGS else None
+def values_without_tweets(table: TweetColumns, parser: Parser) -> Iterable[Any] | None:
+    """Return each row's third value, or None if only whole tweets can give it."""
+    if not parser.needs_tweets:
+        return [None] * len(table.records)
+    if parser.extract_all and not table.has_reposters:
+        return parser.extract_all(table)
+    return None
 
 
-def records_of(
-    page: Page, times: Times, time_texts: list[str], conventions: Conventions
-) -> list[Numbered]:
-    """Return a page's tweets and its damage, in the order of their lines."""
-    maker = TweetMaker(
-        page.columns,
-        page.roles,
-        records=page.records or [{}] * len(page),
-        reads_text=conventions.reads_text,
-        tells_of_retweets=conventions.tells_of_retweets,
-    )
-    records: list[Numbered] = [(number, Damaged(cause)) for number, cause in page.bad_lines]
-    records += zip(page.numbers, map(with_time, maker.tweets(), times, time_texts), strict=True)
-    return sorted(records, key=itemgetter(0))
-
-
-def with_time(tweet: Json | BadCell, time: int | None, time_text: str) -> Json | Damaged:
-    if time is None:
+def damaged_rows(times: Times, time_texts: list[str], hashtags: list[Listed]) -> dict[int, Damaged]:
+    damage = {}
+    for row in compress(count(), hashtags):
+        tags = hashtags[row]
+        if isinstance(tags, BadCell):
+            damage[row] = Damaged(f"its hashtags are {tags}")
+        elif tags and len(tags) > MAX_HASHTAGS:
+            damage[row] = Damaged(TOO_MANY_HASHTAGS)
+    for row in [row for row, time in enumerate(times) if time is None]:
         cure = "see --time-format, --column time=NAME and --column offset=NAME"
-        return Damaged(f"no readable time in {time_text!a:.50}; {cure}")
-    if isinstance(tweet, BadCell):
-        return Damaged(f"its hashtags are {tweet}")
-    tweet["created_at"] = spelt_time(time)
+        damage[row] = Damaged(f"no readable time in {time_texts[row]!a:.50}; {cure}")
+    return damage
+
+
+def in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> list[Numbered]:
+    """Return each row's item or its damage, with the page's bad lines, in the order of lines."""
+    numbered: list[Numbered] = [(number, Damaged(cause)) for number, cause in page.bad_lines]
+    numbered += zip(page.numbers, map(damage.get, count(), items), strict=True)
+    return sorted(numbered, key=itemgetter(0))
+
+
+def batch_of_rows(page: Page, rows: list[Any], damage: dict[int, Damaged]) -> Batch:
+    if not damage and not page.bad_lines:
+        return Batch(rows)
+    batch = Batch()
+    for number, item in in_order(page, rows, damage):
+        if isinstance(item, Damaged):
+            batch.add_fault(number, item)
+        else:
+            batch.rows.append(item)
+    return batch
+
+
+def with_time(tweet: Json, time: int | None) -> Json:
+    if time is not None:  # Or else its row is damaged.
+        tweet["created_at"] = spelt_time(time)
     return tweet
 
 

@@ -13,7 +13,11 @@ from tweet_reader.fields.written_entities import add_written_entities
 from tweet_reader.repeats import Sameness
 
 if TYPE_CHECKING:
+    from tweet_reader.fields.tweet_columns import TweetColumns
     from tweet_reader.raw.json_text import Numbered
+
+# A tweet's id, its author's id, and its author's name. Every tweet has one, so it is a bare tuple.
+Byline = tuple[str | None, str | None, str | None]
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,11 @@ class Parser:
     columns: Sequence[str] = ()  # For other tools' files: each ROLE=NAME,
     time_format: str | None = None  # and how times are spelt.
     sameness: Sameness | None = None  # If given, it tells the tweets that an earlier file had.
+    # If given, it makes the values of `extract` for some rows of a table, which then need not
+    # become tweets. That takes a third of the time.
+    extract_all: Callable[[TweetColumns], Iterable[Any]] | None = None
+    # Whether a collection's rows may be left out where they cannot change a series of degrees.
+    only_edges: bool = False
 
     @property
     def needs_tweets(self) -> bool:

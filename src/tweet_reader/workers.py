@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import signal
 import sys
 from collections.abc import Iterator
@@ -82,16 +83,19 @@ def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Conne
             relay.send(in_groups(read_part(part, parser)), pipe.send)
 
 
-def in_groups(batches: Iterator[Batch]) -> Iterator[list[Batch]]:
-    for first in batches:
-        yield [first, *islice(batches, AT_ONCE - 1)]
+def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
+    """Each batch is pickled apart, because pickle takes twice as long for one large list."""
+    pickled = map(pickle.dumps, batches)
+    for first in pickled:
+        yield [first, *islice(pickled, AT_ONCE - 1)]
 
 
 def received(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
     """The parts were dealt out in turn, so the workers are asked in turn."""
     resume_at = None
     for part, pipe in zip(parts, cycle(pipes)):
-        batches: Iterator[Batch] = chain.from_iterable(relay.receive(partial(next_message, pipe)))
+        groups = relay.receive(partial(next_message, pipe))
+        batches: Iterator[Batch] = map(pickle.loads, chain.from_iterable(groups))
         if resume_at is not None:  # Its worker has started inside a record, so read it here.
             assert part.span and part.description
             discard(pipe)

@@ -2,11 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from average_degree import Json
-from tweet_reader.fields.cells import as_id, as_object, is_blank
+from tweet_reader.fields.cells import LONGEST_BLANK_WORD, as_id, as_object, is_blank
 from tweet_reader.fields.roles import find_roles
+
+
+class Accounts(NamedTuple):
+    """Each list has an item for each row."""
+
+    ids: list[str | None]
+    names: list[str | None]
+
+
+def accounts_in(cells: list[Any], ids: list[str | None]) -> Accounts:
+    """Return the id and the name that `user_of` gives each row, but spare most rows that call."""
+    accounts = Accounts(ids.copy(), cells.copy())
+    for row, cell in enumerate(cells):
+        is_word = type(cell) is str and cell.isidentifier()
+        is_plain_name = is_word and len(cell) > LONGEST_BLANK_WORD and cell[0] != "x"  # Or an id.
+        if not is_plain_name and cell is not None:
+            user = user_of(cell, ids[row]) or {}
+            accounts.ids[row] = user.get("id")
+            accounts.names[row] = user.get("screen_name")
+    return accounts
 
 
 def user_of(cell: Any, number: str | None) -> Json | None:

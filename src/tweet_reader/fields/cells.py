@@ -7,21 +7,28 @@ import json
 import re
 import warnings
 from contextlib import suppress
+from itertools import repeat
 from typing import Any
 
 from average_degree import Json
 
 Columns = dict[str, list[Any]]  # The cells of some rows, under each field's name.
 BLANK = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "\\n", "false"}
+LONGEST_BLANK_WORD = max(map(len, BLANK))
 NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 # R and spreadsheet users guard ids as x123, '123 or ="123". pandas makes 123.0 of them.
 GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?"?""")
 LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
+ENCODED = ("b'", 'b"', "{'", '{"')  # How a text starts that Python has encoded, or a whole tweet.
 FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
 
 
 class BadCell(ValueError):
     """A cell spoils its row."""
+
+
+class TextCells(list[str]):
+    """A column that is known to hold only text, as a CSV file's does. Looking would take time."""
 
 
 def is_blank(cell: Any) -> bool:
@@ -32,7 +39,15 @@ def is_blank(cell: Any) -> bool:
 
 
 def are_all_text(cells: list[Any]) -> bool:
-    return set(map(type, cells)) <= {str}
+    return type(cells) is TextCells or set(map(type, cells)) <= {str}
+
+
+def without_blanks(cells: list[Any]) -> list[Any]:
+    """Return None for each blank cell. Equal texts become one object, which is quick to send."""
+    if not are_all_text(cells):
+        return [None if is_blank(cell) else cell for cell in cells]
+    filled = {cell: cell for cell in set(cells) if not is_blank(cell)}
+    return list(map(filled.get, cells))
 
 
 def structure(cell: str) -> Any:
@@ -130,7 +145,7 @@ def as_ids(cells: list[Any]) -> list[str | None]:
 def as_text(cell: Any) -> str | None:
     """Return the text in a cell, which may be Python's encoded text, or a whole tweet."""
     if type(cell) is str:
-        if cell.startswith(("b'", 'b"', "{'", '{"')):
+        if cell.startswith(ENCODED):
             return text_within(cell)
         return cell
     if type(cell) is dict:
@@ -139,6 +154,12 @@ def as_text(cell: Any) -> str | None:
             if type(text) is str:
                 return text
     return None
+
+
+def as_texts(cells: list[Any]) -> list[str | None]:
+    if are_all_text(cells) and not any(map(str.startswith, cells, repeat(ENCODED))):
+        return cells
+    return list(map(as_text, cells))
 
 
 def text_within(cell: str) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from average_degree import Json
-from tweet_reader.fields.cells import BadCell, Columns, as_id, as_list, as_object, is_blank
+from tweet_reader.fields.cells import Columns, as_id, as_list, as_object, without_blanks
 from tweet_reader.fields.names import DETAIL_NAMES
 from tweet_reader.fields.roles import Roles, first_filled
 
@@ -14,14 +14,12 @@ KEYS = {role: role for role in DETAIL_NAMES} | {"references": "referenced_tweets
 LONGEST_COUNT = 18  # Digits.
 
 
-def add_details(tweets: list[Json | BadCell], columns: Columns, roles: Roles) -> None:
+def add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
     """Give each row's tweet its details, under the APIs' keys."""
     for role in filter(roles.__contains__, KEYS):
         holder, _, key = KEYS[role].rpartition(".")
         values = values_of(key, first_filled(columns, roles[role]))
         for tweet, value in zip(tweets, values, strict=True):
-            if isinstance(tweet, BadCell):
-                continue
             if not holder:
                 tweet[key] = value
             elif tweet[holder] and value is not None:
@@ -29,7 +27,7 @@ def add_details(tweets: list[Json | BadCell], columns: Columns, roles: Roles) ->
 
 
 def values_of(key: str, cells: list[Any]) -> list[Any]:
-    cells = [None if is_blank(cell) else cell for cell in cells]
+    cells = without_blanks(cells)
     if key in LINKS:
         return [as_id(cell) if cell else None for cell in cells]
     if key.endswith("_count"):

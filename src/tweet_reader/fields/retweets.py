@@ -9,7 +9,7 @@ from average_degree import Json
 from tweet_reader.fields.cells import Columns, as_list, as_object, is_blank
 from tweet_reader.fields.nested import dig
 from tweet_reader.fields.roles import Roles, first_filled
-from tweet_reader.fields.text import retweeted_name
+from tweet_reader.fields.text import RETWEET
 
 YES = {"true", "t", "yes", "1", "1.0", "retweet", "retweeted", "repost", "reposted", "rt"}
 NO = {"0", "0.0", "no", "[]"}
@@ -22,14 +22,16 @@ def unknown_original() -> Json:
     return {"id": None}
 
 
-def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> list[Json | None]:
-    """Return what each row retweets, as a record of its own, or None."""
-    originals: list[Json | None] = [None] * len(texts)
-    if "original" in roles:
-        originals = list(map(original_in, first_filled(columns, roles["original"])))
+def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> dict[int, Json]:
+    """Return by row what each retweet repeats, as a record of its own."""
+    originals: dict[int, Json] = {}
+    for row, cell in enumerate(first_filled(columns, roles.get("original", ()))):
+        original = original_in(cell)
+        if original:
+            originals[row] = original
 
     def add_field(row: int, name: str, value: Any) -> None:
-        originals[row] = {name: value} | (originals[row] or {})
+        originals[row] = {name: value} | originals.get(row, {})
 
     def add_fields(prefix: str, rows: Container[int]) -> None:
         for role in ORIGINALS_FIELDS:
@@ -43,13 +45,17 @@ def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> lis
     for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):
         for link in map(dig, as_list(cell)):
             if link.get("type") == "retweeted":
-                originals[row] = originals[row] or link
+                originals.setdefault(row, link)
     for row in flagged:
-        originals[row] = originals[row] or unknown_original()
+        originals.setdefault(row, unknown_original())
     for row, text in enumerate(texts):
-        author = retweeted_name(text) if text else None
-        if author and not any((originals[row] or {}).values()):
-            add_field(row, "author", author)
+        match = RETWEET.match(text) if text else None
+        if not match:
+            continue
+        if row not in originals:
+            originals[row] = {"author": match[1]}
+        elif not any(originals[row].values()):
+            add_field(row, "author", match[1])
     return originals
 
 

@@ -17,6 +17,8 @@ HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 IN_WORD = (
     "\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"
 )
+# A hashtag that is a word of its own and starts with a to z. No rule below can change it.
+PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z]\w*)[,.:;!?]*(?!\S)")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
 
@@ -53,6 +55,13 @@ def find_hashtags(text: str) -> Tags:
     """
     if "#" not in text and "＃" not in text:
         return ()
+    plain = PLAIN_HASHTAG.findall(text)
+    if len(plain) == text.count("#") and "＃" not in text and "<" not in text:  # As in most texts.
+        return tuple(dict.fromkeys(plain))
+    return hashtags_by_all_rules(text)
+
+
+def hashtags_by_all_rules(text: str) -> Tags:
     text = as_written(text)
     if text.endswith("…"):
         text = text[:-1].removesuffix(cut_hashtag(text))

@@ -12,6 +12,7 @@ from typing import Any
 
 from average_degree import Damaged
 from tweet_reader.errors import Refusal
+from tweet_reader.fields.cells import TextCells
 from tweet_reader.fields.conventions import EXAMINED_ROWS, Conventions
 from tweet_reader.fields.page import BadLine, Page
 from tweet_reader.fields.roles import Roles, find_roles
@@ -59,7 +60,7 @@ class Grid:
         return "time" not in self.roles or any(is_time(time, self.time_format) for time in times)
 
     def new_page(self) -> Page:
-        return Page(columns={name: [] for name in self.taken or self.names})
+        return Page(columns={name: TextCells() for name in self.taken or self.names})
 
     def add_rows(self, page: Page, rows: Rows) -> None:
         table: list[Any] = rows.cells

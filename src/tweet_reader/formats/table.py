@@ -30,7 +30,7 @@ def conventions_for(first_rows: Columns, path: str, parser: Parser) -> Conventio
         raise NotTweets(OWN_TABLE)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
     choice = Choice(first_rows, constants, parser.columns, parser.time_format)
-    return choice.conventions(parser.schema)
+    return replace(choice.conventions(parser.schema), needs_tweets=parser.needs_tweets)
 
 
 def read_whole(pages: Iterable[Page], conventions: Conventions, parser: Parser) -> Iterator[Batch]:

@@ -35,10 +35,11 @@ codecs.register_error("as_windows_1252", as_windows_1252)
 
 
 def decoded(lines: list[bytes]) -> list[str]:
-    may_have_mark = max(lines, default=b"") >= BYTE_ORDER_MARK  # Joined files have one each.
-    if may_have_mark or b"\0" in b"".join(lines):
-        lines = [line.removeprefix(BYTE_ORDER_MARK).replace(b"\0", b" ") for line in lines]
-    return list(map(bytes.decode, lines, repeat("utf-8"), repeat("as_windows_1252")))
+    if b"\0" in b"".join(lines):
+        lines = [line.replace(b"\0", b" ") for line in lines]
+    # Joined files have a mark each.
+    unmarked = map(bytes.removeprefix, lines, repeat(BYTE_ORDER_MARK))
+    return list(map(bytes.decode, unmarked, repeat("utf-8"), repeat("as_windows_1252")))
 
 
 def ends_lines_with_cr(head: bytes) -> bool:
@@ -118,6 +119,8 @@ class Dialect(NamedTuple):
 
     def reader_from(self, lines: list[str], start: int) -> Any:
         """Return a reader of `lines[start:]`, without the cost of copying them."""
+        if start == 0:
+            return self.reader(lines)
         return self.reader(map(lines.__getitem__, range(start, len(lines))))
 
 
@@ -168,11 +171,12 @@ class Splitter:
         """Take rows until one does not parse, or has swallowed others with an open quote."""
         base = taken = rows.lines_taken
         reader = self.dialect.reader_from(lines, base)
-        found, starts = rows.cells, rows.starts
+        found, starts, width = rows.cells, rows.starts, self.width
         try:
             for cells in reader:
                 end = base + reader.line_num
-                if end > taken + 1 and self.has_swallowed_rows(cells, lines, taken, end):
+                is_doubtful = len(cells) != width or end - taken >= LONG_ROW
+                if is_doubtful and self.has_swallowed_rows(cells, lines, taken, end):
                     return
                 found.append(cells)
                 starts.append(first_number + taken)
@@ -205,6 +209,8 @@ class Splitter:
 
     def has_swallowed_rows(self, cells: Cells, lines: list[str], start: int, end: int) -> bool:
         """A valid row of the right width is taken as written, unless no tweet is as long."""
+        if end == start + 1:
+            return False
         if len(cells) != self.width and self.are_rows(lines[start + 1], lines[end - 1]):
             return True
         return self.runs_over_rows(lines, start, end)

@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from average_degree import Json
 from tweet_reader.fields.nested import objects
+from tweet_reader.parser import Byline
 from tweet_tools.analysis.voices import (
     KEYS,
     PARSER,
+    Original,
+    Packed,
     Tweet,
     as_handle,
-    author_of,
-    name_of,
-    packed_fields,
+    packed,
+    parts_in,
+    parts_of,
     retweeted_in,
 )
+
+if TYPE_CHECKING:
+    from tweet_reader.fields.tweet_columns import TweetColumns
 
 PAGE_KEYS = ("includes.users.id", "includes.users.username")
 NAMES_BY_ID = "names by id"  # The key under which a v2 page's `includes` keep them, once found.
@@ -34,28 +41,34 @@ def names_on_page(tweet: Json) -> dict[str | None, Any]:
     return names
 
 
-def authors_name(tweet: Json, on_page: dict[str | None, Any]) -> str | None:
-    name = name_of(tweet)
-    if not name and on_page:
-        name = on_page.get(author_of(tweet))
+def authors_name(byline: Byline, record: Json) -> str | None:
+    _, author_id, name = byline
+    if not name and record:
+        name = names_on_page(record).get(author_id)
     return str(name) if name else None
 
 
-def named_fields(tweet: Json) -> tuple[Any, ...]:
-    """Return `packed_fields`, and then a `Tweet`'s two names."""
-    on_page = names_on_page(tweet)
-    author_name = authors_name(tweet, on_page)
-    text = tweet.get("text") or tweet.get("full_text")
-    retweeted = retweeted_in(text)
-    original = tweet.get("retweeted_status")
-    if type(original) is dict:
-        voice_name = authors_name(original, on_page) or retweeted
+def named(record: Json, byline: Byline, original: Original, text: Any, language: Any) -> Packed:
+    """Return the fields of `packed`, and then a `Tweet`'s two names."""
+    author_name = authors_name(byline, record)
+    if type(original) is tuple:
+        voice_name = authors_name(original, record) or retweeted_in(text)
     else:
-        voice_name = retweeted or author_name
-    return *packed_fields(tweet), author_name, voice_name
+        voice_name = retweeted_in(text) or author_name
+    return packed(byline, original, text, language) + (author_name, voice_name)
 
 
-NAMING_PARSER = replace(PARSER, schema=(*KEYS, *PAGE_KEYS), extract=named_fields)
+def named_tweet(tweet: Json) -> Packed:
+    return named(tweet, *parts_of(tweet))
+
+
+def named_rows(table: TweetColumns) -> Iterable[Packed]:
+    return map(named, table.records, *parts_in(table))
+
+
+NAMING_PARSER = replace(
+    PARSER, schema=(*KEYS, *PAGE_KEYS), extract=named_tweet, extract_all=named_rows
+)
 
 
 def source_of(tweet: Tweet) -> str | None:

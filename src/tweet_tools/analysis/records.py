@@ -8,23 +8,40 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING
 
 from average_degree import Json
 from tweet_reader.fields.api_records import TEXT_KEYS, full_text
-from tweet_tools.analysis.accounts import NAMING_PARSER, Accounts, named_fields, source_of
+from tweet_tools.analysis.accounts import (
+    NAMING_PARSER,
+    Accounts,
+    named_rows,
+    named_tweet,
+    source_of,
+)
 from tweet_tools.analysis.filters import language_codes
-from tweet_tools.analysis.voices import Tweet
+from tweet_tools.analysis.voices import Packed, Tweet
 from tweet_tools.analysis.zone import Zone
 from tweet_tools.export.escaping import storable
 
+if TYPE_CHECKING:
+    from tweet_reader.fields.tweet_columns import TweetColumns
 
-def fields_with_text(tweet: Json) -> tuple[Any, ...]:
-    return *named_fields(tweet), full_text(tweet)
+
+def tweet_with_text(tweet: Json) -> Packed:
+    return *named_tweet(tweet), full_text(tweet)
+
+
+def rows_with_text(table: TweetColumns) -> Iterator[Packed]:
+    for fields, text in zip(named_rows(table), table.texts, strict=True):
+        yield *fields, text or ""
 
 
 TEXT_PARSER = replace(
-    NAMING_PARSER, schema=(*NAMING_PARSER.schema, *TEXT_KEYS), extract=fields_with_text
+    NAMING_PARSER,
+    schema=(*NAMING_PARSER.schema, *TEXT_KEYS),
+    extract=tweet_with_text,
+    extract_all=rows_with_text,
 )
 
 

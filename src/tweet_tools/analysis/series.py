@@ -52,8 +52,11 @@ def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Itera
         if tick is None:
             tick = tick_after(time, step)
         while tick <= time:
-            yield sample_at(tick, window)
-            tick = tick_after(tick if window.edges else time, step)  # An empty graph stays empty.
+            sample = sample_at(tick, window)
+            yield sample
+            tick = tick_after(tick if sample.edges else time, step)  # An empty graph stays empty.
+            if window.seconds <= step:  # None of its tweets will last until the next tick.
+                window.clear()
         if time != window.clock or len(tags) > 1:
             window.add(time, tags)
     if tick is not None:

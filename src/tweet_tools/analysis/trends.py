@@ -87,6 +87,8 @@ class Trends:
 
     def aim_after(self, time: int) -> None:
         self.span = self.schedule.span_after(time)
+        if self.span.start >= self.tick:  # None of the graph's tweets will be in that window.
+            self.window.clear()
         self.tick = self.span.end
         self.window.seconds = self.span.end - self.span.start  # Months differ, and some days.
 
@@ -100,7 +102,7 @@ class Trends:
             self.first = time
         if time >= self.span.earlier_start:
             self.fresh.append(tweet)
-        if tweet.author:
+        if not self.has_authors and tweet.author:
             self.has_authors = True
 
     def close_tick(self) -> Iterator[int]:

@@ -9,19 +9,26 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from average_degree import Json, Tags
 from tweet_reader.batch import Row
 from tweet_reader.fields.text import retweeted_name
-from tweet_reader.parser import Parser
+from tweet_reader.parser import Byline, Parser
 from tweet_reader.repeats import Sameness
+
+if TYPE_CHECKING:
+    from tweet_reader.fields.tweet_columns import TweetColumns
 
 AUTHOR_KEYS = ("user.id", "user.id_str", "user.screen_name", "author.id", "author.username")
 KEYS = ("id", "id_str", "author_id", "lang", "text", "full_text", *AUTHOR_KEYS)
 # An author's id; "@" and a name; "#" and an original's id; or a number, for a voice of its own.
 Voice = str | int
+# A retweet's original; or False, for a tweet that is surely none; or None, where nothing tells.
+Original = Byline | bool | None
+# Some fields of a `Tweet`. A bare tuple leaves a worker several times as fast as any record.
+Packed = tuple[Any, ...]
 
 
 @dataclass(slots=True)
@@ -57,28 +64,39 @@ def as_handle(name: object) -> str | None:
     return f"@{name}".lower() if name else None
 
 
-def name_of(tweet: Json) -> Any:
+def byline_of(tweet: Json) -> Byline:
+    author_id = tweet.get("author_id")
+    name = None
     user = tweet.get("user") or tweet.get("author")
-    if type(user) is not dict:
-        return None
-    return user.get("screen_name") or user.get("username")
+    if type(user) is dict:
+        author_id = author_id or id_of(user)
+        name = user.get("screen_name") or user.get("username")
+    return id_of(tweet), str(author_id) if author_id else None, name
 
 
-def author_of(tweet: Json) -> str | None:
-    number = tweet.get("author_id")
-    if number:
-        return str(number)
-    user = tweet.get("user") or tweet.get("author")
-    if type(user) is not dict:
-        return None
-    return id_of(user) or as_handle(name_of(tweet))
+def parts_of(tweet: Json) -> tuple[Byline, Original, Any, Any]:
+    """Return the arguments of `packed`."""
+    original = tweet.get("retweeted_status")
+    if type(original) is dict:
+        original = byline_of(original)
+    elif original is not None:
+        original = False
+    text = tweet.get("text")
+    if not text and tweet.get("full_text"):
+        text = tweet["full_text"]
+    return byline_of(tweet), original, text, tweet.get("lang")
 
 
-def voice_of_original(original: Json) -> str | None:
-    author = author_of(original)
-    if author:
-        return author
-    number = id_of(original)
+def parts_in(table: TweetColumns) -> tuple[Iterable[Any], ...]:
+    """Return the same for the rows of a table, as columns."""
+    originals = table.at_retweets(table.originals.tweets.bylines())
+    return table.bylines(), originals, table.texts, table.languages()
+
+
+def voice_of_original(byline: Byline) -> str | None:
+    number, author_id, name = byline
+    if author_id or name:
+        return author_id or as_handle(name)
     return f"#{number}" if number else None
 
 
@@ -88,28 +106,29 @@ def retweeted_in(text: Any) -> str | None:
     return None
 
 
-def packed_fields(tweet: Json) -> tuple[Any, ...]:
-    """Return the fields of a `Tweet` that follow its time and hashtags. This runs in the workers,
-    and a bare tuple gets from there to `tweets_of` several times as fast as any record."""
-    author = author_of(tweet)
-    original = tweet.get("retweeted_status")
-    text = tweet.get("text") or tweet.get("full_text")
-    handle = None
-    is_retweet: bool | None = True
-    if type(original) is dict:
+def packed(byline: Byline, original: Original, text: Any, language: Any) -> Packed:
+    """Return the fields of a `Tweet` that follow its time and hashtags."""
+    number, author_id, name = byline
+    handle = as_handle(name)
+    author = author_id or handle
+    checksum = None if number else crc32(str(text or "").encode(errors="replace"))
+    if type(original) is tuple:
         voice = voice_of_original(original) or as_handle(retweeted_in(text))
-    else:
-        retweeted = retweeted_in(text)
-        if retweeted:
-            voice = as_handle(retweeted)
-        else:
-            voice = author
-            handle = as_handle(name_of(tweet))
-            nothing_tells = original is None and text is None and tweet.get("text") is None
-            is_retweet = None if nothing_tells else False
-    number = id_of(tweet)
-    checksum = None if number else crc32(str(text).encode(errors="replace"))
-    return number, author, handle, voice, is_retweet, tweet.get("lang"), checksum
+        return number, author, None, voice, True, language, checksum
+    retweeted = retweeted_in(text)
+    if retweeted:
+        return number, author, None, as_handle(retweeted), True, language, checksum
+    nothing_tells = original is None and text is None
+    is_retweet = None if nothing_tells else False
+    return number, author, handle, author, is_retweet, language, checksum
+
+
+def packed_tweet(tweet: Json) -> Packed:
+    return packed(*parts_of(tweet))
+
+
+def packed_rows(table: TweetColumns) -> Iterable[Packed]:
+    return map(packed, *parts_in(table))
 
 
 def likeness(row: Row) -> Hashable:
@@ -118,7 +137,7 @@ def likeness(row: Row) -> Hashable:
     return None if number else (time, author, checksum, *sorted(tags))
 
 
-PARSER = Parser(KEYS, packed_fields, sameness=Sameness(likeness))
+PARSER = Parser(KEYS, packed_tweet, extract_all=packed_rows, sameness=Sameness(likeness))
 
 
 def tweets_of(rows: Iterable[Row]) -> list[Tweet]:

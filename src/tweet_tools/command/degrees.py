@@ -22,7 +22,8 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
 
 def write_degrees(args: argparse.Namespace) -> None:
     """Read IN into the window, and write a line for each tweet or, with --every, a time series."""
-    with open_session(args, Parser(), own_header=DEGREES_HEADER) as session:
+    parser = Parser(only_edges=bool(args.every) and args.order != "file")
+    with open_session(args, parser, own_header=DEGREES_HEADER) as session:
         reader = session.reader
         window = session.open_window(args.every)
         write_texts(args.out, texts_of(reader, window, args.every), reader)
