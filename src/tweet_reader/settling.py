@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from tweet_reader.batch import Batch
@@ -37,10 +37,12 @@ class Settler:
                 self.learn(page, times)
                 yield self.read_page(page, times, further=queue.ahead())
 
-    def read_part(self, pages: Iterable[Page], whole_file: Iterable[Page]) -> Iterator[Batch]:
+    def read_part(
+        self, pages: Iterable[Page], whole_file: Callable[[], Iterable[Page]]
+    ) -> Iterator[Batch]:
         """Read some of a file. Its own pages prove nothing, since earlier ones come first."""
         for page in pages:
-            yield self.read_page(page, self.conventions.timing.times_in(page), further=whole_file)
+            yield self.read_page(page, self.conventions.timing.times_in(page), further=whole_file())
 
     def read_page(self, page: Page, times: TimeColumn, further: Iterable[Page]) -> Batch:
         if not self.settles(page, times):

@@ -138,6 +138,8 @@ def is_includes(value: Any) -> bool:
 
 def is_notice(record: Json, marks: Set[str]) -> bool:
     """Return whether a record is marked as a notice, and has nothing of a tweet in it."""
+    if has_content(record):
+        return False
     keys = {key for key, value in record.items() if value is not None}
     keys -= {key for key in keys if key.startswith("_")}  # A tool's own, such as `__twarc`.
     is_problem = {"title", "detail"} <= keys
@@ -146,7 +148,7 @@ def is_notice(record: Json, marks: Set[str]) -> bool:
         return False
     if not is_problem and has_hashtags_under_any_name(record):
         return False
-    parts = [record, dig(record, "entities"), dig(record, "payload"), *objects(record, *keys)]
+    parts = [dig(record, "entities"), dig(record, "payload"), *objects(record, *keys)]
     return not any(map(has_content, parts))
 
 

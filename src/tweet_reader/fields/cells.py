@@ -139,6 +139,8 @@ def is_digits(cell: Any) -> bool:
 def as_ids(cells: list[Any]) -> list[str | None]:
     if are_all_text(cells) and all(map(str.isdigit, cells)):  # Most columns are clean.
         return cells
+    if set(map(type, cells)) == {int} and min(cells) > 0:
+        return list(map(str, cells))
     return [cell if is_digits(cell) else as_id(cell) for cell in cells]
 
 

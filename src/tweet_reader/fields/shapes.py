@@ -7,9 +7,14 @@ from tweet_reader.fields.nested import dig, objects
 from tweet_reader.fields.networks import bluesky_post
 from tweet_reader.fields.text import from_html
 
+# A record with none of these keys is flat already.
+KEYS_OF_SHAPES = {"postedTime", "account", "published", "post", "record", "data", "legacy", "tweet"}
+
 
 def flattened(record: Json) -> Json:
     """Return a record of any shape as one whose fields `names` knows."""
+    if KEYS_OF_SHAPES.isdisjoint(record):
+        return record
     if len(record) == 1 and dig(record, "tweet"):  # A personal archive's.
         return dig(record, "tweet")
     if "postedTime" in record and "actor" in record:

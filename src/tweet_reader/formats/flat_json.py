@@ -35,7 +35,7 @@ from tweet_reader.raw.lines import Chunk, blocks_of, document_chunks
 from tweet_reader.raw.sample import JAVASCRIPT_START, JSON_LINE, Sample
 
 EXAMINED_VALUES = 256
-PAGE_ROWS = 2000
+PAGE_ROWS = 500  # Few enough to stay in the processor's cache.
 TWEETS_KEY = re.compile(rb'"(full_text|id_str|retweet_count)"\s*:')
 
 
@@ -74,10 +74,11 @@ class FlatJson(Table):
         values = spread(values)
         if self.has_split_pages:
             values = rejoined(values, name)
+        finder = self.finder
         records: list[Json] = []
         page = Page(records=records)
         for number, value in values:
-            for item in self.finder.items_in(value):
+            for item in (value,) if finder.is_plain_tweet(value) else finder.items_in(value):
                 if isinstance(item, dict):
                     records.append(item)
                     page.numbers.append(number)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from average_degree import Damaged, Json
-from tweet_reader.fields.api_records import Item, Notice, unwrap
+from tweet_reader.fields.api_records import CONTENT_KEY, REFERENCES, Item, Notice, unwrap
 from tweet_reader.fields.nested import dig, is_array_of_objects
 from tweet_reader.fields.roles import find_roles, holds_tweets, what_is_lacking
-from tweet_reader.fields.shapes import flattened
+from tweet_reader.fields.shapes import KEYS_OF_SHAPES, flattened
 
 DEEPEST_WRAPPER = 3
 WRAPPERS = "statuses results tweets posts feed tweet_create_events items orderedItems".split()
@@ -25,6 +26,13 @@ class RecordFinder:
     time_key: str | None = None  # As the file's first records have them.
     content_keys: frozenset[str] = frozenset()
     takes_any: bool = False  # For examining: any object will do that is no wrapper.
+
+    def is_plain_tweet(self, value: Any) -> bool:
+        """Tell quickly that `items_in` would yield just this value, as it does for most."""
+        if type(value) is not dict:
+            return False
+        text_key = text_key_of_plain_tweet(tuple(value), self.options)
+        return type(value.get(text_key)) is str
 
     def items_in(self, value: Any, depth: int = 0) -> Iterator[Item]:
         """Yield each flat record in a value, and any notice or damage."""
@@ -63,6 +71,17 @@ class RecordFinder:
         if includes and all("created_at" in dig(item) for item in wrapped):
             return unwrap({"data": wrapped, "includes": includes})
         return self.items_in(wrapped, depth + 1)
+
+
+@lru_cache(maxsize=1024)
+def text_key_of_plain_tweet(keys: tuple[str, ...], options: tuple[str, ...]) -> str | None:
+    """A record with these keys is no notice while that one holds a text. Return None if it may be
+    no tweet anyway, or may need any change."""
+    if not holds_tweets(find_roles(keys, options)):
+        return None
+    if not KEYS_OF_SHAPES.isdisjoint(keys) or not set(REFERENCES).isdisjoint(keys):
+        return None
+    return next(filter(CONTENT_KEY.match, keys), None)
 
 
 def without_tweet(record: Json, *, lacking: str) -> Iterator[Item]:

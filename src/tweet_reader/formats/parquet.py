@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from tweet_reader.batch import Batch
 from tweet_reader.errors import Refusal
-from tweet_reader.fields.cells import Columns
+from tweet_reader.fields.cells import Columns, TextCells
 from tweet_reader.fields.conventions import EXAMINED_ROWS
 from tweet_reader.fields.page import Page
 from tweet_reader.formats.protocol import Layout, Source
@@ -21,23 +21,79 @@ from tweet_reader.formats.table import conventions_for, read_whole
 from tweet_reader.optional import library
 from tweet_reader.parser import Parser
 from tweet_reader.raw.compression import Loss
-from tweet_reader.raw.lines import blocks_of
+from tweet_reader.raw.lines import Span, blocks_of
 from tweet_reader.raw.sample import Sample
 from tweet_reader.raw.spill import spill
 from tweet_reader.raw.zips import open_file, zip_around
+from tweet_reader.settling import Settler
 from tweet_reader.store_files import PARQUET_MARK
 
-PAGE_ROWS = 20_000
+PAGE_ROWS = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Parquet(Layout):
     """Its columns are told at its end, so they are looked at when it is read."""
 
+    can_be_shared: bool = True
+
     def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+        if source.span:
+            with arrows_errors_as_refusals():
+                yield from Cursor.of(source.name, parser).read(source.span)
+            return
         with as_plain_file(source) as plain, opened(plain) as file:
             conventions = conventions_for(first_rows(file), source.name, parser)
             yield from read_whole(pages_of(file, conventions.stored_fields), conventions, parser)
+
+    def record_start(self, path: str, offset: int) -> int:
+        return offset
+
+
+class Cursor:
+    """A worker's place in a file that it shares. A span stands for the same share of the rows.
+
+    Parquet cannot start within a row group, which may be all of the file. So every worker unpacks
+    each row once, and spares only the far slower step from there to Python's values.
+    """
+
+    latest: Cursor | None = None  # Of this process. Only one file is kept open.
+
+    @classmethod
+    def of(cls, path: str, parser: Parser) -> Cursor:
+        if cls.latest is None or cls.latest.path != path:
+            cls.latest = cls(path, parser)
+        return cls.latest
+
+    def __init__(self, path: str, parser: Parser) -> None:
+        self.path = path
+        self.file = library("pyarrow.parquet").ParquetFile(path)
+        self.conventions = conventions_for(first_rows(self.file), path, parser)
+        self.settler = Settler(self.conventions, parser)
+        self.batches = self.file.iter_batches(PAGE_ROWS, columns=self.conventions.stored_fields)
+        self.rows_before = 0
+
+    def read(self, span: Span) -> Iterator[Batch]:
+        """The span must lie after the last one that was read."""
+        pages = map(self.conventions.arranged, self.pages_within(span))
+        return self.settler.read_part(pages, whole_file=self.all_pages)
+
+    def pages_within(self, span: Span) -> Iterator[Page]:
+        size = os.path.getsize(self.path)
+        start, end = (self.file.metadata.num_rows * offset // size for offset in span)
+        while self.rows_before < end or span.end == size:  # The last takes all that is left.
+            rows = next(self.batches, None)
+            if rows is None:
+                return
+            if self.rows_before >= start:
+                yield page_of(rows, self.conventions.stored_fields, self.rows_before)
+            self.rows_before += len(rows)
+
+    def all_pages(self) -> Iterator[Page]:
+        with opened(Path(self.path)) as file:
+            yield from map(
+                self.conventions.arranged, pages_of(file, self.conventions.stored_fields)
+            )
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:
@@ -62,13 +118,18 @@ def as_plain_file(source: Source) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def opened(place: IO[bytes] | Path) -> Iterator[Any]:
-    """Give pyarrow's file. Within the block, its errors become refusals."""
+    """Give pyarrow's file."""
+    with arrows_errors_as_refusals():
+        yield library("pyarrow.parquet").ParquetFile(place)
+
+
+@contextmanager
+def arrows_errors_as_refusals() -> Iterator[None]:
     if not library("pyarrow.parquet"):
         raise Refusal("Parquet needs a package; run: python -m pip install pyarrow")
-    arrow = library("pyarrow")
     try:
-        yield arrow.parquet.ParquetFile(place)
-    except (arrow.ArrowException, OSError) as error:
+        yield
+    except (library("pyarrow").ArrowException, OSError) as error:
         raise not_whole(error) from None
 
 
@@ -90,11 +151,16 @@ def first_rows(file: Any) -> Columns:
 
 
 def pages_of(file: Any, names: list[str]) -> Iterator[Page]:
-    first = 1
+    rows_before = 0
     for rows in file.iter_batches(PAGE_ROWS, columns=names):
-        columns = {name: cells_of(rows[name]) for name in names}
-        yield Page(columns, numbers=list(range(first, first + len(rows))))
-        first += len(rows)
+        yield page_of(rows, names, rows_before)
+        rows_before += len(rows)
+
+
+def page_of(rows: Any, names: list[str], rows_before: int) -> Page:
+    columns = {name: cells_of(rows[name]) for name in names}
+    first = rows_before + 1
+    return Page(columns, numbers=list(range(first, first + len(rows))))
 
 
 def cells_of(column: Any) -> list[Any]:
@@ -107,7 +173,8 @@ def cells_of(column: Any) -> list[Any]:
         raise not_whole(error) from None
     if arrow.types.is_binary(column.type) or arrow.types.is_large_binary(column.type):
         return [cell.decode(errors="replace") if cell else None for cell in cells]
-    return cells
+    is_text = arrow.types.is_string(column.type) or arrow.types.is_large_string(column.type)
+    return TextCells(cells) if is_text and column.null_count == 0 else cells
 
 
 def spelt_times(column: Any) -> list[str | None]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TypeVar
 
 from tweet_reader.batch import Batch
@@ -62,20 +63,10 @@ class Table(Layout):
         if not source.span:
             return read_whole(pages, conventions, parser)
         settler = self.settlers.setdefault(source.name, Settler(conventions, parser))
-        whole_file = WholeFile(self, conventions, source.name, parser)
+        whole_file = partial(self.all_pages, source.name, conventions, parser)
         return settler.read_part(map(conventions.arranged, pages), whole_file)
 
-
-@dataclass(frozen=True)
-class WholeFile:
-    """The pages of a plain file, from its start each time."""
-
-    table: Table
-    conventions: Conventions
-    path: str
-    parser: Parser
-
-    def __iter__(self) -> Iterator[Page]:
-        with open(self.path, "rb", buffering=0) as file:
-            source = Source(self.path, line_chunks(read_blocks(file), self.path))
-            yield from map(self.conventions.arranged, self.table.pages(source, self.parser))
+    def all_pages(self, path: str, conventions: Conventions, parser: Parser) -> Iterator[Page]:
+        with open(path, "rb", buffering=0) as file:
+            source = Source(path, line_chunks(read_blocks(file), path))
+            yield from map(conventions.arranged, self.pages(source, parser))
