@@ -9,10 +9,13 @@ import pytest
 
 import edge_warehouse
 from helpers import forget_decoders, run_here
+from tweet_reader.raw import json_text
 from tweet_tools.archive import buckets, layout, rewriting, sorting
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Or whether a test decodes as a large input is decoded would depend on the tests before it.
+json_text.SMALL_INPUT = 0
 
 
 @pytest.fixture(params=["msgspec", "json"])

@@ -11,7 +11,7 @@ from unittest import mock
 
 from average_degree import Reader
 from tweet_reader.optional import library
-from tweet_reader.raw.json_text import decoder_for
+from tweet_reader.raw.json_text import quick_decoder
 
 PROJECT = Path(__file__).resolve().parents[2]
 SRC = PROJECT / "src"
@@ -67,8 +67,14 @@ def random_stream(rng, length=120, steps=(0, 0, 1, 1, 5, 30, 60, 61, 400), tags=
     return tweets
 
 
+READ_MORE_KEYS = ("hashtag_trends", "degree_plot", "tweets_cleaned")
+QUICK_DECODER = "from tweet_reader.raw import json_text; json_text.SMALL_INPUT = 0"
+
+
 def command(*args, module="average_degree", setup="", without=()):
     """Return the words that run a command, perhaps after some code or without some libraries."""
+    if module in READ_MORE_KEYS:  # Decode as a large input is decoded, so a missing key shows.
+        setup += f"\n{QUICK_DECODER}\nsys.argv[0] = '{module}.py'"
     if not setup and not without:
         return [sys.executable, str(SRC / f"{module}.py"), *map(str, args)]
     code = (
@@ -176,7 +182,7 @@ def without_extras(*args, **how):
 
 
 def forget_decoders():
-    decoder_for.cache_clear()
+    quick_decoder.cache_clear()
     library.cache_clear()
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import pickle
 import signal
 import sys
 from collections.abc import Iterator
@@ -85,6 +84,8 @@ def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Conne
 
 def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
     """Each batch is pickled apart, because pickle takes twice as long for one large list."""
+    import pickle  # As multiprocessing is.
+
     pickled = map(pickle.dumps, batches)
     for first in pickled:
         yield [first, *islice(pickled, AT_ONCE - 1)]
@@ -92,6 +93,8 @@ def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
 
 def received(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
     """The parts were dealt out in turn, so the workers are asked in turn."""
+    import pickle
+
     resume_at = None
     for part, pipe in zip(parts, cycle(pipes)):
         groups = relay.receive(partial(next_message, pipe))

@@ -19,6 +19,7 @@ IN_WORD = (
 )
 # A hashtag that is a word of its own and starts with a to z. No rule below can change it.
 PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z]\w*)[,.:;!?]*(?!\S)")
+SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
 
@@ -34,10 +35,18 @@ def mark_ranges() -> str:
     return "".join(f"{chr(first)}-{chr(last)}" for first, last in zip(firsts, lasts, strict=True))
 
 
+def has_marks(text: str) -> bool:
+    if text.isascii():
+        return False
+    signs = (sign for sign in SIGN_BEYOND_ASCII.findall(text) if sign not in EMOJI_MARKS)
+    return not MARK_CATEGORIES.isdisjoint(map(unicodedata.category, signs))
+
+
 @cache
-def hashtag_run() -> re.Pattern[str]:
-    """Return a pattern for `#a` or `#a#b`, where that starts inside no word or HTML entity."""
-    letter = r"\w" + mark_ranges()
+def hashtag_run(with_marks: bool) -> re.Pattern[str]:
+    """Return a pattern for `#a` or `#a#b`, where that starts inside no word or HTML entity.
+    Listing the marks takes longer than reading a small file, and few texts have any."""
+    letter = r"\w" + mark_ranges() if with_marks else r"\w"
     return re.compile(rf"[#＃](?<![&{letter}].)[#＃{letter}{IN_WORD}]*")
 
 
@@ -68,7 +77,7 @@ def hashtags_by_all_rules(text: str) -> Tags:
     if "/" in text or "?" in text:
         text = without_links(text)
     start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
-    runs = hashtag_run().findall(text, start)
+    runs = hashtag_run(has_marks(text)).findall(text, start)
     tags: dict[str, None] = {}
     for word in "#".join(runs).replace("＃", "#").split("#"):
         if not word:
@@ -88,7 +97,7 @@ def cut_hashtag(text: str) -> str:
         return ""
     last_sign = max(text.rfind("#"), text.rfind("＃"), 0)
     rest = text[last_sign:-1]
-    return rest if hashtag_run().fullmatch(rest) else ""
+    return rest if hashtag_run(has_marks(rest)).fullmatch(rest) else ""
 
 
 def as_written(text: str) -> str:

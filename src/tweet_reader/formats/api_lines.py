@@ -12,14 +12,16 @@ from tweet_reader.fields.api_records import (
     keys_to_decode,
 )
 from tweet_reader.raw import json_text
-from tweet_reader.raw.json_text import Decode, Numbered
+from tweet_reader.raw.json_text import Numbered
 from tweet_reader.raw.lines import Chunk
 
 
 def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
     """Yield the values on each line. Tweets have only the keys that are needed."""
-    decode = json_text.decoder_for(keys_to_decode(schema))
-    decode_whole = json_text.decoder_for(None)
+    decoder_for = json_text.DECODERS.for_chunk(chunk)
+    decode = decoder_for(keys_to_decode(schema))
+    decode_whole = decoder_for(None)
+    keys_with_texts = keys_to_decode(schema + WITHOUT_ENTITIES)
     decode_texts = None  # Slow to make, and most files never need it.
     for number, line in enumerate(chunk.lines, chunk.first_number):
         try:
@@ -30,7 +32,7 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
                 if not holds_only_tweets(record):
                     record = decode_whole(line)
                 elif lacks_a_text(record):
-                    decode_texts = decode_texts or decoder_with_texts(schema)
+                    decode_texts = decode_texts or decoder_for(keys_with_texts)
                     record = decode_texts(line)
         except Exception:
             for value in json_text.lenient_values(line):
@@ -38,10 +40,6 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
         else:
             yield number, record
     yield from json_text.lost_line(chunk)
-
-
-def decoder_with_texts(schema: tuple[str, ...]) -> Decode:
-    return json_text.decoder_for(keys_to_decode(schema + WITHOUT_ENTITIES))
 
 
 def lacks_a_text(record: Json | list[Json]) -> bool:

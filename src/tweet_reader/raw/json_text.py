@@ -20,16 +20,38 @@ from tweet_reader.raw.lines import Chunk, to_text
 # bare tuple is the quickest to make.
 Numbered = tuple[int, Any]
 Decode = Callable[[bytes], Any]  # It may raise anything.
+Keys = tuple[str, ...] | None  # The dotted keys that are wanted. None means all.
+SMALL_INPUT = 256 << 10  # Bytes.
 ARRAY_OF_OBJECTS = re.compile(rf"\[[{SPACE}]*\{{")
 
 
+class Decoders:
+    """msgspec takes as long to load as `json` takes for a small file, so that comes first."""
+
+    def __init__(self) -> None:
+        self.bytes_so_far = 0
+
+    def for_chunk(self, chunk: Chunk) -> Callable[[Keys], Decode]:
+        if self.bytes_so_far < SMALL_INPUT:
+            self.bytes_so_far += sum(map(len, chunk.lines))
+        return plain_decoder if self.bytes_so_far < SMALL_INPUT else quick_decoder
+
+
+DECODERS = Decoders()
+
+
 @cache
-def decoder_for(keys: tuple[str, ...] | None) -> Decode:
-    """Return the fastest function at hand that decodes some dotted keys, or else all of them."""
+def plain_decoder(keys: Keys) -> Decode:
+    """It decodes all keys, wanted or not."""
+    decode = json.JSONDecoder(strict=False, parse_constant=JSON_DECODER.parse_constant).decode
+    return lambda line: decode(to_text(line))
+
+
+@cache
+def quick_decoder(keys: Keys) -> Decode:
     msgspec_json = library("msgspec.json")
     if not msgspec_json:
-        decode = json.JSONDecoder(strict=False, parse_constant=JSON_DECODER.parse_constant).decode
-        return lambda line: decode(to_text(line))
+        return plain_decoder(keys)
     decoder: Decode = msgspec_json.Decoder(Any if keys is None else type_of(keys)).decode
     return decoder
 
@@ -61,6 +83,7 @@ def whole_values(chunk: Chunk, name: str) -> Iterator[Numbered]:
     if chunk.is_document:
         yield from document_values(chunk, name)
         return
+    decoder_for = DECODERS.for_chunk(chunk)
     decode = decoder_for(None)
     for number, line in enumerate(chunk.lines, chunk.first_number):
         try:

@@ -110,7 +110,7 @@ class Selection:
             self.count_uses(tagged)
             yield new
             until_clearing -= len(tweets)
-            if until_clearing < 0:
+            if until_clearing < 0 and seconds < END_OF_TIME:
                 clock = max(map(time_of, tweets))  # The window's is at least that.
                 repeats.forget_before(clock - seconds)  # A repeat of those would be late.
                 voices.forget(clock)

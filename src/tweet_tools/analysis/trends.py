@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from heapq import nsmallest
 from itertools import chain
 from typing import NamedTuple
@@ -102,7 +101,7 @@ class Trends:
             self.first = time
         if time >= self.span.earlier_start:
             self.fresh.append(tweet)
-        if not self.has_authors and tweet.author:
+        if tweet.author:
             self.has_authors = True
 
     def close_tick(self) -> Iterator[int]:
@@ -150,7 +149,7 @@ class Trends:
             return []
         volume_before = self.before.originals
         volume = max(self.now.originals, volume_before)  # Its fall makes nothing rise.
-        squares = {}  # Of their scores, which are exact, so that ties are ties.
+        squares = {}  # Of their scores. One division of whole numbers keeps ties as ties.
         for tag in self.now.tags.shared:
             now = self.now.tags.voices(tag)
             if now < RISE**2:  # Too few, even if it had none before.
@@ -158,11 +157,11 @@ class Trends:
             before = self.before.tags.voices(tag)
             # The manual's score, multiplied out.
             gain = now * volume_before - before * volume
-            square = Fraction(gain**2, (now + before) * volume * volume_before)
+            square = gain**2 / ((now + before) * volume * volume_before)
             if gain > 0 and square >= RISE**2:
                 squares[tag] = square
         best = nsmallest(RISING_SHOWN, squares, key=lambda tag: (-squares[tag], tag))
-        return [Rising(tag, float(squares[tag]) ** 0.5) for tag in best]
+        return [Rising(tag, squares[tag] ** 0.5) for tag in best]
 
     def row(self) -> TableRow:
         import networkx

@@ -11,7 +11,7 @@ import pytest
 from average_degree import Parser, parse_stream
 from helpers import T0, entities, forget_decoders, iso_time, jsonl, post, run, v1, v2
 from mutants import mutant
-from tweet_reader.raw.json_text import decoder_for
+from tweet_reader.raw.json_text import quick_decoder
 
 RETWEET = [{"type": "retweeted", "id": "5"}]
 FULL = v2(-500, "a b c", id="5")
@@ -205,7 +205,7 @@ def test_msgspec_and_json_agree_on_mutants(seed, monkeypatch):
     records = [record for record in SAME_TWEET.values() if isinstance(record, dict)]
     content = jsonl(v1(0), *(mutant(rng.choice(records), rng) for _ in range(1500)))
     forget_decoders()
-    assert "msgspec" in repr(decoder_for(None).__self__)
+    assert "msgspec" in repr(quick_decoder(None).__self__)
     fast = everything(content)
     monkeypatch.setitem(sys.modules, "msgspec.json", None)
     forget_decoders()
