@@ -159,7 +159,8 @@ def compressed(track: Track) -> Races:
     entries = [
         Entry("`gzip -dc`", shell("gzip", "-dc", packed) + " >/dev/null"),
         track.ours("one file", packed),
-        track.ours("a folder, a file a minute", minutes),
+        # Invented tweets are a little out of order, which merging the files partly mends.
+        track.ours("a folder, a file a minute", minutes, agrees=bool(track.real)),
     ]
     yield f"gzip, {size(track.tweets)} unpacked", entries
 

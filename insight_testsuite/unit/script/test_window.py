@@ -34,6 +34,18 @@ def test_edge_has_its_newest_time():
     assert window.graph.edges["a", "b"] == {"last_seen": 120}
 
 
+def test_clear_empties_the_graph_and_keeps_the_clock():
+    window = HashtagWindow(60)
+    window.add(100, ["a", "b"])
+    window.clear()
+    window.add(39, ["c", "d"])
+    assert (len(window.graph), window.edges, window.late) == (0, 0, 1)
+    window.add(100, ["b", "c"])
+    assert window.average_degree == "1.00"
+    window.advance(161)
+    assert (len(window.graph), window.edges) == (0, 0)
+
+
 def test_ignore_case_folds_before_pairing():
     tweets = jsonl(v1(0, "Straße STRASSE"), v1(1, "strasse b"), v1(2, "B c"))
     assert run("-", "-", "--ignore-case", input=tweets).out.split() == ["0.00", "1.00", "1.33"]

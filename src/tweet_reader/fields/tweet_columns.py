@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from average_degree import Json
-from tweet_reader.fields.authors import accounts_in
+from tweet_reader.fields.authors import accounts_in, user_of
 from tweet_reader.fields.cells import BadCell, Columns, as_ids, as_texts, is_blank, without_blanks
 from tweet_reader.fields.hashtags import Listed, listed_tags, texts_that_add, with_written_tags
 from tweet_reader.fields.retweets import originals_of
@@ -64,6 +64,12 @@ class TweetColumns:
         cells = self.cells("language")
         return without_blanks(cells) if "language" in self.roles else cells
 
+    def reposters(self) -> list[Json | None]:
+        """A row that has one is itself the original of a repost."""
+        if not self.has_reposters:
+            return [None] * len(self.records)
+        return list(map(user_of, self.cells("reposter"), self.ids("reposter_id")))
+
     def bylines(self) -> Iterator[Byline]:
         numbers, names = accounts_in(self.cells("author"), self.ids("author_id"))
         return zip(self.ids("id"), numbers, names, strict=True)
@@ -89,12 +95,13 @@ class TweetColumns:
     def hashtags(self) -> list[Listed]:
         """Return what the script's `hashtags` would find in each row's tweet, or None for none."""
         fields = [name for role in HOLD_HASHTAGS for name in self.roles.get(role, ())]
-        if self.has_reposters or all(map(is_blank, first_filled(self.columns, fields))):
+        if all(map(is_blank, first_filled(self.columns, fields))):
             return self.own_hashtags
         found = self.own_hashtags.copy()
         rows, originals = self.originals
+        reposters = self.reposters()
         for row, tags in zip(rows, originals.own_hashtags, strict=True):
-            if type(tags) is tuple and not isinstance(found[row], BadCell):
+            if type(tags) is tuple and not reposters[row] and not isinstance(found[row], BadCell):
                 found[row] = tags
         return found
 

@@ -52,8 +52,7 @@ def assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: b
         tweets.append(tweet)
     add_details(tweets, table.columns, table.roles)
     if table.has_reposters:
-        reposters = map(user_of, table.cells("reposter"), table.ids("reposter_id"))
-        return list(map(as_reposted, tweets, reposters))
+        return list(map(as_reposted, tweets, table.reposters()))
     return tweets
 
 
