@@ -51,10 +51,10 @@ def optional_key(seed: int) -> Iterator[bytes]:
 
 
 def day_first(seed: int) -> Iterator[bytes]:
-    """The first day above 12 comes after 100,000 rows."""
+    """The first day above 12 comes after 17,000 rows."""
     yield b"date,text\n"
     for index, (tweet, _) in enumerate(bare_tweets(seed)):
-        spelt = time.strftime("%d/%m/%Y %H:%M:%S", time.gmtime(NEW_YEAR + 10 * index))
+        spelt = time.strftime("%d/%m/%Y %H:%M:%S", time.gmtime(NEW_YEAR + 60 * index + index % 60))
         yield invent.csv_line([spelt, tweet["text"]])
 
 

@@ -36,7 +36,7 @@ class Description(NamedTuple):
 
 
 def examine_file(path: str, parser: Parser) -> Description:
-    with naming(path), open_file(path) as file:
+    with naming(path), open_file(path, buffering=0) as file:
         packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK), path)
         sample = Sample(path, chunks_of(blocks, packaging, path), is_live=False)
         return examine(sample, packaging, parser)

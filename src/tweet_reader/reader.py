@@ -19,6 +19,7 @@ from tweet_reader.tally import Tally, name_files_without_tweets
 
 Place = str | os.PathLike[str]
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
+WORK_PER_FILE = 64 << 10  # Opening and examining a file takes as long as reading so many bytes.
 PLAIN_PARSER = Parser()
 
 
@@ -110,9 +111,10 @@ class Reader:
         return 0 if self.live or path == "-" else size_of(path)
 
     def _jobs_for(self, size: int) -> int:
-        if size <= plan.SHARE:
+        work = size + WORK_PER_FILE * (len(self.files) - 1)
+        if size == 0 or work <= plan.SHARE:
             return 1
-        return self.jobs or min(relay.CORES, MAX_JOBS, size // plan.SHARE)
+        return self.jobs or min(relay.CORES, MAX_JOBS, work // plan.SHARE)
 
     def _counted(
         self, batches: Iterable[tuple[str, Batch]], size: int

@@ -10,6 +10,7 @@ from average_degree import Parser
 from helpers import T0, command, finished, iso_time, jsonl, read, run, save, v1
 from sheets import as_csv, as_json, rows_of, spelt, tweet_id
 from tweet_reader.fields import text
+from tweet_reader.fields.times import read_time, read_time_by_minute
 from tweet_reader.formats.flat_records import RecordFinder
 from tweet_tools.analysis.accounts import NAMING_PARSER
 from tweet_tools.analysis.records import TEXT_PARSER
@@ -100,6 +101,27 @@ def test_a_plain_record_is_one_that_needs_no_unwrapping():
             assert list(finder.items_in(record.copy())) == [record]
             plain += 1
     assert plain > 50
+
+
+def test_times_read_by_minute_are_those_read_whole():
+    rng = random.Random(1)
+    days = [
+        "Thu Mar 24",
+        "03/04/2016",
+        "24.03.2016",
+        "2016-03-24",
+        "1970-01-01",
+        "March 3, 2016 at",
+    ]
+    clocks = [" 17:51:09", "T07:00:59", " 7:51:30 PM", " 17:51", " 25:00:01", " 17:51:60", ""]
+    ends = ["", " +0000 2016", ".5Z", " PST", "+05:30", "-01:00:30", " 2016 01:02:03"]
+    readable = 0
+    for _ in range(3000):
+        spelling = "".join(map(rng.choice, [days, clocks, ends]))
+        assert read_time_by_minute(spelling, None) == read_time(spelling, None), spelling
+        readable += bool(read_time(spelling, None).readings)
+    assert readable > 500
+    assert read_time_by_minute(" 24:03:16", "%d:%m:%y") == read_time("2016-03-24", None)
 
 
 def series(source, *options):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tweet_reader.fields.date_order import DateOrder, depends_on_order
 from tweet_reader.fields.id_times import SLACK, agreeing, offset_from
-from tweet_reader.fields.times import HOUR, YMD, Readings, Times, iso_times, read_time
+from tweet_reader.fields.times import HOUR, YMD, Readings, Times, iso_times, read_time_by_minute
 from tweet_reader.fields.zones import offset_in
 
 
@@ -113,7 +113,7 @@ def read_times(texts: list[str], time_format: str | None) -> TimeColumn:
     else:
         zones = {}
         for text in distinct:
-            found, zone = read_time(text, time_format)
+            found, zone = read_time_by_minute(text, time_format)
             if zone is not None:
                 zones[text] = zone
             if depends_on_order(found):

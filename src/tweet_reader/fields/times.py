@@ -48,6 +48,7 @@ COMPACT = re.compile(  # `201603241751`. As a count of seconds it would lie afte
     r"(?P<hour>[0-2]\d)(?:(?P<minute>[0-5]\d)(?P<second>[0-5]\d)?)?(?:\.\d+)?(?P<zone>z|[+-]\d{4})?"
 )
 YEAR_FIRST_OR_NAMED = re.compile(r"^\d{4}|[A-Za-z]")
+SECOND_OF_CLOCK = re.compile(r"[ T]\d\d?:[0-5]\d:(?P<second>[0-5]\d)(?![\d:])")
 YEAR_IN_FORMAT = re.compile("%[YyGcx]")
 HOUR_IN_FORMAT = re.compile("%[HIcX]")
 LONGEST_TIME = 80
@@ -96,6 +97,23 @@ def read_time(text: str, time_format: str | None) -> Spelt:
     if min(found.values()) < 0 or max(found.values()) >= END_OF_TIME:
         return NO_TIME
     return spelt
+
+
+def read_time_by_minute(text: str, time_format: str | None) -> Spelt:
+    """As `read_time`, but a large table's times take half as long: each minute is read once."""
+    clock = None if time_format else SECOND_OF_CLOCK.search(text)
+    if not clock:
+        return read_time(text, time_format)
+    start, end = clock.span("second")
+    minute = read_minute(f"{text[:start]}00{text[end:]}")
+    second = int(clock["second"])
+    readings = {order: time + second for order, time in minute.readings.items()}
+    return Spelt(readings, minute.open_zone)
+
+
+@lru_cache(maxsize=4096)
+def read_minute(text: str) -> Spelt:
+    return read_time(text, time_format=None)
 
 
 def in_format(text: str, time_format: str) -> Spelt:

@@ -62,7 +62,7 @@ def grows_too_much(zip_file: ZipFile, size: int) -> bool:
 
 def members_of(path: str) -> list[str] | None:
     """Return the paths of a zip's files, but not the hidden ones. Any other file gives None."""
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         if file.read(len(ZIP_MARK)) != ZIP_MARK or is_document(path):
             return None
     zip_file = zip_at(path)
@@ -84,6 +84,8 @@ def is_visible_file(name: str) -> bool:
 
 def zip_around(path: str) -> str | None:
     """Return the zip in which a path lies, which is a file where a folder should be."""
+    if os.access(path, os.F_OK):  # As most are. It is the quickest way to ask.
+        return None
     place = path
     while place and not os.path.lexists(place):
         place = os.path.dirname(place)
