@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from average_degree import Failure, not_empty
-from tweet_reader.parser import Parser
 from tweet_tools.analysis.series import DEGREES_HEADER, series_lines
 from tweet_tools.command import options, subcommands
 from tweet_tools.command.guard import protect_tweets
@@ -20,12 +19,10 @@ from tweet_tools.command.running import WrongCall, require
 from tweet_tools.export.csv_files import write_csv
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.store.folder import Folder
-from tweet_tools.warehouse import cleaned_texts, forgetting, inventory, windows
+from tweet_tools.warehouse import inventory, windows
 from tweet_tools.warehouse.catalog import FORMAT, URI, VERSION, Catalog
 from tweet_tools.warehouse.engine import Engine
-from tweet_tools.warehouse.finding import Finder
 from tweet_tools.warehouse.opening import open_edge, refuse_strays, updating
-from tweet_tools.warehouse.rollup import add_sources
 from tweet_tools.warehouse.user_query import as_subquery
 
 if TYPE_CHECKING:
@@ -44,6 +41,11 @@ GRAPH_HEADER = rb"source,target,weight,type\r?\n|" + XML_HEADER
 
 def rollup(args: argparse.Namespace) -> None:
     """Count the pairs in tweet files, folders or archives."""
+    from tweet_reader.parser import Parser  # Here, so that a query need not load the reader.
+    from tweet_tools.warehouse import cleaned_texts
+    from tweet_tools.warehouse.finding import Finder
+    from tweet_tools.warehouse.rollup import add_sources
+
     folder = open_warehouse(args)
     cleaned = Path(args.cleaned).resolve() if args.cleaned else None
     if cleaned:
@@ -64,6 +66,8 @@ def rollup(args: argparse.Namespace) -> None:
 
 def forget(args: argparse.Namespace) -> None:
     """Take sources out, except for the tweets that others have too."""
+    from tweet_tools.warehouse import cleaned_texts, forgetting
+
     if args.dry_run:
         with examining(args) as (root, catalog, engine):
             removal = forgetting.plan(root, catalog, engine, args.sources)

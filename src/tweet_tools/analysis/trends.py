@@ -67,12 +67,23 @@ class Trends:
     def ticks(self, batches: Iterable[list[Tweet]]) -> Iterator[int]:
         """Yield each tick as the clock reaches it, but of a run without tweets only the first.
         Until the next is asked for, this object describes the window that ends there."""
+        window = self.window
         for tweet in chain.from_iterable(batches):
-            if tweet.time > self.last:
-                self.last = tweet.time
-            if tweet.time >= self.tick:
-                yield from self.ticks_up_to(tweet.time)
-            self.take(tweet)
+            time = tweet.time
+            if time > self.last:
+                self.last = time
+            if time >= self.tick:
+                yield from self.ticks_up_to(time)
+            if time != window.clock or len(tweet.tags) > 1:  # Most tweets can change nothing there.
+                window.add(time, tweet.tags)
+                if time < window.clock - window.seconds:
+                    continue  # It is late.
+            if time < self.first:
+                self.first = time
+            if time >= self.span.earlier_start:
+                self.fresh.append(tweet)
+            if tweet.author:
+                self.has_authors = True
         if self.tick:
             yield from self.close_tick()
 
@@ -90,19 +101,6 @@ class Trends:
             self.window.clear()
         self.tick = self.span.end
         self.window.seconds = self.span.end - self.span.start  # Months differ, and some days.
-
-    def take(self, tweet: Tweet) -> None:
-        window, time = self.window, tweet.time
-        if time != window.clock or len(tweet.tags) > 1:  # Most tweets can change nothing there.
-            window.add(time, tweet.tags)
-            if time < window.clock - window.seconds:
-                return  # It is late.
-        if time < self.first:
-            self.first = time
-        if time >= self.span.earlier_start:
-            self.fresh.append(tweet)
-        if tweet.author:
-            self.has_authors = True
 
     def close_tick(self) -> Iterator[int]:
         """Move the window's end to the tick, and yield that unless a run of empty ones goes on."""

@@ -7,10 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from average_degree import Damaged, add_window_option, duration, not_empty, parse_time
-from tweet_reader.parser import Parser
+
+if TYPE_CHECKING:
+    from tweet_reader.parser import Parser
 
 
 class Once(argparse.Action):

@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from average_degree import Failure
 from tweet_reader.errors import NoTweets
-from tweet_reader.tally import Tally
 from tweet_tools.command.terminal import guarded
 
 if TYPE_CHECKING:
@@ -64,12 +63,12 @@ def open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
         open(target, "ab").close()  # The challenge's harness compares files, so there must be one.
         raise
     finally:
-        tally = reader.tally if reader else Tally()
-        tally.note(f"output: {path}" if is_written else f"{path} was left as it was")
+        if reader:
+            reader.tally.note(f"output: {path}" if is_written else f"{path} was left as it was")
         if earlier and filecmp.cmp(earlier, target, shallow=False):
             earlier.unlink()
-        elif earlier:
-            tally.note(f"What {path} held before is now in {earlier}")
+        elif reader and earlier:
+            reader.tally.note(f"What {path} held before is now in {earlier}")
 
 
 def move_aside(target: Path) -> Path | None:

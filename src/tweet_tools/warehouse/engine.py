@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from tweet_tools.warehouse.catalog import Stamp
-from tweet_tools.warehouse.mapping import Source
+
+if TYPE_CHECKING:
+    from tweet_tools.warehouse.mapping import Source
 
 DAY = {"year": "INT", "month": "INT", "day": "INT"}
 EDGE = DAY | {

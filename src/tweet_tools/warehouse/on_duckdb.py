@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import glob
-import json
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
 from average_degree import Failure
-from tweet_reader.relay import CORES
 from tweet_tools.store import duck
-from tweet_tools.store.pool import read_all
 from tweet_tools.warehouse.catalog import Stamp, day_file
 from tweet_tools.warehouse.engine import DAY, EDGE, Answer, ArchiveSource
-from tweet_tools.warehouse.mapping import Mapped, Source, map_file, map_tweets
+
+if TYPE_CHECKING:
+    from tweet_tools.warehouse.mapping import Source
 
 ROWS_PER_MB = 22_000  # What the hardest query can sort within the limit, with spilling.
-MAX_WORKERS = 8
 PIECES = {"source": "STRING", "id": "STRING[]", "seconds": "BIGINT[]", "tags": "STRING[][]"}
 SPARK_FUNCTIONS = """
 CREATE MACRO div(a, b) AS a // b;
@@ -34,19 +32,6 @@ CREATE MACRO unix_date(day) AS day - DATE '1970-01-01';
 CREATE MACRO date_from_unix_date(days) AS DATE '1970-01-01' + days;
 CREATE MACRO unix_seconds(moment) AS epoch_ms(moment) // 1000;
 """
-
-
-def save(source: Source, tweets: Iterable[Mapped], scratch: Path) -> None:
-    """Hand tweets to DuckDB as JSON, which holds any tag and needs no other library."""
-    with open(scratch / f"{source.id}.jsonl", "w") as file:
-        for piece in tweets:
-            columns = {"source": source.id, **piece._asdict()}
-            file.write(json.dumps(columns, check_circular=False) + "\n")
-
-
-def save_file(scratch: Path, source: Source, *, jobs: int | None, quiet: bool) -> Source:
-    save(source, map_file(source, jobs=jobs, quiet=quiet), scratch)
-    return source
 
 
 @dataclass
@@ -105,12 +90,12 @@ class DuckEngine:
         raise Failure(f"{uri} is no local path; read it with --engine spark")
 
     def map(self, files: list[Source], archives: list[ArchiveSource]) -> dict[str, Source]:
+        from tweet_tools.warehouse import handing_over  # Here, because a query needs no reader.
+
         assert self.scratch
-        read = partial(save_file, self.scratch)
-        done = list(read_all(read, files, workers=min(CORES, MAX_WORKERS), quiet=self.quiet))
+        done = handing_over.save_files(files, self.scratch, quiet=self.quiet)
         for source, query in archives:
-            tweets = map_tweets(source, self.query(query).rows, are_storable=True)
-            save(source, tweets, self.scratch)
+            handing_over.save_archive(source, self.query(query).rows, self.scratch)
         pieces = self.db.read_json(
             glob.escape(str(self.scratch)) + "/*.jsonl",
             columns=PIECES,
