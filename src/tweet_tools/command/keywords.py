@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -97,10 +98,26 @@ def as_time(value: str | int | date | None, zone: Zone) -> int | None:
     return zone.read(str(value))
 
 
+def with_collector_paused(items: Iterator[Item]) -> Iterator[Item]:
+    """Making an item makes no cycles, and looking for them takes a quarter of the time. Whenever
+    the caller's code runs, the garbage collector is as the caller left it."""
+    while True:
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            item = next(items)
+        except StopIteration:
+            return
+        finally:
+            if was_enabled:
+                gc.enable()
+        yield item
+
+
 def with_warnings(study: Study, items: Iterable[Item]) -> Iterator[Item]:
     """Read while the items are taken. Then warn of what must not go unnoticed."""
     with study.reader:
-        yield from items
+        yield from items if study.reader.live else with_collector_paused(iter(items))
     tally = study.reader.tally
     if tally.damaged or study.window.late:
         warnings.warn(f"not all counted:\n{harmless(tally.summary(study.window))}", stacklevel=2)

@@ -1,5 +1,6 @@
 """`tweets()`, and `--exclude-author`, which it shows best."""
 
+import gc
 import os
 import random
 import threading
@@ -125,3 +126,17 @@ def test_name_of_a_kind_that_the_input_lacks_is_refused(user, name, tmp_path):
     source = save(tmp_path / "in", v1(0, user=user), v1(1, user=user, text="RT @ann: Hello"))
     with pytest.raises(Failure, match="of that kind"):
         list(tweets(source, exclude_author=name))
+
+
+@pytest.mark.parametrize("is_enabled", [True, False])
+def test_garbage_collector_is_left_as_the_caller_has_it(is_enabled, tmp_path):
+    source = save(tmp_path / "in", v1(0, "a b"), v1(1, "b c"), b"{broken")
+    if not is_enabled:
+        gc.disable()
+    try:
+        with pytest.raises(Failure):
+            for _ in tweets(source, strict=True):
+                assert gc.isenabled() == is_enabled
+        assert gc.isenabled() == is_enabled
+    finally:
+        gc.enable()
