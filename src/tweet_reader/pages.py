@@ -86,7 +86,8 @@ def values_without_tweets(table: TweetColumns, parser: Parser) -> Iterable[Any] 
 
 def damaged_rows(times: Times, time_texts: list[str], hashtags: list[Listed]) -> dict[int, Damaged]:
     damage = {}
-    for row in compress(count(), hashtags):
+    rows_with_hashtags = compress(count(), hashtags)
+    for row in rows_with_hashtags:
         tags = hashtags[row]
         if isinstance(tags, BadCell):
             damage[row] = Damaged(f"its hashtags are {tags}")
@@ -101,7 +102,8 @@ def damaged_rows(times: Times, time_texts: list[str], hashtags: list[Listed]) ->
 def in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> list[Numbered]:
     """Return each row's item or its damage, with the page's bad lines, in the order of lines."""
     numbered: list[Numbered] = [(number, Damaged(cause)) for number, cause in page.bad_lines]
-    numbered += zip(page.numbers, map(damage.get, count(), items), strict=True)
+    checked = (damage.get(row, item) for row, item in enumerate(items))
+    numbered += zip(page.numbers, checked, strict=True)
     return sorted(numbered, key=itemgetter(0))
 
 

@@ -31,7 +31,7 @@ class Parser:
     time_format: str | None = None  # and how times are spelt.
     sameness: Sameness | None = None  # If given, it tells the tweets that an earlier file had.
     # If given, it makes the values of `extract` for some rows of a table, which then need not
-    # become tweets. That takes a third of the time.
+    # become tweets. That is much quicker.
     extract_all: Callable[[TweetColumns], Iterable[Any]] | None = None
     # Whether a collection's rows may be left out where they cannot change a series of degrees.
     only_edges: bool = False

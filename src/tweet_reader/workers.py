@@ -84,7 +84,7 @@ def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Conne
 
 def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
     """Each batch is pickled apart, because pickle takes twice as long for one large list."""
-    import pickle  # As multiprocessing is.
+    import pickle  # Here, because a small input does not need it.
 
     pickled = map(pickle.dumps, batches)
     for first in pickled:

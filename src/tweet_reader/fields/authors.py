@@ -21,7 +21,8 @@ def accounts_in(cells: list[Any], ids: list[str | None]) -> Accounts:
     accounts = Accounts(ids.copy(), cells.copy())
     for row, cell in enumerate(cells):
         is_word = type(cell) is str and cell.isidentifier()
-        is_plain_name = is_word and len(cell) > LONGEST_BLANK_WORD and cell[0] != "x"  # Or an id.
+        # A short word may be a blank, and R saves an id as x123.
+        is_plain_name = is_word and len(cell) > LONGEST_BLANK_WORD and cell[0] != "x"
         if not is_plain_name and cell is not None:
             user = user_of(cell, ids[row]) or {}
             accounts.ids[row] = user.get("id")

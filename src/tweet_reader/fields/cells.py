@@ -7,7 +7,6 @@ import json
 import re
 import warnings
 from contextlib import suppress
-from itertools import repeat
 from typing import Any
 
 from average_degree import Json
@@ -19,7 +18,6 @@ NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 # R and spreadsheet users guard ids as x123, '123 or ="123". pandas makes 123.0 of them.
 GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?"?""")
 LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
-ENCODED = ("b'", 'b"', "{'", '{"')  # How a text starts that Python has encoded, or a whole tweet.
 FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
 
 
@@ -147,7 +145,7 @@ def as_ids(cells: list[Any]) -> list[str | None]:
 def as_text(cell: Any) -> str | None:
     """Return the text in a cell, which may be Python's encoded text, or a whole tweet."""
     if type(cell) is str:
-        if cell.startswith(ENCODED):
+        if cell.startswith(("b'", 'b"', "{'", '{"')):
             return text_within(cell)
         return cell
     if type(cell) is dict:
@@ -156,12 +154,6 @@ def as_text(cell: Any) -> str | None:
             if type(text) is str:
                 return text
     return None
-
-
-def as_texts(cells: list[Any]) -> list[str | None]:
-    if are_all_text(cells) and not any(map(str.startswith, cells, repeat(ENCODED))):
-        return cells
-    return list(map(as_text, cells))
 
 
 def text_within(cell: str) -> str | None:

@@ -17,7 +17,7 @@ HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 IN_WORD = (
     "\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"
 )
-# A hashtag that is a word of its own and starts with a to z. No rule below can change it.
+# A hashtag that is a word of its own and starts with a to z. No other rule can change it.
 PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z]\w*)[,.:;!?]*(?!\S)")
 SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}

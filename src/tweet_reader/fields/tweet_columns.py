@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from average_degree import Json
 from tweet_reader.fields.authors import accounts_in, user_of
-from tweet_reader.fields.cells import BadCell, Columns, as_ids, as_texts, is_blank, without_blanks
+from tweet_reader.fields.cells import BadCell, Columns, as_ids, as_text, is_blank, without_blanks
 from tweet_reader.fields.hashtags import Listed, listed_tags, texts_that_add, with_written_tags
 from tweet_reader.fields.retweets import originals_of
 from tweet_reader.fields.roles import (
@@ -57,8 +57,7 @@ class TweetColumns:
 
     @cached_property
     def texts(self) -> list[str | None]:
-        cells = self.cells("text")
-        return as_texts(cells) if "text" in self.roles else cells
+        return list(map(as_text, self.cells("text")))
 
     def languages(self) -> list[Any]:
         cells = self.cells("language")

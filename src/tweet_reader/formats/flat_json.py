@@ -35,7 +35,7 @@ from tweet_reader.raw.lines import Chunk, blocks_of, document_chunks
 from tweet_reader.raw.sample import JAVASCRIPT_START, JSON_LINE, Sample
 
 EXAMINED_VALUES = 256
-PAGE_ROWS = 500  # Few enough to stay in the processor's cache.
+PAGE_ROWS = 2000
 TWEETS_KEY = re.compile(rb'"(full_text|id_str|retweet_count)"\s*:')
 
 
@@ -78,7 +78,8 @@ class FlatJson(Table):
         records: list[Json] = []
         page = Page(records=records)
         for number, value in values:
-            for item in (value,) if finder.is_plain_tweet(value) else finder.items_in(value):
+            items = [value] if finder.is_plain_tweet(value) else finder.items_in(value)
+            for item in items:
                 if isinstance(item, dict):
                     records.append(item)
                     page.numbers.append(number)

@@ -91,9 +91,8 @@ class Cursor:
 
     def all_pages(self) -> Iterator[Page]:
         with opened(Path(self.path)) as file:
-            yield from map(
-                self.conventions.arranged, pages_of(file, self.conventions.stored_fields)
-            )
+            for page in pages_of(file, self.conventions.stored_fields):
+                yield self.conventions.arranged(page)
 
 
 def examine(sample: Sample, parser: Parser) -> Layout | None:

@@ -119,8 +119,6 @@ class Dialect(NamedTuple):
 
     def reader_from(self, lines: list[str], start: int) -> Any:
         """Return a reader of `lines[start:]`, without the cost of copying them."""
-        if start == 0:
-            return self.reader(lines)
         return self.reader(map(lines.__getitem__, range(start, len(lines))))
 
 

@@ -84,8 +84,6 @@ def is_visible_file(name: str) -> bool:
 
 def zip_around(path: str) -> str | None:
     """Return the zip in which a path lies, which is a file where a folder should be."""
-    if os.access(path, os.F_OK):  # As most are. It is the quickest way to ask.
-        return None
     place = path
     while place and not os.path.lexists(place):
         place = os.path.dirname(place)

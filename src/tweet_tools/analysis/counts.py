@@ -136,9 +136,7 @@ class Period:
         if not tweets:
             return
         place = bisect_right(self.tweets, tweets[0].time, key=time_of)
-        newest = tweets
-        if place < len(self.tweets):
-            newest = sorted(self.tweets[place:] + tweets, key=time_of)
+        newest = sorted(self.tweets[place:] + tweets, key=time_of)
         self.tweets[place:] = newest
         self.retweets += count_retweets(tweets)
         if self.counts_authors:
