@@ -43,7 +43,9 @@ def decoded(lines: list[bytes]) -> list[str]:
 
 
 def ends_lines_with_cr(head: bytes) -> bool:
-    return b"\n" not in head or head.count(b"\r") > 2 * head.count(b"\n") + 1
+    """Only breaks outside quotes count, because those in a cell may be of another kind."""
+    unquoted = b"".join(head.split(b'"')[::2])
+    return b"\n" not in head or unquoted.count(b"\r") > 2 * unquoted.count(b"\n") + 1
 
 
 def text_lines(lines: list[bytes], cr_only: bool) -> list[str]:

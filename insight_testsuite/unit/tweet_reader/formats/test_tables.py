@@ -462,3 +462,10 @@ def test_a_count_of_one_retweet_is_no_flag(cells, retweets, tmp_path):
     rows = [["time", "text", "retweet"], *([T0, "#a", cell] for cell in cells)]
     found, _ = read(table(tmp_path, rows), parser=Parser((), dict))
     assert [bool(tweet["retweeted_status"]) for _, _, tweet in found] == retweets
+
+
+def test_rows_may_end_in_cr_while_their_texts_have_line_feeds(tmp_path):
+    rows = [f'2016-03-24 17:50:0{second},"Wet\n\nagain\n#a #b"\r' for second in range(5)]
+    source = tmp_path / "in.csv"
+    source.write_bytes("".join(["date,text\r", *rows]).encode())
+    assert seen(source) == [(second, "a b") for second in range(5)]
