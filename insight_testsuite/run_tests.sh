@@ -55,7 +55,7 @@ set_up() {
 }
 
 run_quick() {
-  set_up quick-env "[store]" pandas pytest && pytest --quiet --basetemp "$scratch/pytest" \
+  set_up quick-env "[store]" openpyxl pandas pytest && pytest --quiet --basetemp "$scratch/pytest" \
     src/average_degree.py insight_testsuite/unit/{script,tweet_reader/test_*.py}
 }
 
