@@ -8,7 +8,7 @@ from itertools import compress, count
 from operator import itemgetter
 from typing import Any
 
-from average_degree import MAX_HASHTAGS, TOO_MANY_HASHTAGS, Damaged, Json
+from average_degree import Damaged, Json, check_hashtag_limit
 from tweet_reader.batch import Batch, Remark
 from tweet_reader.fields.cells import BadCell
 from tweet_reader.fields.conventions import Conventions
@@ -91,8 +91,11 @@ def damaged_rows(times: Times, time_texts: list[str], hashtags: list[Listed]) ->
         tags = hashtags[row]
         if isinstance(tags, BadCell):
             damage[row] = Damaged(f"its hashtags are {tags}")
-        elif tags and len(tags) > MAX_HASHTAGS:
-            damage[row] = Damaged(TOO_MANY_HASHTAGS)
+        elif tags:
+            try:
+                check_hashtag_limit(tags)
+            except Damaged as too_many:
+                damage[row] = Damaged(*too_many.args)  # Its traceback would hold on to the page.
     for row in [row for row, time in enumerate(times) if time is None]:
         cure = "see --time-format, --column time=NAME and --column offset=NAME"
         damage[row] = Damaged(f"no readable time in {time_texts[row]!a:.50}; {cure}")

@@ -9,7 +9,7 @@ from average_degree import Json
 from tweet_reader.fields.cells import Columns, as_list, as_object, is_blank
 from tweet_reader.fields.nested import dig
 from tweet_reader.fields.roles import Roles, first_filled
-from tweet_reader.fields.text import RETWEET
+from tweet_reader.fields.text import retweeted_name
 
 YES = {"true", "t", "yes", "1", "1.0", "retweet", "retweeted", "repost", "reposted", "rt"}
 NO = {"0", "0.0", "no", "[]"}
@@ -49,13 +49,9 @@ def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> dic
     for row in flagged:
         originals.setdefault(row, unknown_original())
     for row, text in enumerate(texts):
-        match = RETWEET.match(text) if text else None
-        if not match:
-            continue
-        if row not in originals:
-            originals[row] = {"author": match[1]}
-        elif not any(originals[row].values()):
-            add_field(row, "author", match[1])
+        author = retweeted_name(text) if text else None
+        if author and not any(originals.get(row, {}).values()):
+            add_field(row, "author", author)
     return originals
 
 
