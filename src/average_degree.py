@@ -494,7 +494,7 @@ def main() -> NoReturn:
 
 def __getattr__(name: str) -> Any:
     """Lend the project's reader, as in `from average_degree import Reader`."""
-    homes = {"Reader": "reader", "Parser": "parser", "parse_stream": "description"}
+    homes = {"Reader": "reader", "Parser": "batch", "parse_stream": "detect"}
     if name not in homes:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if not find_spec("tweet_reader"):

@@ -41,7 +41,7 @@ GRAPH_HEADER = rb"source,target,weight,type\r?\n|" + XML_HEADER
 
 def rollup(args: argparse.Namespace) -> None:
     """Count the pairs in tweet files, folders or archives."""
-    from tweet_reader.parser import Parser  # Here, so that a query need not load the reader.
+    from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
     from tweet_tools.warehouse import cleaned_texts
     from tweet_tools.warehouse.finding import Finder
     from tweet_tools.warehouse.rollup import add_sources

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from average_degree import not_empty
-from tweet_reader.progress import progress_bar
+from tweet_reader.system import progress_bar
 from tweet_tools.archive import layout
 from tweet_tools.archive.id_list import id_or_name, read_ids, tweet_id
 from tweet_tools.command import options, subcommands
@@ -36,7 +36,7 @@ QUERY_MEMORY = 600
 def add(args: argparse.Namespace) -> None:
     """Add files of tweets, pickles, folders of them, or other archives."""
     require("duckdb", "pyarrow", extra="store")
-    from tweet_reader.parser import Parser  # Here, so that a query need not load the reader.
+    from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
     from tweet_tools.archive.added import Offer
     from tweet_tools.archive.addition import Addition
     from tweet_tools.store.sources import find_files

@@ -13,10 +13,10 @@ from contextlib import ExitStack
 from functools import partial
 
 from average_degree import Failure, hashtags, not_empty
-from tweet_reader.fields.api_records import TEXT_KEYS
-from tweet_reader.fields.text import find_hashtags
-from tweet_reader.formats.own_output import CLEANED_LINE
-from tweet_reader.parser import Parser
+from tweet_reader.api_records import TEXT_KEYS
+from tweet_reader.batch import Parser
+from tweet_reader.formats.not_tweets import CLEANED_LINE
+from tweet_reader.hashtags import find_hashtags
 from tweet_tools.analysis.series import DEGREES_HEADER, degree_lines
 from tweet_tools.command import options
 from tweet_tools.command.guard import protect_tweets

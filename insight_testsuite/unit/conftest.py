@@ -9,13 +9,13 @@ import pytest
 
 import edge_warehouse
 from helpers import forget_decoders, run_here
-from tweet_reader.raw import json_text
+from tweet_reader import json_values
 from tweet_tools.archive import buckets, layout, rewriting, sorting
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # Or whether a test decodes as a large input is decoded would depend on the tests before it.
-json_text.SMALL_INPUT = 0
+json_values.SMALL_INPUT = 0
 
 
 @pytest.fixture(params=["msgspec", "json"])
@@ -32,7 +32,7 @@ def decoder(request, monkeypatch):
 def small_chunks(monkeypatch):
     """Let forked workers share even a small file."""
     monkeypatch.setattr("multiprocessing.Process", multiprocessing.get_context("fork").Process)
-    monkeypatch.setattr("tweet_reader.plan.SHARE", 3000)
+    monkeypatch.setattr("tweet_reader.parallel.SHARE", 3000)
 
 
 @pytest.fixture(scope="session")

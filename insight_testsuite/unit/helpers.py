@@ -10,8 +10,8 @@ from pathlib import Path
 from unittest import mock
 
 from average_degree import Reader
-from tweet_reader.optional import library
-from tweet_reader.raw.json_text import quick_decoder
+from tweet_reader.json_values import quick_decoder
+from tweet_reader.system import library
 
 PROJECT = Path(__file__).resolve().parents[2]
 SRC = PROJECT / "src"
@@ -68,7 +68,7 @@ def random_stream(rng, length=120, steps=(0, 0, 1, 1, 5, 30, 60, 61, 400), tags=
 
 
 READ_MORE_KEYS = ("hashtag_trends", "degree_plot", "tweets_cleaned")
-QUICK_DECODER = "from tweet_reader.raw import json_text; json_text.SMALL_INPUT = 0"
+QUICK_DECODER = "from tweet_reader import json_values; json_values.SMALL_INPUT = 0"
 
 
 def command(*args, module="average_degree", setup="", without=()):

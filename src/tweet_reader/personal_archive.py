@@ -10,11 +10,10 @@ from contextlib import suppress
 from typing import Any
 
 from average_degree import Damaged, Json, parse_time
-from tweet_reader.fields.nested import dig
-from tweet_reader.fields.text import find_hashtags
-from tweet_reader.raw import zips
-from tweet_reader.raw.json_text import Numbered
-from tweet_reader.raw.lines import MAX_RECORD
+from tweet_reader import zips
+from tweet_reader.hashtags import find_hashtags
+from tweet_reader.json_values import Numbered, dig
+from tweet_reader.lines import MAX_RECORD
 
 # By the file that marks an archive: what lies beside it, and is not read.
 VIEWERS = {

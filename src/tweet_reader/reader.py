@@ -1,21 +1,24 @@
-"""`Reader`: from paths to rows in order, with a tally."""
+"""`Reader`: read files, folders or pipes, count what they hold, and put the rows in order."""
 
 from __future__ import annotations
 
 import os
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain, groupby, islice
+from heapq import heappop, heappush
+from itertools import chain, count, groupby, islice
 
-from tweet_reader import files, plan, relay, workers
-from tweet_reader.batch import Batch, Row
-from tweet_reader.counting import FileCount, require_tweets
-from tweet_reader.order import arrange
-from tweet_reader.parser import Parser
-from tweet_reader.progress import progress_bar
-from tweet_reader.raw.zips import size_of
-from tweet_reader.repeats import Overlap
-from tweet_reader.tally import Tally, name_files_without_tweets
+from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
+from tweet_reader import parallel, paths, system
+from tweet_reader.batch import Batch, Parser, Row, tags_of, time_of
+from tweet_reader.duplicates import Overlap
+from tweet_reader.errors import NoTweets, OtherFile
+from tweet_reader.file_kinds import describe_start
+from tweet_reader.parallel import Plan
+from tweet_reader.summary import Tally, name_files_without_tweets
+from tweet_reader.system import progress_bar
+from tweet_reader.zips import size_of
 
 Place = str | os.PathLike[str]
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
@@ -52,7 +55,7 @@ class Reader:
         self._rows: Iterator[list[Row]] | None = None
         names = list(map(str, source)) if isinstance(source, list) else [str(source)]
         if len(names) > 1:
-            names = files.with_whole_archives(names, allow_parts=True)
+            names = paths.with_whole_archives(names, allow_parts=True)
         for name in names:
             self._add_source(name)
 
@@ -64,8 +67,8 @@ class Reader:
         if not order and self.live and len(self.files) > 1:
             order = "time"  # A pipe cannot show in advance where it belongs.
         may_be_live = self.may_be_live and order != "time"
-        planned = plan.make_plan(sizes, self.parser, order, jobs, may_be_live=may_be_live)
-        batches = self._cleanup.enter_context(workers.reading(planned.parts, self.parser, jobs))
+        planned = parallel.make_plan(sizes, self.parser, order, jobs, may_be_live=may_be_live)
+        batches = self._cleanup.enter_context(parallel.reading(planned.parts, self.parser, jobs))
         self._batches = self._counted(batches, total)
         self._rows = filter(None, arrange(self._batches, planned, self.tally))
         return self
@@ -95,16 +98,16 @@ class Reader:
 
     def _add_source(self, name: str) -> None:
         if name == "-":
-            name = files.redirected_file() or name
+            name = paths.redirected_file() or name
         if name == "-":
             self.live |= not os.path.isfile(0)
             self.files.append(name)
-        elif files.is_pipe(name):
+        elif paths.is_pipe(name):
             self.live = True
             self.files.append(name)
         else:
             os.stat(name)  # A wrong path fails now, before anything is written.
-            self.files += files.with_zips_as_folders(files.list_files(name, self.places))
+            self.files += paths.with_zips_as_folders(paths.list_files(name, self.places))
 
     def _size_of(self, path: str) -> int:
         """Beside a pipe no size counts, because all is then read here, as it comes."""
@@ -112,9 +115,9 @@ class Reader:
 
     def _jobs_for(self, size: int) -> int:
         work = size + WORK_PER_FILE * (len(self.files) - 1)
-        if size == 0 or work <= plan.SHARE:
+        if size == 0 or work <= parallel.SHARE:
             return 1
-        return self.jobs or min(relay.CORES, MAX_JOBS, work // plan.SHARE)
+        return self.jobs or min(system.CORES, MAX_JOBS, work // parallel.SHARE)
 
     def _counted(
         self, batches: Iterable[tuple[str, Batch]], size: int
@@ -152,3 +155,156 @@ class Reader:
 def name_of_file(path_and_batch: tuple[str, Batch]) -> str:
     path, batch = path_and_batch
     return f"{path}/{batch.sheet}" if batch.sheet else path
+
+
+# Counting each file, and failing if it could not be read.
+
+
+CURE = "give Twitter v1.1, X API v2 or Bluesky Jetstream JSON, or a table of tweets"
+
+
+class FileCount:
+    def __init__(self, path: str, total: Tally, *, strict: bool) -> None:
+        self.path = path
+        self.total = total  # Of all files.
+        self.strict = strict
+        self.tweets = 0  # With those that the caller rejected.
+        self.bad_rows = 0
+        self.first_fault = ""
+        self.start = b""
+        self.seems_other = ""  # While it does, its lines are no damage, and wait in `held`.
+        self.held = Tally()
+        self.lines_before = 0  # Those of the spans that are done.
+
+    def take(self, batch: Batch) -> None:
+        """Count a batch. Under --strict, also drop its rows from the first damage on."""
+        self.tweets += batch.tweets + batch.rejected
+        if self.tweets:
+            self.seems_other = ""
+        elif batch.seems_other:
+            self.seems_other = batch.seems_other
+        self.start = self.start or batch.file_start
+        if self.strict and self.first_fault:
+            batch.rows.clear()
+        elif self.strict and batch.damage:
+            del batch.rows[batch.damage[0].rows_before :]
+        found = self.tally_of(batch)
+        if found.faults and not self.first_fault:
+            self.first_fault = found.faults[0]
+        self.bad_rows += batch.bad_rows
+        self.lines_before += batch.span_lines
+        self.held.add(found)
+        if not self.seems_other:
+            self.total.add(self.held)
+            self.held = Tally()
+
+    def tally_of(self, batch: Batch) -> Tally:
+        faults = []
+        for fault in batch.damage[:NAMED_FAULTS]:
+            faults.append(f"{self.path}:{self.lines_before + fault.line}: {fault.cause}")
+        return Tally(
+            tweets=batch.tweets,
+            notices=batch.notices,
+            damaged=len(batch.damage),
+            faults=faults,
+            tagged=any(map(tags_of, batch.rows)),
+            remarks=batch.remarks,
+        )
+
+    def stop_if_strict(self) -> None:
+        if self.strict and self.first_fault and not self.seems_other:
+            raise Failure(f"{self.first_fault}; without --strict it is passed over")
+
+    def finish(self) -> None:
+        """Refuse a file that was not read, or that was surely read wrongly."""
+        if self.bad_rows > self.tweets:
+            share = f"{self.bad_rows} of {self.bad_rows + self.tweets}"
+            raise NoTweets(f"most rows are damaged ({share}); the first is {self.first_fault}")
+        if self.first_fault and not self.tweets and not self.seems_other:
+            cure = f"{describe_start(self.start)}; {CURE}" if self.start else "fetch it again"
+            raise NoTweets(f"no tweets ({self.first_fault}); {cure}")
+
+
+def require_tweets(total: Tally, others: list[str]) -> None:
+    """Refuse a whole input that had no tweet, but had damage or files that were passed over."""
+    if total.tweets:
+        return
+    if total.damaged:
+        raise NoTweets(f"no tweets ({total.faults[0]})")
+    if others:
+        raise OtherFile(f"no tweets ({others[0]}); {CURE}")
+
+
+# Order: a collection is sorted by time, and streams keep the order in which they came.
+
+
+AT_ONCE = 4096  # Rows in one list, of those that had to wait for the end.
+
+
+def arrange(batches: Iterable[tuple[str, Batch]], plan: Plan, tally: Tally) -> Iterator[list[Row]]:
+    """Yield lists of rows, some of them empty. From the first collection on, all is sorted."""
+    order = plan.order
+    merger = Merger(plan.next_starts)
+    collected: list[Row] = []
+    for path, batch in batches:
+        if not order and batch.is_collection and batch.rows:
+            order = "time"
+        if order == "time":
+            collected += batch.rows
+        else:
+            yield merger.take(path, batch.rows)
+    if collected:
+        tally.note("The tweets were taken in time order; --order file keeps the file's.")
+    collected.sort(key=time_of)
+    waiting = deque([*in_lists(merger.rest()), *in_lists(collected)])
+    collected.clear()  # So that each list's memory is free once the caller is done with it.
+    while waiting:
+        yield waiting.popleft()
+
+
+def in_lists(rows: list[Row]) -> Iterator[list[Row]]:
+    for start in range(0, len(rows), AT_ONCE):
+        yield rows[start : start + AT_ONCE]
+
+
+class Merger:
+    """Merges streams that are read one after another, and that may overlap in time.
+
+    A row is due when its own file's clock is, so each file keeps its order and its late tweets.
+    Only rows that are due after the start of the next file have to wait.
+    """
+
+    def __init__(self, next_starts: dict[str, int]) -> None:
+        self.next_starts = next_starts
+        self.clocks = Counter[str]()  # By file.
+        self.waiting: list[tuple[int, int, Row]] = []  # A heap of (when due, arrival, row).
+        self.arrivals = count()
+
+    def take(self, path: str, rows: list[Row]) -> list[Row]:
+        """Take a file's next rows, and return all that are now due."""
+        if not self.waiting and not self.overlaps_next(path, rows):
+            return rows
+        clock = self.clocks[path]
+        for row in rows:
+            clock = max(clock, time_of(row))
+            heappush(self.waiting, (clock, next(self.arrivals), row))
+        self.clocks[path] = clock
+        return self.due_by(min(clock, self.next_starts.get(path, END_OF_TIME)))
+
+    def overlaps_next(self, path: str, rows: list[Row]) -> bool:
+        if path not in self.next_starts:
+            return False
+        return max(map(time_of, rows), default=0) > self.next_starts[path]
+
+    def due_by(self, time: int) -> list[Row]:
+        rows = []
+        while self.waiting:
+            due, _, row = self.waiting[0]
+            if due > time:
+                break
+            heappop(self.waiting)
+            rows.append(row)
+        return rows
+
+    def rest(self) -> list[Row]:
+        return self.due_by(END_OF_TIME)

@@ -53,7 +53,7 @@ def test_ten_stripped_tweets_are_a_collection(count, first_line, more):
 def test_includes_that_a_pipe_brings_late_are_waited_for_or_refused(tmp_path):
     retweet = v2(0, "a", referenced_tweets=[{"type": "retweeted", "id": "5"}])
     content = jsonl(retweet, {"tweets": [v2(-9, "a b", id="5")]})
-    slowly = "import tweet_reader.raw.packaging as p; p.BLOCK = 50"
+    slowly = "import tweet_reader.packaging as p; p.BLOCK = 50"
     assert run("-", "-", input=content).out == "1.00\n"
     assert "--order time" in run("-", "-", input=content, setup=slowly, status=1).err
     assert run("-", "-", "--order", "time", input=content, setup=slowly).out == "1.00\n"

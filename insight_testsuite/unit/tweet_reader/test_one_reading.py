@@ -21,7 +21,7 @@ import pytest
 
 from average_degree import Failure, Parser
 from helpers import T0, entities, iso_time, jsonl, post, read, v1_time
-from tweet_reader.optional import library
+from tweet_reader.system import library
 
 LENGTH = 2600  # Tweets: more than are examined, and more than a page of flat JSON.
 NEW_YEAR = 1451606400 - T0  # 1 January 2016.
@@ -244,9 +244,9 @@ def each_way(content, rng, reading, tmp_path, monkeypatch):
     """Yield what a function reads of some content, in each way that it can come."""
     packed = rng.choice(PACKERS).compress(content)
     for data, jobs in [(content, 1), (content, 2), (content, 3), (packed, 2)]:
-        monkeypatch.setattr("tweet_reader.plan.SHARE", rng.randrange(2000, 40_000))
-        monkeypatch.setattr("tweet_reader.raw.packaging.BLOCK", rng.choice([40, 999, 1 << 20]))
-        monkeypatch.setattr("tweet_reader.raw.lines.SPAN_CHUNK", rng.choice([99, 1 << 17]))
+        monkeypatch.setattr("tweet_reader.parallel.SHARE", rng.randrange(2000, 40_000))
+        monkeypatch.setattr("tweet_reader.packaging.BLOCK", rng.choice([40, 999, 1 << 20]))
+        monkeypatch.setattr("tweet_reader.lines.SPAN_CHUNK", rng.choice([99, 1 << 17]))
         (tmp_path / "in").write_bytes(data)
         yield reading(tmp_path / "in", jobs=jobs)
     for data in (content, packed):

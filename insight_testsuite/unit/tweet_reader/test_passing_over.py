@@ -12,7 +12,7 @@ import pytest
 from average_degree import Failure
 from helpers import iso_time, jsonl, read, run, save, seen, v1
 from saved import CLEAN, LINES, TWEETS
-from tweet_reader.optional import library
+from tweet_reader.system import library
 
 zstd = library("compression.zstd", "backports.zstd")
 NOISE = random.Random(1).randbytes(3000)

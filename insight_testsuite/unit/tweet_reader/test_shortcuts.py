@@ -9,9 +9,9 @@ import pytest
 from average_degree import Parser
 from helpers import T0, command, finished, iso_time, jsonl, read, run, save, v1
 from sheets import as_csv, as_json, rows_of, spelt, tweet_id
-from tweet_reader.fields import text
-from tweet_reader.fields.times import read_time, read_time_by_minute
-from tweet_reader.formats.flat_records import RecordFinder
+from tweet_reader import hashtags
+from tweet_reader.formats.flat_json import RecordFinder
+from tweet_reader.tables.time_spellings import read_time, read_time_by_minute
 from tweet_tools.analysis.accounts import NAMING_PARSER
 from tweet_tools.analysis.records import TEXT_PARSER
 from tweet_tools.analysis.voices import PARSER
@@ -75,9 +75,9 @@ def test_columns_give_what_whole_tweets_give(seed, tmp_path):
 def test_plain_hashtags_are_found_as_by_all_the_rules(monkeypatch):
     rng = random.Random(1)
     texts = ["".join(rng.choices(PIECES, k=rng.randrange(1, 7))) + " #z" for _ in range(60_000)]
-    quick = list(map(text.find_hashtags, texts))
-    monkeypatch.setattr(text, "has_marks", lambda _: True)
-    assert quick == list(map(text.hashtags_by_all_rules, texts))
+    quick = list(map(hashtags.find_hashtags, texts))
+    monkeypatch.setattr(hashtags, "has_marks", lambda _: True)
+    assert quick == list(map(hashtags.hashtags_by_all_rules, texts))
     assert len(set(quick)) > 100
 
 

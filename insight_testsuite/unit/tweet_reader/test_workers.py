@@ -8,8 +8,8 @@ import pytest
 
 from average_degree import Parser, Reader
 from helpers import jsonl, random_stream, read, run, save, v1
-from tweet_reader.description import examine_file, read_span
-from tweet_reader.raw.lines import Span
+from tweet_reader.detect import examine_file, read_span
+from tweet_reader.lines import Span
 
 
 def read_in_spans(path, spans):
@@ -43,7 +43,7 @@ def test_workers_give_the_same_bytes(method, strict, tmp_path):
         records[at] = b"{damaged"
     args, status = [save(tmp_path / "in", *records), "-", *strict], len(strict)
     setup = f"import multiprocessing; multiprocessing.set_start_method({method!r})\n"
-    setup += "import tweet_reader.plan; tweet_reader.plan.SHARE = 999"
+    setup += "import tweet_reader.parallel; tweet_reader.parallel.SHARE = 999"
     one = run(*args, "--jobs", 1, without=["msgspec"], status=status)
     many = run(*args, "--jobs", 3, setup=setup, status=status)
     assert (many.out, many.err) == (one.out, one.err)
@@ -52,7 +52,7 @@ def test_workers_give_the_same_bytes(method, strict, tmp_path):
 
 @pytest.mark.parametrize("megabytes, workers", [(1, 0), (17, 2)])
 def test_workers_start_by_default_only_for_a_large_file(megabytes, workers, tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.relay.CORES", 2)
+    monkeypatch.setattr("tweet_reader.system.CORES", 2)
     with Reader(str(save(tmp_path / "in", *[v1(0, text="x" * 2**20)] * megabytes))) as reader:
         assert len(multiprocessing.active_children()) == workers
         assert sum(map(len, reader)) == megabytes

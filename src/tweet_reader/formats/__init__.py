@@ -1,28 +1,28 @@
-"""One module for each format. `protocol` says what such a module must have."""
+"""One module for each format. `base` says what such a module must have."""
 
 from importlib import import_module
 
-from tweet_reader.formats.protocol import Examine, Layout
-from tweet_reader.parser import Parser
-from tweet_reader.raw.sample import Sample
+from tweet_reader.batch import Parser
+from tweet_reader.formats.base import Examine, Layout, Sample
 
-# They are asked in this order, and each is imported only when its turn comes.
+# Each is a module and its function. They are tried in this order, and imported only then.
 FORMATS = (
-    "api_json",
-    "parquet",
-    "workbook",
-    "archive",
-    "own_output",
-    "unreadable",
-    "csv_table",
-    "flat_json",
-    "unknown",
+    "api_json.examine",
+    "parquet.examine",
+    "workbook.examine",
+    "archive.examine",
+    "not_tweets.examine_own_output",
+    "not_tweets.examine_unreadable",
+    "csv_table.examine",
+    "flat_json.examine",
+    "not_tweets.examine_unknown",
 )
 
 
 def recognise(sample: Sample, parser: Parser) -> Layout:
     for name in FORMATS:
-        examine: Examine = import_module(f"{__name__}.{name}").examine
+        module, function = name.split(".")
+        examine: Examine = getattr(import_module(f"{__name__}.{module}"), function)
         layout = examine(sample, parser)
         if layout:
             return layout

@@ -10,24 +10,29 @@ Each record is recognised by its own keys, so a file may mix them.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 from average_degree import TIMELINE_TWEETS, Json, is_from_rest_api
-from tweet_reader.batch import Batch
+from tweet_reader import json_values, zips
+from tweet_reader.api_records import (
+    DATED_NOTICES,
+    INCLUDES_APART,
+    WITHOUT_ENTITIES,
+    has_hashtags_under_any_name,
+    holds_only_tweets,
+    keys_to_decode,
+    unwrap,
+)
+from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import Refusal
-from tweet_reader.fields.api_records import INCLUDES_APART, has_hashtags_under_any_name
-from tweet_reader.fields.nested import objects
-from tweet_reader.files import includes_file_of
-from tweet_reader.formats.api_lines import records_in
-from tweet_reader.formats.api_survey import SEARCH_KEYS, Seen, Survey, cannot_wait
-from tweet_reader.formats.protocol import Layout, Source
-from tweet_reader.parser import Parser
-from tweet_reader.raw import json_text, zips
-from tweet_reader.raw.kinds import OLD_OFFICE_MARK, ZIP_MARK
-from tweet_reader.raw.sample import Sample
+from tweet_reader.file_kinds import OLD_OFFICE_MARK, ZIP_MARK
+from tweet_reader.formats.base import Layout, Sample, Source
+from tweet_reader.json_values import Numbered, dig, objects
+from tweet_reader.lines import Chunk
+from tweet_reader.paths import includes_file_of
 from tweet_reader.store_files import PARQUET_MARK
 
 ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
@@ -61,7 +66,7 @@ class ApiJson(Layout):
         for chunk in source.chunks:
             batch = parser.take(chunk.decoded or records_in(chunk, parser.schema))
             if chunk.is_document and batch.damage:  # Once more, slowly, for each fault's line.
-                batch = parser.take(json_text.document_values(chunk, source.name))
+                batch = parser.take(json_values.document_values(chunk, source.name))
             yield batch
 
 
@@ -114,9 +119,9 @@ def tweets_without_entities(first: Seen, sample: Sample) -> WithoutEntities:
 
 def is_another_tools(tweet: Json) -> bool:
     """Return whether a tweet without entities has anything that only a table's reading sees."""
-    from tweet_reader.fields.id_times import LONG_ID  # The APIs' JSON needs none of these.
-    from tweet_reader.fields.roles import find_roles, used_fields
-    from tweet_reader.fields.scoring.authors import suggests_person
+    from tweet_reader.ids import LONG_ID  # The APIs' JSON needs none of these.
+    from tweet_reader.tables.column_names import find_roles, used_fields
+    from tweet_reader.tables.guess_ids import suggests_person
 
     with_roles = {*used_fields(find_roles(tuple(tweet))), *filter(suggests_person, tweet)}
     for name in with_roles - API_FIELDS:
@@ -156,3 +161,126 @@ def is_timeline(first: Seen, survey: Survey) -> bool:
     tweets = islice(survey.tweets(), TIMELINE_TWEETS)
     times = [seen.time for seen in tweets if is_from_rest_api(seen.tweet)]
     return len(times) == TIMELINE_TWEETS and all(newer > older for newer, older in pairwise(times))
+
+
+# Looking at a file's first records.
+
+
+KEEPS_TWEETS = Parser(extract=dict)
+MOST_EXAMINED = 1000  # Tweets and damaged records.
+MOST_LINES = 100_000  # With notices and blank ones.
+SEARCH_KEYS = ("metadata", "full_text")  # The v1.1 stream sends neither.
+CLUES = (*SEARCH_KEYS, "author_id", "id_str", "user.id", "timestamp_ms")
+
+
+class Seen(NamedTuple):
+    """A tweet near the start of a file."""
+
+    time: int
+    tweet: Json
+    record: Json  # The value that it came in: itself, an event or a page.
+    lacks_entities: bool  # Whether its text had to give them.
+
+    @property
+    def is_event(self) -> bool:
+        return bool(dig(self.record, "data"))
+
+    @property
+    def is_bare_v2(self) -> bool:
+        return "author_id" in self.tweet and not self.record.get("data")
+
+
+class Survey:
+    """The first records of a file. Each is decoded only when a question needs it."""
+
+    def __init__(self, sample: Sample, schema: tuple[str, ...] | None) -> None:
+        """With the schema of whoever will read the file, tweets may lack all keys but the clues."""
+        self.sample = sample
+        self.seen: list[Seen] = []
+        self.damaged: list[Json] = []  # The values that held damage.
+        self._rest = islice(tweets_and_damage(sample, schema), MOST_EXAMINED)
+
+    def tweets(self) -> Iterator[Seen]:
+        """Yield tweets from the first on, as far as examining goes."""
+        yield from self.seen.copy()
+        for found in self._rest:
+            if isinstance(found, Seen):
+                self.seen.append(found)
+                yield found
+            else:
+                self.damaged.append(found)
+
+    def finish(self) -> None:
+        for _ in self.tweets():
+            pass
+
+
+def tweets_and_damage(sample: Sample, schema: tuple[str, ...] | None) -> Iterator[Seen | Json]:
+    """Yield each tweet, and for each damaged record the value that it came in."""
+    first = None
+    for chunk in sample.chunks():
+        for number, value in values_with_clues(chunk, sample.name, schema):
+            if number > MOST_LINES:
+                return
+            for item in unwrap(value):
+                had_entities = type(item) is dict and item.get("entities") is not None
+                batch = KEEPS_TWEETS.take([(number, item)])
+                for time, _, tweet in batch.rows:
+                    lacks_entities = not had_entities and "from_text" in dig(tweet, "entities")
+                    seen = Seen(time, tweet, record=dig(value), lacks_entities=lacks_entities)
+                    first = first or seen
+                    yield seen
+                if batch.damage:
+                    yield dig(value)
+        if first and cannot_wait(first, sample):
+            return
+
+
+def cannot_wait(first: Seen, sample: Sample) -> bool:
+    """Bare v2 tweets on a pipe may be a live stream or a search, and no record tells which."""
+    return sample.is_live and first.is_bare_v2
+
+
+def values_with_clues(
+    chunk: Chunk, name: str, schema: tuple[str, ...] | None
+) -> Iterable[Numbered]:
+    if schema is not None and len(chunk.lines) == 1:  # It may be a whole file: decode it only once.
+        chunk.decoded = list(records_in(chunk, schema + CLUES))
+        return chunk.decoded
+    return json_values.whole_values(chunk, name)
+
+
+# Decoding lines quickly, by skipping the keys that nobody needs.
+
+
+def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
+    """Yield the values on each line. Tweets have only the keys that are needed."""
+    decoder_for = json_values.DECODERS.for_chunk(chunk)
+    decode = decoder_for(keys_to_decode(schema))
+    decode_whole = decoder_for(None)
+    keys_with_texts = keys_to_decode(schema + WITHOUT_ENTITIES)
+    decode_texts = None  # Slow to make, and most files never need it.
+    for number, line in enumerate(chunk.lines, chunk.first_number):
+        try:
+            record = decode(line)
+            is_dated = type(record) is dict and "created_at" in record
+            is_bare_tweet = is_dated and record.keys().isdisjoint(DATED_NOTICES)  # Nearly all are.
+            if not is_bare_tweet or record.get("entities") is None:
+                if not holds_only_tweets(record):
+                    record = decode_whole(line)
+                elif lacks_a_text(record):
+                    decode_texts = decode_texts or decoder_for(keys_with_texts)
+                    record = decode_texts(line)
+        except Exception:
+            for value in json_values.lenient_values(line):
+                yield number, value
+        else:
+            yield number, record
+    yield from json_values.lost_line(chunk)
+
+
+def lacks_a_text(record: Json | list[Json]) -> bool:
+    """Return whether a bare tweet, or one in an array, has no entities, and so needs its text."""
+    if isinstance(record, list):
+        return any(map(lacks_a_text, record))
+    return "created_at" in record and record.get("entities") is None

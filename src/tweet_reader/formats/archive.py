@@ -13,18 +13,14 @@ from operator import itemgetter
 from pathlib import Path
 
 from tweet_reader import store_files
-from tweet_reader.batch import Batch, Row, time_of
+from tweet_reader.batch import Batch, Parser, Row, time_of
 from tweet_reader.errors import Refusal
-from tweet_reader.fields.conventions import Conventions
-from tweet_reader.fields.evidence import Evidence
-from tweet_reader.fields.page import Page
-from tweet_reader.fields.timing import Timing
+from tweet_reader.formats.base import Layout, Sample, Source
 from tweet_reader.formats.parquet import opened, pages_of
-from tweet_reader.formats.protocol import Layout, Source
-from tweet_reader.optional import library
-from tweet_reader.pages import batch_of
-from tweet_reader.parser import Parser
-from tweet_reader.raw.sample import Sample
+from tweet_reader.system import library
+from tweet_reader.tables.column_facts import Evidence
+from tweet_reader.tables.read import batch_of
+from tweet_reader.tables.schema import Conventions, Page, Timing
 
 ROLES = {
     "id": ["id"],

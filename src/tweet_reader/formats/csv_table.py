@@ -1,4 +1,4 @@
-"""CSV and its kin: find the header, if there is one, and the dialect.
+"""CSV, TSV and similar tables: detect the header and the dialect, and read the rows.
 
 Date;User;Tweet
 25/03/2016 09:30:20;ann;Wet again #rain #flood
@@ -6,24 +6,114 @@ Date;User;Tweet
 
 from __future__ import annotations
 
+import csv
+import os
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
+from tweet_reader.batch import Parser
 from tweet_reader.errors import NotTweets
-from tweet_reader.fields.page import Page
-from tweet_reader.fields.times import is_time
-from tweet_reader.formats.csv_rows import CsvTable
-from tweet_reader.formats.grid import first_grid
-from tweet_reader.formats.headers import has_known_names, heading_by_cells
-from tweet_reader.formats.protocol import Layout
-from tweet_reader.formats.table import conventions_for
-from tweet_reader.parser import Parser
-from tweet_reader.raw import csv_text
-from tweet_reader.raw.csv_text import Cells, Dialect, Header, Record
-from tweet_reader.raw.kinds import TEXT_KEY, is_binary
-from tweet_reader.raw.sample import JSON_LINE, Sample
+from tweet_reader.file_kinds import TEXT_KEY, is_binary
+from tweet_reader.formats import csv_syntax
+from tweet_reader.formats.base import JSON_LINE, Layout, RecordGoesOn, Sample, Source
+from tweet_reader.formats.csv_syntax import Cells, Dialect, Header, Record, RowStream, Splitter
+from tweet_reader.lines import Chunk, line_start
+from tweet_reader.tables.header import (
+    Grid,
+    first_grid,
+    first_rows_of,
+    has_known_names,
+    heading_by_cells,
+)
+from tweet_reader.tables.read import Table, conventions_for
+from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Page
+from tweet_reader.tables.time_spellings import is_time
+
+# Reading a file whose header and dialect are known.
+
+
+AT_ONCE = 512  # Lines: few enough that all their cells stay in the processor's cache.
+SEARCH = 64 << 10  # Bytes in which to look for a row's start.
+ROWS_IN_A_ROW = 4  # So many whole rows hardly ever lie in a cell.
+
+
+@dataclass(frozen=True, kw_only=True)
+class CsvTable(Table):
+    grid: Grid
+    header_lines: int  # With any title above the header.
+    dialect: Dialect
+    cr_only: bool  # Whether lines end as on old Macs.
+
+    @property
+    def splitter(self) -> Splitter:
+        grid = self.grid
+        return Splitter(self.dialect, len(grid.names), grid.is_row, grid.text_place)
+
+    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
+        """Yield a page for each chunk."""
+        span = source.span
+        stream = RowStream(self.splitter, skip=0 if span and span.start else self.header_lines)
+        for chunk in source.chunks:
+            page = self.grid.new_page()
+            for start in range(0, len(chunk.lines), AT_ONCE):
+                lines = csv_syntax.text_lines(chunk.lines[start : start + AT_ONCE], self.cr_only)
+                self.grid.add_rows(page, stream.take(lines))
+            if chunk.loss:
+                self.grid.add_rows(page, stream.split(more_follow=False))
+                page.bad_lines.append(BadLine(stream.number, str(chunk.loss)))
+                stream.number += 1
+            yield page
+        more_follow = span is not None and span.end < os.path.getsize(source.name)
+        page = self.grid.new_page()
+        self.grid.add_rows(page, stream.split(more_follow=more_follow))
+        yield page
+        if stream.held:
+            raise RecordGoesOn(lines=len(stream.held))
+
+    def first_page(self, sample: Sample, parser: Parser) -> Page:
+        source = Source(sample.name, in_small_chunks(sample.chunks()))
+        return first_rows_of(self.pages(source, parser))
+
+    def record_start(self, path: str, offset: int) -> int:
+        """A line may start inside a cell, so go on until after several whole rows, if there are
+        some nearby. It is a guess, which reading the span before it confirms or corrects."""
+        if not 0 < offset < os.path.getsize(path):
+            return offset
+        with open(path, "rb") as file:
+            file.seek(offset)
+            *lines, _unfinished = file.read(SEARCH).split(b"\n")
+        lines = [line + b"\n" for line in lines]
+        count = self.lines_through_whole_rows(csv_syntax.decoded(lines))
+        return offset + sum(map(len, lines[:count])) if count else line_start(path, offset)
+
+    def lines_through_whole_rows(self, lines: list[str]) -> int | None:
+        for start in range(1, len(lines)):  # The first may be the end of a line.
+            if not lines[start].strip():
+                continue
+            reader = self.dialect.reader_from(lines, start)
+            rows = islice(filter(any, reader), ROWS_IN_A_ROW)
+            with suppress(csv.Error):
+                if sum(map(self.grid.is_row, rows)) == ROWS_IN_A_ROW:
+                    return int(start + reader.line_num)
+        return None
+
+
+def in_small_chunks(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    """So that examining splits few more rows than it needs."""
+    for chunk in chunks:
+        for start in range(0, len(chunk.lines), EXAMINED_ROWS):
+            yield Chunk(chunk.lines[start : start + EXAMINED_ROWS])
+        if chunk.loss:
+            yield Chunk([], loss=chunk.loss)
+
+
+# Detecting the header and the dialect.
+
 
 TRIAL_LINES = 300  # On which each dialect is tried.
 STRAY_NULS = 3
@@ -36,11 +126,11 @@ class Start:
     def __init__(self, sample: Sample, parser: Parser) -> None:
         self.sample = sample
         self.parser = parser
-        self.lines = csv_text.first_lines(sample.head)
-        self.cr_only = csv_text.ends_lines_with_cr(sample.head)
+        self.lines = csv_syntax.first_lines(sample.head)
+        self.cr_only = csv_syntax.ends_lines_with_cr(sample.head)
 
     def under_known_names(self) -> Layout | None:
-        for header in csv_text.possible_headers(self.lines):
+        for header in csv_syntax.possible_headers(self.lines):
             if not has_known_names(header.names, self.parser):
                 continue
             table = self.table_under(header, time_places=[])
@@ -69,7 +159,7 @@ class Start:
 
     def without_times(self) -> Layout | None:
         """Find a table of something else, or one whose times cannot be read."""
-        for header in csv_text.possible_headers(self.lines):
+        for header in csv_syntax.possible_headers(self.lines):
             if self.heads_a_table(header):
                 table = self.table_under(header, time_places=[])
                 return self.examined(table, table.first_page(self.sample, self.parser))
@@ -98,7 +188,7 @@ class Start:
             return False
         if any(map(self.is_time, header.names)) or TEXT_KEY.search(line.encode()):
             return False
-        rows = [csv_text.split_line(row, header.delimiter) for row in following if row.strip()]
+        rows = [csv_syntax.split_line(row, header.delimiter) for row in following if row.strip()]
         return not rows or len(header.names) in map(len, rows)
 
     def table_under(self, header: Header, time_places: list[int]) -> CsvTable:
@@ -142,7 +232,7 @@ def examine(sample: Sample, parser: Parser) -> Layout | None:
 
 def likeliest_records(lines: list[str]) -> tuple[str, list[Record]]:
     """Return the delimiter that gives the most rows one width, and the rows that it gives."""
-    by_delimiter = {each: csv_text.lenient_records(lines, each) for each in csv_text.DELIMITERS}
+    by_delimiter = {each: csv_syntax.lenient_records(lines, each) for each in csv_syntax.DELIMITERS}
 
     def regularity(delimiter: str) -> tuple[int, int]:
         widths = Counter(len(cells) for _, cells in by_delimiter[delimiter] if len(cells) > 1)

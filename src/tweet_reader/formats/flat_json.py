@@ -12,27 +12,27 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain, islice
+from typing import Any
 
-from average_degree import Json
-from tweet_reader.batch import Batch
+from average_degree import Damaged, Json
+from tweet_reader import zips
+from tweet_reader.api_records import CONTENT_KEY, REFERENCES, Item, Notice, is_includes, unwrap
+from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import NotTweets, Refusal
-from tweet_reader.fields import roles as field_roles
-from tweet_reader.fields.api_records import Notice
-from tweet_reader.fields.conventions import EXAMINED_ROWS, Conventions
-from tweet_reader.fields.nested import dig, is_array_of_objects
-from tweet_reader.fields.page import BadLine, Page
-from tweet_reader.files import is_includes_file
-from tweet_reader.formats.flat_records import RecordFinder
-from tweet_reader.formats.protocol import Layout, Source
-from tweet_reader.formats.split_pages import rejoined
-from tweet_reader.formats.table import Table, conventions_for, read_whole
-from tweet_reader.parser import Parser
+from tweet_reader.file_kinds import shows_tweets
+from tweet_reader.formats.base import JAVASCRIPT_START, JSON_LINE, Layout, Sample, Source
+from tweet_reader.formats.tool_shapes import KEYS_OF_SHAPES, flattened
+from tweet_reader.json_values import Numbered, dig, is_array_of_objects, values_in
+from tweet_reader.lines import Chunk, blocks_of, document_chunks
+from tweet_reader.packaging import chunks_of, detect_packaging, read_blocks
+from tweet_reader.paths import includes_file_of, is_includes_file
 from tweet_reader.personal_archive import PART_WITH_TWEETS, completed
-from tweet_reader.raw.json_text import Numbered, values_in
-from tweet_reader.raw.kinds import shows_tweets
-from tweet_reader.raw.lines import Chunk, blocks_of, document_chunks
-from tweet_reader.raw.sample import JAVASCRIPT_START, JSON_LINE, Sample
+from tweet_reader.tables import column_names as field_roles
+from tweet_reader.tables.column_names import find_roles, holds_tweets, what_is_lacking
+from tweet_reader.tables.read import Table, conventions_for, read_whole
+from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Conventions, Page
 
 EXAMINED_VALUES = 256
 PAGE_ROWS = 2000
@@ -172,3 +172,144 @@ def refuse_hidden_tweets(first: Json, page: Page, head: bytes) -> None:
     if page.bad_lines and not field_roles.find_roles(tuple(first)) and TWEETS_KEY.search(head):
         keys = field_roles.spell(list(first))
         raise Refusal(f"its tweets lie deeper than {keys}; write one a line, as jq -c can")
+
+
+# Finding the flat records in a JSON value, inside any wrappers.
+
+
+DEEPEST_WRAPPER = 3
+WRAPPERS = "statuses results tweets posts feed tweet_create_events items orderedItems".split()
+NEW_POSTS = ("post.create", "tweet.create")  # X Activity's other events are likes and the like.
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordFinder:
+    """A record is a tweet if it has a time and a text or hashtags, under any of these keys."""
+
+    options: tuple[str, ...]  # The user's --column. Those and the known names always count.
+    time_key: str | None = None  # As the file's first records have them.
+    content_keys: frozenset[str] = frozenset()
+    takes_any: bool = False  # For examining: any object will do that is no wrapper.
+
+    def is_plain_tweet(self, value: Any) -> bool:
+        """Tell quickly that `items_in` would yield just this value, as it does for most."""
+        if type(value) is not dict:
+            return False
+        text_key = text_key_of_plain_tweet(tuple(value), self.options)
+        return type(value.get(text_key)) is str
+
+    def items_in(self, value: Any, depth: int = 0) -> Iterator[Item]:
+        """Yield each flat record in a value, and any notice or damage."""
+        if type(value) is dict:
+            yield from self.items_in_object(flattened(value), depth)
+        elif is_array_of_objects(value) and depth < DEEPEST_WRAPPER:
+            for item in value:
+                yield from self.items_in(item, depth + 1)
+        elif value is None and depth > 0:  # What a lookup gives for a tweet that is gone.
+            yield Notice()
+        else:
+            yield from unwrap(value)
+
+    def items_in_object(self, record: Json, depth: int) -> Iterator[Item]:
+        roles = find_roles(tuple(record), self.options)
+        if holds_tweets(roles):
+            if type(record.get("created_at")) is str:
+                yield from unwrap(record)  # It may be a profile, or refer to an original.
+            else:
+                yield record
+        elif self.time_key in record and not self.content_keys.isdisjoint(record):
+            yield record
+        elif is_other_activity(record):
+            yield Notice()
+        else:
+            wrapped = wrapped_list(record) if depth < DEEPEST_WRAPPER else None
+            if wrapped is not None:
+                yield from self.items_in_wrapper(record, wrapped, depth)
+            elif self.takes_any:
+                yield record
+            else:
+                yield from without_tweet(record, lacking="text" if "time" in roles else "time")
+
+    def items_in_wrapper(self, wrapper: Json, wrapped: list[Any], depth: int) -> Iterator[Item]:
+        includes = dig(wrapper, "includes") or dig(wrapper, "data", "includes")
+        if includes and all("created_at" in dig(item) for item in wrapped):
+            return unwrap({"data": wrapped, "includes": includes})
+        return self.items_in(wrapped, depth + 1)
+
+
+@lru_cache(maxsize=1024)
+def text_key_of_plain_tweet(keys: tuple[str, ...], options: tuple[str, ...]) -> str | None:
+    """A record with these keys is no notice while that one holds a text. Return None if it may be
+    no tweet anyway, or may need any change."""
+    if not holds_tweets(find_roles(keys, options)):
+        return None
+    if not KEYS_OF_SHAPES.isdisjoint(keys) or not set(REFERENCES).isdisjoint(keys):
+        return None
+    return next(filter(CONTENT_KEY.match, keys), None)
+
+
+def without_tweet(record: Json, *, lacking: str) -> Iterator[Item]:
+    for item in unwrap(record):
+        if isinstance(item, Damaged):
+            item = Damaged(what_is_lacking(list(record), lacking))
+        yield item
+
+
+def is_other_activity(record: Json) -> bool:
+    kind = dig(record, "data").get("event_type")
+    return type(kind) is str and not kind.endswith(NEW_POSTS)
+
+
+def wrapped_list(record: Json) -> list[Any] | None:
+    activity = dig(record, "data", "payload")  # An event of X Activity.
+    if activity:
+        return [activity]
+    keys = WRAPPERS if "includes" in record else (*WRAPPERS, "data")  # A v2 page is no wrapper.
+    for key in keys:
+        value = record.get(key)
+        if type(value) is list:
+            return value
+    return None
+
+
+# v2 pages that a tool has split, so that their `includes` lie apart from their tweets.
+
+
+MOST_HELD = 2000  # Tweets. No page of X's has more than a quarter of that.
+
+
+def rejoined(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
+    """Give bare v2 tweets the `includes` that follow them, or that lie in a file beside theirs."""
+    from_file = includes_beside(name)
+    held: list[Numbered] = []
+    for number, value in values:
+        if type(value) is dict and "author_id" in value and "created_at" in value:
+            if len(held) == MOST_HELD:
+                yield from as_page(held, from_file)
+                held = []
+            held.append((number, value))
+            continue
+        are_includes = is_includes(value) and (bool(held) or is_includes_file(name))
+        if held:
+            yield from as_page(held, value if are_includes else from_file)
+            held = []
+        is_pages_meta = "result_count" in dig(value)
+        yield number, Notice() if are_includes or is_pages_meta else value
+    yield from as_page(held, from_file)
+
+
+def as_page(tweets: list[Numbered], includes: Json) -> Iterator[Numbered]:
+    if tweets:
+        numbers, data = zip(*tweets, strict=True)
+        yield from zip(numbers, unwrap({"data": list(data), "includes": includes}), strict=True)
+
+
+def includes_beside(name: str) -> Json:
+    path = includes_file_of(name)
+    if not path or not zips.exists(path):
+        return {}
+    with zips.open_file(path) as file:
+        packaging, blocks = detect_packaging(read_blocks(file), path)
+        for _, value in values_in(chunks_of(blocks, packaging, path), path):
+            return dig(value)
+    return {}

@@ -11,22 +11,17 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from tweet_reader.batch import Batch
+from tweet_reader.batch import Batch, Parser
+from tweet_reader.cells import Columns, TextCells
+from tweet_reader.compression import Loss
 from tweet_reader.errors import Refusal
-from tweet_reader.fields.cells import Columns, TextCells
-from tweet_reader.fields.conventions import EXAMINED_ROWS
-from tweet_reader.fields.page import Page
-from tweet_reader.formats.protocol import Layout, Source
-from tweet_reader.formats.table import conventions_for, read_whole
-from tweet_reader.optional import library
-from tweet_reader.parser import Parser
-from tweet_reader.raw.compression import Loss
-from tweet_reader.raw.lines import Span, blocks_of
-from tweet_reader.raw.sample import Sample
-from tweet_reader.raw.spill import spill
-from tweet_reader.raw.zips import open_file, zip_around
-from tweet_reader.settling import Settler
+from tweet_reader.formats.base import Layout, Sample, Source
+from tweet_reader.lines import Span, blocks_of
 from tweet_reader.store_files import PARQUET_MARK
+from tweet_reader.system import library, spill
+from tweet_reader.tables.read import Settler, conventions_for, read_whole
+from tweet_reader.tables.schema import EXAMINED_ROWS, Page
+from tweet_reader.zips import open_file, zip_around
 
 PAGE_ROWS = 2000
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Json
-from tweet_reader.fields.nested import objects
-from tweet_reader.parser import Byline
+from tweet_reader.batch import Byline
+from tweet_reader.json_values import objects
 from tweet_tools.analysis.voices import (
     KEYS,
     PARSER,
@@ -23,7 +23,7 @@ from tweet_tools.analysis.voices import (
 )
 
 if TYPE_CHECKING:
-    from tweet_reader.fields.tweet_columns import TweetColumns
+    from tweet_reader.tables.to_tweets import TweetColumns
 
 PAGE_KEYS = ("includes.users.id", "includes.users.username")
 NAMES_BY_ID = "names by id"  # The key under which a v2 page's `includes` keep them, once found.

@@ -11,7 +11,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from average_degree import Json
-from tweet_reader.fields.api_records import TEXT_KEYS, full_text
+from tweet_reader.api_records import TEXT_KEYS, full_text
 from tweet_tools.analysis.accounts import (
     NAMING_PARSER,
     Accounts,
@@ -25,7 +25,7 @@ from tweet_tools.analysis.zone import Zone
 from tweet_tools.export.escaping import storable
 
 if TYPE_CHECKING:
-    from tweet_reader.fields.tweet_columns import TweetColumns
+    from tweet_reader.tables.to_tweets import TweetColumns
 
 
 def tweet_with_text(tweet: Json) -> Packed:

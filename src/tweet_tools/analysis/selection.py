@@ -8,7 +8,7 @@ from itertools import chain
 from shlex import quote
 
 from average_degree import END_OF_TIME, Failure
-from tweet_reader.parser import Parser
+from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
 from tweet_tools.analysis.accounts import NAMING_PARSER
 from tweet_tools.analysis.exclusion import ExcludedAuthors

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from average_degree import HashtagWindow, format_degree
 from tweet_reader.batch import Row
-from tweet_reader.fields.iso_time import format_time
+from tweet_reader.times import format_time
 
 SERIES_HEADER = "time,nodes,edges,average_degree"
 DEGREES_HEADER = SERIES_HEADER.encode() + rb"\r?\n"  # A pattern. A line per tweet is plain text.

@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
 from average_degree import Json, Tags
-from tweet_reader.batch import Row
-from tweet_reader.fields.text import retweeted_name
-from tweet_reader.parser import Byline, Parser
-from tweet_reader.repeats import Sameness
+from tweet_reader.batch import Byline, Parser, Row
+from tweet_reader.duplicates import Sameness
+from tweet_reader.hashtags import retweeted_name
 
 if TYPE_CHECKING:
-    from tweet_reader.fields.tweet_columns import TweetColumns
+    from tweet_reader.tables.to_tweets import TweetColumns
 
 AUTHOR_KEYS = ("user.id", "user.id_str", "user.screen_name", "author.id", "author.username")
 KEYS = ("id", "id_str", "author_id", "lang", "text", "full_text", *AUTHOR_KEYS)

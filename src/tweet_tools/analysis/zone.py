@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 
-from tweet_reader.fields.iso_time import format_time
+from tweet_reader.times import format_time
 from tweet_tools.command.options import moment
 
 EPOCH = datetime(1970, 1, 1)
@@ -73,7 +73,10 @@ def zone_at_offset(seconds: int) -> Zone:
 
 def zone_named(name: str) -> Zone:
     """An abbreviation such as PST is refused, because it is wrong for half of the year."""
-    from tweet_reader.fields.zones import fixed_offset, place_named  # Few runs need these.
+    from tweet_reader.times import (
+        fixed_offset,
+        place_named,  # Few runs need these.
+    )
 
     if name.upper() in ("UTC", "Z"):
         return UTC

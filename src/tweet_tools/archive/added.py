@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Json
-from tweet_reader.files import is_pipe
-from tweet_reader.parser import Parser
+from tweet_reader.batch import Parser
+from tweet_reader.paths import is_pipe
 from tweet_tools.export.escaping import storable
 from tweet_tools.store.sources import archive_at, is_pickle
 

@@ -6,9 +6,9 @@ import os
 from collections import Counter
 
 from average_degree import Failure
-from tweet_reader.parser import Parser
-from tweet_reader.relay import CORES
-from tweet_reader.tally import name_files_without_tweets, total
+from tweet_reader.batch import Parser
+from tweet_reader.summary import name_files_without_tweets, total
+from tweet_reader.system import CORES
 from tweet_tools.archive.added import Offer
 from tweet_tools.archive.intake import Intake, join_small_files, take_in
 from tweet_tools.archive.layout import SOURCE_TABLES

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from average_degree import Failure
-from tweet_reader.parser import Parser
+from tweet_reader.batch import Parser
 from tweet_reader.store_files import archive_files
 from tweet_tools.archive import layout
 from tweet_tools.archive.added import Offer, mark_all_as_partial

@@ -6,8 +6,8 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.fields.cells import BadCell, is_blank, structure
-from tweet_reader.fields.text import find_hashtags
+from tweet_reader.cells import BadCell, is_blank, structure
+from tweet_reader.hashtags import find_hashtags
 from tweet_tools.archive.from_json import checked_hashtags
 from tweet_tools.archive.layout import (
     FROM_ENTITIES,

@@ -10,13 +10,11 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from average_degree import Damaged, Json, Tags, listed_hashtags
-from tweet_reader.batch import Batch, Row
-from tweet_reader.fields.api_records import HASHTAG_KEYS, LONG_FORMS, TEXT_KEYS, full_text
-from tweet_reader.fields.api_records import REFERENCES as REFERENCE_KEYS
-from tweet_reader.fields.cells import Columns
-from tweet_reader.fields.nested import dig, objects, within
-from tweet_reader.parser import Parser
-from tweet_reader.raw.json_text import Numbered
+from tweet_reader.api_records import HASHTAG_KEYS, LONG_FORMS, TEXT_KEYS, full_text
+from tweet_reader.api_records import REFERENCES as REFERENCE_KEYS
+from tweet_reader.batch import Batch, Parser, Row
+from tweet_reader.cells import Columns
+from tweet_reader.json_values import Numbered, dig, objects, within
 from tweet_tools.archive import layout
 from tweet_tools.archive.columns import Typed, to_string, typed_table
 from tweet_tools.archive.layout import NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS

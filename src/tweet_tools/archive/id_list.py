@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 from average_degree import Failure
 from tweet_reader.errors import naming
-from tweet_reader.raw.lines import line_chunks, to_text
-from tweet_reader.raw.packaging import detect_packaging, read_blocks
+from tweet_reader.lines import line_chunks, to_text
+from tweet_reader.packaging import detect_packaging, read_blocks
 
 AROUND_AN_ID = " \t\r\n\ufeff\"'"
 HEADER = re.compile(r"[A-Za-z_ .]+")  # As in `id` or `Tweet ID`.

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from average_degree import Failure
+from tweet_reader.batch import Parser
+from tweet_reader.cells import Columns
 from tweet_reader.errors import OtherFile
-from tweet_reader.fields.cells import Columns
-from tweet_reader.parser import Parser
 from tweet_reader.reader import Reader
 from tweet_reader.store_files import archive_files
-from tweet_reader.tally import Tally
+from tweet_reader.summary import Tally
 from tweet_tools.archive import from_frames, from_json, layout
 from tweet_tools.archive.columns import Typed, typed_table
 from tweet_tools.archive.layout import COLUMNS, REQUIRED, SOURCE_TABLES

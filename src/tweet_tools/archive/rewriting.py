@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from average_degree import Json
-from tweet_reader.progress import Advance, progress_bar
+from tweet_reader.system import Advance, progress_bar
 from tweet_tools.archive import layout
 from tweet_tools.archive.buckets import Queue, write_buckets
 from tweet_tools.archive.columns import schema_of

@@ -13,9 +13,9 @@ from functools import cache
 from typing import Any, BinaryIO
 
 from average_degree import Failure
+from tweet_reader.compression import Block, Loss, compression_of, unpack
 from tweet_reader.errors import naming
-from tweet_reader.raw.compression import Block, Loss, compression_of, unpack
-from tweet_reader.raw.packaging import read_blocks
+from tweet_reader.packaging import read_blocks
 
 
 class Record:

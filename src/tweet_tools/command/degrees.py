@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from average_degree import SUMMARY, HashtagWindow
-from tweet_reader.parser import Parser
+from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
 from tweet_tools.analysis.series import DEGREES_HEADER, degree_lines, sample_every, series_lines
 from tweet_tools.command import options

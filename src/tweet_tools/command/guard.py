@@ -8,8 +8,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 from average_degree import Failure
-from tweet_reader.raw.lines import to_text
-from tweet_reader.raw.packaging import read_blocks
+from tweet_reader.lines import to_text
+from tweet_reader.packaging import read_blocks
 from tweet_tools.command.output import DESCRIPTOR
 
 INSPECTED = 1 << 20  # Bytes of an existing OUT.
@@ -39,7 +39,10 @@ def protect_tweets(path: str, *, inputs: Collection[str], own_header: bytes) -> 
 def may_be_replaced(target: Path, own_header: bytes) -> bool:
     if holds_only_numbers(target):  # As after the challenge's last run, so that is told quickly.
         return True
-    from tweet_reader.probing import Finding, probe  # Only now, because most runs need none of it.
+    from tweet_reader.detect import (
+        Finding,
+        probe,  # Only now, because most runs need none of it.
+    )
 
     finding = probe(str(target))
     if finding is Finding.TWEETS:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import date, tzinfo
 from typing import TypeVar
 
-from tweet_reader.parser import Parser
+from tweet_reader.batch import Parser
 from tweet_reader.reader import Place, Reader
 from tweet_tools.analysis.filters import LONG_LIST, Filters, not_negative
 from tweet_tools.analysis.lengths import Length, length, step_length

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from average_degree import Damaged, add_window_option, duration, not_empty, parse_time
 
 if TYPE_CHECKING:
-    from tweet_reader.parser import Parser
+    from tweet_reader.batch import Parser
 
 
 class Once(argparse.Action):

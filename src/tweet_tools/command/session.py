@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from average_degree import HashtagWindow
-from tweet_reader.parser import Parser
+from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
 from tweet_tools.analysis.series import window_length
 from tweet_tools.command.guard import protect_tweets

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
 from average_degree import Json, Tags, hashtags
-from tweet_reader.fields.api_records import full_text
-from tweet_reader.fields.text import find_hashtags
+from tweet_reader.api_records import full_text
+from tweet_reader.hashtags import find_hashtags
 
 TO_SPACES = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 OTHER_CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r\f\v"))

@@ -12,11 +12,11 @@ from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 from average_degree import Damaged, Failure, format_degree, parse_time
+from tweet_reader.compression import Loss
 from tweet_reader.errors import Refusal
-from tweet_reader.raw.compression import Loss
-from tweet_reader.raw.lines import to_text
-from tweet_reader.raw.packaging import BLOCK, detect_packaging, read_blocks
-from tweet_reader.workers import unbuffered_stdin
+from tweet_reader.lines import to_text
+from tweet_reader.packaging import BLOCK, detect_packaging, read_blocks
+from tweet_reader.parallel import unbuffered_stdin
 from tweet_tools.analysis.lengths import Length
 from tweet_tools.analysis.trends import Rising
 from tweet_tools.analysis.zone import UTC, Zone, zone_at_offset

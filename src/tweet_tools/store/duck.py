@@ -13,8 +13,7 @@ from typing import Any
 import duckdb
 
 from average_degree import Failure
-from tweet_reader.raw.spill import MAX_SPILL
-from tweet_reader.relay import CORES
+from tweet_reader.system import CORES, MAX_SPILL
 
 Connection = duckdb.DuckDBPyConnection
 

@@ -12,9 +12,9 @@ from multiprocessing import active_children, parent_process
 from typing import Protocol, TypeVar
 
 from average_degree import Failure
-from tweet_reader.files import is_pipe
-from tweet_reader.progress import progress_bar
-from tweet_reader.raw.packaging import is_plain_lines
+from tweet_reader.packaging import is_plain_lines
+from tweet_reader.paths import is_pipe
+from tweet_reader.system import progress_bar
 from tweet_tools.store.sources import is_pickle
 
 LARGE = 32 << 20  # From here on, a JSON file is better split among the reader's own workers.

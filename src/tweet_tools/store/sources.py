@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Failure
-from tweet_reader.files import is_pipe, list_files, with_whole_archives
+from tweet_reader.paths import is_pipe, list_files, with_whole_archives
 from tweet_reader.store_files import is_archive_index
 
 UNREADABLE = (Failure, OSError)

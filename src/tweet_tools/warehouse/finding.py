@@ -11,11 +11,11 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from average_degree import MAX_HASHTAGS, Failure
+from tweet_reader.batch import Parser
+from tweet_reader.detect import Finding, probe
 from tweet_reader.errors import LostFile
-from tweet_reader.files import is_pipe
-from tweet_reader.formats.own_output import CLEANED_LINE
-from tweet_reader.parser import Parser
-from tweet_reader.probing import Finding, probe
+from tweet_reader.formats.not_tweets import CLEANED_LINE
+from tweet_reader.paths import is_pipe
 from tweet_reader.store_files import INDEX, archive_around, archive_files
 from tweet_tools.archive import layout
 from tweet_tools.command.guard import protect_tweets

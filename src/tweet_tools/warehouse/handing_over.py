@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tweet_reader.relay import CORES
+from tweet_reader.system import CORES
 from tweet_tools.store.pool import read_all
 from tweet_tools.warehouse.mapping import Mapped, Source, map_file, map_tweets
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from average_degree import Json
-from tweet_reader.fields.iso_time import format_time
+from tweet_reader.times import format_time
 from tweet_tools.warehouse.catalog import Catalog, Dated, Entry
 from tweet_tools.warehouse.engine import Engine
 from tweet_tools.warehouse.opening import find_days, require_files

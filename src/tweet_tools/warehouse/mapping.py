@@ -13,14 +13,13 @@ from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
 from average_degree import Json
-from tweet_reader.batch import Row, time_of
+from tweet_reader.api_records import TEXT_KEYS
+from tweet_reader.batch import Parser, Row, time_of
+from tweet_reader.duplicates import Sameness
 from tweet_reader.errors import OtherFile
-from tweet_reader.fields.api_records import TEXT_KEYS
-from tweet_reader.files import is_pipe
-from tweet_reader.parser import Parser
+from tweet_reader.paths import is_pipe
 from tweet_reader.reader import Reader
-from tweet_reader.repeats import Sameness
-from tweet_reader.tally import Tally
+from tweet_reader.summary import Tally
 from tweet_tools.analysis.voices import id_of
 from tweet_tools.command.output import open_output
 from tweet_tools.export import cleaning

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from average_degree import Failure
 from tweet_reader.store_files import ARCHIVE_TABLES
-from tweet_reader.tally import name_files_without_tweets, total
+from tweet_reader.summary import name_files_without_tweets, total
 from tweet_tools.command.subcommands import Summary
 from tweet_tools.warehouse import cleaned_texts, edges
 from tweet_tools.warehouse.catalog import Catalog, Entry

@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from tweet_reader.fields.id_times import LARGEST_OFFSET, LONG_ID, QUARTER_HOUR
+from tweet_reader.ids import LONG_ID
+from tweet_reader.times import LARGEST_OFFSET, QUARTER_HOUR
 from tweet_tools.warehouse import edges
 from tweet_tools.warehouse.catalog import Dated, Entry, TweetsFile, new_id
 from tweet_tools.warehouse.engine import TWEETS

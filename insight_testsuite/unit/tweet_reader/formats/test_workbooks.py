@@ -11,7 +11,7 @@ import pytest
 from average_degree import Failure
 from helpers import read, run, save, seen, v1
 from sheets import IDS, TEXTS, TWEETS, as_workbook, rows_of, times, whole_tweets, written, zipped
-from tweet_reader.raw import sheets
+from tweet_reader.formats import workbook
 
 ROWS = rows_of({"date": list(map(datetime.fromisoformat, times())), "text": TEXTS})
 PRICES = [["date", "price"], [datetime(2016, 3, 24), 1.5], [datetime(2016, 3, 25), 1.75]]
@@ -114,7 +114,7 @@ def test_without_its_package(tmp_path):
 
 @pytest.mark.parametrize(
     "limit, cause",
-    [("formats.workbook.LARGEST_UNPACKED", "1 GB"), ("raw.zips.ANY_ZIP_MAY_HOLD", "100 times")],
+    [("formats.workbook.LARGEST_UNPACKED", "1 GB"), ("zips.ANY_ZIP_MAY_HOLD", "100 times")],
 )
 def test_over_a_limit_when_unpacked(limit, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(f"tweet_reader.{limit}", 100_000)
@@ -133,8 +133,8 @@ def test_cell_in_the_far_corner_is_refused(setup, tmp_path):
 
 
 def test_helper_caps_its_own_memory(tmp_path, monkeypatch):
-    lower_cap = f"import {sheets.__name__} as sheets; sheets.MOST_MEMORY = 200 << 20; serve()"
-    monkeypatch.setattr(sheets, "HELPER", sheets.HELPER.replace("serve()", lower_cap))
+    lower_cap = f"import {workbook.__name__} as sheets; sheets.MOST_MEMORY = 200 << 20; serve()"
+    monkeypatch.setattr(workbook, "HELPER", workbook.HELPER.replace("serve()", lower_cap))
     assert seen(written(tmp_path / "in", BOOK)) == TWEETS
     book = openpyxl.load_workbook(io.BytesIO(BOOK))
     book.active["XFD1000"] = "far"

@@ -132,7 +132,7 @@ def test_hashtag_in_four_fifths_of_the_tagged_tweets_is_in_no_topic(others, topi
 
 def test_rows_are_the_same_under_any_jobs_and_hashing(tmp_path):
     source = save(tmp_path / "in", *random_talk(random.Random(4))[0])
-    small_spans = "from tweet_reader import plan; plan.SHARE = 9000"
+    small_spans = "from tweet_reader import parallel; parallel.SHARE = 9000"
     outputs = set()
     for jobs in (1, 2, 3):
         env = os.environ | {"PYTHONHASHSEED": str(jobs)}

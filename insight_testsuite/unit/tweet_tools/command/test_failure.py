@@ -22,10 +22,10 @@ LINES = "1.00\n1.33\n"
 SLOW = """
 import multiprocessing, time
 multiprocessing.set_start_method("fork")  # So that the workers are the only children.
-from tweet_reader import plan
-from tweet_reader.raw import packaging
+from tweet_reader import parallel
+from tweet_reader import packaging
 from tweet_tools.command import degrees
-plan.SHARE = 20000
+parallel.SHARE = 20000
 degrees.degree_lines = lambda *_: time.sleep(0.5) or "0.00\\n" * 9999
 """
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")

@@ -9,7 +9,7 @@ import pytest
 from average_degree import Failure
 from helpers import T0, jsonl, read, run, save, v1
 from saved import AS_JSON_LINES, CLEAN, LINES, TWEETS
-from tweet_reader.formats.own_output import CLEANED_LINE
+from tweet_reader.formats.not_tweets import CLEANED_LINE
 from tweet_tools.analysis.series import DEGREES_HEADER
 from tweet_tools.command.guard import protect_tweets
 

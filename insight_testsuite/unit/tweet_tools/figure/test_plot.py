@@ -377,7 +377,7 @@ def test_whole_period_has_each_tweet_once_and_each_hashtag_in_one_spelling(tmp_p
     between = [v1(second, [f"z{second}"]) for second in range(1, 999)]
     source = save(tmp_path / "in", first, *between, v1(999, "RAIN sun"), first)
     forgetful = """
-from tweet_reader.raw import packaging
+from tweet_reader import packaging
 from tweet_tools.analysis import selection, spellings
 packaging.BLOCK, selection.CLEARING, spellings.KEPT = 2000, 0, 2"""
     plot(source, out := tmp_path / "g.gexf", "--at", "all", "--window", 60, setup=forgetful)

@@ -1,0 +1,273 @@
+"""Classify a record of Twitter's, X's, Bluesky's or Mastodon's APIs: tweets, a notice, or damage.
+
+Every tweet leaves this module in the shape of Twitter's v1.1 API: with `created_at` as text,
+`entities`, and the original of a retweet as `retweeted_status`.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Set
+from functools import cache
+from typing import Any
+
+from average_degree import (
+    END_OF_TIME,
+    STREAM_NOTICES,
+    Damaged,
+    Json,
+    Tags,
+    json_values,
+    listed_hashtags,
+)
+from tweet_reader.hashtags import find_hashtags, from_html
+from tweet_reader.json_values import dig, is_array_of_objects, objects, within
+from tweet_reader.times import format_time
+
+DATED_NOTICES = {"action", "event", "screen_name", "username"}  # These have a `created_at` too.
+COMPLIANCE_EVENTS = """drop undrop withheld tweet_edit post_edit user_delete user_undelete
+    user_suspend user_unsuspend user_protect user_unprotect user_profile_modification""".split()
+BLUESKY_EVENTS = ("kind", "commit", "payload", "error")
+NOTICES = {*STREAM_NOTICES, *DATED_NOTICES, *COMPLIANCE_EVENTS, *BLUESKY_EVENTS}
+REFERENCES = ("referenced_tweets", "referenced_posts")
+UNUSUAL_KEYS = {*DATED_NOTICES, *REFERENCES}  # A tweet with none of these needs no `unwrap`.
+CONTENT_KEY = re.compile(r"(?i).*(text|content|tags)$|(body|tweets?|retweeted_status)$")
+NO_TWEETS_TEXT = re.compile(r"(?i)descr|bio|about|note|summary|name|location|payload|message$")
+HASHTAG = re.compile(r"(?<!\S)#[^\W\d]")
+HASHTAG_KEYS = within("entities.hashtags", "text", "tag")
+LONG_FORMS = "extended_tweet note_tweet note_post"
+TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
+WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
+INCLUDES = {"users", "tweets", "posts", "media", "places", "polls", "errors"}
+INCLUDES_APART = "the `includes` of a v2 page, apart from its tweets"
+
+
+class Notice:
+    """A record that is known to be no tweet, and no damage either."""
+
+
+Item = Json | Notice | Damaged
+
+
+@cache
+def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be. Bare
+    tweets nearly always have entities, so their texts are left out unless `schema` has them."""
+    of_any_tweet = [*HASHTAG_KEYS, *within(LONG_FORMS, *HASHTAG_KEYS), *schema]
+    with_text = [*of_any_tweet, *WITHOUT_ENTITIES]
+    included = within("includes.tweets includes.posts", "id", *with_text)
+    return (*record_keys(of_any_tweet), *within("data", *record_keys(with_text)), *included)
+
+
+def record_keys(of_any_tweet: list[str]) -> list[str]:
+    return [
+        "created_at",
+        *of_any_tweet,
+        *within(" ".join(REFERENCES), "type", "id", *of_any_tweet),
+        *within("retweeted_status", *of_any_tweet),
+        *sorted(DATED_NOTICES),
+        "limit.track",
+        "delete.status",
+    ]
+
+
+def holds_only_tweets(value: Any) -> bool:
+    """Return whether `keys_to_decode` tell all about a value. If not, any key may matter."""
+    if type(value) is dict:
+        value = value.get("data", value)
+    if type(value) is list:
+        return all(holds_only_tweets(item) or is_limit_or_deletion(item) for item in value)
+    return type(value) is dict and "created_at" in value and DATED_NOTICES.isdisjoint(value)
+
+
+def is_limit_or_deletion(value: Any) -> bool:
+    return bool(dig(value, "limit") or dig(value, "delete"))
+
+
+def unwrap(record: Any, originals: Json | None = None) -> Iterator[Item]:
+    """Yield what a JSON value holds. Within a v2 page, `originals` has its included tweets."""
+    if type(record) is dict:
+        if record.get("created_at") is not None:
+            yield dated_item(record, originals or {})
+        elif originals is None and isinstance(record.get("data"), list | dict):
+            yield from page_items(record)
+        else:
+            yield undated_item(record)
+    elif is_array_of_objects(record):
+        for item in record:
+            yield from unwrap(item)
+    elif record == []:
+        yield Notice()
+    elif isinstance(record, Damaged | Notice):
+        yield record
+    else:
+        yield Damaged("not a JSON object")
+
+
+def dated_item(record: Json, originals: Json) -> Item:
+    if not UNUSUAL_KEYS.isdisjoint(record):
+        for link in objects(record, *REFERENCES):
+            if link.get("type") == "retweeted" and not record.get("retweeted_status"):
+                record["retweeted_status"] = originals.get(str(link.get("id")), link)
+        if not DATED_NOTICES.isdisjoint(record) and is_notice(record, DATED_NOTICES):
+            return Notice()
+    if type(record["created_at"]) is not str:
+        return Damaged("created_at is not text")
+    return record
+
+
+def page_items(page: Json) -> Iterator[Item]:
+    """Yield the contents of a v2 page or stream event. Each tweet gets the page's `includes`."""
+    includes = dig(page, "includes")
+    originals = {str(tweet.get("id")): tweet for tweet in objects(includes, "tweets", "posts")}
+    data = page["data"]
+    items = data if data and type(data) is list else [data]
+    for item in items:
+        if type(item) is dict:
+            item["includes"] = includes or None
+        yield from unwrap(item, originals)
+
+
+def undated_item(record: Json) -> Item:
+    if len(record) == 1 and is_limit_or_deletion(record):  # A stream has many, so be quick.
+        return Notice()
+    event = dig(record, "commit") or dig(record, "payload")
+    if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
+        return jetstream_tweet(record, event)
+    if record.get("event") == "update" and type(record.get("payload")) is str:
+        return mastodon_tweet(record["payload"])
+    if is_notice(record, NOTICES):
+        return Notice()
+    return Damaged(INCLUDES_APART if is_includes(record) else "no created_at")
+
+
+def is_includes(value: Any) -> bool:
+    return type(value) is dict and len(value) > 0 and value.keys() <= INCLUDES
+
+
+def is_notice(record: Json, marks: Set[str]) -> bool:
+    """Return whether a record is marked as a notice, and has nothing of a tweet in it."""
+    if has_content(record):
+        return False
+    keys = {key for key, value in record.items() if value is not None}
+    keys -= {key for key in keys if key.startswith("_")}  # A tool's own, such as `__twarc`.
+    is_problem = {"title", "detail"} <= keys
+    is_empty_reply = bool(keys) and keys <= {"errors", "meta"}
+    if not (is_problem or is_empty_reply or keys & marks):
+        return False
+    if not is_problem and has_hashtags_under_any_name(record):
+        return False
+    parts = [dig(record, "entities"), dig(record, "payload"), *objects(record, *keys)]
+    return not any(map(has_content, parts))
+
+
+def has_hashtags_under_any_name(record: Json) -> bool:
+    """Return whether a record has a text with a hashtag, other than a profile's or an event's."""
+    texts = (text for key, text in record.items() if not NO_TWEETS_TEXT.search(key))
+    return any(type(text) is str and HASHTAG.search(text) for text in texts)
+
+
+def has_content(record: Json) -> bool:
+    return any(type(record[key]) in (str, list, dict) for key in filter(CONTENT_KEY.match, record))
+
+
+def full_text(tweet: Json) -> str:
+    """Return a tweet's own text, from the field that has all of it."""
+    extended = tweet.get("extended_tweet")
+    if type(extended) is not dict:
+        extended = {}
+    note = tweet.get("note_tweet") or tweet.get("note_post")
+    if type(note) is not dict:
+        note = {}
+    texts = extended.get("full_text"), tweet.get("full_text"), note.get("text"), tweet.get("text")
+    for text in texts:
+        if text and type(text) is str:
+            return text
+    return ""
+
+
+# Bluesky's and Mastodon's posts.
+
+
+def jetstream_tweet(frame: Json, event: Json) -> Json:
+    """Take a new post at the server's time: its `createdAt` is only its author's claim."""
+    tweet = bluesky_post(dig(event, "record"))
+    microseconds = frame.get("time_us")
+    if isinstance(microseconds, int | float) and 0 <= microseconds < END_OF_TIME * 10**6:
+        tweet["created_at"] = format_time(int(microseconds) // 10**6)
+    else:
+        tweet["created_at"] = str(event.get("time"))
+    did = frame.get("did", event.get("did"))
+    tweet["user"] = {"id": did}
+    if did and event.get("rkey"):
+        tweet["id"] = f"at://{did}/app.bsky.feed.post/{event['rkey']}"  # As its `uri` is.
+    return tweet
+
+
+def bluesky_post(post: Json) -> Json:
+    """Return a post's text, hashtags and languages under a tweet's names."""
+    tags = []
+    for facet in objects(post, "facets"):
+        tags += [feature.get("tag") for feature in objects(facet, "features")]
+    if type(post.get("tags")) is list:
+        tags += post["tags"]
+    return {"text": post.get("text"), "entities": {"hashtags": tags}, "lang": post.get("langs")}
+
+
+def mastodon_tweet(payload: str) -> Json | Damaged:
+    """An event of Mastodon's stream holds its status as a string."""
+    try:
+        (status,) = json_values(payload)
+    except ValueError:
+        return Damaged("its payload is not JSON, or cut off")
+    tweet = mastodon_post(dig(status))
+    if dig(status, "reblog"):
+        tweet["retweeted_status"] = mastodon_post(status["reblog"])
+    return tweet
+
+
+def mastodon_post(status: Json) -> Json:
+    account = dig(status, "account")
+    post = {
+        "created_at": str(status.get("created_at")),
+        "id": status.get("id"),
+        "text": from_html(str(status.get("content") or "")),
+        "user": {"id": account.get("id"), "screen_name": account.get("acct")},
+        "lang": status.get("language"),
+    }
+    if "tags" in status:
+        post["entities"] = {"hashtags": [tag.get("name") for tag in objects(status, "tags")]}
+    return post
+
+
+# Tweets without `entities`: a tool removed them, or the request did not ask for them.
+
+
+def add_written_entities(tweet: Json) -> None:
+    """Give a tweet and its original the hashtags of their texts, unless either lists its own."""
+    original = dig(tweet, "retweeted_status")
+    if original and listed_hashtags(original) is not None:
+        return
+    if listed_hashtags(tweet) is not None:
+        return
+    tweet["entities"] = entities_with(hashtags_of(tweet))
+    originals_tags = hashtags_of(original) if original else ()
+    if originals_tags:  # A copy, because other retweets in a page may share the original.
+        tweet["retweeted_status"] = original | {"entities": entities_with(originals_tags)}
+
+
+def hashtags_of(tweet: Json) -> Tags:
+    """Some tools keep a list of hashtags in place of the entities, and only where there are any."""
+    if "hashtags" not in tweet:
+        return find_hashtags(full_text(tweet))
+    from tweet_reader.tables.hashtag_columns import (
+        hashtags_or_fault,
+        with_written,  # Seldom needed.
+    )
+
+    listed = hashtags_or_fault(tweet["hashtags"])
+    return with_written(listed if type(listed) is tuple else (), full_text(tweet))
+
+
+def entities_with(tags: Tags) -> Json:
+    return {"hashtags": list(tags), "from_text": True}

@@ -1,0 +1,166 @@
+"""Parse one cell of a table, or one loosely typed JSON value: blank, a list, an object or text."""
+
+from __future__ import annotations
+
+import ast
+import json
+import re
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from average_degree import Json
+
+Columns = dict[str, list[Any]]  # The cells of some rows, under each field's name.
+BLANK = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "\\n", "false"}
+LONGEST_BLANK_WORD = max(map(len, BLANK))
+NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
+# R and spreadsheet users guard ids as x123, '123 or ="123". pandas makes 123.0 of them.
+GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?"?""")
+LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
+FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
+
+
+class BadCell(ValueError):
+    """A cell spoils its row."""
+
+
+class TextCells(list[str]):
+    """A column that is known to hold only text, as a CSV file's does. Looking would take time."""
+
+
+def is_blank(cell: Any) -> bool:
+    if type(cell) is str:
+        return len(cell) < 9 and cell.strip().lower() in BLANK
+    is_nan = cell != cell
+    return cell is None or cell is False or is_nan
+
+
+def are_all_text(cells: list[Any]) -> bool:
+    return type(cells) is TextCells or set(map(type, cells)) <= {str}
+
+
+def without_blanks(cells: list[Any]) -> list[Any]:
+    """Return None for each blank cell. Equal texts become one object, which is quick to send."""
+    if not are_all_text(cells):
+        return [None if is_blank(cell) else cell for cell in cells]
+    filled = {cell: cell for cell in set(cells) if not is_blank(cell)}
+    return list(map(filled.get, cells))
+
+
+def structure(cell: str) -> Any:
+    """Read a cell of JSON or of Python's spelling.
+
+    >>> structure("[{'text': u'a', 'at': print(1)}]")
+    [{'text': 'a', 'at': None}]
+    """
+    with suppress(ValueError, RecursionError):
+        return json.loads(cell, strict=False)
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return literal(ast.parse(cell.strip(), mode="eval").body)
+    raise BadCell(f"neither JSON nor a Python literal: {cell!a:.50}")
+
+
+def literal(node: ast.AST) -> Any:
+    """Return the data in a Python expression. Nothing is run: a call or a name is None."""
+    match node:
+        case ast.Constant(value=bytes(data)):
+            return data.decode(errors="replace")
+        case ast.Constant(value=value):
+            return value
+        case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+            return list(map(literal, items))
+        case ast.Dict(keys=keys, values=values):
+            pairs = zip(keys, values, strict=True)
+            return {str(literal(key)): literal(value) for key, value in pairs if key}
+        case ast.Call(func=ast.Name(id="array"), args=[first, *_]):  # How numpy shows a list.
+            return literal(first)
+    return None
+
+
+def as_object(cell: Any) -> Json | None:
+    if type(cell) is str and cell.startswith("{"):
+        with suppress(BadCell):
+            cell = structure(cell)
+    return cell if type(cell) is dict else None
+
+
+def as_list(cell: Any) -> list[Any]:
+    if type(cell) is str and cell.startswith("["):
+        with suppress(BadCell):
+            cell = structure(cell)
+    return cell if type(cell) is list else []
+
+
+def unboxed(cell: Any) -> Any:
+    """Take a value out of mongoexport's `{"$date": …}` and the like."""
+    while type(cell) is dict and len(cell) == 1:
+        ((key, value),) = cell.items()
+        if not key.startswith("$"):
+            break
+        cell = value
+    return cell
+
+
+def spelt_column(cells: list[Any]) -> list[str]:
+    if are_all_text(cells):
+        return cells
+    return ["" if cell is None else str(cell) for cell in map(unboxed, cells)]
+
+
+def as_id(cell: Any) -> str | None:
+    """Return an id as text. One that has been through a float has lost digits, and is none.
+
+    >>> as_id("x11"), as_id(13.0), as_id("1.37759E+18"), as_id("did:a"), as_id("/ann/status/5")
+    ('11', '13', None, 'did:a', '5')
+    """
+    cell = unboxed(cell)
+    if type(cell) not in (str, int, float) or is_blank(cell):
+        return None
+    text = str(cell).strip()
+    match = GUARDED_ID.fullmatch(text)
+    if not match:
+        link = LINK_TO_TWEET.fullmatch(text)
+        if link:
+            return link["id"]
+        return None if NUMBER.fullmatch(text) else text
+    digits = match["digits"]
+    is_rounded = match["fraction"] and len(digits) > FLOAT_DIGITS
+    return None if is_rounded or digits == "0" else digits
+
+
+def is_digits(cell: Any) -> bool:
+    return type(cell) is str and cell.isdigit()
+
+
+def as_ids(cells: list[Any]) -> list[str | None]:
+    if are_all_text(cells) and all(map(str.isdigit, cells)):  # Most columns are clean.
+        return cells
+    if set(map(type, cells)) == {int} and min(cells) > 0:
+        return list(map(str, cells))
+    return [cell if is_digits(cell) else as_id(cell) for cell in cells]
+
+
+def as_text(cell: Any) -> str | None:
+    """Return the text in a cell, which may be Python's encoded text, or a whole tweet."""
+    if type(cell) is str:
+        if cell.startswith(("b'", 'b"', "{'", '{"')):
+            return text_within(cell)
+        return cell
+    if type(cell) is dict:
+        for key in ("full_text", "text", "body"):
+            text = cell.get(key)
+            if type(text) is str:
+                return text
+    return None
+
+
+def text_within(cell: str) -> str | None:
+    try:
+        content = structure(cell)
+    except BadCell:
+        return cell
+    if content and type(content) is dict:
+        return as_text(content)
+    return content if type(content) is str else cell

@@ -1,0 +1,83 @@
+"""Text files that are not read as tweets. They are refused or passed over."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tweet_reader.batch import Parser
+from tweet_reader.errors import Refusal
+from tweet_reader.file_kinds import SAVE_AS_CSV, TEXT_KEY, describe_start, is_binary, shows_tweets
+from tweet_reader.formats import csv_syntax
+from tweet_reader.formats.api_json import ApiJson
+from tweet_reader.formats.base import Layout, Sample
+
+# This project's own output, which may lie beside the tweets.
+
+
+OWN_TABLE = "it is a table of results"
+OWN_COLUMNS = (  # A table that has these is ours, whatever else it has.
+    {"time", "nodes", "edges", "average_degree"},  # A series, or the trends.
+    {"voices", "top_account", "top_share"},  # The trends by hashtag or topic,
+    {"accounts", "first", "last", "hashtags", "members"},  # and by ring.
+    {"tag_a", "tag_b"},  # The warehouse's pairs,
+    {"seconds", "tags", "copies"},  # and its tweets.
+)
+EDGE_LIST_COLUMNS = {"source", "target", "kind", "weight", "type"}  # Each list has some of these.
+CLEANED_LINE = rb"[ -\x7f]* \(timestamp: [^()\n]*\)\r?\n"
+
+
+def examine_own_output(sample: Sample, parser: Parser) -> Layout | None:
+    """Such a file is still searched for the APIs' JSON, which a slip may have appended to it."""
+    if re.match(CLEANED_LINE, sample.head):
+        return ApiJson(is_collection=False, seems_other="it is the output of tweets-cleaned")
+    if sample.starts_like_json:
+        return None
+    for header in csv_syntax.possible_headers(csv_syntax.first_lines(sample.head)[:1]):
+        if is_own_table(header.names):
+            return ApiJson(is_collection=False, seems_other=OWN_TABLE)
+    return None
+
+
+def is_own_table(names: Iterable[str]) -> bool:
+    columns = set(names)
+    is_edge_list = {"source", "target"} <= columns <= EDGE_LIST_COLUMNS
+    return is_edge_list or any(map(columns.issuperset, OWN_COLUMNS))
+
+
+# Forms that may hold tweets, but cannot be read. The message says how to convert each.
+
+
+STARTS = {
+    rb"\s*(\[\s*)?(\{u?'|Status\(|b'\{)": "Python's repr, not JSON; write it with json.dumps",
+    rb'\s*"\{\\"': "JSON that was encoded twice; undo that with jq -r .",
+    rb'\s*\{\s*("[^"]*"\s*:\s*\{\s*"0"\s*:|"columns"\s*:\s*\[)': (
+        "pandas' column layout; save it with to_json(orient='records') or to_csv"
+    ),
+}
+
+
+def examine_unreadable(sample: Sample, parser: Parser) -> None:
+    for start, what in STARTS.items():
+        if re.match(start, sample.head):
+            raise Refusal(f"it is {what}")
+
+
+# A file that no other format has taken. The APIs' JSON may still follow a long preamble.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unreadable(ApiJson):
+    """It may hold tweets. Each line that is none counts as damage."""
+
+
+def examine_unknown(sample: Sample, parser: Parser) -> Layout:
+    head = sample.head
+    if is_binary(head):
+        raise Refusal(f"it is binary data; {SAVE_AS_CSV}, or move it out of the input")
+    is_broken = sample.starts_like_json or not head.strip() or sample.has_loss
+    is_log = sample.name.endswith(".log") and not TEXT_KEY.search(head)
+    if is_broken or (shows_tweets(head) and not is_log):
+        return Unreadable(is_collection=False)
+    return ApiJson(is_collection=False, seems_other=describe_start(head))

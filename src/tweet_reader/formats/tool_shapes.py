@@ -1,0 +1,107 @@
+"""Flatten the records of tools that have a shape of their own, such as Gnip and Zeeschuimer."""
+
+from __future__ import annotations
+
+from average_degree import Json
+from tweet_reader.api_records import bluesky_post
+from tweet_reader.hashtags import from_html
+from tweet_reader.json_values import dig, objects
+
+# A record with none of these keys is flat already.
+KEYS_OF_SHAPES = {"postedTime", "account", "published", "post", "record", "data", "legacy", "tweet"}
+
+
+def flattened(record: Json) -> Json:
+    """Return a record of any shape as one whose fields `names` knows."""
+    if KEYS_OF_SHAPES.isdisjoint(record):
+        return record
+    if len(record) == 1 and dig(record, "tweet"):  # A personal archive's.
+        return dig(record, "tweet")
+    if "postedTime" in record and "actor" in record:
+        return from_gnip(record)
+    if "content" in record and dig(record, "account"):
+        return from_mastodon(record)
+    if "published" in record and "actor" in record and "object" in record:
+        return from_outbox(record)
+    view = dig(record, "post") or record
+    if "author" in view and dig(view, "record"):
+        return from_bluesky(view, dig(record, "reason"))
+    result = dig(record, "data") or record
+    if dig(result, "legacy") or dig(result, "tweet", "legacy"):
+        return from_graphql(result)
+    return record
+
+
+def from_graphql(result: Json, *, is_original: bool = False) -> Json:
+    """A tweet as X's web app gets it, which is what Zeeschuimer saves."""
+    result = dig(result, "tweet") or result
+    author = dig(result, "core", "user_results", "result")
+    user = dig(author, "legacy") | dig(author, "core") | {"id": author.get("rest_id")}
+    tweet = {"id_str": result.get("rest_id")} | dig(result, "legacy") | {"user": user}
+    note = dig(result, "note_tweet", "note_tweet_results", "result")
+    if note:
+        entities = note.get("entity_set")
+        tweet["extended_tweet"] = {"full_text": note.get("text"), "entities": entities}
+    if not is_original:
+        original = dig(tweet.pop("retweeted_status_result", None), "result")
+        if original:
+            tweet["retweeted_status"] = from_graphql(original, is_original=True)
+    return tweet
+
+
+def from_gnip(activity: Json, *, is_original: bool = False) -> Json:
+    actor = dig(activity, "actor")
+    tweet = activity | {"id": gnip_id(activity), "actor": actor | {"id": gnip_id(actor)}}
+    if activity.get("verb") == "share" and not is_original:
+        tweet["retweeted_status"] = from_gnip(dig(activity, "object"), is_original=True)
+    return tweet
+
+
+def gnip_id(record: Json) -> str | None:
+    """
+    >>> gnip_id({"id": "id:example.com:7"})
+    '7'
+    """
+    _, _, number = str(record.get("id") or "").rpartition(":")
+    return number or None
+
+
+def from_mastodon(status: Json, *, is_original: bool = False) -> Json:
+    tweet = status | {"content": from_html(str(status.get("content") or "")), "reblog": {}}
+    if dig(status, "reblog") and not is_original:
+        tweet["reblog"] = from_mastodon(status["reblog"], is_original=True)
+    return tweet
+
+
+def from_outbox(activity: Json) -> Json:
+    """An activity in Mastodon's export. Of a boost it has only the original's address."""
+    note = dig(activity, "object")
+    tags = [tag for tag in objects(note, "tag") if tag.get("type") == "Hashtag"]
+    tweet = {
+        "id": activity.get("id"),
+        "created_at": activity["published"],
+        "author_id": activity["actor"],
+        "content": from_html(str(note.get("content") or "")),
+        "hashtags": tags,
+        "reblog": {},
+    }
+    if activity.get("type") == "Announce":
+        tweet["reblog"] = {"id": activity["object"]}
+    return tweet
+
+
+def from_bluesky(view: Json, reason: Json) -> Json:
+    """A post at the time that the server saw it, or a repost of it at the time of that."""
+    content = bluesky_post(view["record"])
+    post = content | time_and_user(view, dig(view, "author")) | {"id": view.get("uri")}
+    reposter = dig(reason, "by")
+    if reposter:
+        return content | time_and_user(reason, reposter) | {"retweeted_status": post}
+    return post
+
+
+def time_and_user(record: Json, author: Json) -> Json:
+    return {
+        "created_at": record.get("indexedAt") or record.get("indexed_at"),
+        "user": {"id": author.get("did"), "handle": author.get("handle")},
+    }

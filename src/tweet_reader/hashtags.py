@@ -1,0 +1,134 @@
+"""Find the hashtags in a tweet's text."""
+
+import re
+import unicodedata
+from functools import cache
+from itertools import compress
+
+from average_degree import Tags
+
+RETWEET = re.compile(r" ?(?:RT|rt) @(\w+)")
+R_ESCAPE = re.compile(r"<U\+(?P<point>(000[0-9A-F])?[0-9A-F]{4})>")
+ESCAPED_SPACE = re.compile(r"\\[nrt]")
+SIGN_OF_HTML = re.compile(r"</[a-z]+>|<br\b[^<>]*>")
+HTML_LINE_BREAK = re.compile(r"<br\b[^<>]*>|</p>(?=<p)")
+HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+# Signs that some script writes inside a word: joiners, middle dots, geresh, tsheg and the like.
+IN_WORD = (
+    "\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"
+)
+# A hashtag that is a word of its own and starts with a to z. No other rule can change it.
+PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z]\w*)[,.:;!?]*(?!\S)")
+SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
+MARK_CATEGORIES = {"Mn", "Mc", "Me"}
+EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
+
+
+def mark_ranges() -> str:
+    """Return Unicode's combining marks for a character class. `\\w` leaves them out."""
+    points = [*range(0x300, 0x20000), *range(0xE0100, 0xE01F0)]  # All of them lie here.
+    categories = map(unicodedata.category, map(chr, points))
+    marks = set(compress(points, map(MARK_CATEGORIES.__contains__, categories)))
+    marks -= set(map(ord, EMOJI_MARKS))
+    firsts = sorted(mark for mark in marks if mark - 1 not in marks)
+    lasts = sorted(mark for mark in marks if mark + 1 not in marks)
+    return "".join(f"{chr(first)}-{chr(last)}" for first, last in zip(firsts, lasts, strict=True))
+
+
+def has_marks(text: str) -> bool:
+    if text.isascii():
+        return False
+    signs = (sign for sign in SIGN_BEYOND_ASCII.findall(text) if sign not in EMOJI_MARKS)
+    return not MARK_CATEGORIES.isdisjoint(map(unicodedata.category, signs))
+
+
+@cache
+def hashtag_run(with_marks: bool) -> re.Pattern[str]:
+    """Return a pattern for `#a` or `#a#b`, where that starts inside no word or HTML entity.
+    Listing the marks takes longer than reading a small file, and few texts have any."""
+    letter = r"\w" + mark_ranges() if with_marks else r"\w"
+    return re.compile(rf"[#＃](?<![&{letter}].)[#＃{letter}{IN_WORD}]*")
+
+
+@cache
+def link() -> re.Pattern[str]:
+    """Return a pattern for a link: with its scheme, or a host's name and a path or a query."""
+    return re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
+
+
+def find_hashtags(text: str) -> Tags:
+    """Return the distinct hashtags in a text, without their `#`.
+
+    >>> find_hashtags("##a #b#c, ＃日本 #2016 it&#39;s https://example.com/#top #_")
+    ('a', 'b', 'c', '日本')
+    """
+    if "#" not in text and "＃" not in text:
+        return ()
+    plain = PLAIN_HASHTAG.findall(text)
+    if len(plain) == text.count("#") and "＃" not in text and "<" not in text:  # As in most texts.
+        return tuple(dict.fromkeys(plain))
+    return hashtags_by_all_rules(text)
+
+
+def hashtags_by_all_rules(text: str) -> Tags:
+    text = as_written(text)
+    if text.endswith("…"):
+        text = text[:-1].removesuffix(cut_hashtag(text))
+    if "/" in text or "?" in text:
+        text = without_links(text)
+    start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
+    runs = hashtag_run(has_marks(text)).findall(text, start)
+    tags: dict[str, None] = {}
+    for word in "#".join(runs).replace("＃", "#").split("#"):
+        if not word:
+            continue
+        if word[0].isalpha() or any(map(str.isalpha, word)):  # The first test is much quicker.
+            tags[word.rstrip("·・")] = None
+    return tuple(tags)
+
+
+def cut_hashtag(text: str) -> str:
+    """Return the hashtag that runs into the end of a retweet that was cut short, or else nothing.
+
+    >>> cut_hashtag("RT @ann: #rain #flo…"), cut_hashtag("So much #rain…")
+    ('#flo', '')
+    """
+    if not (text.endswith("…") and RETWEET.match(text)):
+        return ""
+    last_sign = max(text.rfind("#"), text.rfind("＃"), 0)
+    rest = text[last_sign:-1]
+    return rest if hashtag_run(has_marks(rest)).fullmatch(rest) else ""
+
+
+def as_written(text: str) -> str:
+    r"""Undo what saving did to a text: HTML, R's escapes, and line breaks as two characters.
+
+    >>> as_written(r"Wet\n#<b>B<U+00F6>en</b>")
+    'Wet #Böen'
+    """
+    if "\\" not in text and "<" not in text:  # As in most texts.
+        return text
+    text = R_ESCAPE.sub(lambda match: chr(int(match["point"], 16)), text)
+    if SIGN_OF_HTML.search(text):
+        text = from_html(text)
+    return ESCAPED_SPACE.sub(" ", text)
+
+
+def from_html(markup: str) -> str:
+    import html  # Here, because its table of entities is slow to load.
+
+    return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
+
+
+def without_links(text: str) -> str:
+    """Links are slow to find, so only the words with a `#` are kept and searched."""
+    text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
+    if "/" in text or "?" in text:
+        return link().sub(" ", text)
+    return text
+
+
+def retweeted_name(text: str) -> str | None:
+    """Return the name in a text that starts `RT @name:`."""
+    match = RETWEET.match(text)
+    return match[1] if match else None

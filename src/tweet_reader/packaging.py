@@ -1,0 +1,136 @@
+"""Detect a file's compression and encoding from its first bytes, and decode it to UTF-8."""
+
+from __future__ import annotations
+
+import codecs
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice
+from queue import Queue
+from threading import Thread
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from tweet_reader import system
+from tweet_reader.compression import Block, Compression, Loss, compression_of, unpack
+from tweet_reader.file_kinds import refuse_other_kinds
+from tweet_reader.lines import Chunk, document_chunks, line_chunks
+from tweet_reader.system import library
+from tweet_reader.zips import zip_around
+
+BLOCK = 1 << 20  # Bytes in one read from a stream.
+LONG_STREAM = 40  # Blocks. From there on, a second thread pays for itself.
+
+BLANK = rb"[\s\xef\xbb\xbf]"  # Space, or a byte-order mark.
+# An array of objects, an empty array, or an object whose keys start on its second line.
+DOCUMENT = re.compile(BLANK + rb"*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")
+# A start that does not tell yet. It is too short for any compression's mark; or it is one line,
+# and too short for a tar's; or it may still become a document's.
+UNDECIDED = re.compile(
+    rb"(?s:.{,9})|.{,262}|" + BLANK + rb"{,9999}(\[\s{,9999}|\{[ \t\r]{,99})?",
+)
+
+
+class Packaging(NamedTuple):
+    compression: Compression | None
+    wide_encoding: str | None  # "utf-16" or "utf-32"; or None, for UTF-8.
+    is_document: bool  # Whether it is JSON that must be parsed whole, and not line by line.
+
+    @property
+    def is_plain_lines(self) -> bool:
+        """Whether the lines lie on disk as they are, so that reading can start anywhere."""
+        return not (self.compression or self.wide_encoding or self.is_document)
+
+
+def read_blocks(stream: BinaryIO, size: int | None = None) -> Iterator[bytes]:
+    """Yield a stream's bytes as they arrive, without waiting for a full block."""
+    read = getattr(stream, "read1", stream.read)
+    return iter(partial(read, size or BLOCK), b"")
+
+
+def detect_packaging(stored: Iterator[bytes], name: str) -> tuple[Packaging, Iterator[Block]]:
+    """Return how some stored bytes are packed, and all of their text."""
+    head, blocks = peek(stored)
+    compression = compression_of(head)
+    if compression:
+        compressed = cast(Iterator[bytes], blocks)  # Only unpacking can lose any.
+        head, blocks = peek(unpack(compressed, compression))
+    refuse_other_kinds(head, name)
+    wide_encoding = wide_encoding_of(head)
+    if wide_encoding:
+        head, blocks = peek(to_utf8(blocks, wide_encoding))
+    return Packaging(compression, wide_encoding, bool(DOCUMENT.match(head))), blocks
+
+
+def apply_packaging(stored: Iterator[bytes], packaging: Packaging) -> Iterator[Block]:
+    """Return the text of stored bytes whose packaging is known."""
+    blocks: Iterator[Block] = stored
+    if packaging.compression:
+        blocks = unpack(stored, packaging.compression)
+    if packaging.wide_encoding:
+        blocks = to_utf8(blocks, packaging.wide_encoding)
+    return blocks
+
+
+def chunks_of(blocks: Iterable[Block], packaging: Packaging, name: str) -> Iterator[Chunk]:
+    if packaging.is_document:
+        return document_chunks(blocks, name)
+    return line_chunks(blocks, name)
+
+
+def is_plain_lines(path: str) -> bool:
+    """Tell that at a glance, which spares examining most files that cannot be shared."""
+    if zip_around(path):
+        return False
+    with open(path, "rb") as file:
+        head = file.peek()
+    packaging = Packaging(compression_of(head), wide_encoding_of(head), bool(DOCUMENT.match(head)))
+    return packaging.is_plain_lines
+
+
+def peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
+    """Return enough of a stream's start to tell what it is, and all its blocks."""
+    head = b""
+    for block in blocks:
+        if isinstance(block, Loss):
+            return head, chain([head, block], blocks)
+        head += block
+        if compression_of(head) or not UNDECIDED.fullmatch(head):
+            break
+    return head, chain([head], blocks)
+
+
+def wide_encoding_of(head: bytes) -> str | None:
+    encoding = json.detect_encoding(head)  # It gives these names only to a text with its mark.
+    return encoding if encoding in ("utf-16", "utf-32") else None
+
+
+def to_utf8(blocks: Iterator[Block], encoding: str) -> Iterator[Block]:
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+    for block in blocks:
+        yield block if isinstance(block, Loss) else decoder.decode(block).encode()
+    yield decoder.decode(b"", final=True).encode()
+
+
+def widen_pipe(stream: BinaryIO) -> None:
+    """Let a pipe hold a whole block, where the stream is one and the system allows it."""
+    with suppress(Exception):
+        fcntl = library("fcntl")
+        fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, BLOCK)
+
+
+def read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Once a stream proves long, read and unpack it on a thread while the caller parses."""
+    if system.CORES == 1:
+        yield from blocks
+        return
+    yield from islice(blocks, LONG_STREAM)
+    following = next(blocks, None)
+    if following is not None:
+        queue: Queue[Any] = Queue(maxsize=4)
+        Thread(
+            target=system.send, args=(chain([following], blocks), queue.put), daemon=True
+        ).start()
+        yield from system.receive(queue.get)

@@ -1,0 +1,187 @@
+"""Plan the order of the files, cut large ones into spans, and read those in worker processes."""
+
+from __future__ import annotations
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain, cycle, islice, pairwise
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from average_degree import Failure
+from tweet_reader import system
+from tweet_reader.batch import Batch, Parser
+from tweet_reader.detect import Description, examine_file, parse_stream, read_file, read_span
+from tweet_reader.errors import OtherFile, naming
+from tweet_reader.lines import Span
+from tweet_reader.packaging import is_plain_lines
+from tweet_reader.zips import open_file
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
+
+
+# The plan.
+
+
+SHARE = 8 << 20  # Bytes of a large file that one worker takes at a time.
+
+
+class Part(NamedTuple):
+    """One piece of work: a whole file, or a span of one."""
+
+    path: str
+    description: Description | None = None  # Without it, the file is examined as it is read.
+    span: Span | None = None
+    may_be_live: bool = False  # Whether somebody may be waiting for each of a pipe's tweets.
+
+
+class Plan(NamedTuple):
+    parts: list[Part]
+    order: str | None  # "file" or "time"; or None, while no file has proved to be a collection.
+    next_starts: dict[str, int]  # For each stream but the last: the first time of the next one.
+
+
+def make_plan(
+    sizes: dict[str, int], parser: Parser, order: str | None, jobs: int, *, may_be_live: bool
+) -> Plan:
+    """Plan for some files, given their sizes. A file is examined only if the plan depends on it."""
+    parts: dict[str, list[Part]] = {}
+    first_times = dict.fromkeys(sizes, 0)  # Those unknown come first: they may settle the order.
+    for path, size in sizes.items():
+        may_be_shared = jobs > 1 and size > SHARE and is_plain_lines(path)
+        may_move = len(sizes) > 1 and size > 0 and not order
+        description = try_to_examine(path, parser) if may_be_shared or may_move else None
+        parts[path] = [Part(path, description, may_be_live=may_be_live)]
+        if description is None:
+            continue
+        layout = description.layout
+        if may_be_shared and layout.can_be_shared and description.packaging.is_plain_lines:
+            parts[path] = [Part(path, description, span) for span in spans_of(size)]
+        if layout.first_time is not None:
+            first_times[path] = layout.first_time
+            if layout.is_collection and not order:
+                order = "time"
+
+    paths = list(sizes)
+    next_starts = {}
+    if not order:
+        paths.sort(key=first_times.__getitem__)
+        next_starts = {path: first_times[following] for path, following in pairwise(paths)}
+    return Plan([part for path in paths for part in parts[path]], order, next_starts)
+
+
+def try_to_examine(path: str, parser: Parser) -> Description | None:
+    try:
+        return examine_file(path, parser)
+    except Failure:
+        return None  # It fails again when it is read, which is where callers expect that.
+
+
+def spans_of(size: int) -> list[Span]:
+    bounds = [*range(0, size, SHARE), size]
+    return [Span(start, end) for start, end in pairwise(bounds)]
+
+
+# Reading its parts. The batches come back in the plan's order.
+
+
+AT_ONCE = 128  # Batches in one message.
+PathsAndBatches = Iterator[tuple[str, Batch]]
+
+
+def unbuffered_stdin() -> BinaryIO:
+    """A thread that waits in the buffered one would keep Python from ending."""
+    return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+
+
+def read_part(part: Part, parser: Parser) -> Iterator[Batch]:
+    try:
+        if part.description and part.span:
+            yield from read_span(part.path, part.span, part.description, parser)
+        elif part.description:
+            yield from read_file(part.path, part.description, parser)
+        elif part.path == "-":
+            yield from parse_stream(parser, unbuffered_stdin(), "-", may_be_live=part.may_be_live)
+        else:
+            with naming(part.path), open_file(part.path, buffering=0) as file:
+                yield from parse_stream(parser, file, part.path, may_be_live=part.may_be_live)
+    except OtherFile as other:
+        yield Batch(seems_other=str(other))
+
+
+@contextmanager
+def reading(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBatches]:
+    """Give each batch with its file's path. Workers start at once, while the caller gets ready."""
+    if jobs == 1:
+        yield ((part.path, batch) for part in parts for batch in read_part(part, parser))
+        return
+    import multiprocessing  # Here, because a small input does not need it.
+
+    workers = []
+    pipes = []
+    try:
+        for first in range(min(jobs, len(parts))):
+            our_end, their_end = multiprocessing.Pipe()
+            arguments = (parts[first::jobs], parser, their_end, our_end)
+            worker = multiprocessing.Process(target=work, args=arguments, daemon=True)
+            workers.append(worker)
+            pipes.append(our_end)
+            worker.start()
+            their_end.close()
+        yield received(parts, pipes, parser)
+    finally:
+        for worker in workers:
+            if worker.is_alive():
+                worker.kill()
+                worker.join()
+
+
+def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Connection) -> None:
+    """Send each part's batches. A full pipe is what keeps a worker from running far ahead."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    parents_end.close()  # So that sending fails, and this process ends, if its parent dies.
+    with suppress(ConnectionError):
+        for part in parts:
+            system.send(in_groups(read_part(part, parser)), pipe.send)
+
+
+def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
+    """Each batch is pickled apart, because pickle takes twice as long for one large list."""
+    import pickle  # Here, because a small input does not need it.
+
+    pickled = map(pickle.dumps, batches)
+    for first in pickled:
+        yield [first, *islice(pickled, AT_ONCE - 1)]
+
+
+def received(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
+    """The parts were dealt out in turn, so the workers are asked in turn."""
+    import pickle
+
+    resume_at = None
+    for part, pipe in zip(parts, cycle(pipes)):
+        groups = system.receive(partial(next_message, pipe))
+        batches: Iterator[Batch] = map(pickle.loads, chain.from_iterable(groups))
+        if resume_at is not None:  # Its worker has started inside a record, so read it here.
+            assert part.span and part.description
+            discard(pipe)
+            batches = read_span(part.path, part.span, part.description, parser, resume_at)
+        for batch in batches:
+            resume_at = batch.resume_at
+            yield part.path, batch
+
+
+def discard(pipe: Connection) -> None:
+    """Pass over a worker's next part, with any error that ended it."""
+    while not isinstance(next_message(pipe), system.End):
+        pass
+
+
+def next_message(pipe: Connection) -> object:
+    try:
+        return pipe.recv()
+    except (EOFError, OSError):
+        raise Failure("a parsing process died; if memory is short, try --jobs 1") from None

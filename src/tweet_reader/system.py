@@ -1,0 +1,96 @@
+"""What the reader takes from the system: optional libraries, cores, temporary files, a terminal."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
+from typing import IO, Any, NamedTuple
+
+from tweet_reader.errors import Refusal
+
+# Libraries that add speed or a format. The reader also works without them.
+
+
+@cache
+def library(*names: str) -> Any:
+    """Return the first of some modules that can be imported, or None."""
+    for name in names:
+        with suppress(ImportError):
+            return import_module(name)
+    return None
+
+
+# Passing items from one thread or process to another, with any error that ends them.
+
+
+def usable_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+CORES = usable_cores()
+
+
+class End(NamedTuple):
+    """Follows the last item."""
+
+    error: Exception | None
+
+
+def send(items: Iterable[Any], put: Callable[[Any], None]) -> None:
+    try:
+        for item in items:
+            put(item)
+    except Exception as error:
+        put(End(error))
+    else:
+        put(End(error=None))
+
+
+def receive(get: Callable[[], Any]) -> Iterator[Any]:
+    while True:
+        item = get()
+        if isinstance(item, End):
+            break
+        yield item
+    if item.error:
+        raise item.error
+
+
+# Temporary files that cannot fill the disk.
+
+
+MAX_SPILL = 100 << 30
+
+
+def spill(file: IO[bytes], data: bytes, *, cure: str) -> None:
+    """Write to a temporary file, which may take half the free space and at most 100 GB."""
+    folder = tempfile.gettempdir()
+    if file.tell() > min(shutil.disk_usage(folder).free, MAX_SPILL):
+        raise Refusal(f"too large to set aside in {folder}; {cure}")
+    file.write(data)
+
+
+# A progress bar, if there is a terminal to show it and tqdm to draw it.
+
+
+Advance = Callable[[int], object]  # Counts some work as done.
+
+
+@contextmanager
+def progress_bar(*, quiet: bool, unit: str, total: int | None = None) -> Iterator[Advance]:
+    """Give a function that counts work done. After a second, that shows as a bar."""
+    is_watched = not quiet and os.isatty(2)
+    if is_watched and library("tqdm"):
+        bar = library("tqdm").tqdm(total=total, unit=unit, unit_scale=True, delay=1, leave=False)
+        with bar:
+            yield bar.update
+    else:
+        yield lambda _: None

@@ -1,0 +1,173 @@
+"""Guess the columns that identify a tweet and its author."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from tweet_reader.cells import GUARDED_ID, LINK_TO_TWEET, NUMBER, as_ids
+from tweet_reader.ids import END_OF_IDS, LONG_ID, id_times, number_in
+from tweet_reader.tables.column_facts import TELLING_IDS, is_round
+from tweet_reader.tables.column_names import Roles, named_roles, plain
+from tweet_reader.tables.column_sample import (
+    ANOTHER_TWEETS,
+    MEANINGLESS,
+    NEARLY_ALL,
+    THE_ACCOUNTS,
+    THE_ORIGINALS,
+    THE_SEARCHS,
+    Column,
+    names_of,
+)
+from tweet_reader.tables.time_spellings import is_time
+from tweet_reader.times import Times
+
+# The id differs from row to row. The best candidate also holds the rows' times.
+
+
+SUGGESTS_ID = re.compile(r"\bid\b|(tweet|status|post)id")
+LONG_NUMBER = re.compile(r"\d{15}|\d[eE]\+1")  # Quick to rule out most cells.
+TWEET_IDS = range(10 ** (LONG_ID - 1), END_OF_IDS)
+
+
+class IdColumn(Column):
+    @cached_property
+    def ids(self) -> list[str | None]:
+        return as_ids(self.cells)
+
+    @cached_property
+    def times(self) -> Times:
+        return id_times(self.cells)
+
+    @cached_property
+    def has_tweet_ids(self) -> bool:
+        return self.fits(is_tweet_id, share=0.5)
+
+    @cached_property
+    def is_rounded(self) -> bool:
+        if not self.has_tweet_ids:
+            return False
+        exact = set(filter(None, self.ids))
+        if 2 * sum(map(bool, self.ids)) < len(self.filled):
+            return True
+        return len(exact) >= TELLING_IDS and all(map(is_round, exact))
+
+    def differs_by_row(self, text: Column | None) -> bool:
+        """Rows may repeat, as in a list of edges. But one id does not have two texts."""
+        if text is None or self.is_rounded:
+            return True
+        pairs = {pair for pair in zip(self.ids, text.texts, strict=True) if all(pair)}
+        numbers = {number for number, _ in pairs}
+        return len(numbers) >= NEARLY_ALL * len(pairs)
+
+
+def is_tweet_id(text: str) -> bool:
+    return bool(LONG_NUMBER.search(text)) and number_in(text) in TWEET_IDS
+
+
+def id_candidates(columns: list[Column]) -> list[IdColumn]:
+    """Return the columns that may hold the tweets' own ids, the best name first."""
+    found = []
+    for column in columns:
+        is_anothers = column.says(ANOTHER_TWEETS, THE_ORIGINALS, THE_ACCOUNTS)
+        if column.is_known_as("id") or (not is_anothers and column.mostly(is_tweet_id)):
+            found.append(IdColumn(column.name, column.cells))
+    return sorted(found, key=lambda column: column.rank("id", SUGGESTS_ID))
+
+
+def id_fields(
+    candidates: list[IdColumn], agreeing: list[IdColumn], text: Column | None
+) -> list[IdColumn]:
+    """Return the tweets' ids, the best first. Some of the candidates agree with the times."""
+
+    def is_plausible(column: IdColumn) -> bool:
+        is_named = column.rank("id", SUGGESTS_ID) < MEANINGLESS
+        return is_named or column in agreeing or column.fits(LINK_TO_TWEET.fullmatch)
+
+    def worth(column: IdColumn) -> tuple[bool, bool]:
+        is_exact = column.has_tweet_ids and not column.is_rounded
+        return is_exact and column in agreeing, is_exact
+
+    plausible = [column for column in candidates if is_plausible(column)]
+    distinct = [column for column in plausible if column.differs_by_row(text)]
+    ranked = sorted(distinct, key=worth, reverse=True)  # Equals keep the order of their names.
+    return ranked[:1] + [column for column in ranked[1:] if column.is_known_as("id")]
+
+
+# The author is a column of handles or ids, under a name that suggests a person.
+
+
+PERSON = (
+    "use?r|uid|author|account|actor|handle|screen|nick|sender|poster|tweeter|owner|creator|from|by"
+    "|usuario|usuário|autor|auteur|utilisateur|utente|nutzer|benutzer|kullanici|kullanıcı|pengguna"
+)
+BESIDE_PERSON = "tweet(ed)?|twitter|post(ed)?|created|written|sent|external|name|tag|id|str|did|x"
+# All of the name must be about the person: `user_location` and `file_name` are not.
+NAMES_A_PERSON = re.compile(rf"name|({BESIDE_PERSON})*({PERSON})({PERSON}|{BESIDE_PERSON})*")
+LONGEST_NAME = 40
+HANDLE = re.compile(r"@?[\w.@-]{1,99}|\{.*\}", re.DOTALL)  # Or a whole profile.
+MARKED_HANDLE = re.compile(r"@[\w.@-]{1,99}")
+
+
+def suggests_person(name: str) -> bool:
+    """
+    >>> suggests_person("core/user/screen_name"), suggests_person("reply_to_screen_name")
+    (True, False)
+    """
+    if plain(name).endswith(("screenname", "username")):
+        return not Column(name, []).says(ANOTHER_TWEETS, THE_ORIGINALS, THE_SEARCHS)
+    return len(name) <= LONGEST_NAME and bool(NAMES_A_PERSON.fullmatch(plain(name)))
+
+
+def is_account_id(text: str) -> bool:
+    return bool(GUARDED_ID.fullmatch(text) or NUMBER.fullmatch(text)) or text.startswith("did:")
+
+
+def author_fields(columns: list[Column]) -> Roles:
+    """Return the fields of both the author's id and the handle, so that `RT @name` finds its id."""
+    by_name = {column.name: column for column in columns}
+    named = named_roles(by_name, ["author_id", "author"])
+    ids = [by_name[name] for name in named.get("author_id", ())]
+    # minet's `did` is the post's own key.
+    ids = [column for column in ids if plain(column.name) != "did" or column.fits(is_account_id)]
+    names = [by_name[name] for name in named.get("author", ())]
+    others = [column for column in columns if suggests_person(column.name)]
+    others = [column for column in others if column not in names and column.is_mostly_filled]
+    others.sort(key=lambda column: plain(column.name) == "name")  # Often the one for display.
+
+    if not any(column.filled for column in ids):
+        ids += [column for column in others if is_named_id(column)][:1]
+    candidates = [*names, *others, *marked_handles(columns)]
+    handles = [column for column in candidates if has_handles(column)]
+    if handles and not any(column.filled for column in ids):
+        ids += [column for column in names if column.fits(is_account_id)]
+    best_first = dict.fromkeys([*handles[:1], *names])
+    return {"author_id": names_of(ids), "author": names_of(list(best_first))}
+
+
+def is_named_id(column: Column) -> bool:
+    return plain(column.name).endswith(("id", "idstr")) and column.fits(is_account_id)
+
+
+def has_handles(column: Column) -> bool:
+    if not column.fits(HANDLE.fullmatch) or column.fits(is_account_id):
+        return False
+    return not column.fits(lambda text: is_time(text, None))  # As `account_created` has.
+
+
+def marked_handles(columns: list[Column]) -> list[Column]:
+    """Return the one column of `@handles`, under any name but another person's; or none."""
+    found = []
+    for column in columns:
+        is_marked = any(str(cell).startswith("@") for cell in column.cells[:5])
+        if is_marked and not column.says(ANOTHER_TWEETS, THE_ORIGINALS, THE_SEARCHS):
+            if all(column.texts) and column.fits(MARKED_HANDLE.fullmatch):
+                found.append(column)
+    return found if len(found) == 1 else []
+
+
+def follows_author(column: Column, author: Column) -> bool:
+    """Return whether a column is the same in all rows of an author, as a biography is."""
+    pairs = [pair for pair in zip(author.texts, column.texts, strict=True) if all(pair)]
+    authors = {name for name, _ in pairs}
+    return len(set(pairs)) == len(authors) < len(pairs) - 1

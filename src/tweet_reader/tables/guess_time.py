@@ -1,0 +1,275 @@
+"""Guess the column that holds a tweet's time, and what gives that time's offset from UTC."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import median, mode
+
+from tweet_reader.cells import NUMBER
+from tweet_reader.errors import Refusal
+from tweet_reader.ids import agreeing, offset_from
+from tweet_reader.tables.column_names import plain
+from tweet_reader.tables.column_sample import (
+    ANOTHER_TWEETS,
+    MEANINGLESS,
+    NEARLY_ALL,
+    SUGGESTIVE,
+    THE_ACCOUNTS,
+    THE_ORIGINALS,
+    THE_SEARCHS,
+    Column,
+    best_named,
+    doubt,
+    is_true_of,
+    require_agreement,
+)
+from tweet_reader.tables.guess_ids import IdColumn
+from tweet_reader.tables.schema import is_clock, joined
+from tweet_reader.tables.time_spellings import Spelt, is_time, read_time
+from tweet_reader.times import DAY, is_in_seconds, offset_in
+
+SUGGESTS_TIME = re.compile(
+    r"date|time|stamp|creat|posted|publi|tweeted|epoch|fecha|hora|heure|zeit|tarih|waktu"
+    r"|\b(at|ts|dt|utc|gmt|day|when|sent|data|hour|clock)\b"
+)
+SUGGESTS_UTC = re.compile(r"utc|gmt")
+ACCOUNTS_OR_COLLECTIONS = re.compile(
+    r"join|birth|regist|sign ?up|since|until|collect|harvest|scrap|crawl|fetch|retriev|download"
+    r"|insert|import|export|load|ingest|updat|modif|edit|delet|process|label|annotat|judg|sync"
+    r"|saved|stored|added|extract|access|expir|captur|archiv|\b(last|run|seen)\b"
+)
+NOT_THE_TWEETS = ANOTHER_TWEETS, THE_ORIGINALS, THE_ACCOUNTS, THE_SEARCHS, ACCOUNTS_OR_COLLECTIONS
+MAY_BE_THE_ACCOUNTS = re.compile(r"^creat(ed|ion)")
+MAY_BE_THE_COLLECTIONS = re.compile(r"^time ?stamp$")
+A_LENGTH_OF_TIME = re.compile(r"duration|length|video|elapsed|zone|offset")
+MONTH = 30 * DAY
+
+
+@dataclass(eq=False)
+class Candidate:
+    """A column of times, or one of days with a column of clock times."""
+
+    column: Column
+    clocks: list[Column]  # Those that may complete it. More than one is a doubt.
+    time_format: str | None
+
+    @cached_property
+    def times(self) -> list[Spelt]:
+        texts = self.column.texts
+        if self.clocks:
+            texts = list(map(joined, texts, self.clocks[0].texts))
+        by_text = {text: read_time(text, self.time_format) for text in set(texts)}
+        return list(map(by_text.__getitem__, texts))
+
+    @cached_property
+    def moments(self) -> list[int]:
+        """All that its rows can mean."""
+        return [time for spelt in self.times for time in spelt.readings.values()]
+
+    @property
+    def is_at_midnight(self) -> bool:
+        return bool(self.moments) and all(time % DAY == 0 for time in self.moments)
+
+    @property
+    def is_day_alone(self) -> bool:
+        """One midnight in all rows may only be the first minute of a busy day."""
+        has_clock = any(spelt.open_zone is not None for spelt in self.times)
+        return self.is_at_midnight and (not has_clock or len(set(self.column.filled)) > 1)
+
+    @property
+    def rank(self) -> int:
+        rank = self.column.rank("time", SUGGESTS_TIME)
+        if rank == SUGGESTIVE and self.column.fits(NUMBER.fullmatch):
+            return MEANINGLESS  # It may be a count, such as `watch_time`.
+        if rank == SUGGESTIVE and self.column.says(SUGGESTS_UTC):
+            return rank - 1
+        return rank
+
+    def agrees_with(self, ids: IdColumn) -> bool:
+        """Only the rows count that have both a time and an id that holds one."""
+        pairs = zip(self.times, ids.times, strict=True)
+        agreed = [agreeing(held, own.readings) for own, held in pairs if held and own.readings]
+        return is_true_of(agreed, bool, NEARLY_ALL)
+
+    def gaps_to(self, other: Candidate) -> list[int]:
+        """Return how much later another time is in each row, at the least."""
+        gaps = []
+        for own, others in zip(self.times, other.times, strict=True):
+            pairs = [
+                (one, two) for one in own.readings.values() for two in others.readings.values()
+            ]
+            if pairs:
+                gaps.append(min((two - one for one, two in pairs), key=abs))
+        return gaps
+
+    def is_within(self, seconds: int, other: Candidate) -> bool:
+        return is_true_of(self.gaps_to(other), lambda gap: abs(gap) <= seconds, NEARLY_ALL)
+
+    def is_before(self, other: Candidate, *, by: int) -> bool:
+        gaps = self.gaps_to(other)
+        return bool(gaps) and min(gaps) > -DAY and median(gaps) > by
+
+
+def may_be_the_time(column: Column) -> bool:
+    if column.is_known_as("time"):
+        return True
+    if column.says(*NOT_THE_TWEETS) or not column.is_mostly_filled:
+        return False
+    return column.says(SUGGESTS_TIME) or not column.fits(NUMBER.fullmatch, share=0.5)
+
+
+def candidate_of(column: Column, clocks: list[Column], time_format: str | None) -> Candidate | None:
+    """Return a column with any clock that completes it, unless its times cannot be read. Under a
+    known name half are enough: the others are damage."""
+    share = 0.5 if column.is_known_as("time") else NEARLY_ALL
+    clocks = [clock for clock in clocks if clock is not column]
+    alone = Candidate(column, [], time_format)
+    is_readable = column.is_mostly_filled and column.fits(lambda t: is_time(t, time_format), share)
+    if is_readable and not alone.is_at_midnight:
+        return alone
+    if clocks and (is_readable or time_format):  # A format may be for the day and the clock.
+        completed = Candidate(column, clocks, time_format)
+        if is_true_of(completed.times, lambda spelt: spelt.readings, share):
+            return completed
+    return alone if is_readable else None
+
+
+def clock_columns(columns: list[Column]) -> list[Column]:
+    """Return the best-named of the columns of clock times."""
+    found = []
+    for column in columns:
+        if not column.says(*NOT_THE_TWEETS, A_LENGTH_OF_TIME) and column.mostly(is_clock):
+            found.append(column)
+    return best_named(found, "clock", SUGGESTS_TIME)
+
+
+def best_time(candidates: list[Candidate], ids: list[IdColumn]) -> Candidate:
+    """Return the one that agrees with some ids, or else has the best name.
+
+    A young account's id agrees with that account's time. So ids decide only if nearly all hold a
+    time, and they do not excuse a time from being long before another that is named as well.
+    """
+    ranked = sorted(candidates, key=lambda candidate: candidate.rank)
+    if len(ranked) == 1:
+        return ranked[0]
+    ids = [column for column in ids if is_true_of(column.times, bool, NEARLY_ALL)]
+    agreed = [each for each in ranked if any(map(each.agrees_with, ids))]
+    best, *others = agreed or ranked
+    confirming = list(filter(best.agrees_with, ids))
+    unconfirmed = [other for other in others if not any(map(other.agrees_with, confirming))]
+    require_no_rival(best, unconfirmed)
+    namesakes = [other for other in ranked if other.rank == best.rank < SUGGESTIVE]
+    require_tweets_own(best, unconfirmed + namesakes)
+    if best.is_at_midnight:
+        same_days = [each for each in others if each.is_within(2 * DAY, best)]
+        finer = [each for each in same_days if not each.is_at_midnight]
+        if finer:
+            return best_time(finer, ids)
+    return best
+
+
+def require_no_rival(best: Candidate, others: list[Candidate]) -> None:
+    def is_rival(other: Candidate) -> bool:
+        if other.rank != best.rank:
+            return False
+        is_either_a_day = best.is_at_midnight != other.is_at_midnight
+        return not best.is_within(2 * DAY if is_either_a_day else 1, other)
+
+    rivals = list(filter(is_rival, others))
+    if rivals:
+        raise doubt("time", [each.column for each in (best, *rivals)])
+
+
+def require_tweets_own(best: Candidate, others: list[Candidate]) -> None:
+    may_be_accounts = best.column.says(MAY_BE_THE_ACCOUNTS) or not best.column.is_known_as("time")
+    may_be_collections = best.column.says(MAY_BE_THE_COLLECTIONS)
+    for other in others:
+        if may_be_accounts and best.is_before(other, by=MONTH):
+            raise whose_time(best, "long before", other, owner="account")
+        if may_be_collections and other.rank < MEANINGLESS and other.is_before(best, by=2 * DAY):
+            raise whose_time(best, "days after", other, owner="collection")
+
+
+def whose_time(best: Candidate, when: str, other: Candidate, *, owner: str) -> Refusal:
+    why = f"{best.column.name!r} is {when} {other.column.name!r}, and may be the {owner}'s time"
+    return Refusal(f"{why}; name the tweet's with --column time=NAME")
+
+
+# If the times have no offset, the ids or a column of zones may give it.
+
+
+SUGGESTS_ZONE = re.compile(r"zon[ea]|offset|fuseau|\b(tz|huso)\b")
+SURELY_OF_TIME = re.compile(r"time|utc|gmt|tz")
+PROFILES_FIELD = re.compile(r"follower|verified|description")
+PROFILES_NAMES = ("time_zone", "utc_offset")  # As the APIs spell them.
+PROFILES_ZONE = "(US & Canada)"  # Only a profile's zone was spelt so.
+
+
+def usual_offset(time: Candidate, ids: IdColumn) -> int | None:
+    """Return the offset that the ids mostly give, if the times lack one."""
+    if time.is_day_alone:
+        return None
+    offsets = []
+    for spelt, id_time in zip(time.times, ids.times, strict=True):
+        if id_time and spelt.open_zone is not None:
+            offsets += [offset_from(id_time, local) for local in set(spelt.readings.values())]
+    found = [offset for offset in offsets if offset is not None]
+    return mode(found) if found else None
+
+
+def zone_column(columns: list[Column], time: Candidate, *, ids_tell: bool) -> Column | None:
+    """Return the column of the times' zones. Refuse one that is needed, but cannot be trusted."""
+    open_zones = {spelt.open_zone for spelt in time.times if spelt.readings} - {None}
+    if not open_zones or time.is_day_alone or time.column.says(SUGGESTS_UTC):
+        return None
+    candidates = list(filter(may_list_zones, columns))
+    readable = [column for column in candidates if column.fits(is_zone)]
+    trusted = [column for column in readable if not may_be_the_profiles(column, columns, time)]
+    if not ids_tell:
+        require_agreement("offset", trusted, lambda column: offsets_of(column, time))
+    if trusted:
+        return trusted[0]
+    is_needed = not ids_tell and not all(zone and is_zone(zone) for zone in open_zones)
+    for column in candidates:
+        if is_needed and column.is_known_as("offset"):
+            raise refusal_of(column.name, is_readable=column in readable)
+    return None
+
+
+def refusal_of(name: str, *, is_readable: bool) -> Refusal:
+    cure = "if the times are in UTC, say --column offset="
+    why = "cannot be read as offsets or zones"
+    if is_readable:
+        cure = f"to apply it, say --column offset={name}; {cure}"
+        why = "may be from the author's profile"
+    return Refusal(f"the times have no offset, and {name!r} {why}; {cure}")
+
+
+def is_zone(text: str) -> bool:
+    return offset_in(text, 0) is not None
+
+
+def may_list_zones(column: Column) -> bool:
+    if not column.says(SUGGESTS_ZONE) or column.says(THE_ACCOUNTS, ANOTHER_TWEETS):
+        return False
+    if not column.filled or any(PROFILES_ZONE in text for text in column.filled):
+        return False
+    is_a_count = all(map(str.isdigit, column.filled))  # As a page's `offset` is.
+    return column.says(SURELY_OF_TIME) or not is_a_count
+
+
+def may_be_the_profiles(column: Column, columns: list[Column], time: Candidate) -> bool:
+    has_gaps = len(column.filled) < NEARLY_ALL * len(column.cells)
+    if has_gaps or any(map(is_in_seconds, column.filled)):
+        return True
+    is_beside_profile = any(other.says(PROFILES_FIELD) for other in columns)
+    if column.name.lower() in PROFILES_NAMES:
+        return is_beside_profile or plain(time.column.name) == "createdat"
+    return is_beside_profile and len(set(column.filled)) > 1
+
+
+def offsets_of(column: Column, time: Candidate) -> tuple[int | None, ...]:
+    pairs = zip(column.texts, time.times, strict=True)
+    return tuple(offset_in(zone, min(spelt.readings.values(), default=0)) for zone, spelt in pairs)

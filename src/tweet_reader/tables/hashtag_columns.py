@@ -1,0 +1,144 @@
+"""The hashtags of a table's rows: those listed in a column, and those written in the text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from average_degree import MAX_HASHTAGS, Json, Tags
+from tweet_reader.cells import NUMBER, BadCell, Columns, are_all_text, as_text, is_blank, structure
+from tweet_reader.hashtags import as_written, cut_hashtag, find_hashtags
+from tweet_reader.tables.column_names import Roles, first_filled
+
+Listed = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
+NO_HASHTAGS = {"true", "no hashtags", "character(0)", "list()", "set()", "[nan]", "[none]", "[na]"}
+SEPARATORS = re.compile(r"""[\s,;|#＃'"\[\](){}]+""")
+NEEDS_PARSING = re.compile(r"""\{.*:|\\|[\[ ][ub]['"]""", re.DOTALL)  # Objects, escapes, u'…'.
+EMPTY_ENTITIES = re.compile(r"""\{u?['"]hashtags['"]: ?\[\]""")
+
+
+def as_hashtags(cell: Any) -> Tags | None:
+    """Return the distinct hashtags in a cell, or None if it says nothing of them.
+
+    >>> as_hashtags("#a|b, c"), as_hashtags('{"hashtags": [{"tag": "a"}]}'), as_hashtags("NA")
+    (('a', 'b', 'c'), ('a',), None)
+    """
+    if type(cell) is str:
+        cell = parsed(cell.strip())
+    if type(cell) is dict:
+        return hashtags_in_object(cell)
+    if type(cell) is list:
+        return hashtags_in_list(cell)
+    return None
+
+
+def parsed(cell: str) -> Any:
+    """Return the list or the object that a cell spells, or None."""
+    if is_blank(cell) or cell.lower() in NO_HASHTAGS or NUMBER.fullmatch(cell):
+        return None
+    if EMPTY_ENTITIES.match(cell):  # The rest of them need not be parsed.
+        return []
+    if cell.startswith(("[", "{", "(")) and NEEDS_PARSING.search(cell):
+        return structure(cell)
+    return SEPARATORS.split(cell.removeprefix("c(").removeprefix("list("))  # R's lists too.
+
+
+def hashtags_in_object(holder: Json) -> Tags | None:
+    """The holder is a tweet's entities, or its long form, which may have entities of its own."""
+    entities = holder.get("entities") or holder.get("twitter_entities")
+    if entities:
+        return hashtags_in_object(entities) if type(entities) is dict else None
+    if "hashtags" not in holder and as_text(holder):
+        return None
+    entries = holder.get("hashtags") or []
+    return hashtags_in_list(entries) if type(entries) is list else None
+
+
+def hashtags_in_list(entries: list[Any]) -> Tags:
+    tags = []
+    for entry in entries:
+        if type(entry) is dict:
+            entry = entry.get("text") or entry.get("tag") or entry.get("name")
+        if type(entry) is str:
+            tags.append(entry.strip().lstrip("#＃"))
+    return tuple(dict.fromkeys(filter(None, tags)))
+
+
+def hashtags_or_fault(cell: Any) -> Listed:
+    try:
+        return as_hashtags(cell)
+    except BadCell as fault:
+        return fault
+
+
+def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[Listed]:
+    """Return each row's hashtags from the first of the fields that tells of them."""
+    found: list[Listed] = [None] * rows
+    for name in fields:
+        cells = columns[name]
+        if are_all_text(cells):  # Then most are the same few.
+            meanings = {cell: hashtags_or_fault(cell) for cell in set(cells)}
+            tags = [meanings[cell] for cell in cells]
+        else:
+            tags = list(map(hashtags_or_fault, cells))
+        pairs = zip(found, tags, strict=True)
+        found = [new if earlier is None else earlier for earlier, new in pairs]
+    return found
+
+
+def with_written(listed: Tags, text: str) -> Tags:
+    """Return listed hashtags and a text's together. Lists are often cut short, and so are entries.
+
+    >>> with_written(("rain", "Espa", "1"), "#Rain in #España #1")
+    ('rain', 'España')
+    """
+    written = find_hashtags(text)
+    if not listed or listed == written:
+        return written
+    if max(len(listed), len(written)) > MAX_HASHTAGS:  # It is damaged, and slow to compare.
+        return listed + written
+    in_text = set(map(str.casefold, written))
+    if in_text == set(map(str.casefold, listed)):
+        return listed
+    longer = [*in_text, cut_hashtag(as_written(text))[1:].casefold()]
+
+    def is_whole(entry: str) -> bool:
+        folded = entry.casefold()
+        if folded in in_text:
+            return True
+        return not entry.isdigit() and not any(tag.startswith(folded) for tag in longer)
+
+    whole = tuple(filter(is_whole, listed))
+    in_list = {tag.casefold() for tag in whole}
+    return whole + tuple(tag for tag in written if tag.casefold() not in in_list)
+
+
+def texts_that_add(columns: Columns, roles: Roles, listed: list[Listed]) -> list[str | None]:
+    """Return each row's text; or None, where it has entities that are still an object."""
+    texts = first_filled(columns, roles.get("text", ())) or [""] * len(listed)
+    if not are_all_text(texts):
+        texts = [as_text(cell) or "" for cell in texts]
+    lists = first_filled(columns, roles.get("hashtags", ()))
+    if dict not in map(type, lists):
+        return texts
+    texts = texts.copy()
+    for row, cell in enumerate(lists):
+        if type(cell) is dict and listed[row] is not None:
+            texts[row] = None
+    return texts
+
+
+def with_written_tags(listed: list[Listed], texts: list[str | None]) -> list[Listed]:
+    """Add to each row's hashtags those of its text."""
+    found = listed.copy()
+    for row, text in enumerate(texts):
+        if text is None:
+            continue
+        tags = listed[row]
+        if not tags:
+            if "#" in text or "＃" in text:  # Most have none, and a call takes longer than this.
+                found[row] = find_hashtags(as_text(text) or "") or tags
+        elif not isinstance(tags, BadCell):
+            found[row] = with_written(tags, as_text(text) or "")
+    return found

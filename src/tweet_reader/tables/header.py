@@ -1,0 +1,212 @@
+"""The header of a CSV file or a sheet, and the rows of text under it."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import compress, pairwise
+from operator import itemgetter
+from statistics import median
+from typing import Any, NamedTuple
+
+from average_degree import Damaged
+from tweet_reader.batch import Parser
+from tweet_reader.cells import TextCells
+from tweet_reader.errors import Refusal
+from tweet_reader.formats.csv_syntax import LONGEST_TITLE, Cells, Rows
+from tweet_reader.hashtags import find_hashtags
+from tweet_reader.tables.column_names import Roles, find_roles, holds_tweets
+from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Conventions, Page
+from tweet_reader.tables.time_spellings import is_time
+
+# Finding the header: by its names, or by the cells below it.
+
+
+BY_NUMBER = re.compile(r"=\d+$")
+
+
+class Heading(NamedTuple):
+    rows: int  # With any title. None of them, if the table has no header.
+    names: tuple[str, ...]  # Then each of these is empty.
+    time_places: list[int]  # Where the first row has a time.
+
+
+def field_names(header: Sequence[str]) -> tuple[str, ...]:
+    """Give each column a name of its own.
+
+    >>> field_names(["id", "", "text", "id"])
+    ('id#1', '2', 'text', 'id#4')
+    """
+    numbered = [name or str(number) for number, name in enumerate(header, 1)]
+    uses = Counter(numbered)
+    pairs = enumerate(numbered, 1)
+    return tuple(name if uses[name] == 1 else f"{name}#{number}" for number, name in pairs)
+
+
+def has_known_names(cells: Sequence[str], parser: Parser) -> bool:
+    """Return whether a row names a time, and a text or hashtags. A number could be any row's."""
+    by_name = tuple(option for option in parser.columns if not BY_NUMBER.search(option))
+    if not holds_tweets(find_roles(tuple(cells), by_name)):
+        return False
+    return not times_in(cells, parser.time_format)
+
+
+def heading_by_cells(rows: list[Cells], time_format: str | None) -> Heading | None:
+    """The table starts where two rows have a time in the same place, or only the last row has one.
+    Its header is the fullest row of mere names above that."""
+    filled = [place for place, cells in enumerate(rows) if any(cells)][: LONGEST_TITLE + 2]
+    usual_fill = median([count_filled(rows[place]) for place in filled] or [0])
+    titles = []
+    for place, following in pairwise([*filled, *filled[-1:]]):
+        cells = rows[place]
+        time_places = times_in(cells, time_format)
+        shared = [each for each in times_in(rows[following], time_format) if each in time_places]
+        if shared and len(cells) > 1 and 2 * count_filled(cells) > usual_fill:
+            break
+        if not time_places and not any(map(find_hashtags, cells)):
+            titles.append(place)
+    else:
+        return None
+    header = max(titles, key=lambda title: count_filled(rows[title]), default=None)
+    if header is None or count_filled(rows[header]) < max(2, count_filled(cells) / 2):
+        return Heading(rows=0, names=("",) * len(cells), time_places=shared)
+    return Heading(rows=header + 1, names=tuple(rows[header]), time_places=shared)
+
+
+def times_in(cells: Sequence[str], time_format: str | None) -> list[int]:
+    return [place for place, cell in enumerate(cells) if is_time(cell, time_format)]
+
+
+def count_filled(cells: Cells) -> int:
+    return sum(map(bool, cells))
+
+
+# Turning the rows into pages.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid:
+    header: tuple[str, ...]  # As it is written. Without one, an empty name for each column.
+    roles: Roles  # Of the time, the text and the hashtags, as far as they are known.
+    time_format: str | None  # The user's.
+    taken: tuple[str, ...] | None = None  # The fields that pages get. None means all.
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return field_names(self.header)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    @property
+    def text_place(self) -> int | None:
+        return self.places[self.roles["text"][0]] if "text" in self.roles else None
+
+    def under(self, conventions: Conventions) -> Grid:
+        """Return the grid for reading, once its first rows have been examined."""
+        taken = conventions.stored_fields
+        timing = conventions.timing
+        decided = conventions.roles | {"time": [timing.time]}
+        roles = {}
+        for role in ("time", "text", "hashtags"):
+            fields = list(filter(taken.__contains__, decided.get(role, ())))
+            if fields:
+                roles[role] = fields
+        return replace(self, roles=roles, taken=tuple(taken))
+
+    def is_row(self, cells: Cells) -> bool:
+        if len(cells) != len(self.names):
+            return False
+        times = (cells[self.places[name]] for name in self.roles.get("time", ()))
+        return "time" not in self.roles or any(is_time(time, self.time_format) for time in times)
+
+    def new_page(self) -> Page:
+        return Page(columns={name: TextCells() for name in self.taken or self.names})
+
+    def add_rows(self, page: Page, rows: Rows) -> None:
+        table: list[Any] = rows.cells
+        for place in self.odd_rows(rows):
+            try:
+                table[place] = self.mend(table[place])
+            except Damaged as damage:
+                page.bad_lines.append(BadLine(rows.starts[place], str(damage)))
+                table[place] = []
+        page.numbers += compress(rows.starts, table)
+        whole_rows = list(filter(None, table))
+        for name, cells in page.columns.items():
+            cells += map(itemgetter(self.places[name]), whole_rows)
+
+    def odd_rows(self, rows: Rows) -> list[int]:
+        """Return the places of the rows that need a closer look."""
+        width = len(self.names)
+        time_place = self.places[self.roles.get("time", self.names)[0]]
+        no_time = {"", " ", *self.header}
+        odd = []
+        for place, cells in enumerate(rows.cells):
+            is_usual = cells and len(cells) == width and cells[time_place] not in no_time
+            if not is_usual and cells != []:  # An empty line needs no mending.
+                odd.append(place)
+        return odd
+
+    def mend(self, row: Cells | None) -> Cells:
+        """Return an odd row at the right width; or no cells, if it is empty or the header again."""
+        if row is None:
+            raise Damaged("a quote is not closed")
+        filled = [cell.strip() for cell in row if cell.strip()]
+        names = [name for name in self.header if name]
+        if not filled or filled == names:
+            return []
+        if len(set(names).intersection(filled)) > 1 and not self.is_row(row):
+            raise Refusal("its header changes midway; save each part as a file of a folder")
+        width = len(self.names)
+        has_extra_cells = bool("".join(row[width:]).strip())
+        if has_extra_cells or self.is_cut_short(row):
+            raise Damaged(f"{len(row)} cells, where the table has {width}")
+        return (row + [""] * width)[:width]  # A spreadsheet drops empty last cells, or adds some.
+
+    def is_cut_short(self, row: Cells) -> bool:
+        """Return whether a row lacks its text, or the list of the hashtags that its text has."""
+        hashtag_fields = self.roles.get("hashtags", [])
+        text_fields = self.roles.get("text", hashtag_fields)
+        if not text_fields:
+            return False
+        text_place = self.places[text_fields[0]]
+        if text_place >= len(row):
+            return True
+        lacks_list = any(self.places[name] >= len(row) for name in hashtag_fields)
+        return lacks_list and "#" in row[text_place]
+
+
+def first_grid(header: tuple[str, ...], time_places: list[int], parser: Parser) -> Grid:
+    """Return a grid for examining. It goes by names, and by the places where times were seen."""
+    names = field_names(header)
+    roles = find_roles(names, tuple(parser.columns))
+    times = [name for place, name in enumerate(names) if place in time_places]
+    if times:
+        roles = roles | {"time": times}
+    return Grid(header=header, roles=roles, time_format=parser.time_format)
+
+
+def first_rows_of(pages: Iterable[Page]) -> Page:
+    """Return the first `EXAMINED_ROWS` rows as one page. Some of them may be damaged."""
+    first = Page()
+    for page in pages:
+        first.numbers += page.numbers
+        first.bad_lines += page.bad_lines
+        for name, cells in page.columns.items():
+            first.columns.setdefault(name, []).extend(cells)
+        if len(first) + len(first.bad_lines) >= EXAMINED_ROWS:
+            break
+    numbers = sorted([*first.numbers, *(bad.number for bad in first.bad_lines)])
+    last = max(numbers[:EXAMINED_ROWS], default=0)
+    count = bisect(first.numbers, last)
+    return Page(
+        columns={name: cells[:count] for name, cells in first.columns.items()},
+        numbers=first.numbers[:count],
+        bad_lines=[bad for bad in first.bad_lines if bad.number <= last],
+    )

@@ -1,0 +1,292 @@
+"""Read a table of any format, page by page, into batches of rows."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import tempfile
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from itertools import compress, count
+from operator import itemgetter
+from typing import IO, Any, TypeVar
+
+from average_degree import Damaged, Json, check_hashtag_limit
+from tweet_reader.batch import Batch, Parser, Remark
+from tweet_reader.cells import BadCell, Columns
+from tweet_reader.errors import NotTweets
+from tweet_reader.formats.base import Layout, Source
+from tweet_reader.formats.not_tweets import OWN_TABLE, is_own_table
+from tweet_reader.json_values import Numbered
+from tweet_reader.lines import line_chunks
+from tweet_reader.packaging import read_blocks
+from tweet_reader.paths import partitions_of
+from tweet_reader.system import spill
+from tweet_reader.tables.column_facts import Evidence
+from tweet_reader.tables.guess_columns import Choice
+from tweet_reader.tables.hashtag_columns import Listed
+from tweet_reader.tables.schema import GRAINS, Conventions, Page
+from tweet_reader.tables.time_column import DateOrder, TimeColumn
+from tweet_reader.tables.to_tweets import TweetColumns, tweets_in
+from tweet_reader.times import Times, format_time
+
+# What the formats share. Each only has to turn its text into pages.
+
+
+AnyTable = TypeVar("AnyTable", bound="Table")
+
+
+def conventions_for(first_rows: Columns, path: str, parser: Parser) -> Conventions:
+    """Decide how a table is read, from all the columns of its first rows; or refuse it."""
+    if is_own_table(first_rows):
+        raise NotTweets(OWN_TABLE)
+    constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
+    choice = Choice(first_rows, constants, parser.columns, parser.time_format)
+    return replace(choice.conventions(parser.schema), needs_tweets=parser.needs_tweets)
+
+
+def read_whole(pages: Iterable[Page], conventions: Conventions, parser: Parser) -> Iterator[Batch]:
+    return Settler(conventions, parser).read_whole(map(conventions.arranged, pages))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Layout):
+    """A table in a text, whose spans workers may share."""
+
+    conventions: Conventions | None = None  # Until it has been examined.
+    # By path, so that a worker searches a file for evidence once, and not for each of its spans.
+    settlers: dict[str, Settler] = field(default_factory=dict, compare=False)
+
+    def under(self: AnyTable, conventions: Conventions, *, can_be_shared: bool) -> AnyTable:
+        first_time = conventions.timing.first_time
+        return replace(
+            self, conventions=conventions, first_time=first_time, can_be_shared=can_be_shared
+        )
+
+    @abstractmethod
+    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
+        """Yield all that the source holds, in its order."""
+
+    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+        conventions = self.conventions
+        assert conventions
+        pages = self.pages(source, parser)
+        if not source.span:
+            return read_whole(pages, conventions, parser)
+        settler = self.settlers.setdefault(source.name, Settler(conventions, parser))
+        whole_file = partial(self.all_pages, source.name, conventions, parser)
+        return settler.read_part(map(conventions.arranged, pages), whole_file)
+
+    def all_pages(self, path: str, conventions: Conventions, parser: Parser) -> Iterator[Page]:
+        with open(path, "rb", buffering=0) as file:
+            source = Source(path, line_chunks(read_blocks(file), path))
+            yield from map(conventions.arranged, self.pages(source, parser))
+
+
+# Looking ahead, where a page has ambiguous cells such as 01/04/2016.
+
+
+WAITING_IN_MEMORY = 16 << 20  # Bytes.
+
+
+class Settler:
+    """Gathers a file's evidence from its start on, no further than the pages to be read need."""
+
+    def __init__(self, conventions: Conventions, parser: Parser) -> None:
+        self.conventions = conventions
+        self.parser = parser
+        self.evidence = Evidence()
+
+    def read_whole(self, pages: Iterable[Page]) -> Iterator[Batch]:
+        """Read all of a file, in one pass. Pages that are looked at early wait on disk."""
+        with tempfile.SpooledTemporaryFile(WAITING_IN_MEMORY) as file:
+            queue = PageQueue(iter(pages), file)
+            for page in queue:
+                times = self.conventions.timing.times_in(page)
+                self.learn(page, times)
+                yield self.read_page(page, times, further=queue.ahead())
+
+    def read_part(
+        self, pages: Iterable[Page], whole_file: Callable[[], Iterable[Page]]
+    ) -> Iterator[Batch]:
+        """Read some of a file. Its own pages prove nothing, since earlier ones come first."""
+        for page in pages:
+            yield self.read_page(page, self.conventions.timing.times_in(page), further=whole_file())
+
+    def read_page(self, page: Page, times: TimeColumn, further: Iterable[Page]) -> Batch:
+        if not self.settles(page, times):
+            for other in further:
+                self.learn(other, self.conventions.timing.times_in(other))
+                if self.settles(page, times):
+                    break
+            else:
+                self.evidence = self.evidence.at_end()
+        return batch_of(page, times, self.conventions, self.evidence, self.parser)
+
+    def learn(self, page: Page, times: TimeColumn) -> None:
+        self.evidence = self.evidence.after_times(times)
+        if self.parser.needs_tweets:
+            self.evidence = self.evidence.after_cells(page)
+
+    def settles(self, page: Page, times: TimeColumn) -> bool:
+        if not self.evidence.settles_times(times):
+            return False
+        return not self.parser.needs_tweets or self.evidence.settles_cells(page)
+
+
+class PageQueue:
+    """Pages that come only once, and that can be looked at before their turn."""
+
+    def __init__(self, pages: Iterator[Page], file: IO[bytes]) -> None:
+        self.pages = pages
+        self.file = file
+        self.waiting = 0  # Pages in the file,
+        self.position = 0  # the next of which starts here.
+
+    def __iter__(self) -> Iterator[Page]:
+        for page in self.pages:
+            yield page
+            while self.waiting:
+                self.file.seek(self.position)
+                waited = pickle.load(self.file)
+                self.position = self.file.tell()
+                self.waiting -= 1
+                yield waited
+
+    def ahead(self) -> Iterator[Page]:
+        """Yield the pages that nobody has seen yet, and keep them for their turn."""
+        for page in self.pages:
+            self.file.seek(0, os.SEEK_END)
+            spill(self.file, pickle.dumps(page), cure="give --time-format, or a plain file")
+            self.waiting += 1
+            yield page
+
+
+# From one page to a batch.
+
+
+# As the summary calls them, each with the roles whose best fields it shows.
+SHOWN_ROLES = {
+    "text": ["text"],
+    "hashtags": ["hashtags"],
+    "id": ["id"],
+    "author": ["author_id", "author"],
+    "language": ["language"],
+    "retweet": ["original", "original_id", "references", "reposter_id", "retweet"],
+}
+OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
+ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
+spelt_time = lru_cache(maxsize=4096)(format_time)
+
+
+def batch_of(
+    page: Page, column: TimeColumn, conventions: Conventions, evidence: Evidence, parser: Parser
+) -> Batch:
+    """Read a page that the evidence settles."""
+    times, ids_gave_offsets = column.in_utc(evidence.date_order)
+    table = TweetColumns(
+        columns=evidence.without_false_cells(page).columns,
+        roles=page.roles,
+        records=page.records or [{}] * len(page),
+        reads_text=conventions.reads_text,
+        tells_of_retweets=conventions.tells_of_retweets,
+    )
+    hashtags = table.hashtags()
+    damage = damaged_rows(times, column.texts, hashtags)
+    values = values_without_tweets(table, parser)
+    if values is None:
+        tweets = map(with_time, tweets_in(table), times)
+        batch = parser.take(in_order(page, tweets, damage))
+    else:
+        tags = [some or () for some in hashtags]
+        batch = batch_of_rows(page, list(zip(times, tags, values, strict=True)), damage)
+    batch.notices += page.notices
+    batch.bad_rows = len(batch.damage) - batch.rejected
+    if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
+        batch.bad_rows -= len(page.bad_lines)
+    if any(times):
+        order = evidence.date_order if column.by_order else DateOrder()
+        batch.remarks = remarks_on(page, conventions, order)
+        if ids_gave_offsets:
+            batch.remarks.append(Remark(OFFSETS_FROM_IDS, is_on_fields=True))
+        rounded = filter(evidence.has_rounded_ids, page.roles.get("id", [])[:1])
+        if conventions.has_rounded_ids or any(rounded):
+            batch.remarks.append(Remark(ROUNDED_IDS, is_on_fields=True))
+    return batch
+
+
+def values_without_tweets(table: TweetColumns, parser: Parser) -> Iterable[Any] | None:
+    """Return each row's third value, or None if only whole tweets can give it."""
+    if not parser.needs_tweets:
+        return [None] * len(table.records)
+    if parser.extract_all and not table.has_reposters:
+        return parser.extract_all(table)
+    return None
+
+
+def damaged_rows(times: Times, time_texts: list[str], hashtags: list[Listed]) -> dict[int, Damaged]:
+    damage = {}
+    rows_with_hashtags = compress(count(), hashtags)
+    for row in rows_with_hashtags:
+        tags = hashtags[row]
+        if isinstance(tags, BadCell):
+            damage[row] = Damaged(f"its hashtags are {tags}")
+        elif tags:
+            try:
+                check_hashtag_limit(tags)
+            except Damaged as too_many:
+                damage[row] = Damaged(*too_many.args)  # Its traceback would hold on to the page.
+    for row in [row for row, time in enumerate(times) if time is None]:
+        cure = "see --time-format, --column time=NAME and --column offset=NAME"
+        damage[row] = Damaged(f"no readable time in {time_texts[row]!a:.50}; {cure}")
+    return damage
+
+
+def in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> list[Numbered]:
+    """Return each row's item or its damage, with the page's bad lines, in the order of lines."""
+    numbered: list[Numbered] = [(number, Damaged(cause)) for number, cause in page.bad_lines]
+    checked = (damage.get(row, item) for row, item in enumerate(items))
+    numbered += zip(page.numbers, checked, strict=True)
+    return sorted(numbered, key=itemgetter(0))
+
+
+def batch_of_rows(page: Page, rows: list[Any], damage: dict[int, Damaged]) -> Batch:
+    if not damage and not page.bad_lines:
+        return Batch(rows)
+    batch = Batch()
+    for number, item in in_order(page, rows, damage):
+        if isinstance(item, Damaged):
+            batch.add_fault(number, item)
+        else:
+            batch.rows.append(item)
+    return batch
+
+
+def with_time(tweet: Json, time: int | None) -> Json:
+    if time is not None:  # Or else its row is damaged.
+        tweet["created_at"] = spelt_time(time)
+    return tweet
+
+
+def remarks_on(page: Page, conventions: Conventions, order: DateOrder) -> list[Remark]:
+    used = {"time": conventions.timing.describe(order.possible[0] if order.is_settled else None)}
+    missing = []
+    for shown, roles in SHOWN_ROLES.items():
+        fields = dict.fromkeys(page.roles[role][0] for role in roles if role in page.roles)
+        if fields:
+            used[shown] = " + ".join(fields)
+        elif shown == "hashtags":
+            used[shown] = "(from the text)"
+        else:
+            missing.append(shown)
+    line = "fields: " + ", ".join(f"{role}={name}" for role, name in used.items())
+    if missing:
+        line += f"; not found: {', '.join(missing)}"
+    remarks = [Remark(line, is_on_fields=True)]
+    grain = conventions.timing.grain
+    if grain:
+        coarse = f"The times are whole {GRAINS[grain]}, which is coarser than the window"
+        remarks.append(Remark(f"{coarse}; choose a longer --window.", below_window=grain))
+    return remarks

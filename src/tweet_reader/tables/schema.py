@@ -1,0 +1,185 @@
+"""A table's schema, which says how to read every row, and the pages in which rows are read."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from average_degree import Json
+from tweet_reader.cells import Columns, is_blank, spelt_column
+from tweet_reader.ids import id_times
+from tweet_reader.tables.column_names import (
+    Roles,
+    columns_of,
+    find_roles,
+    names_in,
+    used_fields,
+    with_later_fields,
+)
+from tweet_reader.tables.time_column import TimeColumn, read_times
+from tweet_reader.tables.time_spellings import CLOCK, COMPACT, SINCE_1970, is_time
+from tweet_reader.times import DAY, format_time, spell_offset
+
+
+class BadLine(NamedTuple):
+    number: int
+    cause: str
+
+
+@dataclass
+class Page:
+    """Where a page ends depends on how its file is read, so no row may depend on its page."""
+
+    columns: Columns = field(default_factory=dict)  # Once examined, only those that are used.
+    roles: Roles = field(default_factory=dict)
+    numbers: list[int] = field(default_factory=list)  # Each row's line.
+    records: list[Json] | None = None  # The rows whole, where they were JSON.
+    bad_lines: list[BadLine] = field(default_factory=list)
+    notices: int = 0
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+
+# Which columns give the time.
+
+
+GRAINS = {86400: "days", 3600: "hours", 60: "minutes"}
+MIDNIGHT = re.compile(r"(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM) ?(Z|UTC|\+00:?00)?$")
+NO_DAY = re.compile(r"^(1899-12-3[01]|1900-01-01|1970-01-01)[T ]")  # As programs pad a clock.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timing:
+    """The fields are named by the table's first rows."""
+
+    time: str  # The field with the time, or only its day.
+    clock: str | None = None  # Then this one has the rest.
+    zones: str | None = None  # A field of offsets or zones.
+    ids: str | None = None  # A field of ids that agree with the times.
+    repost_time: str | None = None  # Where it is filled, `time` is the original's.
+    time_format: str | None = None  # The user's.
+    is_chosen: bool = False  # By the user. Then no other field stands in for it.
+    has_days_alone: bool = False  # Even if each is spelt with a midnight. Days get no offset.
+    usual_offset: int | None = None  # The one that the ids mostly give.
+    first_time: int | None = None  # Of the first row, give or take its order and its offset.
+    grain: int | None = None  # The first rows' times are all multiples of so many seconds.
+
+    @property
+    def fields(self) -> list[str]:
+        names = self.time, self.clock, self.zones, self.ids, self.repost_time
+        return [name for name in names if name]
+
+    def times_in(self, page: Page) -> TimeColumn:
+        if not len(page):
+            return read_times([], self.time_format)
+        texts = self.texts_in(page.columns)
+        if page.records and "" in texts and not self.is_chosen:
+            texts = list(map(self.time_of_record, page.records, texts))
+        column = read_times(texts, self.time_format)
+        column.usual_offset = self.usual_offset
+        if self.has_days_alone and self.ids:
+            column.open_zones = []
+        if self.ids and (column.open_zones or column.by_order):
+            held = id_times(page.columns[self.ids])
+            column.id_times = held if any(held) else []
+        if self.zones:
+            column.listed_zones = spelt_column(page.columns[self.zones])
+        return column
+
+    def texts_in(self, columns: Columns) -> list[str]:
+        """Return each row's time as one text."""
+        texts = spelt_column(columns[self.time])
+        if self.clock:
+            texts = list(map(joined, texts, spelt_column(columns[self.clock])))
+        if self.repost_time:
+            pairs = zip(texts, spelt_column(columns[self.repost_time]), strict=True)
+            texts = [own if is_blank(repost) else repost for own, repost in pairs]
+        return texts
+
+    def time_of_record(self, record: Json, usual: str) -> str:
+        """A record without the usual field may be another tool's, with a field of its own."""
+        if self.time in record:
+            return usual
+        roles = find_roles(tuple(record))
+        times = spelt_column([record[name] for name in roles.get("time", ())])
+        clocks = spelt_column([record[name] for name in roles.get("clock", ())])
+        completed = [joined(day, clock) for day in times for clock in clocks if is_clock(clock)]
+        readable = (text for text in completed + times if is_time(text, self.time_format))
+        return next(readable, "")
+
+    def describe(self, order: str | None) -> str:
+        """
+        >>> Timing(time="Day", clock="At", usual_offset=7200).describe("day/month/year")
+        'Day + At (day/month/year, mostly +02:00)'
+        """
+        names = " + ".join(filter(None, [self.time, self.clock, self.zones]))
+        notes = [order] if order else []
+        if self.usual_offset:
+            notes.append(f"mostly {spell_offset(self.usual_offset)}")
+        return f"{names} ({', '.join(notes)})" if notes else names
+
+
+def is_clock(text: str) -> bool:
+    return ":" in text and bool(CLOCK.fullmatch(NO_DAY.sub("", text.strip()).lower()))
+
+
+def joined(day: str, clock: str) -> str:
+    """
+    >>> joined("2016-03-24T00:00:00Z", "17:51"), joined("1458777600000", "1899-12-31 17:51")
+    ('2016-03-24 17:51', '2016-03-24 17:51')
+    """
+    if not day:
+        return ""
+    return f"{day_alone(day)} {NO_DAY.sub('', clock)}"
+
+
+@lru_cache(maxsize=4096)
+def day_alone(text: str) -> str:
+    count = None if COMPACT.fullmatch(text) else SINCE_1970.fullmatch(text)
+    if count and int(count["seconds"]) % DAY == 0:
+        text = format_time(int(count["seconds"]))
+    return MIDNIGHT.sub("", text)
+
+
+# The whole schema.
+
+
+EXAMINED_ROWS = 256
+ONLY_FOR_TWEETS = ("id", "author", "author_id", "language")  # These roles change no hashtag.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conventions:
+    roles: Roles
+    timing: Timing
+    reads_text: bool  # Whether a row's hashtags are also those of its text.
+    tells_of_retweets: bool  # Whether a row that shows no original is surely no retweet.
+    needs_tweets: bool = True  # If not, only the times and the hashtags are wanted.
+    has_rounded_ids: bool = False
+    constants: dict[str, str] = field(default_factory=dict)  # The columns that folders stand for.
+    examined_names: frozenset[str] = frozenset()
+    fixed_roles: frozenset[str] = frozenset()  # No field of a later record gets one of these.
+
+    @property
+    def stored_fields(self) -> list[str]:
+        """The fields to take from the file itself."""
+        return [name for name in self.fields_for(self.roles) if name not in self.constants]
+
+    def fields_for(self, roles: Roles) -> list[str]:
+        if not self.needs_tweets:
+            roles = {role: roles[role] for role in roles if role not in ONLY_FOR_TWEETS}
+        return list(dict.fromkeys([*self.timing.fields, *used_fields(roles)]))
+
+    def arranged(self, page: Page) -> Page:
+        """Give a page its roles, and any columns that it lacks for them."""
+        page.roles = self.roles
+        if page.records is not None:
+            later = [name for name in names_in(page.records) if name not in self.examined_names]
+            page.roles = with_later_fields(self.roles, later, fixed=self.fixed_roles)
+            page.columns = columns_of(page.records, self.fields_for(page.roles))
+        for name, value in self.constants.items():
+            page.columns[name] = [value] * len(page)
+        return page

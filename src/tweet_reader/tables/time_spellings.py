@@ -1,0 +1,216 @@
+"""Parse one time from a table, in any of the usual spellings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timezone
+from functools import lru_cache
+from operator import attrgetter
+from typing import NamedTuple
+
+from average_degree import END_OF_TIME, MONTHS
+from tweet_reader.errors import Refusal
+from tweet_reader.times import UTC_NAMES, Readings
+
+MDY, DMY, YMD = ORDERS = ("month/day/year", "day/month/year", "year/month/day")
+FIRST_YEAR = 2006  # Of tweets. A year of two digits must be one in which there were any.
+
+# Names of months become M1 to M12, because strptime would read them in the caller's locale.
+MONTH_WORDS = {name: f"M{number}" for name, number in MONTHS.items()}
+DATE_SHAPE = re.compile(r"\d{8}|M?\d+ M?\d+ \d+")
+SURE_PATTERNS = ("%Y %m %d", "M%m %d %Y", "%d M%m %Y", "%Y M%m %d", "M%m %d %y")
+DOUBTFUL_PATTERNS = {
+    MDY: ("%m %d %Y", "%m %d %y"),
+    DMY: ("%d %m %Y", "%d %m %y", "%d M%m %y"),
+    YMD: ("%y %m %d", "%y M%m %d"),
+}
+# `India Standard Time`, `Europe/Berlin`, or an abbreviation that is no word of a date.
+ZONE_NAME = r"(?:[a-z.]+ ){1,4}time|[a-z]+/[a-z_/]+|(?!oct|sept|sat)[a-z]{2,4}t|z|utc?|msk|wib|wita"
+CLOCK = re.compile(
+    r"(?<![\d:+])(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?(?![\d:]) *"
+    r"(?:(?P<half>[ap])\.?m\b\.?)? *"
+    rf"(?:(?P<zone>{ZONE_NAME})(?![a-z]))? *"
+    r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?(?!\d)(?: \([^()]*\))?)?"
+)
+# A weekday, an "at", ISO's "T", and the end of "24th".
+NOT_A_DATE = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b|(?<=\d)(t|st|nd|rd|th)\b")
+WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|\d+")
+SINCE_1970 = re.compile(r"(?P<seconds>\d{9,10}?)(\d{3}){,3}(\.\d*)?")  # Down to nanoseconds.
+COMPACT = re.compile(  # `201603241751`. As a count of seconds it would lie after 2033.
+    r"(?P<date>20[0-3]\d(?:0[1-9]|1[0-2])[0-3]\d)[t _-]?"
+    r"(?P<hour>[0-2]\d)(?:(?P<minute>[0-5]\d)(?P<second>[0-5]\d)?)?(?:\.\d+)?(?P<zone>z|[+-]\d{4})?"
+)
+YEAR_FIRST_OR_NAMED = re.compile(r"^\d{4}|[A-Za-z]")
+SECOND_OF_CLOCK = re.compile(r"[ T]\d\d?:[0-5]\d:(?P<second>[0-5]\d)(?![\d:])")
+YEAR_IN_FORMAT = re.compile("%[YyGcx]")
+HOUR_IN_FORMAT = re.compile("%[HIcX]")
+LONGEST_TIME = 80
+
+
+class Spelt(NamedTuple):
+    """What one time tells by itself."""
+
+    readings: Readings  # Empty, if it is no time. While its zone is open, as if that were UTC.
+    # The zone that it names, or "" for none. None where no zone is left to find: it has an offset
+    # in numbers, is a count since 1970, or is a day alone.
+    open_zone: str | None = None
+
+
+NO_TIME = Spelt({})
+
+
+def require_year(time_format: str | None) -> None:
+    if time_format and not YEAR_IN_FORMAT.search(time_format):
+        raise Refusal(f"--time-format {time_format!r} has no year; add the year to the column")
+
+
+@lru_cache(maxsize=1024)  # Examining asks again and again.
+def is_time(text: str, time_format: str | None) -> bool:
+    return bool(read_time(text, time_format).readings)
+
+
+def read_time(text: str, time_format: str | None) -> Spelt:
+    """Return what a time can mean, given any --time-format.
+
+    >>> read_time("10/15/2018 11:56 PM PDT", None)
+    Spelt(readings={'month/day/year': 1539647760}, open_zone='pdt')
+    """
+    if time_format:
+        with suppress(ValueError, OverflowError, re.error):
+            return in_format(text.strip(), time_format)
+    spelt = in_any_spelling(text.strip().lower())
+    if not spelt.readings:  # A rare form of ISO 8601 must mean the same alone as in a column.
+        iso = iso_times([text])
+        if iso is None:
+            return NO_TIME
+        spelt = Spelt(in_any_order(iso.times[0]), iso.open_zone)
+    found = spelt.readings
+    if time_format and not (len(found) == len(ORDERS) and YEAR_FIRST_OR_NAMED.search(text)):
+        return NO_TIME  # Beside the user's format, only a spelling that leaves no doubt is read.
+    if min(found.values()) < 0 or max(found.values()) >= END_OF_TIME:
+        return NO_TIME
+    return spelt
+
+
+def read_time_by_minute(text: str, time_format: str | None) -> Spelt:
+    """As `read_time`, but a large table's times take half as long: each minute is read once."""
+    clock = None if time_format else SECOND_OF_CLOCK.search(text)
+    if not clock:
+        return read_time(text, time_format)
+    start, end = clock.span("second")
+    minute = read_minute(f"{text[:start]}00{text[end:]}")
+    second = int(clock["second"])
+    readings = {order: time + second for order, time in minute.readings.items()}
+    return Spelt(readings, minute.open_zone)
+
+
+@lru_cache(maxsize=4096)
+def read_minute(text: str) -> Spelt:
+    return read_time(text, time_format=None)
+
+
+def in_format(text: str, time_format: str) -> Spelt:
+    moment = datetime.strptime(text, time_format)
+    is_local = moment.tzinfo is None and HOUR_IN_FORMAT.search(time_format)
+    return Spelt(in_any_order(utc(moment)), open_zone="" if is_local else None)
+
+
+def in_any_spelling(text: str) -> Spelt:
+    if len(text) > LONGEST_TIME:
+        return NO_TIME
+    compact = COMPACT.fullmatch(text)
+    if compact:
+        date, hour, minute, second, zone = compact.groups(default="")
+        text = f"{date} {hour}:{minute or '00'}:{second or '00'}{zone}"
+    count = SINCE_1970.fullmatch(text)
+    if count:
+        return Spelt(in_any_order(int(count["seconds"])))
+    clock = CLOCK.search(text)
+    if not clock:
+        return Spelt(midnights(text))
+    seconds = seconds_after_midnight(clock)
+    if seconds is None:
+        return NO_TIME
+    date = f"{text[: clock.start()]} {text[clock.end() :]}"
+    found = {order: midnight + seconds for order, midnight in midnights(date).items()}
+    zone = clock["zone"] or ""
+    return Spelt(found, open_zone=None if clock["sign"] or zone in UTC_NAMES else zone)
+
+
+def seconds_after_midnight(clock: re.Match[str]) -> int | None:
+    """Apply an offset in numbers, but no zone's name."""
+    hour, minute, second, half, _, sign, offset_hours, offset_minutes = clock.groups()
+    hours = int(hour)
+    if hours > (12 if half else 23):
+        return None
+    if half:
+        hours = hours % 12 + (12 if half == "p" else 0)
+    minutes = hours * 60 + int(minute)
+    if sign:
+        offset = int(offset_hours) * 60 + int(offset_minutes or 0)
+        minutes += -offset if sign == "+" else offset
+    return minutes * 60 + int(second or 0)
+
+
+@lru_cache(maxsize=4096)
+def midnights(date: str) -> Readings:
+    """Return what a date can mean."""
+    words = WORD_OR_NUMBER.findall(NOT_A_DATE.sub(" ", date))
+    text = " ".join(MONTH_WORDS.get(word[:3], word) for word in words)
+    if not DATE_SHAPE.fullmatch(text):  # Trying each pattern is slow.
+        return {}
+    sure = midnight_by(SURE_PATTERNS if " " in text else ["%Y%m%d"], text)
+    if sure is not None:
+        return in_any_order(sure)
+    found = {order: midnight_by(DOUBTFUL_PATTERNS[order], text) for order in ORDERS}
+    return {order: time for order, time in found.items() if time is not None}
+
+
+def midnight_by(patterns: Iterable[str], text: str) -> int | None:
+    for pattern in patterns:
+        with suppress(ValueError, OverflowError):
+            day = datetime.strptime(text, pattern)
+            if "%Y" in pattern or FIRST_YEAR <= day.year <= datetime.now().year:
+                return utc(day)
+    return None
+
+
+def in_any_order(time: int) -> Readings:
+    return dict.fromkeys(ORDERS, time)
+
+
+def utc(moment: datetime) -> int:
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=timezone.utc)
+    return int(moment.timestamp())
+
+
+class IsoTimes(NamedTuple):
+    times: list[int]
+    open_zone: str | None  # Of them all.
+
+
+def iso_times(texts: list[str]) -> IsoTimes | None:
+    """Read a column that is all ISO 8601, many times faster than one by one; or return None."""
+    if len(set(map(len, texts))) != 1:
+        return None
+    first = texts[0]
+    if first[4:5] != "-":
+        return None
+    try:
+        has_clock = len(first) > len("2016-03-24")
+        is_local = has_clock and datetime.fromisoformat(first).tzinfo is None
+        if is_local:
+            texts = [text + "+00:00" for text in texts]
+        moments = list(map(datetime.fromisoformat, texts))
+    except ValueError:
+        return None
+    if not all(map(attrgetter("tzinfo"), moments)):
+        return None
+    times = list(map(int, map(datetime.timestamp, moments)))
+    if min(times) < 0 or max(times) >= END_OF_TIME:
+        return None
+    return IsoTimes(times, open_zone="" if is_local else None)

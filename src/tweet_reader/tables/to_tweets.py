@@ -1,0 +1,392 @@
+"""From a table's columns to tweets. The times are parsed separately, in `time_column`."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from average_degree import Json
+from tweet_reader.batch import Byline
+from tweet_reader.cells import (
+    LONGEST_BLANK_WORD,
+    BadCell,
+    Columns,
+    as_id,
+    as_ids,
+    as_list,
+    as_object,
+    as_text,
+    is_blank,
+    without_blanks,
+)
+from tweet_reader.hashtags import retweeted_name
+from tweet_reader.json_values import dig
+from tweet_reader.tables.column_names import (
+    DETAIL_NAMES,
+    LINKS,
+    Roles,
+    columns_of,
+    find_roles,
+    first_filled,
+    names_in,
+    used_fields,
+)
+from tweet_reader.tables.hashtag_columns import (
+    Listed,
+    listed_tags,
+    texts_that_add,
+    with_written_tags,
+)
+
+Value = TypeVar("Value")
+# With these, a row's hashtags may be its original's.
+HOLD_HASHTAGS = ["original", "original_hashtags", "original_text", "referred_text", "references"]
+
+
+class Originals(NamedTuple):
+    """The tweets that some rows retweet."""
+
+    rows: list[int]
+    tweets: TweetColumns  # One for each of those rows.
+
+
+@dataclass(frozen=True, kw_only=True)
+class TweetColumns:
+    columns: Columns
+    roles: Roles
+    records: list[Json]  # Each row whole, or empty.
+    reads_text: bool  # Whether a row's hashtags are also those of its text.
+    tells_of_retweets: bool = False  # Whether a row that shows no original is surely no retweet.
+
+    @property
+    def has_reposters(self) -> bool:
+        return "reposter" in self.roles or "reposter_id" in self.roles
+
+    def cells(self, role: str) -> list[Any]:
+        if role not in self.roles:
+            return [None] * len(self.records)
+        return first_filled(self.columns, self.roles[role])
+
+    def ids(self, role: str) -> list[Any]:
+        cells = self.cells(role)
+        return as_ids(cells) if role in self.roles else cells
+
+    @cached_property
+    def texts(self) -> list[str | None]:
+        return list(map(as_text, self.cells("text")))
+
+    def languages(self) -> list[Any]:
+        cells = self.cells("language")
+        return without_blanks(cells) if "language" in self.roles else cells
+
+    def reposters(self) -> list[Json | None]:
+        """A row that has one is itself the original of a repost."""
+        if not self.has_reposters:
+            return [None] * len(self.records)
+        return list(map(user_of, self.cells("reposter"), self.ids("reposter_id")))
+
+    def bylines(self) -> Iterator[Byline]:
+        numbers, names = accounts_in(self.cells("author"), self.ids("author_id"))
+        return zip(self.ids("id"), numbers, names, strict=True)
+
+    @cached_property
+    def listed(self) -> list[Listed]:
+        """The hashtags that each row has in a field of their own."""
+        return listed_tags(self.columns, self.roles.get("hashtags", ()), len(self.records))
+
+    @cached_property
+    def searched_texts(self) -> list[str | None]:
+        """Each row's text, if its hashtags count."""
+        if not self.reads_text:
+            return [None] * len(self.records)
+        return texts_that_add(self.columns, self.roles, self.listed)
+
+    @cached_property
+    def own_hashtags(self) -> list[Listed]:
+        if "hashtags" not in self.roles and "text" not in self.roles:
+            return self.listed  # As for most originals.
+        return with_written_tags(self.listed, self.searched_texts)
+
+    def hashtags(self) -> list[Listed]:
+        """Return what the script's `hashtags` would find in each row's tweet, or None for none."""
+        fields = [name for role in HOLD_HASHTAGS for name in self.roles.get(role, ())]
+        if all(map(is_blank, first_filled(self.columns, fields))):
+            return self.own_hashtags
+        found = self.own_hashtags.copy()
+        rows, originals = self.originals
+        reposters = self.reposters()
+        for row, tags in zip(rows, originals.own_hashtags, strict=True):
+            if type(tags) is tuple and not reposters[row] and not isinstance(found[row], BadCell):
+                found[row] = tags
+        return found
+
+    @cached_property
+    def originals(self) -> Originals:
+        by_row = originals_of(self.columns, self.roles, self.texts)
+        records = list(by_row.values())
+        roles = find_roles(names_in(records))
+        tweets = TweetColumns(
+            columns=columns_of(records, used_fields(roles)),
+            roles=roles,
+            records=records,
+            reads_text=self.reads_text,
+        )
+        return Originals(list(by_row), tweets)
+
+    def at_retweets(self, of_originals: Iterable[Value]) -> list[Value | bool | None]:
+        """Give each retweet the value of its original. Another row gets False if a field says that
+        it is no retweet, and None if none tells."""
+        no_original = False if self.tells_of_retweets else None
+        found: list[Value | bool | None] = [no_original] * len(self.records)
+        rows, originals = self.originals
+        for row, value, tags in zip(rows, of_originals, originals.own_hashtags, strict=True):
+            if not isinstance(tags, BadCell):
+                found[row] = value
+        return found
+
+
+# Authors.
+
+
+class Accounts(NamedTuple):
+    """Each list has an item for each row."""
+
+    ids: list[str | None]
+    names: list[str | None]
+
+
+def accounts_in(cells: list[Any], ids: list[str | None]) -> Accounts:
+    """Return the id and the name that `user_of` gives each row, but spare most rows that call."""
+    accounts = Accounts(ids.copy(), cells.copy())
+    for row, cell in enumerate(cells):
+        is_word = type(cell) is str and cell.isidentifier()
+        # A short word may be a blank, and R saves an id as x123.
+        is_plain_name = is_word and len(cell) > LONGEST_BLANK_WORD and cell[0] != "x"
+        if not is_plain_name and cell is not None:
+            user = user_of(cell, ids[row]) or {}
+            accounts.ids[row] = user.get("id")
+            accounts.names[row] = user.get("screen_name")
+    return accounts
+
+
+def user_of(cell: Any, number: str | None) -> Json | None:
+    """Return an author from any id, and from a cell with a name, an id or a whole profile.
+
+    >>> user_of("@ann", "7")
+    {'id': '7', 'id_str': '7', 'screen_name': 'ann'}
+    """
+    profile = as_object(cell)
+    if profile:
+        number = number or as_id(field_of(profile, "author_id", "id"))
+        cell = field_of(profile, "author")
+    elif not number:
+        number = numeric_id(cell)
+        if number:
+            cell = None
+    name = None
+    if type(cell) is str and not is_blank(cell):
+        name = cell.strip().removeprefix("@")
+    if not number and not name:
+        return None
+    user = {"id": number, "id_str": number, "screen_name": name}
+    return profile | user if profile else user
+
+
+def field_of(profile: Json, *roles: str) -> Any:
+    """Return the value of the best field for the first of some roles that a profile has."""
+    found = find_roles(tuple(profile))
+    for role in roles:
+        for name in found.get(role, ()):
+            return profile[name]
+    return None
+
+
+def numeric_id(cell: Any) -> str | None:
+    if str(cell)[:2].isalpha():  # As most names are.
+        return None
+    text = as_id(cell)
+    return text if text and text.isdigit() else None
+
+
+# Retweets. A row may have its whole original, columns about the original, or only a flag.
+
+
+YES = {"true", "t", "yes", "1", "1.0", "retweet", "retweeted", "repost", "reposted", "rt"}
+NO = {"0", "0.0", "no", "[]"}
+NO_ID = (0, -1, "0", "-1")
+ORIGINALS_FIELDS = ("id", "author_id", "author", "hashtags", "text")
+LONGEST_NAME = 98
+
+
+def unknown_original() -> Json:
+    return {"id": None}
+
+
+def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> dict[int, Json]:
+    """Return by row what each retweet repeats, as a record of its own."""
+    originals: dict[int, Json] = {}
+    for row, cell in enumerate(first_filled(columns, roles.get("original", ()))):
+        original = original_in(cell)
+        if original:
+            originals[row] = original
+
+    def add_field(row: int, name: str, value: Any) -> None:
+        originals[row] = {name: value} | originals.get(row, {})
+
+    def add_fields(prefix: str, rows: Container[int]) -> None:
+        for role in ORIGINALS_FIELDS:
+            for row, cell in enumerate(first_filled(columns, roles.get(prefix + role, ()))):
+                if not is_blank(cell) and cell not in NO_ID and row in rows:
+                    add_field(row, role, cell)
+
+    flagged = {row for name in roles.get("retweet", ()) for row in flagged_rows(columns[name])}
+    add_fields("original_", range(len(texts)))
+    add_fields("referred_", flagged)
+    for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):
+        for link in map(dig, as_list(cell)):
+            if link.get("type") == "retweeted":
+                originals.setdefault(row, link)
+    for row in flagged:
+        originals.setdefault(row, unknown_original())
+    for row, text in enumerate(texts):
+        author = retweeted_name(text) if text else None
+        if author and not any(originals.get(row, {}).values()):
+            add_field(row, "author", author)
+    return originals
+
+
+def original_in(cell: Any) -> Json | None:
+    """Read a cell that holds a whole original, or says yes or no, or gives its id or its author."""
+    if is_blank(cell):
+        return None
+    whole = as_object(cell)
+    if whole is not None:
+        return whole or None
+    text = str(cell).strip().lower()
+    if text in NO:
+        return None
+    if text in YES:
+        return unknown_original()
+    if text.isdigit():
+        return {"id": text}
+    if len(text) <= LONGEST_NAME:
+        return {"author": cell}
+    return unknown_original()
+
+
+def flagged_rows(cells: list[Any]) -> list[int]:
+    return [row for row, cell in enumerate(cells) if str(cell).strip().lower() in YES]
+
+
+# Rows as dicts in the shape of Twitter's v1.1 API, for a `Parser` with functions of its own.
+#
+# `retweeted_status` is False if a column says that the tweet is no retweet, and None if none says.
+# `entities.from_text` is set if no column listed hashtags, so that only the text gave them.
+
+
+def tweets_in(table: TweetColumns) -> list[Json]:
+    """Return a tweet for each row, as yet without its time."""
+    originals = table.originals.tweets
+    no_retweets = [None] * len(originals.records)
+    # An original that says nothing of hashtags has no entities, so its retweet keeps its own.
+    whole_originals = assembled(originals, no_retweets, may_lack_entities=True)
+    return assembled(table, table.at_retweets(whole_originals), may_lack_entities=False)
+
+
+def assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: bool) -> list[Json]:
+    """Each tweet keeps the keys of its record that have no role."""
+    rows = zip(
+        table.records,
+        table.ids("id"),
+        map(user_of, table.cells("author"), table.ids("author_id")),
+        table.texts,
+        entities_in(table, may_lack_entities=may_lack_entities),
+        table.languages(),
+        originals,
+        strict=True,
+    )
+    tweets = []
+    for record, number, user, text, entities, language, original in rows:
+        tweet = {
+            **record,
+            "id": number,
+            "id_str": number,
+            "user": user,
+            "author_id": user["id"] if user else None,
+            "text": text,
+            "lang": language,
+            "retweeted_status": original,
+            "entities": entities,
+        }
+        tweets.append(tweet)
+    add_details(tweets, table.columns, table.roles)
+    if table.has_reposters:
+        return list(map(as_reposted, tweets, table.reposters()))
+    return tweets
+
+
+def entities_in(table: TweetColumns, *, may_lack_entities: bool) -> list[Json | None]:
+    rows = zip(table.records, table.listed, table.searched_texts, table.own_hashtags, strict=True)
+    found: list[Json | None] = []
+    for record, listed, text, tags in rows:
+        if isinstance(tags, BadCell) or (tags is None and may_lack_entities):
+            found.append(None)
+            continue
+        entities: Json = {"hashtags": list(tags) if tags else []}
+        if text is not None and not listed:
+            entities["from_text"] = True
+        if "entities" in record:
+            entities = (as_object(record["entities"]) or {}) | entities
+        found.append(entities)
+    return found
+
+
+def as_reposted(tweet: Json, reposter: Json | None) -> Json:
+    """Some tables give a repost the original's id and author, and only add who reposted it."""
+    if not reposter:
+        return tweet
+    own = {"id": None, "id_str": None, "user": reposter, "author_id": reposter["id"]}
+    return tweet | own | {"retweeted_status": tweet}
+
+
+# Details that only the archive keeps: replies, quotes, counts and profiles.
+
+KEYS = {role: role for role in DETAIL_NAMES} | {"references": "referenced_tweets"}
+LONGEST_COUNT = 18  # Digits.
+
+
+def add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
+    """Give each row's tweet its details, under the APIs' keys."""
+    for role in filter(roles.__contains__, KEYS):
+        holder, _, key = KEYS[role].rpartition(".")
+        values = values_of(key, first_filled(columns, roles[role]))
+        for tweet, value in zip(tweets, values, strict=True):
+            if not holder:
+                tweet[key] = value
+            elif tweet[holder] and value is not None:
+                tweet[holder][key] = value
+
+
+def values_of(key: str, cells: list[Any]) -> list[Any]:
+    cells = without_blanks(cells)
+    if key in LINKS:
+        return [as_id(cell) if cell else None for cell in cells]
+    if key.endswith("_count"):
+        return list(map(as_count, cells))
+    if key == "public_metrics":
+        return list(map(as_object, cells))
+    if key in ("referenced_tweets", "edit_history_tweet_ids"):
+        return [as_list(cell) or None for cell in cells]
+    return cells
+
+
+def as_count(cell: Any) -> Any:
+    """A cell that is no exact count stays as it is, for the caller to report.
+
+    >>> as_count("12.0"), as_count("1.2K")
+    (12, '1.2K')
+    """
+    digits = cell.strip().removesuffix(".0") if type(cell) is str else ""
+    return int(digits) if digits.isdecimal() and len(digits) <= LONGEST_COUNT else cell
