@@ -486,7 +486,7 @@ def run_alone() -> int:
 def main() -> NoReturn:
     """Exit rather than return, because a zipapp would drop the status."""
     if find_spec("tweet_reader") and find_spec("tweet_tools"):
-        from tweet_tools.command.degrees import run_in_full
+        from tweet_tools.cli.run import run_in_full
 
         sys.exit(run_in_full())
     sys.exit(run_alone())

@@ -16,28 +16,21 @@ from functools import partial
 from typing import NamedTuple
 
 from average_degree import Failure
+from tweet_tools.analysis.accounts import Tweet
+from tweet_tools.analysis.calendar import Length, Spacing, Zone, add_spacing, time_text
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.lengths import Length
-from tweet_tools.analysis.schedule import Spacing, add_spacing
-from tweet_tools.analysis.selection import Selection
-from tweet_tools.analysis.study import Batches, Study
+from tweet_tools.analysis.pipeline import Batches, Selection, Study
 from tweet_tools.analysis.topics import Topics
-from tweet_tools.analysis.voices import Tweet
-from tweet_tools.analysis.zone import Zone, time_text
-from tweet_tools.command import options
-from tweet_tools.command.guard import protect_tweets
-from tweet_tools.command.options import file_format
-from tweet_tools.command.output import open_output
-from tweet_tools.command.running import require, run
-from tweet_tools.command.session import finishing, open_session
-from tweet_tools.command.terminal import say
+from tweet_tools.cli import options
+from tweet_tools.cli.errors import require, run, say
+from tweet_tools.cli.options import file_format
+from tweet_tools.cli.output import open_output, protect_tweets
+from tweet_tools.cli.run import finishing, open_session
 from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, write_graph
-from tweet_tools.figure.contents import FULL_SIZE, Contents, Inches, Method, thin
-from tweet_tools.figure.recording import Recording
-from tweet_tools.figure.scale import advice, window_for
-from tweet_tools.figure.series import is_series, read_series
-from tweet_tools.figure.shown_graph import graph_rows, shown_graph
-from tweet_tools.figure.topic_curves import topic_curves
+from tweet_tools.plot.collect import Recording, advice, topic_curves, window_for
+from tweet_tools.plot.data import FULL_SIZE, Contents, Inches, Method, thin
+from tweet_tools.plot.saved_table import is_series, read_series
+from tweet_tools.plot.shown_graph import graph_rows, shown_graph
 
 PICTURE_HEADERS = (  # Patterns for how matplotlib starts each. A photograph or a paper has none.
     rb"\x89PNG(?s:.{,99})tEXtSoftware\0Matplotlib",
@@ -163,7 +156,7 @@ def contents_of(recording: Recording, topics: Topics, method: Method) -> Content
 
 
 def drawn(args: argparse.Namespace, contents: Contents) -> Result:
-    from tweet_tools.figure.picture import save  # Here, because a graph file needs no matplotlib.
+    from tweet_tools.plot.figure import save  # Here, because a graph file needs no matplotlib.
 
     out = io.BytesIO()
     form = file_format(args.out)

@@ -12,21 +12,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from average_degree import Failure, not_empty
-from tweet_tools.analysis.series import DEGREES_HEADER, series_lines
-from tweet_tools.command import options, subcommands
-from tweet_tools.command.guard import protect_tweets
-from tweet_tools.command.running import WrongCall, require
-from tweet_tools.export.csv_files import write_csv
+from tweet_tools.analysis.degree_series import DEGREES_HEADER, series_lines
+from tweet_tools.cli import options, subcommands
+from tweet_tools.cli.errors import WrongCall, require
+from tweet_tools.cli.output import protect_tweets
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
+from tweet_tools.export.text import write_csv
 from tweet_tools.store.folder import Folder
-from tweet_tools.warehouse import inventory, windows
+from tweet_tools.warehouse import query
 from tweet_tools.warehouse.catalog import FORMAT, URI, VERSION, Catalog
 from tweet_tools.warehouse.engine import Engine
-from tweet_tools.warehouse.opening import open_edge, refuse_strays, updating
-from tweet_tools.warehouse.user_query import as_subquery
+from tweet_tools.warehouse.query import as_subquery, open_edge, refuse_strays
+from tweet_tools.warehouse.upgrade import updating
 
 if TYPE_CHECKING:
-    from tweet_tools.warehouse.on_spark import SparkEngine
+    from tweet_tools.warehouse.spark_engine import SparkEngine
 
 EXAMPLES = """examples:
   edge-warehouse rollup pairs/ hourly_files/
@@ -43,8 +43,7 @@ def rollup(args: argparse.Namespace) -> None:
     """Count the pairs in tweet files, folders or archives."""
     from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
     from tweet_tools.warehouse import cleaned_texts
-    from tweet_tools.warehouse.finding import Finder
-    from tweet_tools.warehouse.rollup import add_sources
+    from tweet_tools.warehouse.rollup import Finder, add_sources
 
     folder = open_warehouse(args)
     cleaned = Path(args.cleaned).resolve() if args.cleaned else None
@@ -66,11 +65,11 @@ def rollup(args: argparse.Namespace) -> None:
 
 def forget(args: argparse.Namespace) -> None:
     """Take sources out, except for the tweets that others have too."""
-    from tweet_tools.warehouse import cleaned_texts, forgetting
+    from tweet_tools.warehouse import cleaned_texts, forget
 
     if args.dry_run:
         with examining(args) as (root, catalog, engine):
-            removal = forgetting.plan(root, catalog, engine, args.sources)
+            removal = forget.plan(root, catalog, engine, args.sources)
         subcommands.report_removal(args, removal.things, notes=[])
         return
     folder = open_warehouse(args)
@@ -78,8 +77,8 @@ def forget(args: argparse.Namespace) -> None:
     with folder.writing({}) as change:
         catalog = Catalog.from_json(change.index, folder.root)
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
-            removal = forgetting.plan(folder.root, catalog, engine, args.sources)
-            rebuilt = forgetting.carry_out(update, removal)
+            removal = forget.plan(folder.root, catalog, engine, args.sources)
+            rebuilt = forget.carry_out(update, removal)
     cleaned_texts.remove(removal.texts)  # Only now, so that a failure loses none.
     totals = f"sources forgotten: {len(removal.sources)}, days rebuilt: {rebuilt}"
     subcommands.report_removal(args, removal.things, notes=[totals])
@@ -88,7 +87,7 @@ def forget(args: argparse.Namespace) -> None:
 def info(args: argparse.Namespace) -> None:
     """Print the sources, with their spans and tweets, as JSON."""
     with examining(args) as (root, catalog, engine):
-        subcommands.print_json(inventory.describe(root, catalog, engine))
+        subcommands.print_json(query.describe(root, catalog, engine))
 
 
 def degree(args: argparse.Namespace) -> None:
@@ -100,7 +99,7 @@ def degree(args: argparse.Namespace) -> None:
         reading(args) as (engine, catalog),
         subcommands.output(args.out, args.store, DEGREES_HEADER) as out,
     ):
-        samples = windows.series(engine, catalog, window=window, step=args.every)
+        samples = query.series(engine, catalog, window=window, step=args.every)
         out.writelines(map(str.encode, series_lines(samples)))
 
 
@@ -110,7 +109,7 @@ def graph(args: argparse.Namespace) -> None:
         reading(args) as (engine, _),
         subcommands.output(args.out, args.store, GRAPH_HEADER) as out,
     ):
-        rows = windows.period_graph(engine, args.since, args.until, least=args.min_count or 1)
+        rows = query.period_graph(engine, args.since, args.until, least=args.min_count or 1)
         write_graph(out, options.file_format(args.out), rows)
 
 
@@ -160,21 +159,21 @@ def start(args: argparse.Namespace, scratch: Path | None = None) -> AbstractCont
     if args.master or args.conf:
         raise WrongCall("--master and --conf need --engine spark")
     require("duckdb", extra="store")
-    from tweet_tools.warehouse import on_duckdb
+    from tweet_tools.warehouse import duckdb_engine
 
-    return on_duckdb.start(args.memory, scratch, quiet=args.quiet)
+    return duckdb_engine.start(args.memory, scratch, quiet=args.quiet)
 
 
 def start_spark(
     args: argparse.Namespace, *, with_hive: bool
 ) -> AbstractContextManager[SparkEngine]:
     require("pyspark", extra="spark")
-    from tweet_tools.warehouse import on_spark
+    from tweet_tools.warehouse import spark_engine
 
     settings = dict(args.conf)
     if args.master:
         settings["spark.master"] = args.master
-    return on_spark.start(settings, quiet=args.quiet, with_hive=with_hive)
+    return spark_engine.start(settings, quiet=args.quiet, with_hive=with_hive)
 
 
 def setting(text: str) -> tuple[str, str]:
@@ -185,7 +184,7 @@ def setting(text: str) -> tuple[str, str]:
 
 
 def minute(text: str) -> int:
-    return windows.whole_minutes(options.moment(text))
+    return query.whole_minutes(options.moment(text))
 
 
 def add_engine_options(parser: argparse.ArgumentParser, *engines: str) -> None:
@@ -224,8 +223,8 @@ def main() -> int:
     parser = program.add(degree)
     add = parser.add_argument
     options.add_out(parser)
-    add("--every", metavar="D", type=windows.length, required=True, help="like 5m, 7d, 1mo or 1y")
-    add("--window", metavar="D", type=windows.length, help="default: the same as --every")
+    add("--every", metavar="D", type=query.length, required=True, help="like 5m, 7d, 1mo or 1y")
+    add("--window", metavar="D", type=query.length, help="default: the same as --every")
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(graph)

@@ -14,22 +14,25 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Json, not_empty
-from tweet_tools.analysis.accounts import NAMING_PARSER
-from tweet_tools.analysis.corpus import Corpus
+from tweet_tools.analysis.accounts import NAMING_PARSER, Tweet
+from tweet_tools.analysis.calendar import Spacing, add_spacing
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.records import TEXT_PARSER, record_of, records_of
-from tweet_tools.analysis.schedule import Spacing, add_spacing
-from tweet_tools.analysis.selection import Selection
-from tweet_tools.analysis.study import Study
+from tweet_tools.analysis.pipeline import Corpus, Selection, Study
+from tweet_tools.analysis.python_api import (
+    TEXT_PARSER,
+    Sources,
+    record_of,
+    records_of,
+    study_of,
+    with_warnings,
+)
 from tweet_tools.analysis.tables import COLUMNS_BY, OWN_HEADERS, columns_of, rows_by
-from tweet_tools.analysis.trends import TableRow
-from tweet_tools.analysis.voices import Tweet
-from tweet_tools.command import options
-from tweet_tools.command.keywords import Sources, study_of, with_warnings
-from tweet_tools.command.output import write_texts
-from tweet_tools.command.running import run
-from tweet_tools.command.session import finishing, open_session, writes_to_terminal
+from tweet_tools.analysis.window_table import TableRow
+from tweet_tools.cli import options
+from tweet_tools.cli.errors import run
+from tweet_tools.cli.output import write_texts
+from tweet_tools.cli.run import finishing, open_session, writes_to_terminal
 from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
 
 if TYPE_CHECKING:

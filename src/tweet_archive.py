@@ -5,22 +5,75 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from average_degree import not_empty
+from average_degree import Failure, not_empty
+from tweet_reader.errors import naming
+from tweet_reader.lines import line_chunks, to_text
+from tweet_reader.packaging import detect_packaging, read_blocks
 from tweet_reader.system import progress_bar
-from tweet_tools.archive import layout
-from tweet_tools.archive.id_list import id_or_name, read_ids, tweet_id
-from tweet_tools.command import options, subcommands
-from tweet_tools.command.running import WrongCall, require
+from tweet_tools.archive import schema
+from tweet_tools.cli import options, subcommands
+from tweet_tools.cli.errors import WrongCall, require
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 
 if TYPE_CHECKING:
-    from tweet_tools.archive.queries import Archive
+    from tweet_tools.archive.query import Archive
+
+
+# Ids as users give them: as an argument, or in a file with one on each line.
+
+
+AROUND_AN_ID = " \t\r\n\ufeff\"'"
+HEADER = re.compile(r"[A-Za-z_ .]+")  # As in `id` or `Tweet ID`.
+
+
+def is_id(text: str) -> bool:
+    return text.isdecimal() and len(text) < 20 and int(text) < 2**63
+
+
+def tweet_id(text: str) -> int:
+    if not is_id(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a tweet's number")
+    return int(text)
+
+
+def id_or_name(text: str) -> int | str:
+    if is_id(text):
+        return int(text)
+    if not text.startswith("@"):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a user's number nor an @name")
+    return text.removeprefix("@")
+
+
+def read_ids(path: str) -> Iterator[int]:
+    """Yield the ids in a file, or on standard input. Only its first line may be a header."""
+    for number, line in numbered_lines(path):
+        text = to_text(line).strip(AROUND_AN_ID)
+        is_header = number == 1 and HEADER.fullmatch(text)
+        if is_id(text):
+            yield int(text)
+        elif text and not is_header:
+            cure = "give one whole id on each line, and nothing else"
+            raise Failure(f"{path}:{number}: {text[:40]!r} is not a tweet's number; {cure}")
+
+
+def numbered_lines(path: str) -> Iterator[tuple[int, bytes]]:
+    with open(0 if path == "-" else path, "rb", closefd=path != "-") as file, naming(path):
+        _, blocks = detect_packaging(read_blocks(file), path)
+        for chunk in line_chunks(blocks, path):
+            if chunk.loss:
+                raise Failure(f"{path}: {chunk.loss}; fetch it again")
+            yield from enumerate(chunk.lines, chunk.first_number)
+
+
+# The subcommands.
+
 
 EXAMPLES = """examples:
   tweet-archive add archive/ crawl/ stream.jsonl.gz --topic floods
@@ -37,11 +90,10 @@ def add(args: argparse.Namespace) -> None:
     """Add files of tweets, pickles, folders of them, or other archives."""
     require("duckdb", "pyarrow", extra="store")
     from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
-    from tweet_tools.archive.added import Offer
-    from tweet_tools.archive.addition import Addition
+    from tweet_tools.archive.add import Addition, Offer
     from tweet_tools.store.sources import find_files
 
-    folder = layout.open_archive(args.store)
+    folder = schema.open_archive(args.store)
     files, unread = find_files(args.sources, folder.root)
     parser = options.with_field_options(Parser(), args)
     offers = [Offer.of(path, args.topic, parser) for path in dict.fromkeys(files)]
@@ -68,13 +120,13 @@ def forget(args: argparse.Namespace) -> None:
     if not args.topic and not names_tweets:
         raise WrongCall("say what to forget: give --user, --id, --ids or --topic")
     require("duckdb", "pyarrow", extra="store")
-    from tweet_tools.archive import forgetting
+    from tweet_tools.archive import forget
 
     ids = list(args.id)
     for path in args.ids:
         ids += read_ids(path)
-    request = forgetting.Request(topics=args.topic, users=args.user, ids=ids)
-    removal = forgetting.forget(
+    request = forget.Request(topics=args.topic, users=args.user, ids=ids)
+    removal = forget.forget(
         args.store, request, dry_run=args.dry_run, memory=args.memory, quiet=args.quiet
     )
     subcommands.report_removal(args, removal.things, removal.notes)
@@ -121,9 +173,9 @@ def info(args: argparse.Namespace) -> None:
 
 def reading(args: argparse.Namespace) -> AbstractContextManager[Archive]:
     require("duckdb", extra="store")
-    from tweet_tools.archive import queries
+    from tweet_tools.archive import query
 
-    return queries.reading(args.store, memory=args.memory)
+    return query.reading(args.store, memory=args.memory)
 
 
 def add_list(

@@ -17,12 +17,11 @@ from tweet_reader.api_records import TEXT_KEYS
 from tweet_reader.batch import Parser
 from tweet_reader.formats.not_tweets import CLEANED_LINE
 from tweet_reader.hashtags import find_hashtags
-from tweet_tools.analysis.series import DEGREES_HEADER, degree_lines
-from tweet_tools.command import options
-from tweet_tools.command.guard import protect_tweets
-from tweet_tools.command.output import open_output
-from tweet_tools.command.running import run
-from tweet_tools.command.session import open_session
+from tweet_tools.analysis.degree_series import DEGREES_HEADER, degree_lines
+from tweet_tools.cli import options
+from tweet_tools.cli.errors import run
+from tweet_tools.cli.output import open_output, protect_tweets
+from tweet_tools.cli.run import open_session
 from tweet_tools.export import cleaning
 
 __all__ = ["find_hashtags"]

@@ -12,7 +12,7 @@ from helpers import (
     run_here,
     snapshot,
 )
-from tweet_tools.archive import layout, queries, rewriting
+from tweet_tools.archive import merge, query, schema
 
 MODULE = "tweet_archive"
 BIG, NAN, YEAR = 2**62 + 1, float("nan"), 366 * 86400
@@ -32,7 +32,7 @@ def add(store, *sources, topic=None):
 
 
 def tweets(store):
-    with queries.reading(store, memory=600) as opened:
+    with query.reading(store, memory=600) as opened:
         return [json.loads(line) for line in opened.tweets([], {})]
 
 
@@ -66,17 +66,17 @@ def pickled(folder, topic, rows, number=0, **includes):
 
 def check_layout(store):
     index = json.loads((store / "index.json").read_text())
-    listed = [name for table in layout.COLUMNS for name in layout.files(index, table)]
+    listed = [name for table in schema.COLUMNS for name in schema.files(index, table)]
     assert set(snapshot(store)) == {"index.json", *listed}
     for shelf in index["shelves"]:
-        order, previous = rewriting.ORDERS[shelf.split("/")[0]][:2], -1
-        for bucket in layout.buckets(index, shelf):
+        order, previous = merge.ORDERS[shelf.split("/")[0]][:2], -1
+        for bucket in schema.buckets(index, shelf):
             file = pq.ParquetFile(store / bucket.name(shelf))
             rows = file.read().to_pylist()
             keys = [[each[name] for name in order] for each in rows]
             assert keys == sorted(keys) and (keys[0][0], keys[-1][0], len(rows)) == bucket
             assert previous < bucket.first
-            assert len(rows) <= layout.MAX_ROWS or bucket.first == bucket.last
+            assert len(rows) <= schema.MAX_ROWS or bucket.first == bucket.last
             assert file.metadata.row_group(0).column(0).compression == "SNAPPY"
             if shelf.startswith("tweets"):
                 assert {each["created_at"].year for each in rows} == {int(shelf[-4:])}
@@ -87,4 +87,4 @@ def contents(store):
     """Return every row of an archive, once a query has finished any committed change."""
     tweets(store)
     check_layout(store)
-    return {name: table(store, name) for name in layout.COLUMNS}
+    return {name: table(store, name) for name in schema.COLUMNS}

@@ -10,7 +10,7 @@ import pytest
 import edge_warehouse
 from helpers import forget_decoders, run_here
 from tweet_reader import json_values
-from tweet_tools.archive import buckets, layout, rewriting, sorting
+from tweet_tools.archive import buckets, merge, schema
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -59,9 +59,9 @@ def call(capfd):
 
 @pytest.fixture
 def small_buckets(monkeypatch):
-    monkeypatch.setattr(layout, "MAX_ROWS", 12)
-    monkeypatch.setattr(rewriting, "MIN_JOB", 1)
-    monkeypatch.setattr(sorting, "PILE", 40)
-    monkeypatch.setattr(sorting, "SAMPLE", 5)
-    for module in (buckets, sorting):
+    monkeypatch.setattr(schema, "MAX_ROWS", 12)
+    monkeypatch.setattr(merge, "MIN_JOB", 1)
+    monkeypatch.setattr(buckets, "PILE", 40)
+    monkeypatch.setattr(buckets, "SAMPLE", 5)
+    for module in (buckets, buckets):
         monkeypatch.setattr(module, "ROW_GROUP", 5)

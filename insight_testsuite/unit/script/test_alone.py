@@ -30,7 +30,7 @@ from helpers import (
 )
 from mutants import mutant
 from saved import AS_JSON_LINES, CLEAN, LINES, TWEETS, as_tar, as_zip
-from tweet_tools.analysis.series import degree_lines
+from tweet_tools.analysis.degree_series import degree_lines
 
 NOTICES = [
     {"limit": {"track": 5}},

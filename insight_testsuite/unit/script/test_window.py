@@ -6,7 +6,7 @@ import pytest
 import oracle
 from average_degree import HashtagWindow
 from helpers import T0, jsonl, random_stream, run, v1
-from tweet_tools.analysis.series import degree_lines
+from tweet_tools.analysis.degree_series import degree_lines
 
 
 @pytest.mark.parametrize("seed", range(40))

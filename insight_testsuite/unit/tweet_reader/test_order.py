@@ -24,7 +24,7 @@ from helpers import (
     v2,
     without_extras,
 )
-from tweet_tools.analysis.series import sample_every, series_lines
+from tweet_tools.analysis.degree_series import sample_every, series_lines
 
 NEWEST_FIRST = [(200, "c d e"), (100, "x y"), (100, "y z")]
 IN_TIME, AS_FILED = "1.00\n1.33\n2.00\n", "2.00\n" * 3

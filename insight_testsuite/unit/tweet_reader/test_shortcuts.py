@@ -12,9 +12,8 @@ from sheets import as_csv, as_json, rows_of, spelt, tweet_id
 from tweet_reader import hashtags
 from tweet_reader.formats.flat_json import RecordFinder
 from tweet_reader.tables.time_spellings import read_time, read_time_by_minute
-from tweet_tools.analysis.accounts import NAMING_PARSER
-from tweet_tools.analysis.records import TEXT_PARSER
-from tweet_tools.analysis.voices import PARSER
+from tweet_tools.analysis.accounts import NAMING_PARSER, PARSER
+from tweet_tools.analysis.python_api import TEXT_PARSER
 
 PIECES = [
     *"### \n\t,.:;!?/_-&…＃·é日ि́1²\\",

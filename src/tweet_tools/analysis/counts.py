@@ -1,15 +1,20 @@
-"""What some tweets hold, kept up to date as tweets come and go."""
+"""Count the uses and the voices of hashtags and of their pairs."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from heapq import nlargest
-from itertools import combinations
+from itertools import chain, combinations
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from tweet_tools.analysis.voices import Tweet, Voice, tags_of, time_of
+from tweet_tools.analysis.accounts import (
+    Tweet,
+    Voice,
+    tags_of,
+    time_of,
+)
 
 if TYPE_CHECKING:
     import networkx
@@ -201,3 +206,20 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
     for tag, attributes in graph.nodes(data=True):
         attributes["uses"] = uses[tag]
     return graph
+
+
+def most_used_tags(tweets: Iterable[Tweet], count: int) -> dict[str, int]:
+    """Return hashtags with their uses, in the order of the table's `top`."""
+    uses = Counter(chain.from_iterable(map(tags_of, tweets)))
+    return {tag: uses[tag] for tag in most_used(uses, count)}
+
+
+NEARLY_ALL = 0.8
+
+
+def by_hashtag(tweets: Iterable[Tweet]) -> dict[str, list[Tweet]]:
+    groups = defaultdict(list)
+    for tweet in tweets:
+        for tag in tweet.tags:
+            groups[tag].append(tweet)
+    return groups

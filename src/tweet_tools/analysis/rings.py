@@ -9,12 +9,10 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from average_degree import Tags
-from tweet_tools.analysis.accounts import Accounts
+from tweet_tools.analysis.accounts import Accounts, Tweet, tags_of, time_of
+from tweet_tools.analysis.calendar import DAY, Zone
 from tweet_tools.analysis.counts import most_used
-from tweet_tools.analysis.lengths import DAY
-from tweet_tools.analysis.voices import Tweet, tags_of, time_of
-from tweet_tools.analysis.zone import Zone
-from tweet_tools.export.words import spaced
+from tweet_tools.export.text import spaced
 
 LEAST_HASHTAGS = 5
 LEAST_ACCOUNTS = 3

@@ -7,12 +7,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, combinations
 from typing import NamedTuple
 
-from tweet_tools.analysis.corpus import by_hashtag
-from tweet_tools.analysis.counts import Pair, voices_among
-from tweet_tools.analysis.selection import NEARLY_ALL
-from tweet_tools.analysis.voices import Tweet
-from tweet_tools.export.escaping import escape
-from tweet_tools.export.words import spaced
+from tweet_tools.analysis.accounts import Tweet
+from tweet_tools.analysis.counts import NEARLY_ALL, Pair, by_hashtag, voices_among
+from tweet_tools.export.text import escape, spaced
 
 SEEDS = (1, 2, 3)  # A hub can change sides with the seed, so the best of several is taken.
 IN_NAME = 3  # Hashtags.

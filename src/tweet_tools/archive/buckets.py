@@ -1,10 +1,11 @@
-"""Cut a sorted stream of rows into bucket files, so that no key is in two of them."""
+"""Sort rows in bounded memory, and cut them into bucket files so that no key is in two."""
 
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +14,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from average_degree import Failure
-from tweet_tools.archive import layout
-from tweet_tools.archive.columns import schema_of
-from tweet_tools.archive.layout import Bucket
+from tweet_reader.store_files import is_lost
+from tweet_tools.archive import schema
+from tweet_tools.archive.arrow_columns import schema_of
+from tweet_tools.archive.schema import Bucket
+from tweet_tools.store import duck
 from tweet_tools.store.folder import Change
 
 ROW_GROUP = 20_000  # A query for one user reads about this many rows.
@@ -25,7 +28,7 @@ REPETITIVE = [
     "kind",
     "topics.list.element",
     "hashtag_source",
-    *layout.TWEET_METRICS,
+    *schema.TWEET_METRICS,
 ]
 
 
@@ -68,7 +71,7 @@ class Queue:
 
 def next_range(queue: Queue, fences: Sequence[int]) -> tuple[int, int] | None:
     """Return the first and last key of the next file. A file never crosses a fence."""
-    limit = layout.MAX_ROWS
+    limit = schema.MAX_ROWS
     look_ahead = limit * 3 // 2
     keys = queue.keys(look_ahead)
     size = len(keys)
@@ -87,14 +90,14 @@ def next_range(queue: Queue, fences: Sequence[int]) -> tuple[int, int] | None:
 def links_of(tweets: Any) -> Any:
     """Return who replied to, retweeted or quoted whom, where the target is known."""
     tables = []
-    for kind, reference in layout.REFERENCES.items():
+    for kind, reference in schema.REFERENCES.items():
         known = tweets[reference.user_column].is_valid()
         if kind == "replied_to":  # A retweet of a reply can carry the reply's target.
             known = pc.and_(known, tweets["retweeted_id"].is_null())
         some = tweets.select(["author_id", reference.user_column, "created_at", "id"]).filter(known)
         sources, targets, times, ids = some.columns
         columns = [sources, targets, pa.repeat(kind, len(some)), times, ids]
-        tables.append(pa.table(columns, schema=schema_of(layout.LINK)))
+        tables.append(pa.table(columns, schema=schema_of(schema.LINK)))
     return pa.concat_tables(tables)
 
 
@@ -110,8 +113,8 @@ def write_buckets(
             file = stack.enter_context(writer(change.stage(name), queue.held.schema))
             twin = None
             if shelf.startswith("tweets"):
-                path = change.stage(layout.network_twin(name))
-                twin = stack.enter_context(writer(path, schema_of(layout.LINK)))
+                path = change.stage(schema.network_twin(name))
+                twin = stack.enter_context(writer(path, schema_of(schema.LINK)))
             for group in queue.take(last):
                 rows += len(group)
                 file.write_table(group)
@@ -122,3 +125,87 @@ def write_buckets(
 
 def writer(path: Path, schema: Any) -> Any:
     return pq.ParquetWriter(path, schema, compression="snappy", use_dictionary=REPETITIVE)
+
+
+def rebuild_lost_links(change: Change) -> list[str]:
+    """Stage each lost file of the network from its tweets. Return a line on each."""
+    lines = []
+    for name in schema.files(change.index, "tweets"):
+        twin = schema.network_twin(name)
+        if is_lost(change.locate(twin)):
+            with writer(change.stage(twin), schema_of(schema.LINK)) as file:
+                for group in pq.ParquetFile(change.locate(name)).iter_batches(ROW_GROUP):
+                    file.write_table(links_of(pa.table(group)))
+            lines.append(f"rebuilt the lost {twin}")
+    return lines
+
+
+# Sorting. DuckDB's own sort runs out of memory once the data is about twenty times its limit, and
+# sooner in a query with large joins. So rows are dealt into files by range, and each is sorted.
+
+
+PILE = 600_000  # Rows that sort without spilling.
+MAX_PILES = 500  # Files open at once.
+SAMPLE = 500  # Rows for each pile, to find its bounds.
+
+
+def range_bounds(db: duck.Connection, rows: str, keys: Sequence[str]) -> list[tuple[int, ...]]:
+    """Return values of some numeric keys that cut a query's rows into piles of about equal size."""
+    count = duck.only_value(db, f"SELECT count(*) FROM ({rows})")
+    piles = min(count // PILE + 1, MAX_PILES)
+    if piles == 1:
+        return []
+    listed = ", ".join("epoch_us(created_at)" if key == "created_at" else key for key in keys)
+    query = f"FROM (SELECT {listed} FROM ({rows})) USING SAMPLE {SAMPLE * piles} ROWS"
+    sample = sorted(duck.rows(db, query))
+    return sorted(set(sample[SAMPLE::SAMPLE]))
+
+
+def cuts_in(batch: Any, keys: Sequence[str], bounds: list[tuple[int, ...]]) -> list[int]:
+    """Return where the bounds fall in a batch that is sorted by the keys."""
+    columns = [batch[key].cast(pa.int64()) for key in keys]
+
+    def keys_at(row: int) -> tuple[int, ...]:
+        return tuple(number(column[row]) for column in columns)
+
+    return [bisect_left(range(len(batch)), bound, key=keys_at) for bound in bounds]
+
+
+def deal(
+    batches: Any, order: Sequence[str], bounds: list[tuple[int, ...]], paths: list[Path]
+) -> None:
+    """Write each row to the file of its pile. The bounds are values of the first keys."""
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    keys = order[: max(map(len, bounds), default=0)]
+    with ExitStack() as stack:
+        piles = []
+        for path in paths:
+            file = stack.enter_context(pa.OSFile(str(path), "wb"))
+            pile = pa.ipc.new_stream(file, batches.schema, options=options)
+            piles.append(stack.enter_context(pile))
+        for batch in batches:
+            if keys:
+                batch = batch.sort_by([(key, "ascending") for key in keys])
+            cuts = cuts_in(batch, keys, bounds)
+            for pile, (start, end) in zip(piles, pairwise([0, *cuts, len(batch)]), strict=True):
+                if start < end:
+                    pile.write(batch[start:end])
+
+
+def sort_rows(
+    db: duck.Connection,
+    rows: str,
+    order: Sequence[str],
+    bounds: list[tuple[int, ...]],
+    scratch: Path,
+) -> Iterator[Any]:
+    """Yield a query's rows in order, as tables."""
+    paths = [scratch / f"pile-{pile}.arrow" for pile in range(len(bounds) + 1)]
+    deal(db.sql(rows).to_arrow_reader(2 * ROW_GROUP), order, bounds, paths)
+    for path in paths:
+        with pa.OSFile(str(path)) as file:
+            db.register("pile", pa.ipc.open_stream(file))
+            in_order = db.sql(f"FROM pile ORDER BY {', '.join(order)}")
+            batches: Any = in_order.to_arrow_reader(ROW_GROUP)
+            yield from map(pa.table, batches)
+        path.unlink()

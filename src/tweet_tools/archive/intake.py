@@ -18,10 +18,10 @@ from tweet_reader.errors import OtherFile
 from tweet_reader.reader import Reader
 from tweet_reader.store_files import archive_files
 from tweet_reader.summary import Tally
-from tweet_tools.archive import from_frames, from_json, layout
-from tweet_tools.archive.columns import Typed, typed_table
-from tweet_tools.archive.layout import COLUMNS, REQUIRED, SOURCE_TABLES
-from tweet_tools.export.escaping import storable
+from tweet_tools.archive import from_pickles, from_tweets, schema
+from tweet_tools.archive.arrow_columns import Typed, typed_table
+from tweet_tools.archive.schema import COLUMNS, REQUIRED, SOURCE_TABLES
+from tweet_tools.export.text import storable
 from tweet_tools.store.sources import UNREADABLE, archive_at, is_pickle, why_unread
 
 SMALL_FILE = 100_000  # Bytes.
@@ -91,16 +91,16 @@ class Intake:
         write_scratch(table, self.folder / f"{name}-{self.taken[name]}.parquet")
 
     def read_pickle(self) -> None:
-        crawl = from_frames.read_crawl(self.path, self.misfits)
+        crawl = from_pickles.read_crawl(self.path, self.misfits)
         self.dropped.update(crawl.dropped)
         for name, loose in crawl.tables.items():
             self.store(name, typed_table(loose, COLUMNS[name]))
 
     def read_archive(self, root: Path) -> None:
         """Take another archive's tables as they are. Its links follow from its tweets."""
-        with layout.open_archive(root).reading() as index:
+        with schema.open_archive(root).reading() as index:
             for name in SOURCE_TABLES:
-                for file in archive_files(root, layout.files(index, name)):
+                for file in archive_files(root, schema.files(index, name)):
                     try:
                         for batch in pq.ParquetFile(file).iter_batches(5 * PIECE):
                             self.write(name, self.with_topics(name, pa.table(batch)))
@@ -108,25 +108,25 @@ class Intake:
                         raise Failure(f"{file} is damaged ({error}); restore it") from None
 
     def read_tweets(self, jobs: int | None, quiet: bool) -> None:
-        parser = from_json.TableParser.like(self.parser)
+        parser = from_tweets.TableParser.like(self.parser)
         held: dict[str, Columns] = {}
         reader = Reader(self.path, parser, "file", jobs=jobs, quiet=quiet, may_be_live=False)
         with reader:
             for batch in reader.batches():
-                if isinstance(batch, from_json.TableBatch):
+                if isinstance(batch, from_tweets.TableBatch):
                     self.take_batch(batch, held)
         for name, columns in held.items():
-            self.store(name, from_json.typed(name, columns))
+            self.store(name, from_tweets.typed(name, columns))
         self.tally = reader.tally
 
-    def take_batch(self, batch: from_json.TableBatch, held: dict[str, Columns]) -> None:
+    def take_batch(self, batch: from_tweets.TableBatch, held: dict[str, Columns]) -> None:
         """Store what is typed, and hold loose columns until they are worth typing."""
         for name, typed in batch.typed.items():
             self.store(name, typed)
         for name, columns in batch.loose.items():
-            from_json.extend(held.setdefault(name, {}), columns)
+            from_tweets.extend(held.setdefault(name, {}), columns)
             if len(held[name]["id"]) >= PIECE:
-                self.store(name, from_json.typed(name, held.pop(name)))
+                self.store(name, from_tweets.typed(name, held.pop(name)))
 
 
 def take_in(intake: Intake, *, jobs: int | None, quiet: bool) -> Intake:

@@ -12,8 +12,13 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, BinaryIO
 
-from tweet_tools.export.csv_files import write_csv, write_lines
-from tweet_tools.export.escaping import STILL_UNFIT_FOR_XML, UNFIT_FOR_XML, escape
+from tweet_tools.export.text import (
+    STILL_UNFIT_FOR_XML,
+    UNFIT_FOR_XML,
+    escape,
+    write_csv,
+    write_lines,
+)
 
 XML_FORMATS = ("gexf", "graphml")
 GRAPH_FORMATS = ("csv", *XML_FORMATS)

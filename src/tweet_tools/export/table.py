@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tweet_tools.analysis.breakdown import SHARE_DECIMALS
-from tweet_tools.analysis.trends import TableRow
-from tweet_tools.analysis.zone import Zone
-from tweet_tools.export.csv_files import csv_line
-from tweet_tools.export.escaping import UNFIT_FOR_TERMINAL, escape, storable
+from tweet_tools.analysis.calendar import Zone
+from tweet_tools.analysis.tables import SHARE_DECIMALS
+from tweet_tools.analysis.window_table import TableRow
+from tweet_tools.export.text import UNFIT_FOR_TERMINAL, csv_line, escape, storable
 
 Row = Sequence[object]
 # On a terminal: shorter headings, and last the columns that have no fixed width.

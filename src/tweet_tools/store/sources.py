@@ -1,16 +1,25 @@
-"""Find a command's sources, and say why one could not be read."""
+"""Find the sources of a store's command, read them in parallel, and say why one failed."""
 
 from __future__ import annotations
 
 import errno
+import os
 import re
-from collections.abc import Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing import active_children, parent_process
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
+from urllib.parse import unquote, urlsplit
 
 from average_degree import Failure
+from tweet_reader.packaging import is_plain_lines
 from tweet_reader.paths import is_pipe, list_files, with_whole_archives
 from tweet_reader.store_files import is_archive_index
+from tweet_reader.system import progress_bar
 
 UNREADABLE = (Failure, OSError)
 PICKLE = re.compile(r"\.(i?pickle4|pickle|pkl)(\.(gz|bz2|xz|zst))?$", re.IGNORECASE)
@@ -53,3 +62,73 @@ def is_pickle(path: str) -> bool:
 def archive_at(path: str) -> Path | None:
     """Return the archive that a path from `find_files` stands for, if it stands for one."""
     return Path(path).parent.resolve() if is_archive_index(path) else None
+
+
+# Reading many sources side by side, each in a process of its own.
+
+
+LARGE = 32 << 20  # From here on, a JSON file is better split among the reader's own workers.
+
+
+class HasPath(Protocol):
+    path: str
+
+
+Job = TypeVar("Job", bound=HasPath)
+
+
+def follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end when it does, so as not to outlive it with its lock."""
+
+    def watch() -> None:
+        parent_process().join()  # type: ignore[union-attr]
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def read_all(
+    read: Callable[..., Job], jobs: list[Job], *, workers: int, quiet: bool
+) -> Iterator[Job]:
+    """Yield `read(job, jobs=…, quiet=…)` for each job. Most run in a pool. Pipes, and large files
+    that the reader can share among workers of its own, run here."""
+    pooled = []
+    for job in jobs:
+        if len(jobs) == 1 or is_pipe(job.path) or is_large_and_plain(job.path):
+            yield read(job, jobs=None, quiet=quiet)
+        else:
+            pooled.append(job)
+    if not pooled:
+        return
+    with (
+        ProcessPoolExecutor(min(workers, len(pooled)), initializer=follow_parent) as pool,
+        progress_bar(quiet=quiet, unit=" files", total=len(pooled)) as advance,
+    ):
+        try:
+            # Not `pool.map`: on a failure it cancels futures, which the kill below then trips over.
+            futures = [pool.submit(read, job, jobs=1, quiet=True) for job in pooled]
+            for future in futures:
+                yield future.result()
+                advance(1)
+        except BrokenProcessPool:
+            raise Failure("a reading process died; give fewer sources to find the cause") from None
+        finally:
+            for worker in active_children():
+                worker.kill()
+
+
+def is_large_and_plain(path: str) -> bool:
+    try:
+        return os.path.getsize(path) > LARGE and not is_pickle(path) and is_plain_lines(path)
+    except OSError:
+        return False  # Reading it will name the fault.
+
+
+def local(name: str) -> str:
+    if not name.startswith("file://"):
+        return name
+    path = unquote(urlsplit(name).path)
+    if not path:
+        raise Failure(f"{name} has an empty path; is a shell variable unset?")
+    return path

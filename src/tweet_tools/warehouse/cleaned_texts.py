@@ -15,10 +15,10 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from tweet_reader.store_files import last_bytes
-from tweet_tools.command.output import open_output, take_free_name
+from tweet_tools.cli.output import open_output, take_free_name
 from tweet_tools.export import cleaning
 from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, Entry
-from tweet_tools.warehouse.mapping import Source
+from tweet_tools.warehouse.read_sources import Source
 
 TOTAL = "total.txt"
 COUNT_LINE = rb"(?P<count>\d+) tweets contained unicode\.\n"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from tweet_tools.warehouse.catalog import Stamp
 
 if TYPE_CHECKING:
-    from tweet_tools.warehouse.mapping import Source
+    from tweet_tools.warehouse.read_sources import Source
 
 DAY = {"year": "INT", "month": "INT", "day": "INT"}
 EDGE = DAY | {

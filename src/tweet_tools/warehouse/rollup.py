@@ -1,21 +1,171 @@
-"""Add sources to the warehouse, and rebuild the days that they touch."""
+"""`edge-warehouse rollup`: add sources to the warehouse, and rebuild the days that they touch."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 
-from average_degree import Failure
-from tweet_reader.store_files import ARCHIVE_TABLES
+from average_degree import MAX_HASHTAGS, Failure
+from tweet_reader.batch import Parser
+from tweet_reader.detect import Finding, probe
+from tweet_reader.errors import LostFile
+from tweet_reader.formats.not_tweets import CLEANED_LINE
+from tweet_reader.paths import is_pipe
+from tweet_reader.store_files import ARCHIVE_TABLES, INDEX, archive_around, archive_files
 from tweet_reader.summary import name_files_without_tweets, total
-from tweet_tools.command.subcommands import Summary
-from tweet_tools.warehouse import cleaned_texts, edges
-from tweet_tools.warehouse.catalog import Catalog, Entry
-from tweet_tools.warehouse.finding import Finder
-from tweet_tools.warehouse.forgetting import take_out
-from tweet_tools.warehouse.mapping import Source
-from tweet_tools.warehouse.old_counts import replace_counts
-from tweet_tools.warehouse.opening import require_files
-from tweet_tools.warehouse.storing import Read, store
+from tweet_tools.archive import schema
+from tweet_tools.cli.output import protect_tweets
+from tweet_tools.cli.subcommands import Summary
+from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, local, why_unread
+from tweet_tools.warehouse import cleaned_texts
+from tweet_tools.warehouse.catalog import URI, Catalog, Entry, OldCounts, Stamp, new_id
+from tweet_tools.warehouse.cleaned_texts import text_of
+from tweet_tools.warehouse.engine import ArchiveSource
+from tweet_tools.warehouse.forget import take_out
+from tweet_tools.warehouse.read_sources import Source
+from tweet_tools.warehouse.update import Read, Update, rebuild, require_files, store
+from tweet_tools.warehouse.upgrade import replace_counts
+
+# Finding the files and archives that are new or have changed.
+
+
+ARCHIVED = {"id": "BIGINT", "created_at": "TIMESTAMP", "hashtags": "STRING ARRAY"}
+Wanted = Callable[[str, Stamp], list[Source]]  # The source at a path if it is to be read, or none.
+
+
+def stamp_of(paths: Sequence[str | Path]) -> Stamp:
+    stats = list(map(os.stat, paths))
+    return [sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)]
+
+
+@dataclass
+class Finder:
+    update: Update
+    parser: Parser
+    cleaned: Path | None  # The folder for cleaned text.
+    locks: ExitStack = field(default_factory=ExitStack)  # On the archives, until they are read.
+    files: list[Source] = field(default_factory=list)
+    archives: list[ArchiveSource] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    named: set[str] = field(default_factory=set)  # Every source in the arguments.
+
+    def find(self, given: Sequence[str]) -> None:
+        paths = []
+        for name in map(local, given):
+            if URI.match(name):
+                for path, stamp in self.update.engine.list_uri(name):
+                    self.files += self.if_asked_for(path, stamp)
+            else:
+                paths.append(name)
+        files, self.unread = find_files(paths, self.update.change.root)
+        for path in files:
+            try:
+                if self.cleaned and archive_at(path):
+                    raise Failure("--cleaned is for files; give the archive to tweets-cleaned")
+                self.find_file(path, self.if_asked_for)
+            except (OSError, LostFile) as error:
+                self.unread.append(why_unread(path, error))
+        self.find_version_1_sources()
+
+    def find_version_1_sources(self) -> None:
+        """Those that are still in place are read once more, to replace their counts by tweets."""
+        for path, entry in self.update.catalog.sources.items():
+            if entry.counts and entry.tweets_read is None and path == os.path.realpath(path):
+                file = os.path.join(path, INDEX) if os.path.isdir(path) else path
+                with suppress(*UNREADABLE):  # Then its counts stay.
+                    self.find_file(file, self.if_as_before)
+
+    def find_file(self, path: str, wanted: Wanted) -> None:
+        archive = archive_at(path)
+        if archive:
+            self.find_archive(archive, wanted)
+        elif is_pipe(path):
+            self.files += wanted(path, [])
+        else:
+            self.files += wanted(os.path.realpath(path), stamp_of([path]))
+
+    def find_archive(self, root: Path, wanted: Wanted) -> None:
+        folder = schema.open_archive(root)
+        index = self.locks.enter_context(folder.reading())
+        files = archive_files(folder.root, schema.files(index, "tweets"))
+        engine = self.update.engine
+        for source in wanted(str(folder.root), stamp_of([folder.root / INDEX, *files])):
+            engine.view(source.id, files, ARCHIVED)
+            tweets = f"FROM {source.id} WHERE size(hashtags) <= {MAX_HASHTAGS}"
+            seconds = "unix_seconds(created_at)"
+            totals = engine.query(f"SELECT count(*), min({seconds}), max({seconds}) {tweets}")
+            source.tally.tweets, source.first, source.last = totals.only_row()
+            source.tally.tagged = True
+            source.is_archive = True
+            rows = f"SELECT {seconds}, hashtags, CAST(id AS STRING) {tweets} AND size(hashtags) > 1"
+            self.archives.append(ArchiveSource(source, rows))
+
+    def if_asked_for(self, path: str, stamp: Stamp) -> list[Source]:
+        """Return a source in the arguments, unless all that they ask for is there already."""
+        if path in self.named:
+            return []
+        self.named.add(path)
+        entry = self.update.catalog.sources.get(path, Entry())
+        is_done = entry.stamp == stamp and not self.lacks_text(path, entry)
+        if is_done and not self.may_show_tweets_now(path, entry) and not self.may_mend(path, entry):
+            return []
+        source = self.new_source(path, stamp, self.parser)
+        if self.cleaned:
+            protect_tweets(str(text_of(path, self.cleaned)), inputs=[], own_header=CLEANED_LINE)
+            source.cleaned = str(self.update.change.scratch / f"{source.id}.txt")
+        return [source]
+
+    def lacks_text(self, path: str, entry: Entry) -> bool:
+        if not self.cleaned:
+            return False
+        text = text_of(path, self.cleaned)
+        return entry.cleaned.get(str(text)) != entry.stamp or not text.exists()
+
+    def may_mend(self, path: str, entry: Entry) -> bool:
+        """Version 2 kept an archive's outdated copies, and the repeats in version 1's counts."""
+        if entry.tweets_read is not None:
+            return False
+        is_archive = os.path.isdir(path)
+        return is_archive or any(map(entry.overlaps, self.kept_counts))
+
+    @cached_property
+    def kept_counts(self) -> list[OldCounts]:
+        return [counts for counts in self.update.catalog.old_counts() if counts.kept]
+
+    def may_show_tweets_now(self, path: str, entry: Entry) -> bool:
+        """A file that gave none may do so under other options, or under a newer reader."""
+        if entry.first is not None:
+            return False
+        if self.parser.columns or self.parser.time_format or URI.match(path):
+            return True
+        return os.path.isfile(path) and probe(path) is not Finding.NOTHING
+
+    def if_as_before(self, path: str, stamp: Stamp) -> list[Source]:
+        """Return a source outside the arguments, if it is unchanged and no archive's part."""
+        entry = self.update.catalog.sources.get(path, Entry())
+        if path in self.named or stamp != entry.last_stamp or archive_around(path):
+            return []
+        return [self.new_source(path, stamp, Parser())]
+
+    def new_source(self, path: str, stamp: Stamp, parser: Parser) -> Source:
+        return Source(
+            path=path,
+            id=new_id(),
+            stamp=stamp,
+            ignore_case=self.update.catalog.ignore_case,
+            parser=parser,
+        )
+
+    def sources(self) -> list[Source]:
+        return self.files + [archive.source for archive in self.archives]
+
+
+# Adding them.
+
 
 DISTINCT = """
 SELECT source, id, seconds, tags, count(*) AS copies
@@ -47,7 +197,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
     finder.locks.close()  # The archives are not needed any more.
     for old in replaced:
         days |= old.days_among(catalog.days)
-    rebuilt = edges.rebuild(update, days)
+    rebuilt = rebuild(update, days)
     if finder.cleaned:
         cleaned_texts.put_in_place(sources, catalog, finder.cleaned)
 

@@ -23,7 +23,7 @@ from sheets import (
     whole_tweets,
     written,
 )
-from tweet_tools.analysis import voices
+from tweet_tools.analysis import accounts
 
 BASE = {"date": times(), "text": TEXTS}
 OLD = ["2009-01-05 10:00:01", "2011-07-09 08:30:44", "2009-01-05 10:00:01", "2012-02-20 21:15:09"]
@@ -269,7 +269,7 @@ def second_tweet(tmp_path, **columns):
     """Return what the table and the picture see of the second of some rows."""
     cells = {name: ["", cell, "", ""] for name, cell in columns.items()}
     source = saved(tmp_path, BASE | {"id": IDS, "user_id": [7, 8, 7, 9]} | cells)
-    return voices.tweets_of(read(source, parser=voices.PARSER)[0])[1]
+    return accounts.tweets_of(read(source, parser=accounts.PARSER)[0])[1]
 
 
 def test_a_quoted_tweet_is_no_original(tmp_path):
@@ -320,7 +320,7 @@ def test_a_tables_own_time_outranks_its_folders(tmp_path):
 def test_an_original_among_the_references_gives_the_hashtags(tmp_path):
     links = str([{"type": "retweeted", "id": "5", "text": "#x #y"}])
     source = saved(tmp_path, BASE | {"referenced_tweets": [links, "", "", ""]})
-    assert seen(source) == seen(source, parser=voices.PARSER) == [(7, "x y"), *TWEETS[1:]]
+    assert seen(source) == seen(source, parser=accounts.PARSER) == [(7, "x y"), *TWEETS[1:]]
 
 
 WORDS = "the river rose again by our old mill and nobody saw it coming before noon".split()

@@ -40,7 +40,7 @@ from helpers import (
     v1,
     v2,
 )
-from tweet_tools.archive import layout, sorting
+from tweet_tools.archive import buckets, schema
 
 
 @pytest.fixture(scope="module")
@@ -150,7 +150,7 @@ def test_parallel_links_carry_their_kind_where_gephi_looks(store, tmp_path):
 
 def test_archive_as_a_source_merges_whole(store, tmp_path):
     add(tmp_path / "copy", store)
-    for name in layout.COLUMNS:
+    for name in schema.COLUMNS:
         assert table(tmp_path / "copy", name) == table(store, name) != []
     archive("add", tmp_path / "piped", "-", input=archive("tweets", store).stdout)
     assert tweets(tmp_path / "piped") == tweets(store)
@@ -185,7 +185,7 @@ def test_newer_names_of_x_are_the_older_ones(tmp_path):
     newer = newer.replace(b'"tweets"', b'"posts"').replace(b"tweet_count", b"post_count")
     for name, text in (("older", older), ("newer", newer)):
         archive("add", tmp_path / name, "-", input=text)
-    for name in layout.COLUMNS:
+    for name in schema.COLUMNS:
         assert table(tmp_path / "newer", name) == table(tmp_path / "older", name) != []
 
 
@@ -241,8 +241,8 @@ def test_sql_gives_a_retweet_the_hashtags_that_python_does(seed, tmp_path):
 
 
 def test_one_author_is_sorted_in_many_piles(tmp_path, small_buckets, monkeypatch):
-    piles, deal = [], sorting.deal
-    monkeypatch.setattr(sorting, "deal", lambda *args: (piles.append(len(args[-1])), deal(*args)))
+    piles, deal = [], buckets.deal
+    monkeypatch.setattr(buckets, "deal", lambda *args: (piles.append(len(args[-1])), deal(*args)))
     seconds = random.Random(1).sample(range(999), 300)
     add(store := tmp_path / "store", pickled(tmp_path, "a", [row(n + 1, 7, n) for n in seconds]))
     check_layout(store)
@@ -297,7 +297,7 @@ def test_large_file_in_workers_gives_what_a_pipe_does(tmp_path):
     summaries = [archive("add", tmp_path / "file", source).err]
     summaries.append(archive("add", tmp_path / "pipe", "-", input=source.read_bytes()).err)
     assert all("'tweets': 1" in each and "'lang': 1" in each for each in summaries)
-    for name in layout.COLUMNS:
+    for name in schema.COLUMNS:
         file, pipe = (pq.read_table(tmp_path / each / name) for each in ("file", "pipe"))
         assert len(file) > 1000 and file == pipe
 
@@ -349,7 +349,7 @@ def random_sources(rng, folder):
         second = (number + (rng.random() < 0.03)) % 2 * YEAR + number % 9
         more = {"public_metrics.like_count": rng.randrange(9)}
         if number > 60:
-            more["referenced_tweets"] = pointer([*layout.REFERENCES][number % 3], number % 60)
+            more["referenced_tweets"] = pointer([*schema.REFERENCES][number % 3], number % 60)
         return row(number, author, second, f"#t{number} #v{rng.randrange(3)}", **more)
 
     sources, collected = [], {}
@@ -375,7 +375,7 @@ def test_layout_holds_and_order_of_adding_does_not_matter(seed, tmp_path, small_
         add(stepwise, source)
         check_layout(stepwise)
     check_layout(at_once)
-    for name in layout.COLUMNS:
+    for name in schema.COLUMNS:
         assert table(at_once, name) == table(stepwise, name) != []
     stored = table(stepwise, "tweets")
     assert sorted((t["id"], set(t["topics"])) for t in stored) == sorted(collected.items())
@@ -392,7 +392,7 @@ def test_one_author_is_one_bucket_to_write_and_to_read(tmp_path, small_buckets):
     add(store, pickled(tmp_path, "a", [row(100, 58)]))
     changed = {name for name, identity in snapshot(store).items() if before.get(name) != identity}
     (bucket,) = [name for name in changed if name.startswith("tweets")]
-    assert changed <= {bucket, layout.network_twin(bucket), "index.json"}
+    assert changed <= {bucket, schema.network_twin(bucket), "index.json"}
     for name in set(before) - changed:
         (store / name).write_bytes(b"unreadable")
     assert archive("tweets", store, "--user", 58).out.count("\n") == 2

@@ -10,8 +10,8 @@ import pandas
 import pytest
 
 from average_degree import Failure
-from tweet_tools.archive import columns
-from tweet_tools.archive.pickles import as_list, load_frames
+from tweet_tools.archive import arrow_columns
+from tweet_tools.archive.safe_pickle import as_list, load_frames
 
 FIXTURES = Path(__file__).with_name("pickles")
 EXPECTED = runpy.run_path(str(FIXTURES / "make.py"))["EXPECTED"]
@@ -92,11 +92,11 @@ def test_cut_and_joined_pickles_fail_cleanly(tmp_path):
 
 def test_ids_never_pass_through_a_float():
     values = [str(2**62 + 1), 2**62 + 1, float(2**60), 7.0, float("nan"), "1e3", "0x10", str(2**63)]
-    array, misfits = columns.convert(values, "BIGINT")
+    array, misfits = arrow_columns.convert(values, "BIGINT")
     assert (array.to_pylist(), misfits) == ([2**62 + 1, 2**62 + 1, None, 7, *[None] * 4], 4)
 
 
-@pytest.mark.parametrize("kind", columns.ONE_BY_ONE)
+@pytest.mark.parametrize("kind", arrow_columns.ONE_BY_ONE)
 def test_a_value_converts_the_same_whatever_its_neighbours(kind):
     pool = [None, float("nan"), "", "7", "-7", "x", "\ud83d", 7, 2**62 + 1, 2**64, 7.0, 7.5, True]
     pool += [["7"], [7], ["x"], [], {"a": 1}, "2021-03-04T05:06:07.890Z", "1960-01-01T00:00:00Z"]
@@ -104,5 +104,5 @@ def test_a_value_converts_the_same_whatever_its_neighbours(kind):
     rng = random.Random(1)
     for _ in range(600):
         values = rng.choices(pool, k=2)
-        alone = [columns.convert([value], kind)[0][0] for value in values]
-        assert list(columns.convert(values, kind)[0]) == alone, values
+        alone = [arrow_columns.convert([value], kind)[0][0] for value in values]
+        assert list(arrow_columns.convert(values, kind)[0]) == alone, values

@@ -15,7 +15,7 @@ from archives import YEAR, contents, pointer, quickly, row, tweets
 from helpers import entities, is_killed, run_here, save
 from warehouses import DAY, edge_rows
 
-SMALL_BUCKETS = "from tweet_tools.archive import layout; layout.MAX_ROWS = 12"
+SMALL_BUCKETS = "from tweet_tools.archive import schema; schema.MAX_ROWS = 12"
 ORIGINALS, TWEETS, AUTHORS = 12, 40, 7
 
 

@@ -19,8 +19,8 @@ from helpers import (
     v1,
     v2,
 )
-from tweet_tools.analysis.series import sample_every, series_lines
-from tweet_tools.warehouse import on_duckdb
+from tweet_tools.analysis.degree_series import sample_every, series_lines
+from tweet_tools.warehouse import duckdb_engine
 from warehouses import DAY, ODD_TAGS, counted, edge_rows, warehouse
 
 FEW_ROWS = property(lambda _: 70, lambda *_: None)
@@ -35,7 +35,7 @@ def spread(folder, tweets, rng):
 @pytest.mark.parametrize("seed", range(12))
 def test_degree_equals_the_main_script(seed, tmp_path, call, monkeypatch):
     if seed % 3 == 0:  # Then each day is built without_extras, and the query runs in slices.
-        monkeypatch.setattr(on_duckdb.DuckEngine, "capacity", FEW_ROWS, raising=False)
+        monkeypatch.setattr(duckdb_engine.DuckEngine, "capacity", FEW_ROWS, raising=False)
     rng = random.Random(seed)
     tweets = random_stream(rng, 150, (0, 1, 30, 60, 60, 200, 3000, 20000), ODD_TAGS)
     fold = ["--ignore-case"] * (seed % 2)
@@ -71,8 +71,8 @@ def test_calendar_windows_equal_brute_force(window, step, tmp_path, call):
 
 def test_colliding_hashes_change_nothing(tmp_path, call, monkeypatch):
     call("rollup", tmp_path / "w", save(tmp_path / "in", v1(0, "a b c")))
-    colliding = on_duckdb.SPARK_FUNCTIONS.replace("hash(text)", "length(text)")
-    monkeypatch.setattr(on_duckdb, "SPARK_FUNCTIONS", colliding)
+    colliding = duckdb_engine.SPARK_FUNCTIONS.replace("hash(text)", "length(text)")
+    monkeypatch.setattr(duckdb_engine, "SPARK_FUNCTIONS", colliding)
     assert call("degree", tmp_path / "w", "-", "--every", "1m").endswith(",3,3,2.00\n")
 
 

@@ -1,0 +1,381 @@
+import csv
+import io
+import random
+import re
+import signal
+import struct
+from xml.etree import ElementTree
+
+import networkx
+import pytest
+
+import degree_plot
+import oracle
+from average_degree import HashtagWindow
+from hashtag_trends import table
+from helpers import PROJECT, T0, by, jsonl, live, random_stream, run, run_here, save, v1, wait_for
+from talks import TABLE_WITHOUT_START, planted_talk, telling_of
+from tweet_tools.analysis.accounts import Tweet
+from tweet_tools.analysis.calendar import Length, Spacing, zone_named
+from tweet_tools.analysis.counts import graph_of
+from tweet_tools.export.text import write_csv
+from tweet_tools.plot import time_panels
+from tweet_tools.plot.collect import FinerSchedule, Recording
+from tweet_tools.plot.data import Point, thin
+
+EXAMPLE = PROJECT / "tweet_input/tweets.txt"
+HOSTILE = [
+    "a\0",
+    "a\1",
+    r"a\u0000",
+    "\ud83d",
+    "\ud83e",
+    '<&">',
+    "x\ty",
+    "x y",
+    "{0}",
+    r"$\frac$",
+    "東京",
+]
+NOTHING = degree_plot.Result(b"", "")
+READERS = {"gexf": networkx.read_gexf, "graphml": networkx.read_graphml}
+
+
+def plot(*args, **how):
+    return run(*args, module="degree_plot", **how)
+
+
+def recorded(tweets, at):
+    recording = Recording(HashtagWindow(), Length(60), Spacing(), at)
+    recording.feed([[Tweet(time, tuple(set(tags)), voice="one") for time, tags in tweets]])
+    return recording
+
+
+def drawn(path):
+    """Return an SVG's texts, and for each named part the corners of each of its paths."""
+    root, parts = ElementTree.parse(path).getroot(), {}
+    for group in root.findall(".//{*}g[@id]"):
+        for each in group.findall(".//{*}path[@d]"):
+            corners = re.findall(r"([\d.-]+) ([\d.-]+)", each.get("d"))
+            parts.setdefault(group.get("id"), []).append([tuple(map(float, c)) for c in corners])
+    return [(text.text or "").strip() for text in root.findall(".//{*}text")], parts
+
+
+@pytest.fixture
+def evening(tmp_path):
+    """A busy partial minute, a spammer's minute, and then one in which a talk flares up."""
+    start = [by(n, 30, "p q r s") for n in range(1, 4)]
+    spam = [by(99, 70, "s1 s2 s3 s4 s5 s6")] * 2
+    talk = [by(n, 190, "rain flood") for n in range(1, 13)] + [by(1, 191, "rain wind")]
+    return save(
+        tmp_path / "in", *start, *spam, *[v1(130)] * 14, *talk, by(1, 200, "rain"), by(1, 250, "")
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_at_peak_is_the_window_of_the_first_highest_line(seed):
+    tweets = [(T0 + second, tags) for second, tags in random_stream(random.Random(seed))]
+    _, edges = max(oracle.graphs(tweets, 60), key=lambda graph: float(oracle.degree(*graph)))
+    graph = graph_of(recorded(tweets, "peak").shown().tweets)
+    assert {tuple(sorted(edge)) for edge in graph.edges} == edges
+
+
+def test_early_peak_survives_a_long_stream():
+    recording = recorded([(T0, "abc"), *((T0 + 60 * n, "xy") for n in range(2, 20_000))], "peak")
+    assert (
+        set(graph_of(recording.shown().tweets)) == set("abc")
+        and len(recording.watcher.recent) < 2000
+    )
+    points = thin(recording.points)
+    assert len(points) < 10_000 and max(point.degree for point in points) == 2
+
+
+@pytest.mark.parametrize("form", READERS)
+def test_default_is_the_full_window_with_the_most_shared_edges(form, evening, tmp_path):
+    plot(evening, out := tmp_path / f"g.{form}")
+    graph = READERS[form](out)
+    assert dict(graph.nodes.data("uses")) == {"rain": 14, "flood": 12, "wind": 1}
+    assert [graph.edges["rain", "flood"][key] for key in ("weight", "voices")] == [12, 12]
+    plot(evening, out, "--exclude", "FLOOD")  # Nothing shared is left, so the most edges.
+    assert READERS[form](out).number_of_edges() == 15
+
+
+def test_at_all_has_each_edges_first_and_last_time(tmp_path):
+    source = save(tmp_path / "in", v1(5, "a b"), v1(0, "a b"), v1(500, "b c"), v1(999, "b a"))
+    plot(source, out := tmp_path / "g.gexf", "--at", "all")
+    edge = (graph := networkx.read_gexf(out)).edges["a", "b"]
+    assert (edge["start"], edge["end"], edge["weight"]) == (T0, T0 + 999, 3)
+    assert graph.graph["mode"] == "dynamic" and len(graph) == 3
+
+
+def test_picture_has_its_curves_volume_and_graph(evening, tmp_path):
+    plot(evening, out := tmp_path / "p.svg", "--title", "$5 <or> $6")
+    texts, parts = drawn(out)
+    heights = {name: {y for _, y in parts[name][0]} for name in ("degree", "shared", "tweets")}
+    assert all(len(levels) >= 3 for levels in heights.values())
+    assert min(heights["degree"]) < min(heights["shared"]) and "partial" in parts
+    assert len(parts["shared-links"]) == len(parts["one-voice"]) == 1
+    assert [texts.count(f"#{tag}") for tag in ("rain", "flood", "wind", "s1")] == [2, 2, 1, 0]
+    assert "$5 <or> $6" in texts
+
+
+def test_size_resolution_and_fonts(tmp_path):
+    plot(EXAMPLE, png := tmp_path / "p.png", "--size", "4x5", "--dpi", 50)
+    assert struct.unpack(">II", png.read_bytes()[16:24]) == (200, 250)
+    plot(EXAMPLE, pdf := tmp_path / "p.pdf")
+    assert b"/Type3" not in pdf.read_bytes() and b"/FontFile2" in pdf.read_bytes()
+
+
+@pytest.mark.parametrize("options", [[], ["--window", 60]], ids=["chosen", "given"])
+def test_ctrl_c_draws_what_a_live_run_saw(options, tmp_path):
+    out = tmp_path / "p.svg"
+    watch = telling_of(T0 + 9, tmp_path / "read")
+    with live("-", out, *options, module="degree_plot", setup=watch) as process:
+        process.stdin.write(jsonl(*[v1(0, "seen live")] * 5))
+        wait_for(lambda: process.stdin.write(jsonl(v1(9, "x"))) and (tmp_path / "read").exists())
+        (tmp_path / "read").unlink()
+        wait_for(lambda: process.stdin.write(jsonl(v1(9, "x"))) and (tmp_path / "read").exists())
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert "#seen" in drawn(out)[0]
+
+
+@pytest.mark.parametrize("form", READERS)
+def test_graph_at_a_time_has_last_seen(form, tmp_path):
+    plot(EXAMPLE, out := tmp_path / f"g.{form}", "--at", "2016-03-24T17:52", without=["matplotlib"])
+    graph = READERS[form](out)
+    assert (len(graph), graph.number_of_edges()) == (6, 6)
+    assert graph.edges["Spark", "Apache"]["last_seen"] == T0 + 70
+
+
+@pytest.mark.parametrize("form", READERS)
+def test_any_hashtags_open_again_unmerged(form, tmp_path):
+    plot("-", out := tmp_path / f"g.{form}", input=jsonl(v1(0, HOSTILE)))
+    graph = READERS[form](out)
+    assert len(graph) == len(HOSTILE) and networkx.density(graph) == 1
+    assert {'<&">', "東京", "{0}"} < set(graph)
+
+
+def test_csv_keeps_text_as_text():
+    write_csv(out := io.BytesIO(), ["a"], [["=1+1", "'=1+1", 'x,"y"', "a\rb", -1]])
+    rows = list(csv.reader(io.StringIO(out.getvalue().decode(), newline="")))
+    assert rows == [["a"], ["'=1+1", "''=1+1", 'x,"y"', "a\rb", "-1"]]
+
+
+@pytest.mark.parametrize("form, start", [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
+def test_pictures_take_any_labels_without_a_flood(form, start, tmp_path):
+    source = save(tmp_path / "in", v1(0, [*HOSTILE, "\U00016fe4", "a_b" * 99]), v1(9999, "a b"))
+    assert plot(source, out := tmp_path / f"p.{form}").err.count("\n") <= 5
+    assert out.read_bytes().startswith(start)
+
+
+def test_large_graph_is_drawn_in_part_and_says_so(tmp_path):
+    tweets = jsonl(*(v1(0, [f"hub{n % 50}", f"leaf{n}", f"twig{n}"]) for n in range(25_000)))
+    plot("-", tmp_path / "p.svg", "--at", "2016-03-24T17:50", input=tweets)
+    svg = (tmp_path / "p.svg").read_text()
+    assert "50,050 linked hashtags" in svg and "most used" in svg and "#hub0" in svg
+
+
+def test_long_gap_is_cut_out():
+    curve = [Point(0, 1), Point(61, 0), Point(9000, 1), Point(9010, 2)]
+    assert time_panels.stretches(curve, 0) == [curve[:2], curve[2:]]
+
+
+RESAVED = {
+    "as written": str.encode,
+    "by a spreadsheet": lambda s: (s.replace(",", "; ").title() + " \n").encode("utf-16"),
+    "appended": lambda s: "".join(f"{s.split()[0]}\n{row}\n" for row in s.split()[1:]).encode(),
+}
+
+
+@pytest.mark.parametrize("resave", RESAVED.values(), ids=RESAVED)
+def test_series_is_drawn_alone(resave, tmp_path):
+    (tmp_path / "s.csv").write_bytes(resave(run(EXAMPLE, "-", "--every", 30, "--window", 60).out))
+    plot(tmp_path / "s.csv", tmp_path / "p.svg")
+    texts, parts = drawn(tmp_path / "p.svg")
+    assert len({y for _, y in parts["degree"][0]}) == 2 and "#Spark" not in texts
+    assert "holds no graph" in plot(tmp_path / "s.csv", tmp_path / "g.gexf", status=1).err
+
+
+def test_table_is_drawn_with_its_volume_and_rising_hashtags(evening, tmp_path):
+    saved = run(evening, "--every", "1m", module="hashtag_trends").stdout
+    plot("-", tmp_path / "p.svg", input=saved)
+    texts, parts = drawn(tmp_path / "p.svg")
+    assert "#rain" in texts and {"shared", "tweets"} < set(parts)
+
+
+@pytest.mark.parametrize("tweets, text", [(b"", "no tweets"), (jsonl(v1(0)), "No two hashtags")])
+def test_nothing_to_draw_is_said_in_the_picture(tweets, text, tmp_path):
+    plot("-", tmp_path / "p.svg", input=tweets)
+    assert text in (tmp_path / "p.svg").read_text()
+
+
+def test_table_that_was_saved_without_start_is_drawn(tmp_path):
+    plot("-", out := tmp_path / "p.svg", input=TABLE_WITHOUT_START.encode())
+    assert {"degree", "shared", "tweets"} < set(drawn(out)[1])
+
+
+def test_table_whose_windows_start_before_1970_is_drawn(evening, tmp_path):
+    saved = run(evening, "--every", "1m", "--window", "36500d", module="hashtag_trends")
+    plot("-", out := tmp_path / "p.svg", input=saved.stdout)
+    assert "shared" in drawn(out)[1]
+
+
+def test_table_is_drawn_at_its_own_offset(evening, tmp_path):
+    saved = run(evening, "--every", "1m", "--timezone", "Asia/Jakarta", module="hashtag_trends")
+    plot("-", out := tmp_path / "p.svg", input=saved.stdout)
+    texts, _ = drawn(out)
+    assert "Average degree of the hashtag graph, over a 60-second window" in texts
+    assert "00:52" in texts and any("2016-03-25 (UTC+07:00)" in text for text in texts)
+
+
+@pytest.mark.parametrize(
+    "seconds, window",
+    [
+        (range(0, 100, 5), "1m"),
+        (range(0, 3 * 3600, 20), "10m"),
+        (range(0, 21 * 86400, 900), "1d"),
+        ([day * 86400 + second for day in range(0, 90, 10) for second in (0, 9)], "1d"),
+        ([-(10**8), *range(0, 3 * 3600, 20)], "10m"),
+    ],
+    ids=["minutes", "hours", "weeks", "bursts", "one stray tweet"],
+)
+def test_window_is_chosen_from_the_span(seconds, window, tmp_path):
+    source = save(tmp_path / "in", *(v1(second, "a b") for second in seconds))
+    assert f"The window is {window};" in plot(source, out := tmp_path / "g.graphml").err
+    assert networkx.read_graphml(out).graph["window"] == window
+
+
+def test_dates_without_times_get_a_window_of_days(tmp_path):
+    (source := tmp_path / "t.csv").write_text("date,text\n2016-03-24,#a #b\n2016-03-25,#a #c\n")
+    assert "The window is 1d;" in plot(source, tmp_path / "g.gexf").err
+
+
+def test_several_inputs_are_merged(tmp_path):
+    first = save(tmp_path / "a", v1(0, "a b", id=1), v1(1, "b c", id=2))
+    second = save(tmp_path / "b", v1(1, "b c", id=2), v1(2, "c d", id=3))
+    plot(first, second, out := tmp_path / "g.gexf")
+    assert [weight for *_, weight in networkx.read_gexf(out).edges.data("weight")] == [1, 1, 1]
+
+
+def test_leading_hashtag_without_an_edge_is_drawn_and_written(tmp_path):
+    linked = [v1(0, [f"p{n}", f"q{n}"]) for n in range(10)] * 2
+    source = save(tmp_path / "in", *linked, *[v1(1, "alone")] * 9, v1(2, "rare"))
+    plot(source, out := tmp_path / "g.gexf")
+    graph = networkx.read_gexf(out)
+    assert graph.nodes["alone"]["uses"] == 9 and len(graph) == 21
+    plot(source, out := tmp_path / "p.svg")
+    texts, _ = drawn(out)
+    assert "#alone" in texts and "#rare" not in texts
+    assert "20 linked hashtags and 10 links, 10 shared. Drawn: the 21 most used hashtags." in texts
+
+
+@pytest.mark.parametrize("form", READERS)
+def test_nodes_live_as_long_as_their_edges(form, tmp_path):
+    tweets = v1(0, "a"), v1(10, "a b"), v1(500, "b c"), v1(600, "x"), v1(700, "x"), v1(999, "a")
+    plot(save(tmp_path / "in", *tweets), out := tmp_path / f"g.{form}", "--at", "all")
+    graph = READERS[form](out)
+    names = ("start", "end") if form == "gexf" else ("first_seen", "last_seen")
+    spans = {tag: [node[name] - T0 for name in names] for tag, node in graph.nodes.data()}
+    assert spans == {"a": [10, 10], "b": [10, 500], "c": [500, 500], "x": [600, 700]}
+    assert graph.edges["b", "c"]["first_seen"] == T0 + 500
+
+
+def test_window_and_filters_are_recorded(evening, tmp_path):
+    options = ["--window", "2m", "--exclude", "<wind>", "--exclude-author", 99, "--no-retweets"]
+    options += ["--timezone", "Asia/Jakarta", "--until", "2016-03-26", "--long-list", 4]
+    said = ["#<wind>", "by 99", "; retweets", "2016-03-26T00:00:00+07:00", "4 or more"]
+    for form in ("svg", "gexf", "graphml") * 2:  # Each replaces its own.
+        plot(evening, tmp_path / f"out.{form}", *options)
+    in_picture = " ".join(drawn(tmp_path / "out.svg")[0])
+    in_gexf = ElementTree.parse(tmp_path / "out.gexf").find(".//{*}description").text
+    in_graphml = networkx.read_graphml(tmp_path / "out.graphml").graph
+    for text in (in_picture, in_gexf, in_graphml["filters"]):
+        assert [words for words in said if words not in text] == []
+    assert "2-minute windows, in Asia/Jakarta" in in_picture and "window: 2m" in in_gexf
+    assert in_graphml["start"] == "2016-03-25T00:52:00+07:00"
+
+
+def test_at_is_read_in_the_zone_and_a_month_is_the_calendars(tmp_path):
+    times = {"01-31T16:59:59": "a b", "01-31T17:00:00": "c d", "02-29T17:00:01": "e f"}
+    tweets = [v1(0, tags, created_at=f"2016-{time}Z") for time, tags in times.items()]
+    options = "--window", "1mo", "--at", "2016-03-01", "--timezone", "Asia/Jakarta"
+    plot(save(tmp_path / "in", *tweets), out := tmp_path / "g.gexf", *options)
+    assert set(networkx.read_gexf(out)) == {"c", "d"}
+
+
+def test_topics_are_the_tables_and_have_one_colour_in_panel_and_graph(tmp_path):
+    source = save(tmp_path / "in", *planted_talk(random.Random(1)).records)
+    plot(source, out := tmp_path / "g.gexf", "--at", "all")
+    topics = {row["hashtag"]: row["topic"] or "" for row in table(source, by="hashtag")}
+    assert dict(networkx.read_gexf(out).nodes.data("topic")) == topics
+    plot(source, out := tmp_path / "p.svg", "--at", "all")
+    colours = {}
+    for group in ElementTree.parse(out).findall(".//{*}g[@id]"):
+        if group.get("id").startswith(("topic-", "dots-")):
+            style = ElementTree.tostring(group).decode()
+            colours[group.get("id")] = re.search(r"(?:fill|stroke): (#\w{6})", style)[1]
+    curves = {colour for name, colour in colours.items() if name.startswith("topic-")}
+    dots = {colour for name, colour in colours.items() if name.startswith("dots-")}
+    assert len(curves) == 4 and curves < dots and len(dots) == 5
+    for row in table(source, by="topic"):
+        assert " ".join("#" + tag for tag in row["topic"].split()) in drawn(out)[0]
+
+
+@pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
+def test_curves_pass_through_the_tables_rows(zone, tmp_path, monkeypatch):
+    """The tweets cover the night on which New York's clocks went forward."""
+    talk = planted_talk(random.Random(2), start=-14 * 86400, step=700)
+    source = save(tmp_path / "in", *talk.records)
+    seen = []
+    monkeypatch.setattr(degree_plot, "drawn", lambda _, contents: seen.append(contents) or NOTHING)
+    run_here(degree_plot, source, tmp_path / "p.svg", "--window", "1d", "--timezone", zone)
+    (contents,) = seen
+    points = {contents.zone.spell(point.time): point for point in contents.points}
+    rows = list(table(source, every="1d", timezone=zone))[:-1]
+    assert len(points) > 10 * len(rows) > 50
+    for row in rows:
+        point = points[row["time"]]
+        assert (point.degree, point.shared) == (row["average_degree"], row["shared_degree"])
+        assert point.tweets == row["tweets"]
+    names = [topic.name for topic in contents.topics]
+    for row in table(source, by="topic", every="1d", timezone=zone):
+        if row["time"] <= rows[-1]["time"]:
+            assert points[row["time"]].topic_voices[names.index(row["topic"])] == row["voices"]
+
+
+@pytest.mark.parametrize("size", ["2x2", "2x60", "60x2"])
+def test_any_size_is_drawn(size, evening, tmp_path):
+    plot(evening, out := tmp_path / "p.svg", "--size", size, *["--exclude", "x" * 50] * 20)
+    assert "degree" in drawn(out)[1]
+
+
+def test_failures(tmp_path):
+    out = tmp_path / "p.png"
+    assert "'.[plot]'" in plot(EXAMPLE, out, without=["matplotlib"], status=1).err
+    assert "17:51:10Z to" in plot(EXAMPLE, out, "--at", "2020-01-01", status=1).err
+    assert "must end in" in plot(EXAMPLE, tmp_path / "p.txt", status=2).err
+    assert "-:2:" in plot("-", out, input=b"time,nodes,edges\n24/03/2016,2,1\n", status=1).err
+    assert "no tweets" in plot("-", out, input=b"hello\n", status=1).err
+    assert not list(tmp_path.iterdir())
+
+
+def test_finer_windows_never_start_earlier_than_the_one_before():
+    schedule = FinerSchedule(None, Length(86400), zone_named("America/New_York"))
+    spans = [schedule.span_after(T0 - 14 * 86400)]  # Three days before its clocks went forward.
+    for _ in range(400):
+        spans.append(schedule.span_after(spans[-1].end))
+    for times in zip(*spans, strict=True):
+        assert list(times) == sorted(times)
+
+
+def test_whole_period_has_each_tweet_once_and_each_hashtag_in_one_spelling(tmp_path):
+    first = v1(0, "Rain sun", id=1)
+    between = [v1(second, [f"z{second}"]) for second in range(1, 999)]
+    source = save(tmp_path / "in", first, *between, v1(999, "RAIN sun"), first)
+    forgetful = """
+from tweet_reader import packaging
+from tweet_tools.analysis import pipeline
+packaging.BLOCK, pipeline.CLEARING, pipeline.KEPT = 2000, 0, 2"""
+    plot(source, out := tmp_path / "g.gexf", "--at", "all", "--window", 60, setup=forgetful)
+    assert list(networkx.read_gexf(out).edges.data("weight")) == [("Rain", "sun", 2)]

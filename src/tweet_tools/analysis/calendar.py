@@ -1,0 +1,392 @@
+"""Lengths of time, time zones, and where each window starts and ends.
+
+A time is a number of seconds since 1970 in UTC. A local time is the same number as a zone's clocks
+show it: noon in Jakarta has the local time that noon has in UTC.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import time
+from calendar import timegm
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone, tzinfo
+from enum import Enum
+from itertools import pairwise
+from typing import NamedTuple
+
+from average_degree import END_OF_TIME, UNITS, duration
+from tweet_reader.times import format_time
+from tweet_tools.cli.errors import WrongCall
+from tweet_tools.cli.options import Once, moment, more_than_zero
+
+# Lengths: seconds, weeks from Monday, and calendar months.
+
+
+HOUR = UNITS["h"]
+DAY = UNITS["d"]
+FIRST_MONDAY = 4 * DAY  # Of 1970.
+
+
+class Unit(Enum):
+    """Each with the most seconds that it has."""
+
+    SECOND = 1
+    WEEK = 7 * DAY
+    MONTH = 31 * DAY
+
+
+@dataclass(frozen=True)
+class Length:
+    """Its multiples are numbered from 1970."""
+
+    count: int
+    unit: Unit = Unit.SECOND
+
+    @property
+    def seconds(self) -> int:
+        return self.count * self.unit.value
+
+    @property
+    def is_in_months(self) -> bool:
+        return self.unit is Unit.MONTH
+
+    @property
+    def origin(self) -> int:
+        return FIRST_MONDAY if self.unit is Unit.WEEK else 0
+
+    def number_at(self, local: int) -> int:
+        """Return the number of the last multiple up to a time."""
+        if self.is_in_months:
+            return month_at(local) // self.count
+        return (local - self.origin) // self.seconds
+
+    def multiple(self, number: int) -> int:
+        if self.is_in_months:
+            return start_of_month(number * self.count)
+        return self.origin + number * self.seconds
+
+    def before(self, local: int) -> int:
+        """Return the time this much earlier. A month before 31 March is the end of February."""
+        if not self.is_in_months:
+            return local - self.seconds
+        month = month_at(local)
+        earlier = month - self.count
+        into_month = local - start_of_month(month)
+        return min(start_of_month(earlier) + into_month, start_of_month(earlier + 1))
+
+    def __str__(self) -> str:
+        """
+        >>> print(Length(7200), Length(90), Length(3, Unit.MONTH))
+        2h 90s 3mo
+        """
+        if self.unit is Unit.MONTH:
+            return f"{self.count}mo"
+        if self.unit is Unit.WEEK:
+            return f"{self.count}w"
+        for unit in "dhm":
+            if self.count and self.count % UNITS[unit] == 0:
+                return f"{self.count // UNITS[unit]}{unit}"
+        return f"{self.count}s"
+
+
+def month_at(local: int) -> int:
+    """Return a month's number. January 1970 has 0."""
+    date = time.gmtime(local)
+    return (date.tm_year - 1970) * 12 + date.tm_mon - 1
+
+
+def start_of_month(number: int) -> int:
+    years, months = divmod(number, 12)
+    return timegm((1970 + years, months + 1, 1, 0, 0, 0))
+
+
+def calendar_length(text: str) -> Length | None:
+    """Read weeks, months or years."""
+    match = re.fullmatch(r"(?P<number>[1-9]\d{,2})(?P<unit>w|mo|y)", text)
+    if not match:
+        return None
+    number = int(match["number"])
+    if match["unit"] == "w":
+        return Length(number, Unit.WEEK)
+    months = 12 if match["unit"] == "y" else 1
+    return Length(number * months, Unit.MONTH)
+
+
+def length(text: str) -> Length:
+    with suppress(argparse.ArgumentTypeError):
+        found = calendar_length(text) or Length(duration(text))
+        if not found.is_in_months or found.count <= month_at(END_OF_TIME):
+            return found
+    examples = "90, 10m, 2h, 7d, 1w, 1mo or 1y (to 230 years)"
+    raise argparse.ArgumentTypeError(f"{text!r} is not like {examples}")
+
+
+def step_length(text: str) -> Length:
+    step = length(text)
+    more_than_zero(step.count, text)
+    return step
+
+
+# Time zones.
+
+
+EPOCH = datetime(1970, 1, 1)
+OFFSET_AFTER_CLOCK = re.compile(r":\d\d([.,]\d+)? *(Z|UTC|GMT|[+-]\d)", re.IGNORECASE)
+SIGNED_OFFSET = re.compile(r"(UTC|GMT)? ?[+-]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A local time is the seconds since 1970 that the zone's clocks show."""
+
+    clocks: tzinfo = timezone.utc
+
+    @property
+    def is_utc(self) -> bool:
+        return self.clocks == timezone.utc
+
+    def __str__(self) -> str:
+        return str(self.clocks)
+
+    def date_of(self, time: int) -> datetime:
+        return datetime.fromtimestamp(time, self.clocks)
+
+    def offset_at(self, time: int) -> int:
+        offset = self.date_of(time).utcoffset() or timedelta()
+        return int(offset.total_seconds())
+
+    def local_of(self, time: int) -> int:
+        return time + self.offset_at(time)
+
+    def time_of(self, local: int) -> int:
+        """Of a time that the clocks show twice, return the first. One that they skip is taken as
+        if they had not yet changed."""
+        date = EPOCH + timedelta(seconds=local)
+        return int(date.replace(tzinfo=self.clocks).timestamp())
+
+    def spell(self, time: int) -> str:
+        """
+        >>> zone_named("asia/jakarta").spell(0), Zone().spell(0)
+        ('1970-01-01T07:00:00+07:00', '1970-01-01T00:00:00Z')
+        """
+        if self.is_utc:
+            return format_time(time)
+        return self.date_of(time).isoformat()
+
+    def read(self, text: str) -> int:
+        """Read a time that the user gave. It is in this zone, unless it has an offset.
+
+        >>> zone_named("+07:00").read("1970-01-01T08:00")
+        3600
+        """
+        if OFFSET_AFTER_CLOCK.search(text):
+            return moment(text)
+        return self.time_of(moment(text))
+
+
+UTC = Zone()
+
+
+def zone_at_offset(seconds: int) -> Zone:
+    return Zone(timezone(timedelta(seconds=seconds)))
+
+
+def zone_named(name: str) -> Zone:
+    """An abbreviation such as PST is refused, because it is wrong for half of the year."""
+    from tweet_reader.times import (
+        fixed_offset,
+        place_named,  # Few runs need these.
+    )
+
+    if name.upper() in ("UTC", "Z"):
+        return UTC
+    place = place_named(name)
+    if place:
+        return Zone(place)
+    offset = fixed_offset(name)
+    if offset is not None and SIGNED_OFFSET.match(name):
+        return zone_at_offset(offset)
+    raise argparse.ArgumentTypeError(f"{name!r} is not a zone like Asia/Jakarta or UTC+7")
+
+
+def time_text(text: str) -> str:
+    """Check a time. It is read later, when the zone is known."""
+    moment(text)
+    return text
+
+
+# Windows.
+
+
+CHANGE_OF_CLOCKS = 2 * HOUR  # At most.
+
+
+class Span(NamedTuple):
+    """A window, which holds its start but not its end."""
+
+    start: int
+    end: int
+    earlier_start: int  # Of the window that ends at its start.
+
+
+class Schedule:
+    """Steps of over an hour go by the zone's clocks, and so do their windows: a day may then have
+    23 hours. Shorter steps are always equally long, and keep the offset of the first tweet."""
+
+    def __init__(self, step: Length, window: Length, zone: Zone = UTC) -> None:
+        self.step = step
+        self.window = window
+        self.zone = zone
+        self.first_offset: int | None = None
+
+    @property
+    def window_goes_by_clocks(self) -> bool:
+        return min(self.step.seconds, self.window.seconds) > HOUR
+
+    @property
+    def longest(self) -> int:
+        """The most seconds that a window can have."""
+        if self.window_goes_by_clocks and not self.zone.is_utc:
+            return self.window.seconds + CHANGE_OF_CLOCKS
+        return self.window.seconds
+
+    def span_after(self, time: int) -> Span:
+        """Return the window that ends at the first tick after a time."""
+        if self.step.seconds <= HOUR:
+            return self.even_span(self.even_tick_after(time))
+        local_end = self.local_tick_after(time)
+        end = self.zone.time_of(local_end)
+        if not self.window_goes_by_clocks:
+            return self.even_span(end)
+        local_start = self.window.before(local_end)
+        start = self.zone.time_of(local_start)
+        earlier_start = self.zone.time_of(self.window.before(local_start))
+        return Span(start, end, min(earlier_start, start))  # Samoa once skipped a whole day.
+
+    def start_before(self, end: int) -> int:
+        """Return the start of a window that ends at any time, tick or not."""
+        if not self.window_goes_by_clocks:
+            return end - self.window.seconds
+        return self.zone.time_of(self.window.before(self.zone.local_of(end)))
+
+    def even_span(self, end: int) -> Span:
+        start = end - self.window.seconds
+        return Span(start, end, earlier_start=start - self.window.seconds)
+
+    def even_tick_after(self, time: int) -> int:
+        if self.first_offset is None:
+            self.first_offset = self.zone.offset_at(time)
+        return tick_after(time + self.first_offset, self.step.seconds) - self.first_offset
+
+    def local_tick_after(self, time: int) -> int:
+        number = self.step.number_at(self.zone.local_of(time))
+        while self.zone.time_of(self.step.multiple(number)) <= time:
+            number += 1
+        return self.step.multiple(number)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spacing:
+    """What the user has chosen of a schedule."""
+
+    every: Length | None = None
+    window: Length | None = None
+    zone: Zone = UTC
+
+    def __post_init__(self) -> None:
+        if self.window_is_in_months and self.every and not self.every.is_in_months:
+            raise WrongCall("a --window in months or years needs an --every in those too")
+
+    @classmethod
+    def of(cls, args: argparse.Namespace) -> Spacing:
+        return cls(every=args.every, window=args.window, zone=args.timezone or UTC)
+
+    @property
+    def window_is_in_months(self) -> bool:
+        return bool(self.window and self.window.is_in_months)
+
+    @property
+    def step(self) -> Length | None:
+        """The step, unless it is left to the tweets."""
+        if self.window_is_in_months:
+            return self.every or Length(1, Unit.MONTH)
+        return self.every
+
+    def window_for(self, step: Length) -> Length:
+        """Return the user's window, or else the script's default for this step."""
+        if self.window:
+            return self.window
+        seconds = window_length(None, step.seconds)
+        return step if seconds == step.seconds else Length(seconds)  # A month stays a month.
+
+    def schedule(self, step: Length) -> Schedule:
+        return Schedule(step, self.window_for(step), self.zone)
+
+
+def add_spacing(parser: argparse.ArgumentParser, *, every: str, window: str) -> None:
+    """Add the options of a `Spacing`, given the help for two of them."""
+    add = parser.add_argument
+    add("--every", metavar="D", type=step_length, help=every)
+    add("--window", metavar="D", type=length, help=window)
+    zone = "of days, and of the times given and shown (default: UTC)"
+    add("--timezone", metavar="ZONE", type=zone_named, action=Once, help=zone)
+
+
+# Choosing a round step, if the user gives none.
+
+
+SCREEN = 30  # Rows.
+ROUND_STEPS = [
+    *(1, 2, 5, 10, 15, 30),
+    *(60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)),
+    *(DAY * days for days in (1, 2, 7, 14, 30, 90, 180, 365, 3650)),
+]
+
+
+def round_step(times: Iterable[int], spacing: Spacing) -> Length:
+    """Return the finest round step that gives at most a screenful of rows."""
+    ordered = sorted(set(times))
+    if ordered and not spacing.zone.is_utc:
+        offset = spacing.zone.offset_at(ordered[0])
+        ordered = [time + offset for time in ordered]
+    for step in ROUND_STEPS:
+        window = spacing.window_for(Length(step))
+        if fits_screen(ordered, step, max(step, window.seconds)):
+            return Length(step)
+    return Length(ROUND_STEPS[-1])
+
+
+def round_up(seconds: int) -> Length:
+    """
+    >>> print(round_up(100))
+    2m
+    """
+    return Length(next((step for step in ROUND_STEPS if step >= seconds), ROUND_STEPS[-1]))
+
+
+def fits_screen(times: list[int], step: int, seconds: int) -> bool:
+    rows = 1
+    for earlier, later in pairwise(times):
+        first_empty_tick = (earlier + seconds) // step + 1  # The rest of a gap gets no rows.
+        rows += min(later // step, first_empty_tick) - earlier // step
+        if rows > SCREEN:
+            return False
+    return True
+
+
+DEFAULT_WINDOW = 60
+
+
+def window_length(chosen: int | None, step: int | None) -> int:
+    """Unless the user has chosen one, a window is long enough to leave no gap between ticks."""
+    if chosen is not None:
+        return chosen
+    return max(DEFAULT_WINDOW, step or 0)
+
+
+def tick_after(time: int, step: int) -> int:
+    return (time // step + 1) * step

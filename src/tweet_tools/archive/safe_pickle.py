@@ -1,0 +1,390 @@
+"""Read the columns of pickled DataFrames, without pandas and without running any code.
+
+Every class and function that the pickle names is replaced by an inert class that only records its
+arguments. Not even `numpy.ndarray` is real: a file could make it take raw bytes for pointers.
+"""
+
+from __future__ import annotations
+
+import io
+import pickle
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime, timedelta, timezone
+from functools import cache
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+
+from average_degree import Failure
+from tweet_reader.compression import Block, Loss, compression_of, unpack
+from tweet_reader.errors import naming
+from tweet_reader.packaging import read_blocks
+
+
+class Record:
+    """Stands in for an object, or for what a call returned."""
+
+    origin = "Record"  # The module and name that the pickle asked for.
+    args: tuple[Any, ...]
+    state: Any = None
+
+    def __new__(cls, *args: Any, **_: Any) -> Record:
+        record = super().__new__(cls)
+        record.args = args
+        return record
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+    def __call__(self, *args: Any) -> Record:  # A recorded `partial` or `getattr` gets called.
+        return Record(*args)
+
+    def ignore(self, *_: Any) -> None:
+        """Take the items of a container that we have no use for."""
+
+    append = extend = add = __setitem__ = ignore
+
+
+def new_recorder(module: str, name: str) -> type[Record]:
+    return type(name, (Record,), {"origin": f"{module}.{name}"})
+
+
+class InertUnpickler(pickle.Unpickler):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file, encoding="latin-1")
+        self.recorder = cache(new_recorder)  # A pickle can change a class, so none is shared.
+
+    def find_class(self, module: str, name: str) -> Any:
+        return self.recorder(module, name)
+
+
+def kind(value: Any) -> str:
+    """Return a recorded name without its module, since names move from version to version."""
+    return value.__name__ if isinstance(value, type) else type(value).__name__
+
+
+def refusal(value: Any, where: str) -> Failure:
+    what = getattr(value, "origin", kind(value))
+    return Failure(f"refused, because it holds a {what!a:.100} {where}")
+
+
+def raw(data: Any) -> bytes:
+    """Return the bytes within `py_buffer(bytearray(…))` and the like; in protocol 2, text."""
+    while isinstance(data, Record):
+        data = data.args[0] if data.args else b""
+    return data.encode("latin-1") if isinstance(data, str) else bytes(memoryview(data))
+
+
+class Unpacked(io.RawIOBase):
+    """Decompressed blocks, as a file."""
+
+    def __init__(self, blocks: Iterator[Block]) -> None:
+        self.blocks = blocks
+        self.rest = memoryview(b"")  # Of the current block.
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if not self.rest:
+            block = next(self.blocks, b"")
+            if isinstance(block, Loss):
+                raise Failure(str(block))
+            self.rest = memoryview(block)
+        size = min(len(buffer), len(self.rest))
+        buffer[:size] = self.rest[:size]
+        self.rest = self.rest[size:]
+        return size
+
+
+def load(path: str) -> Any:
+    with open(path, "rb") as stored, naming(path):
+        file: BinaryIO = stored
+        compression = compression_of(stored.peek())
+        if compression:
+            file = io.BufferedReader(Unpacked(unpack(read_blocks(stored), compression)))
+        content = InertUnpickler(file).load()
+        if file.read(1):
+            raise Failure("more follows its first pickle; save each on its own")
+        return content
+
+
+# Rebuilding the columns from what was recorded.
+
+
+Frame = dict[str, Any]  # Each column is a list or an Arrow array; or None, if it was not asked for.
+PLAIN = {str, int, float, bool, list, tuple, dict, type(None)}
+STORAGE = {"i": "int", "u": "uint", "f": "float", "b": "uint", "M": "int"}  # By numpy's letter.
+TIME_UNITS = {7: "s", 8: "ms", 9: "us", 10: "ns"}  # As numpy numbers them.
+MOST_COLUMNS = 100_000
+NOT_A_TIME = -(2**63)
+ARRAYS = ("Array", "Backed", "Semantics", "Categorical")  # How the names of pandas' arrays end.
+
+
+def numbers(dtype: Record, data: Any) -> Any:
+    """Return the raw bytes of a numpy array as an Arrow array."""
+    code, *_ = dtype.args  # Such as "i8".
+    letter, width = code[0], code[1:]
+    _version, byte_order, *_, metadata = dtype.state
+    if letter not in STORAGE or byte_order == ">":
+        raise Failure(f"refused, because it holds numpy's dtype {byte_order + code!a:.20}")
+    storage = pa.type_for_alias(f"{STORAGE[letter]}{int(width) * 8}")
+    buffer = pa.py_buffer(raw(data))
+    array = pa.Array.from_buffers(storage, len(buffer) // int(width), [None, buffer])
+    if letter == "M":
+        _, (unit, *_) = metadata
+        times = [None if time == NOT_A_TIME else time for time in array.to_pylist()]
+        return pa.array(times, pa.timestamp(raw(unit).decode(), "UTC"))
+    return array.cast(pa.bool_()) if letter == "b" else array
+
+
+def plain(value: Any) -> Any:
+    """Return one cell of an object column as a plain Python value."""
+    if type(value) in PLAIN:
+        return value
+    name = kind(value)
+    if name in ("NA", "__nat_unpickle", "_nat_unpickle"):
+        return None
+    if name == "scalar":
+        return plain_scalar(*value.args)
+    if name in ("Timestamp", "_unpickle_timestamp"):
+        return plain_timestamp(*value.args)
+    if name == "datetime":
+        state, *zone = value.args
+        time = datetime(raw(state))  # type: ignore[arg-type, call-arg]
+        return (time - utc_offset(*zone)).replace(tzinfo=timezone.utc)
+    return column_of(value)
+
+
+def plain_scalar(dtype: Record, data: Any) -> Any:
+    code, *_ = dtype.args
+    if code.startswith("U"):
+        return raw(data).decode("utf-32-le", "surrogatepass")
+    (value,) = as_list(numbers(dtype, data))
+    return value
+
+
+def plain_timestamp(count: int, _frequency: Any = None, _zone: Any = None, unit: int = 10) -> Any:
+    (time,) = as_list(pa.array([count], pa.timestamp(TIME_UNITS[unit])))
+    return time
+
+
+def wholly_plain(value: Any) -> Any:
+    """Return a cell with no record left in it, at any depth."""
+    value = plain(value)
+    if type(value) is dict:
+        return {key: wholly_plain(item) for key, item in value.items()}
+    if type(value) is list:
+        return list(map(wholly_plain, value))
+    return value
+
+
+def utc_offset(zone: Any = None) -> timedelta:
+    if kind(zone) == "timezone":
+        offset, *_ = zone.args
+        return timedelta(*offset.args)
+    if kind(zone) in ("NoneType", "_UTC", "tzutc"):
+        return timedelta()
+    raise Failure("refused, because it holds a datetime object in a named time zone")
+
+
+def as_list(column: Any) -> list[Any]:
+    if isinstance(column, list):
+        return column
+    if pa.types.is_timestamp(column.type):
+        times = column.cast(pa.timestamp("us"), safe=False).to_pylist()
+        return [time and time.replace(tzinfo=timezone.utc) for time in times]
+    return list(column.to_pylist())
+
+
+def arrow_type(record: Record) -> Any:
+    match kind(record), record.args:
+        case "type_for_alias", (alias,):
+            return pa.type_for_alias(alias)
+        case "timestamp", unit_and_zone:
+            return pa.timestamp(*unit_and_zone)
+        case "field", (name, its_type, *_):
+            return pa.field(name, arrow_type(its_type))
+        case "list_", (item,):
+            return pa.list_(arrow_type(item))
+        case "large_list", (item,):
+            return pa.large_list(arrow_type(item))
+        case "struct", (fields,):
+            return pa.struct(list(map(arrow_type, fields)))
+        case "dictionary", (indices, values, *_):
+            return pa.dictionary(arrow_type(indices), arrow_type(values))
+    raise refusal(record, "where an Arrow type should be")
+
+
+def restored(
+    datatype: Record,
+    length: int,
+    _null_count: int,
+    offset: int,
+    recorded_buffers: Any,
+    children: Any,
+    dictionary: Any = None,
+) -> Any:
+    """Make an Arrow array, and check it, since its offsets come from the file."""
+    buffers = [pa.py_buffer(raw(buffer)) if buffer else None for buffer in recorded_buffers]
+    its_type = arrow_type(datatype)
+    if pa.types.is_dictionary(its_type):
+        indices = pa.Array.from_buffers(its_type.index_type, length, buffers, offset=offset)
+        indices.validate(full=True)
+        return restored(*dictionary).take(indices)
+    parts = [restored(*child) for child in children] or None
+    array = pa.Array.from_buffers(its_type, length, buffers, offset=offset, children=parts)
+    array.validate(full=True)
+    return array
+
+
+def arrow_array(record: Record) -> Any:
+    content, *_ = record.args
+    if kind(record) != "chunked_array":
+        return restored(*content)
+    chunks = list(map(arrow_array, content))
+    return pa.concat_arrays(chunks) if chunks else pa.array([])
+
+
+def decoded(codes: Any, index: Record) -> list[Any]:
+    """Return the values that a categorical's or an index level's codes stand for."""
+    values = as_list(values_of(index))
+    return [None if code < 0 else values[code] for code in column_of(codes)]
+
+
+def columns_of(array: Any) -> list[Any]:
+    """Return the columns in a numpy or pandas array of one or two dimensions. Records may be left
+    in the cells of object columns."""
+    if kind(array) == "_reconstruct":
+        _version, shape, dtype, is_by_row, data = array.state
+        return numpy_columns(data, dtype, shape, is_by_row)
+    if kind(array) == "_frombuffer":
+        data, dtype, shape, order, *_ = array.args
+        return numpy_columns(data, dtype, shape, is_by_row=order == "F")
+    return pandas_columns(array)
+
+
+def numpy_columns(data: Any, dtype: Record, shape: Any, is_by_row: bool) -> list[Any]:
+    are_objects = isinstance(data, list)
+    flat = data if are_objects else numbers(dtype, data)
+    count, length = (1, *shape) if len(shape) == 1 else shape
+    if count * length != len(flat) or count > MOST_COLUMNS:
+        raise ValueError("an array's shape does not match its data")
+    if is_by_row and not are_objects:  # Objects are pickled column by column either way.
+        return [flat[place::count] for place in range(count)]
+    return [flat[place * length : (place + 1) * length] for place in range(count)]
+
+
+def pandas_columns(array: Any) -> list[Any]:
+    """pandas' own arrays wrap numpy's or Arrow's, under names that change with its version."""
+    name = kind(array)
+    state: Any = getattr(array, "state", None)
+    if name == "__pyx_unpickle_NDArrayBacked" and isinstance(state, tuple):
+        dtype, inner, *_ = state
+        state = {"_dtype": dtype, "_ndarray": inner}
+    if not isinstance(state, dict) or not name.endswith(ARRAYS):
+        raise refusal(array, "where a column or a cell should be")
+    if name.startswith("Arrow"):
+        return [arrow_array(state.get("_pa_array") or state["_data"])]
+    if kind(state.get("_dtype")) == "CategoricalDtype":
+        codes = state.get("_ndarray") or state["_codes"]
+        return [decoded(codes, state["_dtype"].state["categories"])]
+    if "_mask" in state:
+        pairs = zip(column_of(state["_data"]), column_of(state["_mask"]), strict=True)
+        return [[None if is_masked else value for value, is_masked in pairs]]
+    return columns_of(state.get("_ndarray") or state["_data"])
+
+
+def with_plain_cells(column: Any) -> Any:
+    if isinstance(column, list) and not PLAIN.issuperset(map(type, column)):
+        return list(map(plain, column))
+    return column
+
+
+def column_of(array: Any) -> list[Any]:
+    return as_list(with_plain_cells(columns_of(array)[0]))
+
+
+def labels_of(index: Record) -> Any:
+    _class, labels = index.args
+    return labels
+
+
+def values_of(index: Record) -> Any:
+    labels = labels_of(index)
+    if "data" in labels:
+        return with_plain_cells(columns_of(labels["data"])[0])
+    return pa.array(range(labels["start"], labels["stop"], labels["step"])[:100_000_000])
+
+
+def index_columns(index: Record, wanted: Collection[str]) -> Frame:
+    """Return the levels of an index that are named as a wanted column is."""
+    labels = labels_of(index)
+    if "levels" in labels:
+        levels = zip(labels["names"], labels["codes"], labels["levels"], strict=True)
+        return {name: decoded(codes, level) for name, codes, level in levels if name in wanted}
+    return {labels["name"]: values_of(index)} if labels.get("name") in wanted else {}
+
+
+def blocks_of(manager: Record) -> Iterator[tuple[Any, Any]]:
+    """Yield each block's values, and the places of its columns."""
+    if manager.args:
+        blocks, *_ = manager.args
+        for block in blocks:
+            values, places, *_ = block.args
+            yield values, places
+    else:  # Before pandas 1.3.
+        *_, by_version = manager.state
+        for block in by_version["0.14.1"]["blocks"]:
+            yield block["values"], block["mgr_locs"]
+
+
+def axes_of(manager: Record) -> Any:
+    """Return the index of a frame's columns, and that of its rows."""
+    if manager.args:
+        _blocks, axes, *_ = manager.args
+    else:
+        axes, *_ = manager.state
+    return axes
+
+
+def frame_of(record: Any, wanted: Collection[str]) -> Frame:
+    """Return a frame's columns. One that is not wanted is never looked into."""
+    if kind(record) != "DataFrame":
+        raise refusal(record, "where a DataFrame should be")
+    manager = record.state.get("_mgr") or record.state["_data"]
+    labels, index = axes_of(manager)
+    if "data" not in labels_of(labels):  # Numbered columns, or none.
+        return {}
+    names = list(map(str, as_list(values_of(labels))))
+    if any(names.count(name) > 1 for name in wanted):
+        raise Failure("its columns repeat a name")
+    frame = dict.fromkeys(names) | index_columns(index, set(wanted).difference(names))
+    for values, places in blocks_of(manager):
+        if kind(places) == "slice":
+            owners = names[slice(*places.args)]
+        else:
+            owners = [names[place] for place in column_of(places)]
+        if any(name in wanted for name in owners):
+            columns = zip(owners, columns_of(values), strict=True)
+            frame |= {name: with_plain_cells(cells) for name, cells in columns if name in wanted}
+    if len({len(column) for column in frame.values() if column is not None}) > 1:
+        raise Failure("its columns differ in length")
+    return frame
+
+
+def load_frames(path: str, wanted: Mapping[Any, Collection[str]]) -> dict[Any, Frame]:
+    """Return the frames in a pickled dict by their keys, or a lone frame under the key None.
+    `wanted` has the columns to read under each key; any other key gets an empty frame."""
+    try:
+        content = load(path)
+        items = content.items() if isinstance(content, dict) else [(None, content)]
+        return {
+            key: frame_of(value, wanted[key]) if key in wanted else {}
+            for key, value in items
+            if value not in (None, [], {})
+        }
+    except (Failure, OSError):
+        raise
+    except Exception as error:  # A broken pickle can raise nearly anything.
+        raise Failure(f"not a whole pickle of DataFrames ({error!a:.100})") from None

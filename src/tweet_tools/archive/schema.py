@@ -1,0 +1,146 @@
+"""The archive's columns and file names. This module loads without pyarrow, as queries do."""
+
+from __future__ import annotations
+
+from calendar import timegm
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from average_degree import Json
+from tweet_reader.store_files import ARCHIVE_FORMAT, ARCHIVE_VERSION, bucket_name
+from tweet_tools.store.folder import Folder
+
+MAX_ROWS = 100_000
+TWEET_METRICS = ("retweet_count", "reply_count", "like_count", "quote_count", "impression_count")
+USER_METRICS = ("followers_count", "following_count", "tweet_count", "listed_count")
+NEWER_METRICS = {"repost_count": "retweet_count", "post_count": "tweet_count"}  # X's names.
+
+
+class Reference(NamedTuple):
+    tweet_column: str  # For the tweet that is pointed to,
+    user_column: str  # and for its author.
+
+
+REFERENCES = {
+    "replied_to": Reference("replied_to_id", "in_reply_to_user_id"),
+    "retweeted": Reference("retweeted_id", "retweeted_user_id"),
+    "quoted": Reference("quoted_id", "quoted_user_id"),
+}
+
+# The values of `hashtag_source`.
+FROM_TEXT = 0
+FROM_ENTITIES = 1
+FROM_ORIGINAL = 2  # Added to either, if the hashtags were taken from a retweet's original.
+
+
+def rank(source: str) -> str:
+    """Return SQL that ranks a source as the script does: entities first, then an original's."""
+    return f"({source} % 2 * 4 + {source})"
+
+
+TWEET = {
+    "id": "BIGINT",
+    "author_id": "BIGINT",
+    "created_at": "TIMESTAMPTZ",
+    "text": "VARCHAR",
+    "lang": "VARCHAR",
+    "source": "VARCHAR",
+    "conversation_id": "BIGINT",
+    **{column: "BIGINT" for pair in REFERENCES.values() for column in pair},
+    "edit_history_tweet_ids": "BIGINT[]",
+    **dict.fromkeys(TWEET_METRICS, "BIGINT"),
+    "hashtags": "VARCHAR[]",
+    "hashtag_source": "BIGINT",
+    "topics": "VARCHAR[]",
+}
+USER = {
+    "id": "BIGINT",
+    "username": "VARCHAR",
+    "name": "VARCHAR",
+    "location": "VARCHAR",
+    "verified": "BOOLEAN",
+    "created_at": "TIMESTAMPTZ",
+    **dict.fromkeys(USER_METRICS, "BIGINT"),
+    "last_seen": "TIMESTAMPTZ",
+}
+LINK = {
+    "source_id": "BIGINT",
+    "target_id": "BIGINT",
+    "kind": "VARCHAR",
+    "created_at": "TIMESTAMPTZ",
+    "tweet_id": "BIGINT",
+}
+COLUMNS = {"tweets": TWEET, "context": TWEET, "users": USER, "network": LINK}
+SOURCE_TABLES = ("tweets", "context", "users")  # The network follows from the tweets.
+TWEET_NEEDS = ("id", "author_id", "created_at")
+REQUIRED = {"tweets": TWEET_NEEDS, "context": TWEET_NEEDS, "users": ("id",)}
+YEAR = "year(make_timestamp(epoch_us(created_at)))"  # In UTC, whatever the machine's zone.
+
+
+def within_year(year: int) -> str:
+    start = timegm((year, 1, 1, 0, 0, 0))
+    end = timegm((year + 1, 1, 1, 0, 0, 0))
+    return f"created_at >= to_timestamp({start}) AND created_at < to_timestamp({end})"
+
+
+class Bucket(NamedTuple):
+    """One file of a shelf. A shelf is a folder: `tweets/YEAR`, `context` or `users`."""
+
+    first: int
+    last: int
+    rows: int
+
+    def name(self, shelf: str) -> str:
+        return bucket_name(shelf, self.first, self.last)
+
+    def file_names(self, shelf: str) -> set[str]:
+        """Return its own, and that of its links if it has any."""
+        return {self.name(shelf), network_twin(self.name(shelf))}
+
+
+def open_archive(root: str | Path) -> Folder:
+    return Folder(root, ARCHIVE_FORMAT, ARCHIVE_VERSION)
+
+
+def buckets(index: Json, shelf: str) -> list[Bucket]:
+    return [Bucket(**entry) for entry in index["shelves"].get(shelf, [])]
+
+
+def set_buckets(index: Json, shelf: str, new: Collection[Bucket]) -> None:
+    index["shelves"][shelf] = [bucket._asdict() for bucket in sorted(new)]
+    if not new:
+        del index["shelves"][shelf]
+
+
+def shelves(index: Json, table: str) -> list[str]:
+    return sorted(shelf for shelf in index["shelves"] if shelf.startswith(table))
+
+
+def count_tweets(index: Json) -> int:
+    return sum(bucket.rows for year in shelves(index, "tweets") for bucket in buckets(index, year))
+
+
+def network_twin(name: str) -> str:
+    """Each file of tweets has a file of its links, with the same name under `network`."""
+    return name.replace("tweets/", "network/", 1)
+
+
+def year_of(file: Path) -> int:
+    return int(file.parent.name)
+
+
+def files(index: Json, table: str, keys: Sequence[int] = ()) -> list[str]:
+    """Return a table's files: all, or those whose range has one of some keys."""
+    if table == "network":
+        return [network_twin(name) for name in files(index, "tweets", keys)]
+    names = []
+    for shelf in shelves(index, table):
+        for bucket in buckets(index, shelf):
+            if not keys or any(bucket.first <= key <= bucket.last for key in keys):
+                names.append(bucket.name(shelf))
+    return names
+
+
+def all_files(index: Json) -> list[str]:
+    return [name for table in COLUMNS for name in files(index, table)]

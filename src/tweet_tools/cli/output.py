@@ -1,0 +1,171 @@
+"""Write OUT safely: never half written, and never over the user's data."""
+
+from __future__ import annotations
+
+import filecmp
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from average_degree import Failure
+from tweet_reader.errors import NoTweets
+from tweet_reader.lines import to_text
+from tweet_reader.packaging import read_blocks
+from tweet_tools.cli.errors import guarded
+
+if TYPE_CHECKING:
+    from tweet_reader.reader import Reader
+
+DESCRIPTOR = re.compile(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
+
+
+@contextmanager
+def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
+    """Open OUT. A file is replaced only if the block succeeds, or at a live run's first tweet."""
+    is_device = os.path.exists(path) and not os.path.isfile(path)
+    if path == "-":
+        with open(1, "ab", closefd=False) as file:
+            yield guarded(file, is_text=True)
+    elif is_device or DESCRIPTOR.fullmatch(path):
+        with open(path, "ab") as file:
+            may_be_a_picture = not DESCRIPTOR.fullmatch(path)  # Its name must have an ending.
+            yield guarded(file, is_text=not may_be_a_picture)
+    else:
+        with open_file(path, reader) as output:
+            yield output
+
+
+@contextmanager
+def open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if target.exists() and not os.access(target, os.W_OK):
+        raise Failure(f"{path} is read-only; choose another OUT")
+    is_written = False
+    earlier = None
+    try:
+        if reader and reader.live and reader.wait_for_tweet():  # It cannot be read again.
+            earlier = move_aside(target)
+            is_written = True
+            with durable_file(target, mode_from=earlier) as file:
+                yield file
+        elif reader and reader.live and target.exists():  # It brought no tweet.
+            with open(os.devnull, "wb") as file:
+                yield file
+        else:
+            with replacement_for(target) as file:
+                yield file
+            is_written = True
+    except NoTweets:
+        open(target, "ab").close()  # The challenge's harness compares files, so there must be one.
+        raise
+    finally:
+        if reader:
+            reader.tally.note(f"output: {path}" if is_written else f"{path} was left as it was")
+        if earlier and filecmp.cmp(earlier, target, shallow=False):
+            earlier.unlink()
+        elif reader and earlier:
+            reader.tally.note(f"What {path} held before is now in {earlier}")
+
+
+def move_aside(target: Path) -> Path | None:
+    """Give a file that holds anything the first free name of NAME.1, NAME.2…, and return that."""
+    if not target.exists() or target.stat().st_size == 0:
+        return None
+    return take_free_name(target, (f"{target}.{number}" for number in count(1)))
+
+
+def take_free_name(file: Path, names: Iterable[str | Path]) -> Path:
+    """Rename a file to the first of some names that is not taken, and return that."""
+    return file.rename(next(name for name in names if not os.path.lexists(name)))
+
+
+@contextmanager
+def replacement_for(target: Path) -> Iterator[BinaryIO]:
+    """Give a hidden file, which takes the target's place if the block succeeds."""
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
+    try:
+        with durable_file(draft, mode_from=target) as file:
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def durable_file(path: Path, *, mode_from: Path | None) -> Iterator[BinaryIO]:
+    with open(path, "wb") as file:
+        if mode_from and mode_from.exists():
+            shutil.copymode(mode_from, path)
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_texts(path: str, texts: Iterable[str], reader: Reader) -> None:
+    """Write texts to OUT; and in a live run, each as soon as it is there."""
+    with open_output(path, reader) as out:
+        for text in texts:
+            out.write(text.encode())
+            if reader.live:
+                out.flush()
+
+
+# Refusing an OUT whose replacement would lose data.
+
+
+INSPECTED = 1 << 20  # Bytes of an existing OUT.
+SIGN_OF_DATA = r"""(?xs)
+    [\0-\t\udc80-\udcff].{3}  # Binary, or tabs; but not a letter that the last byte cuts.
+    | \A\W*[{[<]              # JSON or XML.
+    | \A%PDF                  # Even one without a binary part.
+    | p0\n                    # A pickle as text.
+    | [,;|]\S                 # A row of a table.
+    | \# | created_at         # Tweets.
+    """
+DELIMITER = re.compile(r"[,;|]")
+
+
+def protect_tweets(path: str, *, inputs: Collection[str], own_header: bytes) -> None:
+    """Refuse an OUT that lies among some real paths, or that holds data. Plain text may be
+    replaced, and so may a file that starts with a pattern for the command's own header."""
+    target = Path(os.path.realpath("/dev/stdout" if path == "-" else path))
+    if any(str(place) in inputs for place in (target, *target.parents)):
+        raise Failure(f"{path} is the input, or lies inside it; choose another OUT")
+    if DESCRIPTOR.fullmatch(path) or not target.is_file():
+        return
+    if not may_be_replaced(target, own_header):
+        raise Failure(f"{path} looks like tweets or other data; remove it, or rename OUT")
+
+
+def may_be_replaced(target: Path, own_header: bytes) -> bool:
+    if holds_only_numbers(target):  # As after the challenge's last run, so that is told quickly.
+        return True
+    from tweet_reader.detect import (
+        Finding,
+        probe,  # Only now, because most runs need none of it.
+    )
+
+    finding = probe(str(target))
+    if finding is Finding.TWEETS:
+        return False
+    with open(target, "rb") as file:
+        head = file.read(INSPECTED)
+    if re.match(own_header, head):
+        return True
+    return finding is Finding.NOTHING and is_plain_text(to_text(head))
+
+
+def holds_only_numbers(target: Path) -> bool:
+    with open(target, "rb") as file:
+        return not any(block.translate(None, b"0123456789.\r\n") for block in read_blocks(file))
+
+
+def is_plain_text(text: str) -> bool:
+    lines_with_delimiters = list(filter(DELIMITER.search, text.split("\n")))
+    return len(lines_with_delimiters) < 2 and not re.search(SIGN_OF_DATA, text)

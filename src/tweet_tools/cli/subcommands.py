@@ -1,0 +1,127 @@
+"""What the command lines of the two stores share."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import BinaryIO, NamedTuple
+
+from average_degree import Failure, Json, not_empty
+from tweet_tools.cli import options
+from tweet_tools.cli.errors import run, say
+from tweet_tools.cli.output import open_output, protect_tweets
+from tweet_tools.export.graph_files import GRAPH_FORMATS
+
+Command = Callable[[argparse.Namespace], str | None]  # It returns its summary, if it has one.
+NO_HEADER = rb"\Z"  # A pattern that no file with any content starts with.
+
+
+class Summary(NamedTuple):
+    """What reading some sources came to."""
+
+    lines: list[str]
+    warnings: Sequence[str] = ()  # Even --quiet prints these, as one line. Some may be empty.
+
+
+class CommandLine:
+    """A program of subcommands, each of which takes the store's folder first."""
+
+    def __init__(self, *, name: str, about: str, examples: str, store: str) -> None:
+        self.store = store
+        self.parser = options.command_line(about, examples, name)
+        self.commands = self.parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def add(self, command: Command) -> argparse.ArgumentParser:
+        """Add a function as the subcommand of its name. Its docstring is its help."""
+        about = command.__doc__
+        parser = self.commands.add_parser(command.__name__, help=about, description=about)
+        parser.add_argument("store", metavar=self.store, type=not_empty)
+        options.add_quiet(parser)
+        parser.set_defaults(command=command)
+        return parser
+
+    def run(self) -> int:
+        sys.meta_path.insert(0, WithoutPandas)
+        return run(self.dispatch, self.parser)
+
+    def dispatch(self, args: argparse.Namespace) -> None:
+        summary = args.command(args)
+        if summary and not args.quiet:
+            say(summary)
+
+
+def add_sources(parser: argparse.ArgumentParser) -> None:
+    about = "a file, a folder, an archive or -"
+    parser.add_argument("sources", metavar="SOURCE", type=not_empty, nargs="+", help=about)
+    options.add_field_options(parser)
+
+
+def add_dry_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="only say what would be removed")
+
+
+def add_graph_file(parser: argparse.ArgumentParser) -> None:
+    path = options.path_ending_in(*GRAPH_FORMATS)
+    parser.add_argument("out", metavar="OUT", type=path, help="a .csv, .gexf or .graphml file")
+
+
+def add_memory(parser: argparse.ArgumentParser, *, default: int) -> None:
+    parser.add_argument(
+        "--memory",
+        metavar="MB",
+        type=options.positive,
+        default=default,
+        help=f"DuckDB's limit (default: {default})",
+    )
+
+
+class WithoutPandas:
+    """An import hook. DuckDB and pyarrow load pandas if they can, only to check types against it,
+    which costs each process half a second and 60 MB."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("pandas is not used here", name=name)
+
+
+@contextmanager
+def output(path: str, store: str, own_header: bytes = NO_HEADER) -> Iterator[BinaryIO]:
+    """Open OUT as the other commands do. It may not lie inside the store."""
+    protect_tweets(path, inputs=[os.path.realpath(store)], own_header=own_header)
+    with open_output(path) as out:
+        yield out
+
+
+def print_json(value: Json) -> None:
+    """A path's stray bytes are spelt `\\udcff`, which JSON reads back."""
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    with open_output("-") as out:
+        out.write(text.encode(errors="backslashreplace"))
+
+
+def report_removal(args: argparse.Namespace, removed: Sequence[str], notes: Sequence[str]) -> None:
+    """Say what `forget` took out. For a dry run that is the result, so --quiet does not hide it."""
+    if args.quiet and not args.dry_run:
+        return
+    verb = "would remove" if args.dry_run else "removed"
+    lines = [f"{verb} {thing}" for thing in removed]
+    lines += notes
+    if args.dry_run:
+        lines.append("This was a dry run: nothing has changed.")
+    say("\n".join(lines))
+
+
+def conclude(summary: Summary, unread: Sequence[str], *, quiet: bool) -> None:
+    """Print the summary; and if sources could not be read, name them and fail."""
+    if not quiet:
+        say("\n".join(summary.lines))
+    elif any(summary.warnings):
+        say("; ".join(filter(None, summary.warnings)))
+    if unread:
+        say("\n".join(unread))
+        raise Failure(f"sources not read: {len(unread)}; the others are in. Repair these and rerun")

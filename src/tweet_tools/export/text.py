@@ -1,0 +1,76 @@
+"""Write users' text so that it stays text: in CSV, in XML, in Parquet and on a terminal."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+# Spelling out the characters that a format cannot hold.
+
+
+SPELT_OUT = r"\\(?=u[0-9a-f]{4})"  # A backslash that would be taken for one of ours.
+UNFIT_FOR_UTF8 = re.compile(rf"[\ud800-\udfff]|{SPELT_OUT}")
+STILL_UNFIT_FOR_XML = re.compile(r"[\0-\x1f\ud800-\udfff\ufffe\uffff]")  # Of what was `storable`.
+UNFIT_FOR_XML = re.compile(f"{STILL_UNFIT_FOR_XML.pattern}|{SPELT_OUT}")
+UNFIT_FOR_TERMINAL = re.compile(r"[\0-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def escape(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
+    r"""Spell out what XML cannot hold. Different texts stay different.
+
+    >>> print(escape("a\0"), escape("\ud83d"), escape(r"a\u0000"), escape("café"))
+    a\u0000 \ud83d a\u005cu0000 café
+    """
+    return unfit.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def storable(text: str) -> str:
+    """Spell out only what UTF-8, and so Parquet, cannot hold: half an emoji, or a stray byte."""
+    if text.isprintable() and "\\" not in text:  # Most text is, and this is much quicker.
+        return text
+    return escape(text, UNFIT_FOR_UTF8)
+
+
+# CSV in which a spreadsheet finds no formula.
+
+
+FORMULA = re.compile(r"'*[-=+@\t\r]")
+NEEDS_QUOTES = re.compile('[",\r\n]')
+
+
+def csv_cell(value: object) -> str:
+    """Spell one cell. The csv module would leave a lone CR unquoted, and refuse a NUL in 3.10."""
+    if type(value) is int or (type(value) is str and value.isalnum()):
+        return str(value)
+    text = "" if value is None else str(value)
+    if isinstance(value, str) and FORMULA.match(text):
+        text = "'" + text  # Or a spreadsheet would run it.
+    if NEEDS_QUOTES.search(text):
+        return '"' + text.replace('"', '""') + '"'
+    return text
+
+
+def csv_line(row: Sequence[Any]) -> str:
+    line = ",".join(map(csv_cell, row))
+    return line + "\n" if line else '""\n'  # An empty line would be no row.
+
+
+def write_lines(out: BinaryIO, lines: Iterator[str]) -> None:
+    while text := "".join(islice(lines, 4096)):
+        out.write(text.encode())
+
+
+def write_csv(out: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    write_lines(out, map(csv_line, chain([header], rows)))
+
+
+# A list in one cell.
+
+
+def spaced(items: Iterable[str]) -> str:
+    """Join some hashtags or accounts, so that splitting at spaces gives as many again.
+
+    >>> spaced(["ann", "Bob Ross"])
+    'ann Bob_Ross'
+    """
+    return " ".join("_".join(item.split()) for item in items)

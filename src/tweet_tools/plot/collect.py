@@ -1,0 +1,326 @@
+"""Collect a picture's data in one pass over the tweets: the curves, and the window to draw."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from heapq import nlargest
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from average_degree import Failure, HashtagWindow
+from tweet_tools.analysis.accounts import Tweet, time_of
+from tweet_tools.analysis.calendar import (
+    Length,
+    Schedule,
+    Spacing,
+    Span,
+    Zone,
+    round_step,
+    round_up,
+)
+from tweet_tools.analysis.counts import Usage
+from tweet_tools.analysis.pipeline import Corpus
+from tweet_tools.analysis.topics import Topics, ranked
+from tweet_tools.analysis.window_table import Trends
+from tweet_tools.plot.data import (
+    COLUMNS,
+    CUT_SHARE,
+    LEADING_TOPICS,
+    MOST_CUTS,
+    LeadingTopic,
+    Point,
+    Shown,
+    thin,
+)
+
+# Ticks between those of the table, so that the curves of a short span are smooth.
+
+
+def finer_steps(step: int) -> list[int]:
+    """Return shorter steps that each divide the next, and this one.
+
+    >>> finer_steps(60)
+    [1, 5, 10, 30]
+    """
+    steps: list[int] = []
+    finest = step
+    for factor in (2, 3, 2, 5, 5):
+        if finest % factor == 0 and step // finest < 60:
+            finest //= factor
+            steps.insert(0, finest)
+    return steps
+
+
+class FinerSchedule(Schedule):
+    """It has all of the table's windows, and others that are those moved back by a finer step."""
+
+    def __init__(self, every: Length | None, window: Length, zone: Zone) -> None:
+        step = every or (window if window.count else Length(1))
+        super().__init__(step, window, zone)
+        self.finer: list[int] = []  # The step in use, and those to fall back on.
+        if not every and not step.is_in_months:
+            self.finer = finer_steps(step.seconds)
+
+    def span_after(self, time: int) -> Span:
+        in_table = super().span_after(time)
+        if not self.finer:
+            return in_table
+        step = self.finer[0]
+        back = (in_table.end - time - 1) // step * step
+        previous = super().span_after(in_table.start - 1)
+        return Span(  # A start must never move back, as it could after a day of 23 hours.
+            start=max(in_table.start - back, previous.start),
+            end=in_table.end - back,
+            earlier_start=max(in_table.earlier_start - back, previous.earlier_start),
+        )
+
+    def coarsen(self) -> None:
+        del self.finer[0]
+
+    def has_tick(self, time: int) -> bool:
+        return self.span_after(time - 1).end == time
+
+    def is_in_table(self, tick: int) -> bool:
+        return not self.finer or super().span_after(tick - 1).end == tick
+
+
+# The window that --at asks for: that of a time, or of the peak.
+
+
+LEAST_ROOM = 1024  # Tweets.
+
+
+class Mark(NamedTuple):
+    """A window as it once stood: so many tweets of a list that has only grown since."""
+
+    tweets: list[Tweet]
+    length: int
+    end: int
+
+
+class Watcher:
+    def __init__(self, schedule: Schedule, at: int | None) -> None:
+        self.at = at  # None for the peak.
+        self.zone = schedule.zone
+        seconds = schedule.window.seconds if at is None else at - schedule.start_before(at)
+        self.window = HashtagWindow(max(seconds, 0))
+        self.peak = -1.0
+        # The window's tweets with hashtags, and a few older ones. To drop those, a new list is
+        # made, so a mark can remember a window without copying it.
+        self.recent: list[Tweet] = []
+        self.room = LEAST_ROOM
+        self.mark: Mark | None = None
+
+    def watch(self, batches: Iterable[list[Tweet]]) -> Iterator[list[Tweet]]:
+        for tweets in batches:
+            for tweet in tweets:
+                self.take(tweet)
+            yield tweets
+
+    def take(self, tweet: Tweet) -> None:
+        window = self.window
+        if self.at is not None and not self.mark and tweet.time > self.at:
+            self.mark = self.mark_at(self.at)
+        if tweet.tags:
+            self.recent.append(tweet)
+        if self.at is not None:
+            window.advance(tweet.time)
+        elif tweet.time > window.clock or len(tweet.tags) > 1:
+            window.add(tweet.time, tweet.tags)
+            degree = float(window.average_degree)
+            if degree > self.peak:
+                self.peak = degree
+                self.mark = self.mark_at(window.clock)
+        if len(self.recent) > self.room:
+            self.recent = self.within_window(self.mark_at(window.clock))
+            self.room = LEAST_ROOM + 2 * len(self.recent)
+
+    def mark_at(self, end: int) -> Mark:
+        return Mark(self.recent, len(self.recent), end)
+
+    def within_window(self, mark: Mark) -> list[Tweet]:
+        start = mark.end - self.window.seconds
+        return [tweet for tweet in mark.tweets[: mark.length] if tweet.time >= start]
+
+    def shown(self, first: int, last: int) -> Shown:
+        """Return what was asked for, given the times of the first and last tweets."""
+        seconds = self.window.seconds
+        if self.at is not None and not first <= self.at <= last + seconds:
+            span = f"{self.zone.spell(first)} to {self.zone.spell(last)}"
+            raise Failure(f"--at is outside the tweets; choose a time from {span}")
+        mark = self.mark or self.mark_at(self.at or last)
+        why = "the window at the peak" if self.at is None else "the window"
+        return Shown(mark.end - seconds, mark.end, why, self.within_window(mark))
+
+
+# The points of the curves.
+
+
+FINE = 400  # Ticks. While the tweets span fewer windows, the curves get ticks between those.
+MOST_POINTS = 100 * COLUMNS
+
+
+class Merit(NamedTuple):
+    """How well a window would do for the picture. A higher one is better."""
+
+    is_full: bool
+    shared_edges: int
+    edges: int  # They count only while none is shared.
+
+    @property
+    def why(self) -> str:
+        window = "full window" if self.is_full else "window"
+        links = "shared links" if self.shared_edges else "links"
+        return f"the {window} with the most {links}"
+
+
+class Recording:
+    """`at` is a time, "peak", "all", or None for the full window with the most shared edges."""
+
+    def __init__(
+        self, window: HashtagWindow, length: Length, spacing: Spacing, at: int | str | None
+    ) -> None:
+        self.at = at
+        self.schedule = FinerSchedule(spacing.every, length, spacing.zone)
+        self.trends = Trends(window, self.schedule, counts_authors=False)
+        self.corpus = Corpus()
+        self.points: list[Point] = []
+        self.is_finished = False
+        self.watcher = None
+        if isinstance(at, int):
+            self.watcher = Watcher(self.schedule, at)
+        elif at == "peak":
+            self.watcher = Watcher(self.schedule, None)
+        self.best: Shown | None = None
+        self.best_merit = Merit(is_full=False, shared_edges=0, edges=0)
+
+    def feed(self, batches: Iterable[list[Tweet]]) -> None:
+        batches = self.corpus.watch(batches)
+        if self.watcher:
+            batches = self.watcher.watch(batches)
+        for tick in self.trends.ticks(batches):
+            is_in_table = self.schedule.is_in_table(tick) or tick > self.trends.last
+            self.points.append(self.point(with_rising=is_in_table))
+            if is_in_table and self.at is None:
+                self.consider_window()
+            if self.schedule.finer and len(self.points) > FINE:
+                self.coarsen()
+            if len(self.points) > MOST_POINTS:
+                self.points = thin(self.points)
+        self.is_finished = True
+
+    def finish(self) -> None:
+        """Close the last window, if Ctrl-C has left it open."""
+        if not self.is_finished:
+            self.feed([])
+
+    def point(self, *, with_rising: bool) -> Point:
+        trends = self.trends
+        return Point(
+            trends.tick,
+            degree=float(trends.window.average_degree),
+            shared=trends.shared_degree(),
+            tweets=len(trends.now.tweets),
+            retweets=trends.now.retweets,
+            partial=trends.is_partial,
+            rising=tuple(trends.rising()) if with_rising else (),
+            start=trends.span.start,
+        )
+
+    def coarsen(self) -> None:
+        self.schedule.coarsen()
+        has_tick = self.schedule.has_tick
+        self.points = [point for point in self.points if has_tick(point.time) or not point.tweets]
+
+    def consider_window(self) -> None:
+        """Remember the first window of the highest merit, if it has an edge."""
+        trends = self.trends
+        merit = Merit(
+            is_full=not trends.is_partial,
+            shared_edges=trends.shared_edges,
+            edges=0 if trends.shared_edges else trends.window.edges,
+        )
+        if trends.window.edges and merit > self.best_merit:
+            self.best_merit = merit
+            self.best = Shown(trends.span.start, trends.tick, merit.why, trends.now.tweets.copy())
+
+    def shown(self) -> Shown | None:
+        if not self.trends.tick:
+            return None
+        first, last = self.trends.first, self.trends.last
+        if self.watcher:
+            return self.watcher.shown(first, last)
+        if self.best:
+            return self.best
+        tweets = self.corpus.tweets
+        if tweets:
+            first = min(first, tweets[0].time)  # It may have come late.
+        return Shown(first, last, "the whole period", tweets, is_whole_period=True)
+
+
+# Choosing the length of the window.
+
+MOST_WINDOWS = 100  # Along the time axis.
+FAR_TOO_MANY = 1000
+
+
+def window_for(batches: Iterable[list[Tweet]], spacing: Spacing, *, grain: int) -> Length:
+    """Return the window that the table would choose. But the table skips all gaps and the picture
+    draws most, so bursts get a longer one; and so do times that are rounded to a grain."""
+    times = sorted(set(map(time_of, chain.from_iterable(batches))))
+    as_in_table = spacing.window_for(round_step(times, spacing))
+    return round_up(max(as_in_table.seconds, drawn_span(times) // MOST_WINDOWS, grain))
+
+
+def drawn_span(times: list[int]) -> int:
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    span = sum(gaps)
+    cut = [gap for gap in nlargest(MOST_CUTS, gaps) if gap > CUT_SHARE * span]
+    return span - sum(cut)
+
+
+def advice(recording: Recording) -> Iterator[str]:
+    span = recording.trends.last - recording.trends.first
+    if len(recording.points) > FAR_TOO_MANY and span > FAR_TOO_MANY * recording.schedule.longest:
+        longer = round_up(span // MOST_WINDOWS)
+        yield f"The window is short for so long a time; try --window {longer}."
+
+
+# The voices of the leading topics in each window.
+
+
+ANY_KEY = "topic"  # A `Usage` counts by key, and here there is only one.
+
+
+class TopicCurves(NamedTuple):
+    topics: list[LeadingTopic]
+    points: list[Point]  # With their `topic_voices`.
+
+
+def topic_curves(topics: Topics, tweets: list[Tweet], points: list[Point]) -> TopicCurves:
+    groups = topics.grouped(tweets)
+    names = [standing.name for standing in ranked(groups)[:LEADING_TOPICS]]
+    curves = [voices_over_time(groups[name], points) for name in names]
+    return TopicCurves(
+        topics=[LeadingTopic(name, topics.leading_tags[name]) for name in names],
+        points=[
+            point._replace(topic_voices=tuple(voices))
+            for point, *voices in zip(points, *curves, strict=True)
+        ],
+    )
+
+
+def voices_over_time(tweets: list[Tweet], points: list[Point]) -> Iterator[int]:
+    """Slide the points' window over one topic's tweets. Both are in time order."""
+    usage = Usage[str]()
+    added = removed = 0
+    for point in points:
+        first = bisect_left(tweets, point.start, lo=removed, key=time_of)
+        beyond = bisect_left(tweets, point.time, lo=added, key=time_of)
+        for tweet in tweets[added:beyond]:
+            usage.add([ANY_KEY], tweet)
+        for tweet in tweets[removed:first]:
+            usage.remove([ANY_KEY], tweet)
+        added, removed = beyond, first
+        yield usage.voices(ANY_KEY)

@@ -1,0 +1,127 @@
+"""The picture's colours, markers and fonts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+from unicodedata import east_asian_width
+
+import matplotlib
+import numpy
+from matplotlib import font_manager, ft2font
+
+from tweet_tools.analysis.calendar import DAY
+from tweet_tools.export.text import escape
+from tweet_tools.plot.data import LeadingTopic, Point
+
+# Colour means a topic, so all else is grey.
+GREY = "#9a9a9a"
+DARK = "#444444"
+BLACK = "#111111"
+FONT = "DejaVu Sans"
+FONT_SIZE = 9  # In points, unless the picture is small.
+MAX_LABEL_LENGTH = 24
+STYLE: Any = {
+    "text.usetex": False,
+    "text.parse_math": False,  # A "$" in a hashtag is a dollar sign.
+    "svg.fonttype": "none",  # Text stays text.
+    "svg.hashsalt": "degree-plot",  # The same tweets give the same bytes.
+    "pdf.fonttype": 42,  # Publishers refuse Type 3.
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+CURVE: Any = {"drawstyle": "steps-pre"}
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    scale: float  # Gives the marker the area of a circle.
+
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart; and shapes, for print in grey.
+TOPIC_LOOKS = [
+    Look("#0072b2", "o", scale=1),
+    Look("#d55e00", "s", scale=0.79),
+    Look("#009e73", "^", scale=1.57),
+    Look("#e69f00", "D", scale=0.79),
+    Look("#56b4e9", "v", scale=1.57),
+]
+OTHER_TOPICS = Look("#a8a8a8", "o", scale=1)
+
+
+def zoom() -> float:
+    """A small picture has smaller letters, and all else to match."""
+    return float(matplotlib.rcParams["font.size"] / FONT_SIZE)
+
+
+def sized_style(font_size: float) -> Any:
+    share = font_size / FONT_SIZE
+    lines = {"lines.linewidth": 1.2 * share, "lines.markersize": 4.5 * share}
+    return STYLE | lines | {"font.size": font_size}
+
+
+def days_of(points: Sequence[Point]) -> Any:
+    """matplotlib counts time in days."""
+    return numpy.array([point.time for point in points]) / DAY
+
+
+def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, Look]:
+    return {topic.name: look for topic, look in zip(topics, TOPIC_LOOKS, strict=False)}
+
+
+def fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
+    """Return installed font families that cover the labels, and the characters that none has."""
+    families: list[str] = []
+    missing = set("".join(labels))
+    for path in font_files():
+        with suppress(RuntimeError, OSError, NotImplementedError):  # Not a font that can be drawn.
+            font = ft2font.FT2Font(path)
+            held = {sign for sign in missing if font.get_char_index(ord(sign))}
+            if held and font.scalable:
+                font_manager.fontManager.addfont(path)
+                families.append(font.family_name)
+                missing -= held
+        if not missing:
+            break
+    return families or [FONT], missing
+
+
+def font_files() -> Iterator[str]:
+    """Yield our own font, which does for most labels; and only then search for others."""
+
+    def plainest_first(path: str) -> tuple[bool, bool, str]:
+        name = path.lower()
+        return "sans" not in name, "regular" not in name, name
+
+    yield str(font_manager.findfont(FONT))
+    yield from sorted(font_manager.findSystemFonts(), key=plainest_first)
+
+
+def label_of(tag: str) -> str:
+    text = "#" + escape(tag)
+    return text if len(text) <= MAX_LABEL_LENGTH else text[: MAX_LABEL_LENGTH - 1] + "…"
+
+
+def letters_in(label: str) -> int:
+    """East Asian letters count twice, since they are twice as wide as others."""
+    return len(label) + sum(east_asian_width(sign) in "WF" for sign in label)
+
+
+class Lettering:
+    """Finds fonts for users' text, and remembers if some letter has none."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self.families, self.missing = fonts_for(texts)
+        self.families += [FONT, "sans-serif"]  # The last is for whoever opens an SVG elsewhere.
+        self.lacking = False
+
+    def drawn(self, text: str) -> None:
+        self.lacking |= not self.missing.isdisjoint(text)
+
+    @property
+    def remark(self) -> str:
+        if self.lacking:
+            return "No installed font has all the letters; install the Noto fonts."
+        return ""

@@ -1,0 +1,80 @@
+"""Take sources out of the warehouse. Tweets that others also brought stay."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from average_degree import Failure
+from tweet_reader.store_files import is_lost
+from tweet_tools.store.sources import local
+from tweet_tools.warehouse import cleaned_texts
+from tweet_tools.warehouse.catalog import URI, Catalog, Entry
+from tweet_tools.warehouse.engine import Engine
+from tweet_tools.warehouse.query import count_tweets, span_of
+from tweet_tools.warehouse.update import Update, rebuild, require_files
+
+
+class Removal(NamedTuple):
+    """What `forget` is about to do."""
+
+    sources: dict[str, Entry]
+    texts: list[Path]  # What `--cleaned` wrote for them.
+    things: list[str]  # Both, in words.
+
+
+def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> Removal:
+    paths = {path for name in given for path in sources_under(catalog, local(name))}
+    sources = {path: catalog.sources[path] for path in sorted(paths)}
+    intact = {}
+    for path, entry in sources.items():
+        if not any(is_lost(root / name) for name in entry.file_names()):
+            intact[path] = entry
+    counts = count_tweets(root, intact, engine)
+    texts = cleaned_texts.texts_from(sources.values())
+    things = [in_words(path, entry, counts.get(path)) for path, entry in sources.items()]
+    things += [f"the cleaned text {text}" for text in texts]
+    return Removal(sources, texts, things)
+
+
+def in_words(path: str, entry: Entry, tweets: int | None) -> str:
+    if entry.first is None:
+        return f"{path} (no tweets)"
+    facts = "{first} to {last}".format_map(span_of(entry))
+    if tweets is not None:
+        facts += f"; tweets with a pair: {tweets}"
+    return f"{path} ({facts})"
+
+
+def carry_out(update: Update, removal: Removal) -> int:
+    """Stage the warehouse's part of a removal. Return the number of days rebuilt."""
+    days = take_out(update, removal.sources)
+    require_files(update.catalog, update.change.locate)
+    return rebuild(update, days)
+
+
+def take_out(update: Update, paths: Iterable[str]) -> set[int]:
+    """Return the days that must then be rebuilt."""
+    days: set[int] = set()
+    for path in paths:
+        entry = update.catalog.sources.pop(path)
+        update.change.retired.update(entry.file_names())
+        days |= entry.days_among(update.catalog.days)
+    return days
+
+
+def sources_under(catalog: Catalog, name: str) -> list[str]:
+    if not URI.match(name) and name not in catalog.sources:
+        name = os.path.realpath(name)
+    if name == "/":  # As from "$UNSET/".
+        raise Failure("/ would be every source; is a shell variable unset?")
+    as_folder = name.rstrip("/") + "/"
+    found = [path for path in catalog.sources if path == name or path.startswith(as_folder)]
+    if found:
+        return found
+    known = sorted(catalog.sources) or ["none"]
+    if len(known) > 5:
+        known[5:] = ["…"]
+    raise Failure(f"{name} is no source of this warehouse, which has: {', '.join(known)}")
