@@ -267,7 +267,7 @@ FOR_THE_REST = (
 )
 
 
-class Tweet(NamedTuple):
+class StreamTweet(NamedTuple):
     time: int
     tags: Tags
 
@@ -303,7 +303,7 @@ class Stream:
         self._previous_time: int | None = None  # Of the tweets that may be a timeline's,
         self._steps_back = 0  # and how much more often their time has fallen than risen.
 
-    def __iter__(self) -> Iterator[Tweet]:
+    def __iter__(self) -> Iterator[StreamTweet]:
         with self._open() as file:
             for number, line in enumerate(file, 1):
                 yield from self._tweets_on(line, number)
@@ -319,7 +319,7 @@ class Stream:
             return self.path.open(encoding="utf-16", errors="replace", newline="\n")
         return self.path.open(encoding="utf-8", errors="surrogateescape", newline="\n")
 
-    def _tweets_on(self, line: str, number: int) -> Iterator[Tweet]:
+    def _tweets_on(self, line: str, number: int) -> Iterator[StreamTweet]:
         if self.tweets + self.notices + self.damaged == 0:
             start = line.strip(SPACE)
             if ARRAY_OR_INDENTED.match(start) or BINARY.match(start):
@@ -338,12 +338,12 @@ class Stream:
             except Damaged as damage:
                 self._count_damage(number, damage)
 
-    def _tweet_of(self, record: Any) -> Tweet:
+    def _tweet_of(self, record: Any) -> StreamTweet:
         if is_foreign(record):
             self._refuse("holds search results, or another API's or tool's records")
         if type(record) is not dict or type(record.get("created_at")) is not str:
             raise Damaged("no created_at")
-        tweet = Tweet(parse_time(record["created_at"]), hashtags(record))
+        tweet = StreamTweet(parse_time(record["created_at"]), hashtags(record))
         check_hashtag_limit(tweet.tags)
         if is_from_rest_api(record):
             self._watch_for_timeline(tweet.time)
@@ -398,7 +398,7 @@ UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 REPLACEABLE_LINE = re.compile(rb"[\w .]*\r?\n?")  # A number or a few words: no tweet, no table.
 
 
-def average_degrees(tweets: Iterable[Tweet], window: HashtagWindow) -> Iterator[str]:
+def average_degrees(tweets: Iterable[StreamTweet], window: HashtagWindow) -> Iterator[str]:
     """Yield a line for each tweet: the average degree once the window has taken it."""
     for tweet in tweets:
         window.add(tweet.time, tweet.tags)

@@ -17,18 +17,24 @@ from typing import NamedTuple
 
 from average_degree import Failure
 from tweet_tools.analysis.accounts import Tweet
-from tweet_tools.analysis.calendar import Length, Spacing, Zone, add_spacing, time_text
+from tweet_tools.analysis.calendar import (
+    Length,
+    WindowOptions,
+    Zone,
+    add_calendar_options,
+    time_text,
+)
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.pipeline import Batches, Selection, Study
+from tweet_tools.analysis.pipeline import Batches, Selection, TrendsRun
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import require, run, say
 from tweet_tools.cli.options import file_format
 from tweet_tools.cli.output import open_output, protect_tweets
-from tweet_tools.cli.run import finishing, open_session
+from tweet_tools.cli.run import finish_even_if_interrupted, open_session
 from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, write_graph
-from tweet_tools.plot.collect import Recording, advice, topic_curves, window_for
-from tweet_tools.plot.data import FULL_SIZE, Contents, Inches, Method, thin
+from tweet_tools.plot.collect import PlotCollector, advice, topic_curves, window_for
+from tweet_tools.plot.data import FULL_SIZE, Inches, PlotData, PlotSettings, thin
 from tweet_tools.plot.saved_table import is_series, read_series
 from tweet_tools.plot.shown_graph import graph_rows, shown_graph
 
@@ -48,14 +54,14 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   degree-plot table.csv table.png              from hashtag-trends or average-degree --every"""
 
 
-class Result(NamedTuple):
+class PlotOutput(NamedTuple):
     content: bytes  # Of OUT.
     remark: str
 
 
 def plot(args: argparse.Namespace) -> None:
-    spacing = Spacing.of(args)
-    filters = Filters.of(args, spacing.zone)
+    window_options = WindowOptions.of(args)
+    filters = Filters.of(args, window_options.zone)
     if file_format(args.out) not in XML_FORMATS:
         require("matplotlib", extra="plot")
     size = args.size or FULL_SIZE
@@ -64,7 +70,7 @@ def plot(args: argparse.Namespace) -> None:
     if len(args.source) == 1 and is_series(args.source[0]):
         plot_series(args, filters)
     else:
-        plot_tweets(args, Selection(filters), spacing)
+        plot_tweets(args, Selection(filters), window_options)
 
 
 def plot_series(args: argparse.Namespace, filters: Filters) -> None:
@@ -76,75 +82,87 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
     protect_tweets(args.out, inputs=[os.path.realpath(source)], own_header=OUTPUT_HEADER)
     series = read_series(source)
     zone = args.timezone or series.zone
-    result = drawn(args, Contents(thin(series.points), zone, series.window))
+    result = drawn(args, PlotData(thin(series.points), zone, series.window))
     with open_output(args.out) as out:
         out.write(result.content)
     if result.remark and not args.quiet:
         say(result.remark)
 
 
-def plot_tweets(args: argparse.Namespace, selection: Selection, spacing: Spacing) -> None:
+def plot_tweets(
+    args: argparse.Namespace, selection: Selection, window_options: WindowOptions
+) -> None:
     with open_session(args, selection.parser, own_header=OUTPUT_HEADER) as session:
-        study = Study(session.reader, selection, spacing)
+        study = TrendsRun(session.reader, selection, window_options)
         session.window = study.window
-        window = spacing.window_for(spacing.every) if spacing.every else spacing.window
+        window = (
+            window_options.window_for(window_options.every)
+            if window_options.every
+            else window_options.window
+        )
         if window:
             record(args, study, study.passing(), window)
             return
         held: list[list[Tweet]] = []
-        with finishing(study.reader, partial(choose_window_and_record, args, study, held)):
+        with finish_even_if_interrupted(
+            study.reader, partial(choose_window_and_record, args, study, held)
+        ):
             held.extend(study.passing())
 
 
 def choose_window_and_record(
-    args: argparse.Namespace, study: Study, batches: list[list[Tweet]]
+    args: argparse.Namespace, study: TrendsRun, batches: list[list[Tweet]]
 ) -> None:
-    window = window_for(batches, study.spacing, grain=study.reader.tally.grain)
+    window = window_for(batches, study.window_options, resolution=study.reader.tally.resolution)
     study.note([f"The window is {window}; choose another with --window."])
     record(args, study, batches, window)
 
 
-def record(args: argparse.Namespace, study: Study, batches: Batches, window: Length) -> None:
-    zone = study.spacing.zone
-    recording = Recording(study.window, window, study.spacing, read_at(args.at, zone))
-    seconds = recording.schedule.longest
-    with finishing(study.reader, partial(write_result, args, study, recording)):
-        recording.feed(study.selection.distinct(batches, seconds, keeps_spellings=True))
+def record(args: argparse.Namespace, study: TrendsRun, batches: Batches, window: Length) -> None:
+    zone = study.window_options.zone
+    collector = PlotCollector(study.window, window, study.window_options, read_at(args.at, zone))
+    seconds = collector.schedule.longest
+    with finish_even_if_interrupted(study.reader, partial(write_result, args, study, collector)):
+        collector.feed(study.selection.distinct(batches, seconds, keeps_spellings=True))
 
 
-def write_result(args: argparse.Namespace, study: Study, recording: Recording) -> None:
-    recording.finish()
-    method = Method(recording.schedule.window, study.spacing, study.selection.filters)
-    topics = Topics(recording.corpus.tweets)
+def write_result(args: argparse.Namespace, study: TrendsRun, collector: PlotCollector) -> None:
+    collector.finish()
+    method = PlotSettings(collector.schedule.window, study.window_options, study.selection.filters)
+    topics = Topics(collector.corpus.tweets)
     if file_format(args.out) in XML_FORMATS:
-        result = exported(file_format(args.out), recording, topics, method)
+        result = exported(file_format(args.out), collector, topics, method)
     else:
-        result = drawn(args, contents_of(recording, topics, method))
-    study.note(remarks_on(study, recording, topics, result))
+        result = drawn(args, contents_of(collector, topics, method))
+    study.note(remarks_on(study, collector, topics, result))
     with open_output(args.out, study.reader) as out:
         out.write(result.content)
 
 
-def remarks_on(study: Study, recording: Recording, topics: Topics, result: Result) -> Iterator[str]:
+def remarks_on(
+    study: TrendsRun, collector: PlotCollector, topics: Topics, result: PlotOutput
+) -> Iterator[str]:
     yield from study.selection.remarks()
     yield from topics.remarks()
-    yield from advice(recording)
+    yield from advice(collector)
     if result.remark:
         yield result.remark
 
 
-def exported(form: str, recording: Recording, topics: Topics, method: Method) -> Result:
-    shown = recording.shown()
+def exported(
+    form: str, collector: PlotCollector, topics: Topics, method: PlotSettings
+) -> PlotOutput:
+    shown = collector.shown()
     out = io.BytesIO()
     write_graph(out, form, graph_rows(shown, topics, method))
     remark = f"graph: {shown.why}, up to {method.zone.spell(shown.end)}" if shown else ""
-    return Result(out.getvalue(), remark)
+    return PlotOutput(out.getvalue(), remark)
 
 
-def contents_of(recording: Recording, topics: Topics, method: Method) -> Contents:
-    shown = recording.shown()
-    curves = topic_curves(topics, recording.corpus.tweets, thin(recording.points))
-    return Contents(
+def contents_of(collector: PlotCollector, topics: Topics, method: PlotSettings) -> PlotData:
+    shown = collector.shown()
+    curves = topic_curves(topics, collector.corpus.tweets, thin(collector.points))
+    return PlotData(
         curves.points,
         method.zone,
         method.window,
@@ -155,13 +173,13 @@ def contents_of(recording: Recording, topics: Topics, method: Method) -> Content
     )
 
 
-def drawn(args: argparse.Namespace, contents: Contents) -> Result:
+def drawn(args: argparse.Namespace, contents: PlotData) -> PlotOutput:
     from tweet_tools.plot.figure import save  # Here, because a graph file needs no matplotlib.
 
     out = io.BytesIO()
     form = file_format(args.out)
     remark = save(contents, out, form=form, title=args.title, size=args.size, dpi=args.dpi)
-    return Result(out.getvalue(), remark)
+    return PlotOutput(out.getvalue(), remark)
 
 
 def at_option(text: str) -> str:
@@ -189,7 +207,7 @@ def main() -> int:
     add = parser.add_argument
     path = options.path_ending_in("png", "svg", "pdf", *XML_FORMATS)
     add("out", metavar="OUT", type=path, help="a .png, .svg or .pdf; or a .gexf or .graphml")
-    add_spacing(
+    add_calendar_options(
         parser,
         every="the step between windows (default: their length)",
         window="how long an edge lives (default: chosen from the span of the tweets)",

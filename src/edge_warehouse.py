@@ -43,7 +43,7 @@ def rollup(args: argparse.Namespace) -> None:
     """Count the pairs in tweet files, folders or archives."""
     from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
     from tweet_tools.warehouse import cleaned_texts
-    from tweet_tools.warehouse.rollup import Finder, add_sources
+    from tweet_tools.warehouse.rollup import SourceFinder, add_sources
 
     folder = open_warehouse(args)
     cleaned = Path(args.cleaned).resolve() if args.cleaned else None
@@ -57,7 +57,7 @@ def rollup(args: argparse.Namespace) -> None:
             way = "with" if catalog.ignore_case else "without"
             raise Failure(f"{args.store} was made {way} --ignore-case; run {way} it, or start anew")
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
-            finder = Finder(update, options.with_field_options(Parser(), args), cleaned)
+            finder = SourceFinder(update, options.with_field_options(Parser(), args), cleaned)
             with finder.locks:
                 summary = add_sources(finder, args.sources)
     subcommands.conclude(summary, finder.unread, quiet=args.quiet)

@@ -15,16 +15,16 @@ from typing import TYPE_CHECKING, Any
 
 from average_degree import Json, not_empty
 from tweet_tools.analysis.accounts import NAMING_PARSER, Tweet
-from tweet_tools.analysis.calendar import Spacing, add_spacing
+from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.pipeline import Corpus, Selection, Study
+from tweet_tools.analysis.pipeline import Corpus, Selection, TrendsRun
 from tweet_tools.analysis.python_api import (
     TEXT_PARSER,
     Sources,
     record_of,
     records_of,
-    study_of,
+    run_from_keywords,
     with_warnings,
 )
 from tweet_tools.analysis.tables import COLUMNS_BY, OWN_HEADERS, columns_of, rows_by
@@ -32,7 +32,7 @@ from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run
 from tweet_tools.cli.output import write_texts
-from tweet_tools.cli.run import finishing, open_session, writes_to_terminal
+from tweet_tools.cli.run import finish_even_if_interrupted, open_session, writes_to_terminal
 from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
 HEADER_PATTERN = "|".join(",".join(columns) + r"\r?\n" for columns in OWN_HEADERS).encode()
 
 
-# From Python. The keywords are the options, as in `no_retweets=True`; `study_of` has them all.
+# From Python. The keywords are the options, as in `no_retweets=True`; see `run_from_keywords`.
 
 
 @dataclass
@@ -71,7 +71,7 @@ def windows(
     **keywords: Any,
 ) -> Iterator[Window]:
     """Yield a `Window` for each row of the table by window."""
-    study = study_of(sources, None, every, window, **keywords)
+    study = run_from_keywords(sources, None, every, window, **keywords)
     found = (
         Window(trends.tick, record_of(TableRow._fields, trends.row()), trends.now.tweets.copy())
         for trends in study.trends()
@@ -89,8 +89,8 @@ def table(
     """Yield the command's rows as dicts: by window, or by "hashtag", "topic" or "ring"."""
     if by is None:
         return (each.row for each in windows(sources, every, window, **keywords))
-    study = study_of(sources, NAMING_PARSER, every, window, **keywords)
-    columns = columns_of(by, study.spacing)
+    study = run_from_keywords(sources, NAMING_PARSER, every, window, **keywords)
+    columns = columns_of(by, study.window_options)
 
     def rows() -> Iterator[Json]:
         corpus = Corpus()
@@ -103,46 +103,48 @@ def table(
 
 def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
     """Yield a dict for each tweet that passes the filters, once."""
-    study = study_of(sources, TEXT_PARSER, None, None, **keywords)
-    return with_warnings(study, records_of(study.all_tweets(), study.spacing.zone))
+    study = run_from_keywords(sources, TEXT_PARSER, None, None, **keywords)
+    return with_warnings(study, records_of(study.all_tweets(), study.window_options.zone))
 
 
 # The command.
 
 
 def write_table(args: argparse.Namespace) -> None:
-    spacing = Spacing.of(args)
-    columns = columns_of(args.by, spacing)
-    selection = Selection(Filters.of(args, spacing.zone))
+    window_options = WindowOptions.of(args)
+    columns = columns_of(args.by, window_options)
+    selection = Selection(Filters.of(args, window_options.zone))
     parser = NAMING_PARSER if args.by else selection.parser
     with open_session(args, parser, own_header=HEADER_PATTERN) as session:
-        study = Study(session.reader, selection, spacing)
+        study = TrendsRun(session.reader, selection, window_options)
         session.window = study.window
         if args.by:
             corpus = Corpus()
-            with finishing(study.reader, partial(write_rows_by, args, columns, corpus, study)):
+            with finish_even_if_interrupted(
+                study.reader, partial(write_rows_by, args, columns, corpus, study)
+            ):
                 corpus.add_all(study.all_tweets())
         else:
             write_windows(args, study)
 
 
-def write_windows(args: argparse.Namespace, study: Study) -> None:
+def write_windows(args: argparse.Namespace, study: TrendsRun) -> None:
     rows = (trends.row() for trends in study.trends())
     if writes_to_terminal(args):
-        lines = aligned_windows(rows, study.spacing.zone, live=study.reader.live)
+        lines = aligned_windows(rows, study.window_options.zone, live=study.reader.live)
     else:
         lines = csv_lines(TableRow._fields, rows)
     write_lines(args.out, lines, study)
 
 
 def write_rows_by(
-    args: argparse.Namespace, columns: Sequence[str], corpus: Corpus, study: Study
+    args: argparse.Namespace, columns: Sequence[str], corpus: Corpus, study: TrendsRun
 ) -> None:
     lines_of = aligned_lines if writes_to_terminal(args) else csv_lines
     write_lines(args.out, lines_of(columns, rows_by(args.by, corpus, study)), study)
 
 
-def write_lines(out: str, lines: Iterable[str], study: Study) -> None:
+def write_lines(out: str, lines: Iterable[str], study: TrendsRun) -> None:
     try:
         write_texts(out, lines, study.reader)
     finally:  # A live run ends with Ctrl-C, and still gets its summary.
@@ -163,7 +165,7 @@ def main() -> int:
         help="write CSV there",
     )
     add("--by", choices=list(COLUMNS_BY), action=options.Once, help="a row for each of these")
-    add_spacing(
+    add_calendar_options(
         parser,
         every="a row every D (default: a screenful; with --by, the whole input)",
         window="what a row covers (default: the step, or 60s if that is longer)",

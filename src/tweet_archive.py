@@ -13,7 +13,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from average_degree import Failure, not_empty
-from tweet_reader.errors import naming
+from tweet_reader.errors import errors_naming
 from tweet_reader.lines import line_chunks, to_text
 from tweet_reader.packaging import detect_packaging, read_blocks
 from tweet_reader.system import progress_bar
@@ -64,7 +64,7 @@ def read_ids(path: str) -> Iterator[int]:
 
 
 def numbered_lines(path: str) -> Iterator[tuple[int, bytes]]:
-    with open(0 if path == "-" else path, "rb", closefd=path != "-") as file, naming(path):
+    with open(0 if path == "-" else path, "rb", closefd=path != "-") as file, errors_naming(path):
         _, blocks = detect_packaging(read_blocks(file), path)
         for chunk in line_chunks(blocks, path):
             if chunk.loss:
@@ -90,19 +90,19 @@ def add(args: argparse.Namespace) -> None:
     """Add files of tweets, pickles, folders of them, or other archives."""
     require("duckdb", "pyarrow", extra="store")
     from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
-    from tweet_tools.archive.add import Addition, Offer
+    from tweet_tools.archive.add import AddRun, SourceFile
     from tweet_tools.store.sources import find_files
 
     folder = schema.open_archive(args.store)
     files, unread = find_files(args.sources, folder.root)
     parser = options.with_field_options(Parser(), args)
-    offers = [Offer.of(path, args.topic, parser) for path in dict.fromkeys(files)]
+    sources = [SourceFile.of(path, args.topic, parser) for path in dict.fromkeys(files)]
     if args.repair:
         folder.load_index()  # It must be there already.
     with folder.writing({"shelves": {}}) as change:
-        addition = Addition(
+        addition = AddRun(
             change=change,
-            offers=offers,
+            sources=sources,
             parser=parser,
             memory=args.memory,
             quiet=args.quiet,
@@ -125,7 +125,7 @@ def forget(args: argparse.Namespace) -> None:
     ids = list(args.id)
     for path in args.ids:
         ids += read_ids(path)
-    request = forget.Request(topics=args.topic, users=args.user, ids=ids)
+    request = forget.ForgetRequest(topics=args.topic, users=args.user, ids=ids)
     removal = forget.forget(
         args.store, request, dry_run=args.dry_run, memory=args.memory, quiet=args.quiet
     )

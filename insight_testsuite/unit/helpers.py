@@ -11,7 +11,7 @@ from unittest import mock
 
 from average_degree import Reader
 from tweet_reader.json_values import quick_decoder
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 
 PROJECT = Path(__file__).resolve().parents[2]
 SRC = PROJECT / "src"
@@ -183,7 +183,7 @@ def without_extras(*args, **how):
 
 def forget_decoders():
     quick_decoder.cache_clear()
-    library.cache_clear()
+    optional_library.cache_clear()
 
 
 def live(*args, **how):

@@ -21,7 +21,7 @@ from average_degree import (
     listed_hashtags,
 )
 from tweet_reader.hashtags import find_hashtags, from_html
-from tweet_reader.json_values import dig, is_array_of_objects, objects, within
+from tweet_reader.json_values import dotted_keys, is_array_of_objects, object_at, objects_in_lists
 from tweet_reader.times import format_time
 
 DATED_NOTICES = {"action", "event", "screen_name", "username"}  # These have a `created_at` too.
@@ -34,7 +34,7 @@ UNUSUAL_KEYS = {*DATED_NOTICES, *REFERENCES}  # A tweet with none of these needs
 CONTENT_KEY = re.compile(r"(?i).*(text|content|tags)$|(body|tweets?|retweeted_status)$")
 NO_TWEETS_TEXT = re.compile(r"(?i)descr|bio|about|note|summary|name|location|payload|message$")
 HASHTAG = re.compile(r"(?<!\S)#[^\W\d]")
-HASHTAG_KEYS = within("entities.hashtags", "text", "tag")
+HASHTAG_KEYS = dotted_keys("entities.hashtags", "text", "tag")
 LONG_FORMS = "extended_tweet note_tweet note_post"
 TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
 WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
@@ -53,18 +53,18 @@ Item = Json | Notice | Damaged
 def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
     """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be. Bare
     tweets nearly always have entities, so their texts are left out unless `schema` has them."""
-    of_any_tweet = [*HASHTAG_KEYS, *within(LONG_FORMS, *HASHTAG_KEYS), *schema]
+    of_any_tweet = [*HASHTAG_KEYS, *dotted_keys(LONG_FORMS, *HASHTAG_KEYS), *schema]
     with_text = [*of_any_tweet, *WITHOUT_ENTITIES]
-    included = within("includes.tweets includes.posts", "id", *with_text)
-    return (*record_keys(of_any_tweet), *within("data", *record_keys(with_text)), *included)
+    included = dotted_keys("includes.tweets includes.posts", "id", *with_text)
+    return (*record_keys(of_any_tweet), *dotted_keys("data", *record_keys(with_text)), *included)
 
 
 def record_keys(of_any_tweet: list[str]) -> list[str]:
     return [
         "created_at",
         *of_any_tweet,
-        *within(" ".join(REFERENCES), "type", "id", *of_any_tweet),
-        *within("retweeted_status", *of_any_tweet),
+        *dotted_keys(" ".join(REFERENCES), "type", "id", *of_any_tweet),
+        *dotted_keys("retweeted_status", *of_any_tweet),
         *sorted(DATED_NOTICES),
         "limit.track",
         "delete.status",
@@ -81,7 +81,7 @@ def holds_only_tweets(value: Any) -> bool:
 
 
 def is_limit_or_deletion(value: Any) -> bool:
-    return bool(dig(value, "limit") or dig(value, "delete"))
+    return bool(object_at(value, "limit") or object_at(value, "delete"))
 
 
 def unwrap(record: Any, originals: Json | None = None) -> Iterator[Item]:
@@ -106,7 +106,7 @@ def unwrap(record: Any, originals: Json | None = None) -> Iterator[Item]:
 
 def dated_item(record: Json, originals: Json) -> Item:
     if not UNUSUAL_KEYS.isdisjoint(record):
-        for link in objects(record, *REFERENCES):
+        for link in objects_in_lists(record, *REFERENCES):
             if link.get("type") == "retweeted" and not record.get("retweeted_status"):
                 record["retweeted_status"] = originals.get(str(link.get("id")), link)
         if not DATED_NOTICES.isdisjoint(record) and is_notice(record, DATED_NOTICES):
@@ -118,8 +118,10 @@ def dated_item(record: Json, originals: Json) -> Item:
 
 def page_items(page: Json) -> Iterator[Item]:
     """Yield the contents of a v2 page or stream event. Each tweet gets the page's `includes`."""
-    includes = dig(page, "includes")
-    originals = {str(tweet.get("id")): tweet for tweet in objects(includes, "tweets", "posts")}
+    includes = object_at(page, "includes")
+    originals = {
+        str(tweet.get("id")): tweet for tweet in objects_in_lists(includes, "tweets", "posts")
+    }
     data = page["data"]
     items = data if data and type(data) is list else [data]
     for item in items:
@@ -131,7 +133,7 @@ def page_items(page: Json) -> Iterator[Item]:
 def undated_item(record: Json) -> Item:
     if len(record) == 1 and is_limit_or_deletion(record):  # A stream has many, so be quick.
         return Notice()
-    event = dig(record, "commit") or dig(record, "payload")
+    event = object_at(record, "commit") or object_at(record, "payload")
     if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
         return jetstream_tweet(record, event)
     if record.get("event") == "update" and type(record.get("payload")) is str:
@@ -157,7 +159,11 @@ def is_notice(record: Json, marks: Set[str]) -> bool:
         return False
     if not is_problem and has_hashtags_under_any_name(record):
         return False
-    parts = [dig(record, "entities"), dig(record, "payload"), *objects(record, *keys)]
+    parts = [
+        object_at(record, "entities"),
+        object_at(record, "payload"),
+        *objects_in_lists(record, *keys),
+    ]
     return not any(map(has_content, parts))
 
 
@@ -191,7 +197,7 @@ def full_text(tweet: Json) -> str:
 
 def jetstream_tweet(frame: Json, event: Json) -> Json:
     """Take a new post at the server's time: its `createdAt` is only its author's claim."""
-    tweet = bluesky_post(dig(event, "record"))
+    tweet = bluesky_post(object_at(event, "record"))
     microseconds = frame.get("time_us")
     if isinstance(microseconds, int | float) and 0 <= microseconds < END_OF_TIME * 10**6:
         tweet["created_at"] = format_time(int(microseconds) // 10**6)
@@ -207,8 +213,8 @@ def jetstream_tweet(frame: Json, event: Json) -> Json:
 def bluesky_post(post: Json) -> Json:
     """Return a post's text, hashtags and languages under a tweet's names."""
     tags = []
-    for facet in objects(post, "facets"):
-        tags += [feature.get("tag") for feature in objects(facet, "features")]
+    for facet in objects_in_lists(post, "facets"):
+        tags += [feature.get("tag") for feature in objects_in_lists(facet, "features")]
     if type(post.get("tags")) is list:
         tags += post["tags"]
     return {"text": post.get("text"), "entities": {"hashtags": tags}, "lang": post.get("langs")}
@@ -220,14 +226,14 @@ def mastodon_tweet(payload: str) -> Json | Damaged:
         (status,) = json_values(payload)
     except ValueError:
         return Damaged("its payload is not JSON, or cut off")
-    tweet = mastodon_post(dig(status))
-    if dig(status, "reblog"):
+    tweet = mastodon_post(object_at(status))
+    if object_at(status, "reblog"):
         tweet["retweeted_status"] = mastodon_post(status["reblog"])
     return tweet
 
 
 def mastodon_post(status: Json) -> Json:
-    account = dig(status, "account")
+    account = object_at(status, "account")
     post = {
         "created_at": str(status.get("created_at")),
         "id": status.get("id"),
@@ -236,7 +242,9 @@ def mastodon_post(status: Json) -> Json:
         "lang": status.get("language"),
     }
     if "tags" in status:
-        post["entities"] = {"hashtags": [tag.get("name") for tag in objects(status, "tags")]}
+        post["entities"] = {
+            "hashtags": [tag.get("name") for tag in objects_in_lists(status, "tags")]
+        }
     return post
 
 
@@ -245,7 +253,7 @@ def mastodon_post(status: Json) -> Json:
 
 def add_written_entities(tweet: Json) -> None:
     """Give a tweet and its original the hashtags of their texts, unless either lists its own."""
-    original = dig(tweet, "retweeted_status")
+    original = object_at(tweet, "retweeted_status")
     if original and listed_hashtags(original) is not None:
         return
     if listed_hashtags(tweet) is not None:

@@ -36,7 +36,7 @@ class Remark(NamedTuple):
 
     text: str
     below_window: int | None = None  # Then it matters only to a window of fewer seconds.
-    is_on_fields: bool = False  # Whether it says how a table's fields were read.
+    is_about_fields: bool = False  # Whether it says how a table's fields were read.
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Batch:
     sheet: str = ""  # Of a workbook that has several. Each counts as a file.
     file_start: bytes = b""
     is_collection: bool = False  # Then the file is no stream, and must be sorted.
-    seems_other: str = ""  # Why it is passed over, unless it has tweets: as FILE: cause.
+    why_not_tweets: str = ""  # Why it is passed over, unless it has tweets: as FILE: cause.
     size: int = 0  # Bytes on disk that are done with, for the progress bar.
     span_lines: int = 0  # In a span's last batch: how many lines the span had.
     resume_at: int | None = None  # There too: the byte at which the next span must start instead.

@@ -48,10 +48,10 @@ def without_blanks(cells: list[Any]) -> list[Any]:
     return list(map(filled.get, cells))
 
 
-def structure(cell: str) -> Any:
+def parse_literal(cell: str) -> Any:
     """Read a cell of JSON or of Python's spelling.
 
-    >>> structure("[{'text': u'a', 'at': print(1)}]")
+    >>> parse_literal("[{'text': u'a', 'at': print(1)}]")
     [{'text': 'a', 'at': None}]
     """
     with suppress(ValueError, RecursionError):
@@ -82,14 +82,14 @@ def literal(node: ast.AST) -> Any:
 def as_object(cell: Any) -> Json | None:
     if type(cell) is str and cell.startswith("{"):
         with suppress(BadCell):
-            cell = structure(cell)
+            cell = parse_literal(cell)
     return cell if type(cell) is dict else None
 
 
 def as_list(cell: Any) -> list[Any]:
     if type(cell) is str and cell.startswith("["):
         with suppress(BadCell):
-            cell = structure(cell)
+            cell = parse_literal(cell)
     return cell if type(cell) is list else []
 
 
@@ -103,7 +103,7 @@ def unboxed(cell: Any) -> Any:
     return cell
 
 
-def spelt_column(cells: list[Any]) -> list[str]:
+def as_texts(cells: list[Any]) -> list[str]:
     if are_all_text(cells):
         return cells
     return ["" if cell is None else str(cell) for cell in map(unboxed, cells)]
@@ -158,7 +158,7 @@ def as_text(cell: Any) -> str | None:
 
 def text_within(cell: str) -> str | None:
     try:
-        content = structure(cell)
+        content = parse_literal(cell)
     except BadCell:
         return cell
     if content and type(content) is dict:

@@ -13,7 +13,7 @@ from operator import methodcaller
 from typing import Any, NamedTuple
 
 from tweet_reader.errors import Refusal
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 
 STEP = 1 << 20  # The most bytes that go into a decompressor at a time, or come out.
 FIRST_STEPS = (8 << 10, 64 << 10)  # A fault spoils its whole step, which in a small file is all.
@@ -21,7 +21,7 @@ LONGEST_START = 10  # Bytes.
 LARGEST_WINDOW = 31  # Zstandard's, as a power of two. Large dumps are made with --long=31.
 
 
-class Loss(NamedTuple):
+class LostData(NamedTuple):
     """Stands between blocks of text where some could not be unpacked."""
 
     skipped: int  # Compressed bytes.
@@ -30,7 +30,7 @@ class Loss(NamedTuple):
         return f"compressed data ends early or is corrupt; {self.skipped} bytes were skipped"
 
 
-Block = bytes | Loss
+Block = bytes | LostData
 
 
 class Compression(NamedTuple):
@@ -41,7 +41,7 @@ class Compression(NamedTuple):
     has_skippable_frames: bool = False
 
     def new_decompressor(self) -> Any:
-        module = library(*self.modules)
+        module = optional_library(*self.modules)
         if not module:
             cure = f"run: python -m pip install {self.modules[-1]}"
             raise Refusal(f"its compression needs a package; {cure}")
@@ -146,9 +146,9 @@ class Unpacker:
         self.is_skippable = is_skippable
         self.skipped = 0
 
-    def end_member(self) -> Iterator[Loss]:
+    def end_member(self) -> Iterator[LostData]:
         if self.member is not None or self.skipped:
-            yield Loss(self.skipped)
+            yield LostData(self.skipped)
 
     def take(self, piece: bytes) -> Iterator[bytes]:
         while piece:

@@ -27,7 +27,7 @@ class NotTweets(Refusal):
 
 
 @contextmanager
-def naming(name: str) -> Iterator[None]:
+def errors_naming(name: str) -> Iterator[None]:
     """Turn a refusal within the block into a failure that names the file."""
     try:
         yield

@@ -64,5 +64,5 @@ def agrees(id_time: int, time: int) -> bool:
     return offset_from(id_time, time) is not None
 
 
-def agreeing(id_time: int, found: Readings) -> Readings:
+def agreeing_readings(id_time: int, found: Readings) -> Readings:
     return {order: time for order, time in found.items() if agrees(id_time, time)}

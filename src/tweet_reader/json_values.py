@@ -14,7 +14,7 @@ from typing import Any, TypedDict
 
 from average_degree import JSON_DECODER, SPACE, Damaged, Failure, Json, after_spaces, json_values
 from tweet_reader.lines import Chunk, to_text
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 
 # A line's number, and a value on it or else its `Damaged`. There is one for every tweet, and a
 # bare tuple is the quickest to make.
@@ -49,7 +49,7 @@ def plain_decoder(keys: Keys) -> Decode:
 
 @cache
 def quick_decoder(keys: Keys) -> Decode:
-    msgspec_json = library("msgspec.json")
+    msgspec_json = optional_library("msgspec.json")
     if not msgspec_json:
         return plain_decoder(keys)
     decoder: Decode = msgspec_json.Decoder(Any if keys is None else type_of(keys)).decode
@@ -154,10 +154,10 @@ class Document:
 # Looking inside JSON that may have a value of any type under any key.
 
 
-def dig(value: Any, *keys: str) -> Json:
+def object_at(value: Any, *keys: str) -> Json:
     """Return the object at the end of some keys, or an empty one.
 
-    >>> dig({"a": {"b": {"c": 1}}}, "a", "b"), dig({"a": 5}, "a", "b")
+    >>> object_at({"a": {"b": {"c": 1}}}, "a", "b"), object_at({"a": 5}, "a", "b")
     ({'c': 1}, {})
     """
     for key in keys:
@@ -167,7 +167,7 @@ def dig(value: Any, *keys: str) -> Json:
     return value if type(value) is dict else {}
 
 
-def objects(record: Json, *keys: str) -> list[Json]:
+def objects_in_lists(record: Json, *keys: str) -> list[Json]:
     """Return the objects in the lists under some keys."""
     found = []
     for key in keys:
@@ -181,10 +181,10 @@ def is_array_of_objects(value: Any) -> bool:
     return type(value) is list and len(value) > 0 and type(value[0]) is dict
 
 
-def within(places: str, *keys: str) -> list[str]:
+def dotted_keys(places: str, *keys: str) -> list[str]:
     """Return dotted keys.
 
-    >>> within("user author", "id")
+    >>> dotted_keys("user author", "id")
     ['user.id', 'author.id']
     """
     return [f"{place}.{key}" for place in places.split() for key in keys]

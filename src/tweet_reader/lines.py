@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.compression import Block, Loss
+from tweet_reader.compression import Block, LostData
 
 MAX_RECORD = 256 << 20
 TOO_LONG = "one record is over the limit of 256 MB; write a tweet per line, as jq -c '.[]' does"
@@ -25,7 +25,7 @@ class Chunk:
     lines: list[bytes]
     first_number: int = 1  # Of the first line, within the stream or the span.
     is_document: bool = False  # Then its one "line" is a whole file.
-    loss: Loss | None = None  # What spoilt the line after these.
+    loss: LostData | None = None  # What spoilt the line after these.
     decoded: list[Any] | None = None  # Its JSON values, if examining has decoded them all.
 
     @property
@@ -55,7 +55,7 @@ def line_chunks(blocks: Iterable[Block], name: str) -> Iterator[Chunk]:
     unfinished = bytearray()
     number = 1
     for block in blocks:
-        if isinstance(block, Loss):
+        if isinstance(block, LostData):
             yield Chunk([], number, loss=block)
             unfinished.clear()
             number += 1
@@ -79,7 +79,7 @@ def document_chunks(blocks: Iterable[Block], name: str) -> Iterator[Chunk]:
     """Yield all of a text as one chunk."""
     text = bytearray()
     for block in blocks:
-        if isinstance(block, Loss):
+        if isinstance(block, LostData):
             line = text.count(b"\n") + 1
             raise Failure(f"{name}:{line}: the JSON breaks off: {block}; fetch the file again")
         text += block

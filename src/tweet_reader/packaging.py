@@ -14,10 +14,10 @@ from threading import Thread
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from tweet_reader import system
-from tweet_reader.compression import Block, Compression, Loss, compression_of, unpack
+from tweet_reader.compression import Block, Compression, LostData, compression_of, unpack
 from tweet_reader.file_kinds import refuse_other_kinds
 from tweet_reader.lines import Chunk, document_chunks, line_chunks
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 from tweet_reader.zips import zip_around
 
 BLOCK = 1 << 20  # Bytes in one read from a stream.
@@ -94,7 +94,7 @@ def peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
     """Return enough of a stream's start to tell what it is, and all its blocks."""
     head = b""
     for block in blocks:
-        if isinstance(block, Loss):
+        if isinstance(block, LostData):
             return head, chain([head, block], blocks)
         head += block
         if compression_of(head) or not UNDECIDED.fullmatch(head):
@@ -110,14 +110,14 @@ def wide_encoding_of(head: bytes) -> str | None:
 def to_utf8(blocks: Iterator[Block], encoding: str) -> Iterator[Block]:
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
     for block in blocks:
-        yield block if isinstance(block, Loss) else decoder.decode(block).encode()
+        yield block if isinstance(block, LostData) else decoder.decode(block).encode()
     yield decoder.decode(b"", final=True).encode()
 
 
 def widen_pipe(stream: BinaryIO) -> None:
     """Let a pipe hold a whole block, where the stream is one and the system allows it."""
     with suppress(Exception):
-        fcntl = library("fcntl")
+        fcntl = optional_library("fcntl")
         fcntl.fcntl(stream, fcntl.F_SETPIPE_SZ, BLOCK)
 
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from average_degree import Failure
 from tweet_reader import system
 from tweet_reader.batch import Batch, Parser
-from tweet_reader.detect import Description, examine_file, parse_stream, read_file, read_span
-from tweet_reader.errors import OtherFile, naming
+from tweet_reader.detect import FileDescription, examine_file, parse_stream, read_file, read_span
+from tweet_reader.errors import OtherFile, errors_naming
 from tweet_reader.lines import Span
 from tweet_reader.packaging import is_plain_lines
 from tweet_reader.zips import open_file
@@ -33,7 +33,7 @@ class Part(NamedTuple):
     """One piece of work: a whole file, or a span of one."""
 
     path: str
-    description: Description | None = None  # Without it, the file is examined as it is read.
+    description: FileDescription | None = None  # Without it, the file is examined as it is read.
     span: Span | None = None
     may_be_live: bool = False  # Whether somebody may be waiting for each of a pipe's tweets.
 
@@ -73,7 +73,7 @@ def make_plan(
     return Plan([part for path in paths for part in parts[path]], order, next_starts)
 
 
-def try_to_examine(path: str, parser: Parser) -> Description | None:
+def try_to_examine(path: str, parser: Parser) -> FileDescription | None:
     try:
         return examine_file(path, parser)
     except Failure:
@@ -106,14 +106,14 @@ def read_part(part: Part, parser: Parser) -> Iterator[Batch]:
         elif part.path == "-":
             yield from parse_stream(parser, unbuffered_stdin(), "-", may_be_live=part.may_be_live)
         else:
-            with naming(part.path), open_file(part.path, buffering=0) as file:
+            with errors_naming(part.path), open_file(part.path, buffering=0) as file:
                 yield from parse_stream(parser, file, part.path, may_be_live=part.may_be_live)
     except OtherFile as other:
-        yield Batch(seems_other=str(other))
+        yield Batch(why_not_tweets=str(other))
 
 
 @contextmanager
-def reading(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBatches]:
+def read_parts(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBatches]:
     """Give each batch with its file's path. Workers start at once, while the caller gets ready."""
     if jobs == 1:
         yield ((part.path, batch) for part in parts for batch in read_part(part, parser))
@@ -131,7 +131,7 @@ def reading(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBa
             pipes.append(our_end)
             worker.start()
             their_end.close()
-        yield received(parts, pipes, parser)
+        yield receive_batches(parts, pipes, parser)
     finally:
         for worker in workers:
             if worker.is_alive():
@@ -157,7 +157,7 @@ def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
         yield [first, *islice(pickled, AT_ONCE - 1)]
 
 
-def received(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
+def receive_batches(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
     """The parts were dealt out in turn, so the workers are asked in turn."""
     import pickle
 
@@ -176,7 +176,7 @@ def received(parts: list[Part], pipes: list[Connection], parser: Parser) -> Path
 
 def discard(pipe: Connection) -> None:
     """Pass over a worker's next part, with any error that ended it."""
-    while not isinstance(next_message(pipe), system.End):
+    while not isinstance(next_message(pipe), system.EndOfItems):
         pass
 
 

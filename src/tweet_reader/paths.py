@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from average_degree import Failure
 from tweet_reader import zips
-from tweet_reader.errors import Refusal, naming
+from tweet_reader.errors import Refusal, errors_naming
 from tweet_reader.personal_archive import without_viewers
 from tweet_reader.store_files import INDEX, archive_around, is_archive_index, is_archives_start
 
@@ -79,7 +79,7 @@ def walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
 def with_zips_as_folders(paths: list[str]) -> list[str]:
     files = []
     for path in paths:
-        with naming(path):
+        with errors_naming(path):
             members = zips.members_of(path) if os.path.isfile(path) else None
             if members and any(map(is_zipped_index, members)):
                 raise Refusal("it holds a tweet archive; unpack it")

@@ -12,7 +12,7 @@ from typing import Any
 from average_degree import Damaged, Json, parse_time
 from tweet_reader import zips
 from tweet_reader.hashtags import find_hashtags
-from tweet_reader.json_values import Numbered, dig
+from tweet_reader.json_values import Numbered, object_at
 from tweet_reader.lines import MAX_RECORD
 
 # By the file that marks an archive: what lies beside it, and is not read.
@@ -35,12 +35,12 @@ def without_viewers(paths: list[str]) -> list[str]:
     return paths
 
 
-def completed(values: Iterable[Numbered], path: str) -> Iterator[Numbered]:
+def with_owner_and_notes(values: Iterable[Numbered], path: str) -> Iterator[Numbered]:
     """Give the tweets of one part what other parts tell: their author, and long posts' texts."""
     owner = owner_of(path)
     notes = notes_beside(path)
     for number, value in values:
-        tweet = dig(value, "tweet") or dig(value)
+        tweet = object_at(value, "tweet") or object_at(value)
         if owner and "full_text" in tweet:
             tweet.setdefault("user", owner)
         if notes and type(tweet.get("full_text")) is str and "…" in tweet["full_text"]:
@@ -64,7 +64,7 @@ def part_beside(path: str, name: str) -> list[Any]:
 def owner_of(path: str) -> Json | None:
     """Return the author of all the tweets in a part, as v1.1's `user`."""
     for record in part_beside(path, "account.js"):
-        account = dig(record, "account")
+        account = object_at(record, "account")
         return {
             "id_str": account.get("accountId"),
             "screen_name": account.get("username"),
@@ -78,9 +78,9 @@ def notes_beside(path: str) -> dict[int, str]:
     """Return the whole texts of long posts. They have no tweet's id, so go by their seconds."""
     notes = {}
     for record in part_beside(path, "note-tweet.js"):
-        note = dig(record, "noteTweet")
+        note = object_at(record, "noteTweet")
         with suppress(Damaged):
-            notes[parse_time(str(note.get("createdAt")))] = str(dig(note, "core").get("text"))
+            notes[parse_time(str(note.get("createdAt")))] = str(object_at(note, "core").get("text"))
     return notes
 
 

@@ -68,9 +68,9 @@ class Reader:
             order = "time"  # A pipe cannot show in advance where it belongs.
         may_be_live = self.may_be_live and order != "time"
         planned = parallel.make_plan(sizes, self.parser, order, jobs, may_be_live=may_be_live)
-        batches = self._cleanup.enter_context(parallel.reading(planned.parts, self.parser, jobs))
+        batches = self._cleanup.enter_context(parallel.read_parts(planned.parts, self.parser, jobs))
         self._batches = self._counted(batches, total)
-        self._rows = filter(None, arrange(self._batches, planned, self.tally))
+        self._rows = filter(None, put_in_order(self._batches, planned, self.tally))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -144,8 +144,8 @@ class Reader:
                 overlap.end_file()
                 if not file.tweets:
                     empty.append(name)
-                if file.seems_other:
-                    others.append(file.seems_other)
+                if file.why_not_tweets:
+                    others.append(file.why_not_tweets)
         require_tweets(self.tally, others)
         empty += silent
         if empty and has_several:
@@ -172,7 +172,7 @@ class FileCount:
         self.bad_rows = 0
         self.first_fault = ""
         self.start = b""
-        self.seems_other = ""  # While it does, its lines are no damage, and wait in `held`.
+        self.why_not_tweets = ""  # While it does, its lines are no damage, and wait in `held`.
         self.held = Tally()
         self.lines_before = 0  # Those of the spans that are done.
 
@@ -180,9 +180,9 @@ class FileCount:
         """Count a batch. Under --strict, also drop its rows from the first damage on."""
         self.tweets += batch.tweets + batch.rejected
         if self.tweets:
-            self.seems_other = ""
-        elif batch.seems_other:
-            self.seems_other = batch.seems_other
+            self.why_not_tweets = ""
+        elif batch.why_not_tweets:
+            self.why_not_tweets = batch.why_not_tweets
         self.start = self.start or batch.file_start
         if self.strict and self.first_fault:
             batch.rows.clear()
@@ -194,7 +194,7 @@ class FileCount:
         self.bad_rows += batch.bad_rows
         self.lines_before += batch.span_lines
         self.held.add(found)
-        if not self.seems_other:
+        if not self.why_not_tweets:
             self.total.add(self.held)
             self.held = Tally()
 
@@ -212,7 +212,7 @@ class FileCount:
         )
 
     def stop_if_strict(self) -> None:
-        if self.strict and self.first_fault and not self.seems_other:
+        if self.strict and self.first_fault and not self.why_not_tweets:
             raise Failure(f"{self.first_fault}; without --strict it is passed over")
 
     def finish(self) -> None:
@@ -220,7 +220,7 @@ class FileCount:
         if self.bad_rows > self.tweets:
             share = f"{self.bad_rows} of {self.bad_rows + self.tweets}"
             raise NoTweets(f"most rows are damaged ({share}); the first is {self.first_fault}")
-        if self.first_fault and not self.tweets and not self.seems_other:
+        if self.first_fault and not self.tweets and not self.why_not_tweets:
             cure = f"{describe_start(self.start)}; {CURE}" if self.start else "fetch it again"
             raise NoTweets(f"no tweets ({self.first_fault}); {cure}")
 
@@ -241,10 +241,12 @@ def require_tweets(total: Tally, others: list[str]) -> None:
 AT_ONCE = 4096  # Rows in one list, of those that had to wait for the end.
 
 
-def arrange(batches: Iterable[tuple[str, Batch]], plan: Plan, tally: Tally) -> Iterator[list[Row]]:
+def put_in_order(
+    batches: Iterable[tuple[str, Batch]], plan: Plan, tally: Tally
+) -> Iterator[list[Row]]:
     """Yield lists of rows, some of them empty. From the first collection on, all is sorted."""
     order = plan.order
-    merger = Merger(plan.next_starts)
+    merger = StreamMerger(plan.next_starts)
     collected: list[Row] = []
     for path, batch in batches:
         if not order and batch.is_collection and batch.rows:
@@ -267,7 +269,7 @@ def in_lists(rows: list[Row]) -> Iterator[list[Row]]:
         yield rows[start : start + AT_ONCE]
 
 
-class Merger:
+class StreamMerger:
     """Merges streams that are read one after another, and that may overlap in time.
 
     A row is due when its own file's clock is, so each file keeps its order and its late tweets.

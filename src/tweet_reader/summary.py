@@ -33,7 +33,7 @@ class Tally:
             self.add_remark(remark)
 
     @property
-    def grain(self) -> int:
+    def resolution(self) -> int:
         """The seconds to which the coarsest file's times are rounded, or 0."""
         return max((remark.below_window or 0 for remark in self.remarks), default=0)
 
@@ -62,7 +62,7 @@ class Tally:
         return "\n".join(lines)
 
 
-def total(tallies: Iterable[Tally]) -> Tally:
+def sum_of_tallies(tallies: Iterable[Tally]) -> Tally:
     whole = Tally()
     for tally in tallies:
         whole.add(tally)

@@ -18,7 +18,7 @@ from tweet_reader.errors import Refusal
 
 
 @cache
-def library(*names: str) -> Any:
+def optional_library(*names: str) -> Any:
     """Return the first of some modules that can be imported, or None."""
     for name in names:
         with suppress(ImportError):
@@ -38,7 +38,7 @@ def usable_cores() -> int:
 CORES = usable_cores()
 
 
-class End(NamedTuple):
+class EndOfItems(NamedTuple):
     """Follows the last item."""
 
     error: Exception | None
@@ -49,15 +49,15 @@ def send(items: Iterable[Any], put: Callable[[Any], None]) -> None:
         for item in items:
             put(item)
     except Exception as error:
-        put(End(error))
+        put(EndOfItems(error))
     else:
-        put(End(error=None))
+        put(EndOfItems(error=None))
 
 
 def receive(get: Callable[[], Any]) -> Iterator[Any]:
     while True:
         item = get()
-        if isinstance(item, End):
+        if isinstance(item, EndOfItems):
             break
         yield item
     if item.error:
@@ -88,8 +88,10 @@ Advance = Callable[[int], object]  # Counts some work as done.
 def progress_bar(*, quiet: bool, unit: str, total: int | None = None) -> Iterator[Advance]:
     """Give a function that counts work done. After a second, that shows as a bar."""
     is_watched = not quiet and os.isatty(2)
-    if is_watched and library("tqdm"):
-        bar = library("tqdm").tqdm(total=total, unit=unit, unit_scale=True, delay=1, leave=False)
+    if is_watched and optional_library("tqdm"):
+        bar = optional_library("tqdm").tqdm(
+            total=total, unit=unit, unit_scale=True, delay=1, leave=False
+        )
         with bar:
             yield bar.update
     else:

@@ -11,9 +11,9 @@ import pytest
 from average_degree import Failure
 from helpers import jsonl, read, run, save, seen, v1, without_extras
 from tweet_reader.packaging import read_ahead
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 
-zstd = library("compression.zstd", "backports.zstd")
+zstd = optional_library("compression.zstd", "backports.zstd")
 each_kind = pytest.mark.parametrize("kind", [gzip, bz2, lzma, zstd], ids=lambda m: m.__name__)
 
 

@@ -21,12 +21,12 @@ import pytest
 
 from average_degree import Failure, Parser
 from helpers import T0, entities, iso_time, jsonl, post, read, v1_time
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 
 LENGTH = 2600  # Tweets: more than are examined, and more than a page of flat JSON.
 NEW_YEAR = 1451606400 - T0  # 1 January 2016.
 DAY = 86400
-PACKERS = [gzip, bz2, lzma, library("compression.zstd", "backports.zstd")]
+PACKERS = [gzip, bz2, lzma, optional_library("compression.zstd", "backports.zstd")]
 
 
 class Tweet(NamedTuple):

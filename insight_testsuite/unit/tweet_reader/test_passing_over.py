@@ -12,9 +12,9 @@ import pytest
 from average_degree import Failure
 from helpers import iso_time, jsonl, read, run, save, seen, v1
 from saved import CLEAN, LINES, TWEETS
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 
-zstd = library("compression.zstd", "backports.zstd")
+zstd = optional_library("compression.zstd", "backports.zstd")
 NOISE = random.Random(1).randbytes(3000)
 EXAMPLES = b"# Tweets\n\n" + CLEAN + b"\ndate,text\n2016-03-24,#a #b\n"
 OTHERS = {

@@ -3,7 +3,7 @@
 from importlib import import_module
 
 from tweet_reader.batch import Parser
-from tweet_reader.formats.base import Examine, Layout, Sample
+from tweet_reader.formats.base import Examine, FileSample, Layout
 
 # Each is a module and its function. They are tried in this order, and imported only then.
 FORMATS = (
@@ -19,7 +19,7 @@ FORMATS = (
 )
 
 
-def recognise(sample: Sample, parser: Parser) -> Layout:
+def recognise(sample: FileSample, parser: Parser) -> Layout:
     for name in FORMATS:
         module, function = name.split(".")
         examine: Examine = getattr(import_module(f"{__name__}.{module}"), function)

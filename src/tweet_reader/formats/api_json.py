@@ -29,8 +29,8 @@ from tweet_reader.api_records import (
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import Refusal
 from tweet_reader.file_kinds import OLD_OFFICE_MARK, ZIP_MARK
-from tweet_reader.formats.base import Layout, Sample, Source
-from tweet_reader.json_values import Numbered, dig, objects
+from tweet_reader.formats.base import FileSample, FileText, Layout
+from tweet_reader.json_values import Numbered, object_at, objects_in_lists
 from tweet_reader.lines import Chunk
 from tweet_reader.paths import includes_file_of
 from tweet_reader.store_files import PARQUET_MARK
@@ -48,17 +48,21 @@ PROFILE_FIELDS = {"user", "author"}  # So have these, but only the APIs' are obj
 class ApiJson(Layout):
     can_be_shared: bool = True
     is_stripped: bool = False  # Then a tool has rewritten it, and it is judged as a table is.
-    was_hurried: bool = False  # Whether it was taken for a live stream, without waiting to see.
+    was_taken_for_live: bool = (
+        False  # Whether it was taken for a live stream, without waiting to see.
+    )
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         for batch in self.batches(source, parser):
             if not self.is_stripped:
                 batch.bad_rows = 0
-            if self.was_hurried and any(fault.cause == INCLUDES_APART for fault in batch.damage):
+            if self.was_taken_for_live and any(
+                fault.cause == INCLUDES_APART for fault in batch.damage
+            ):
                 raise Refusal(f"{INCLUDES_APART}, came too late; add --order time, or give a file")
             yield batch
 
-    def batches(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def batches(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         if source.span:  # Nobody waits for these lines, and one large batch is quicker to send.
             in_chunks = (records_in(chunk, parser.schema) for chunk in source.chunks)
             yield parser.take(chain.from_iterable(in_chunks))
@@ -70,25 +74,25 @@ class ApiJson(Layout):
             yield batch
 
 
-def examine(sample: Sample, parser: Parser) -> Layout | None:
+def examine(sample: FileSample, parser: Parser) -> Layout | None:
     if sample.starts_with(ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK):  # They may hold lines of JSON.
         return None
-    survey = Survey(sample, parser.schema)
-    first = next(survey.tweets(), None)
+    api_sample = ApiSample(sample, parser.schema)
+    first = next(api_sample.tweets(), None)
     if first is None:
-        return None if survey.damaged else ApiJson(is_collection=False)
+        return None if api_sample.damaged else ApiJson(is_collection=False)
     without = tweets_without_entities(first, sample)
     if without.tweets and (parser.columns or without.are_another_tools):
         return None
-    if has_includes_apart(first, survey):
+    if has_includes_apart(first, api_sample):
         return None
     is_stripped = len(without.tweets) >= ENOUGH_TO_TELL
     is_search = is_search_result(first, sample.is_live)
     return ApiJson(
-        is_collection=is_stripped or is_search or is_timeline(first, survey),
+        is_collection=is_stripped or is_search or is_timeline(first, api_sample),
         first_time=first.time,
         is_stripped=is_stripped,
-        was_hurried=cannot_wait(first, sample),
+        was_taken_for_live=cannot_wait(first, sample),
     )
 
 
@@ -104,17 +108,17 @@ class WithoutEntities(NamedTuple):
         return has_other_times or any(map(is_another_tools, self.tweets))
 
 
-def tweets_without_entities(first: Seen, sample: Sample) -> WithoutEntities:
+def tweets_without_entities(first: SampledTweet, sample: FileSample) -> WithoutEntities:
     is_surely_a_stream = first.is_event and "text" in first.tweet
     if is_surely_a_stream or not first.lacks_entities:
         return WithoutEntities()
-    survey = Survey(sample, schema=None)
-    for seen in survey.tweets():
+    api_sample = ApiSample(sample, schema=None)
+    for seen in api_sample.tweets():
         if not seen.lacks_entities:
             return WithoutEntities()
         if first.is_event:  # The next one may be long in coming.
             break
-    return WithoutEntities([seen.tweet for seen in survey.seen], survey.damaged)
+    return WithoutEntities([seen.tweet for seen in api_sample.seen], api_sample.damaged)
 
 
 def is_another_tools(tweet: Json) -> bool:
@@ -133,18 +137,18 @@ def is_another_tools(tweet: Json) -> bool:
     return has_long_id and not HAS_OFFSET.search(tweet["created_at"])
 
 
-def has_includes_apart(first: Seen, survey: Survey) -> bool:
+def has_includes_apart(first: SampledTweet, api_sample: ApiSample) -> bool:
     """Some tools split v2 pages: the tweets are bare, and their originals and users elsewhere."""
     if not first.is_bare_v2:
         return False
-    includes_file = includes_file_of(survey.sample.name)
+    includes_file = includes_file_of(api_sample.sample.name)
     if includes_file and zips.exists(includes_file):
         return True
-    survey.finish()
-    return any(objects(record, "users", "tweets") for record in survey.damaged)
+    api_sample.finish()
+    return any(objects_in_lists(record, "users", "tweets") for record in api_sample.damaged)
 
 
-def is_search_result(first: Seen, is_live: bool) -> bool:
+def is_search_result(first: SampledTweet, is_live: bool) -> bool:
     data = first.record.get("data")
     if type(data) is list:
         return True
@@ -155,10 +159,10 @@ def is_search_result(first: Seen, is_live: bool) -> bool:
     return any(first.tweet.get(key) is not None for key in keys)
 
 
-def is_timeline(first: Seen, survey: Survey) -> bool:
-    if survey.sample.is_live or not is_from_rest_api(first.tweet):
+def is_timeline(first: SampledTweet, api_sample: ApiSample) -> bool:
+    if api_sample.sample.is_live or not is_from_rest_api(first.tweet):
         return False
-    tweets = islice(survey.tweets(), TIMELINE_TWEETS)
+    tweets = islice(api_sample.tweets(), TIMELINE_TWEETS)
     times = [seen.time for seen in tweets if is_from_rest_api(seen.tweet)]
     return len(times) == TIMELINE_TWEETS and all(newer > older for newer, older in pairwise(times))
 
@@ -173,7 +177,7 @@ SEARCH_KEYS = ("metadata", "full_text")  # The v1.1 stream sends neither.
 CLUES = (*SEARCH_KEYS, "author_id", "id_str", "user.id", "timestamp_ms")
 
 
-class Seen(NamedTuple):
+class SampledTweet(NamedTuple):
     """A tweet near the start of a file."""
 
     time: int
@@ -183,28 +187,28 @@ class Seen(NamedTuple):
 
     @property
     def is_event(self) -> bool:
-        return bool(dig(self.record, "data"))
+        return bool(object_at(self.record, "data"))
 
     @property
     def is_bare_v2(self) -> bool:
         return "author_id" in self.tweet and not self.record.get("data")
 
 
-class Survey:
+class ApiSample:
     """The first records of a file. Each is decoded only when a question needs it."""
 
-    def __init__(self, sample: Sample, schema: tuple[str, ...] | None) -> None:
+    def __init__(self, sample: FileSample, schema: tuple[str, ...] | None) -> None:
         """With the schema of whoever will read the file, tweets may lack all keys but the clues."""
         self.sample = sample
-        self.seen: list[Seen] = []
+        self.seen: list[SampledTweet] = []
         self.damaged: list[Json] = []  # The values that held damage.
         self._rest = islice(tweets_and_damage(sample, schema), MOST_EXAMINED)
 
-    def tweets(self) -> Iterator[Seen]:
+    def tweets(self) -> Iterator[SampledTweet]:
         """Yield tweets from the first on, as far as examining goes."""
         yield from self.seen.copy()
         for found in self._rest:
-            if isinstance(found, Seen):
+            if isinstance(found, SampledTweet):
                 self.seen.append(found)
                 yield found
             else:
@@ -215,7 +219,9 @@ class Survey:
             pass
 
 
-def tweets_and_damage(sample: Sample, schema: tuple[str, ...] | None) -> Iterator[Seen | Json]:
+def tweets_and_damage(
+    sample: FileSample, schema: tuple[str, ...] | None
+) -> Iterator[SampledTweet | Json]:
     """Yield each tweet, and for each damaged record the value that it came in."""
     first = None
     for chunk in sample.chunks():
@@ -226,17 +232,21 @@ def tweets_and_damage(sample: Sample, schema: tuple[str, ...] | None) -> Iterato
                 had_entities = type(item) is dict and item.get("entities") is not None
                 batch = KEEPS_TWEETS.take([(number, item)])
                 for time, _, tweet in batch.rows:
-                    lacks_entities = not had_entities and "from_text" in dig(tweet, "entities")
-                    seen = Seen(time, tweet, record=dig(value), lacks_entities=lacks_entities)
+                    lacks_entities = not had_entities and "from_text" in object_at(
+                        tweet, "entities"
+                    )
+                    seen = SampledTweet(
+                        time, tweet, record=object_at(value), lacks_entities=lacks_entities
+                    )
                     first = first or seen
                     yield seen
                 if batch.damage:
-                    yield dig(value)
+                    yield object_at(value)
         if first and cannot_wait(first, sample):
             return
 
 
-def cannot_wait(first: Seen, sample: Sample) -> bool:
+def cannot_wait(first: SampledTweet, sample: FileSample) -> bool:
     """Bare v2 tweets on a pipe may be a live stream or a search, and no record tells which."""
     return sample.is_live and first.is_bare_v2
 

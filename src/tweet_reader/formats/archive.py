@@ -15,12 +15,12 @@ from pathlib import Path
 from tweet_reader import store_files
 from tweet_reader.batch import Batch, Parser, Row, time_of
 from tweet_reader.errors import Refusal
-from tweet_reader.formats.base import Layout, Sample, Source
+from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.formats.parquet import opened, pages_of
-from tweet_reader.system import library
-from tweet_reader.tables.column_facts import Evidence
+from tweet_reader.system import optional_library
+from tweet_reader.tables.column_facts import ColumnFacts
 from tweet_reader.tables.read import batch_of
-from tweet_reader.tables.schema import Conventions, Page, Timing
+from tweet_reader.tables.schema import Page, TableSchema, TimeSchema
 
 ROLES = {
     "id": ["id"],
@@ -31,21 +31,21 @@ ROLES = {
     "original_id": ["retweeted_id"],
     "original_author_id": ["retweeted_user_id"],
 }
-CONVENTIONS = Conventions(
-    roles=ROLES, timing=Timing(time="created_at"), reads_text=False, tells_of_retweets=True
+CONVENTIONS = TableSchema(
+    roles=ROLES, time_schema=TimeSchema(time="created_at"), reads_text=False, tells_of_retweets=True
 )
 
 
 @dataclass(frozen=True, kw_only=True)
-class Archive(Layout):
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+class ArchiveLayout(Layout):
+    def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         root = Path(source.name).parent
         with_ids: list[tuple[int, Row]] = []
         with readers_lock(root):
             for path in store_files.archive_files(root, files_of_tweets(root)):
                 for page in pages_in(path):
-                    times = CONVENTIONS.timing.times_in(page)
-                    batch = batch_of(page, times, CONVENTIONS, Evidence(), parser)
+                    times = CONVENTIONS.time_schema.times_in(page)
+                    batch = batch_of(page, times, CONVENTIONS, ColumnFacts(), parser)
                     damaged = {fault.line for fault in batch.damage}
                     numbered = zip(page.numbers, page.columns["id"], strict=True)
                     ids = [tweet_id for number, tweet_id in numbered if number not in damaged]
@@ -56,8 +56,8 @@ class Archive(Layout):
         yield Batch(sorted(rows, key=time_of))
 
 
-def examine(sample: Sample, parser: Parser) -> Layout | None:
-    return Archive() if store_files.is_archive_index(sample.name) else None
+def examine(sample: FileSample, parser: Parser) -> Layout | None:
+    return ArchiveLayout() if store_files.is_archive_index(sample.name) else None
 
 
 def pages_in(path: Path) -> Iterator[Page]:
@@ -71,7 +71,7 @@ def readers_lock(root: Path) -> Iterator[None]:
     if not (root / store_files.READERS_LOCK).exists():  # A copy may lack the hidden files.
         yield
         return
-    fcntl = library("fcntl")
+    fcntl = optional_library("fcntl")
     with open(root / store_files.READERS_LOCK, "rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_SH)
         yield

@@ -24,7 +24,7 @@ from tweet_reader.batch import Batch, Parser
 from tweet_reader.lines import BYTE_ORDER_MARK, Chunk, Span, line_start
 
 
-class Source(NamedTuple):
+class FileText(NamedTuple):
     """The text to be read: all of a file's, or that of one span."""
 
     name: str  # A path, unless it is a pipe's or an open stream's.
@@ -46,10 +46,12 @@ class Layout(ABC):
     is_collection: bool = True  # If not, it is a stream, whose own order counts.
     first_time: int | None = None  # Of its first tweet, if examining has read that.
     can_be_shared: bool = False  # Whether each span can be read without the others.
-    seems_other: str = ""  # Why its start shows no tweets. Unless some follow, it is passed over.
+    why_not_tweets: str = (
+        ""  # Why its start shows no tweets. Unless some follow, it is passed over.
+    )
 
     @abstractmethod
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         """Yield all that the source holds, in its order. This too may raise `Refusal`."""
 
     def record_start(self, path: str, offset: int) -> int:
@@ -77,7 +79,7 @@ def first_bytes(chunks: Iterable[Chunk], size: int) -> bytes:
     return bytes(joined)
 
 
-class Sample:
+class FileSample:
     def __init__(self, name: str, chunks: Iterator[Chunk], is_live: bool) -> None:
         self.name = name
         self.is_live = is_live  # Then asking for more may wait for ever.
@@ -118,4 +120,4 @@ class Sample:
         return bool(JSON_START.match(self.head) or JAVASCRIPT_START.match(self.head))
 
 
-Examine = Callable[[Sample, Parser], Layout | None]
+Examine = Callable[[FileSample, Parser], Layout | None]

@@ -59,7 +59,7 @@ def first_lines(head: bytes) -> list[str]:
     return text_lines(lines, ends_lines_with_cr(head))[:FIRST_LINES]
 
 
-class Record(NamedTuple):
+class CsvRecord(NamedTuple):
     last_line: int  # Its number.
     cells: Cells
 
@@ -70,13 +70,13 @@ def lenient_reader(lines: list[str], delimiter: str) -> Any:
     return csv.reader(flat, delimiter=delimiter, skipinitialspace=True)
 
 
-def lenient_records(lines: list[str], delimiter: str) -> list[Record]:
+def lenient_records(lines: list[str], delimiter: str) -> list[CsvRecord]:
     """Return the records in some lines, however careless their quotes."""
     reader = lenient_reader(lines, delimiter)
     records = []
     with suppress(csv.Error):
         for cells in reader:
-            records.append(Record(reader.line_num, [cell.strip() for cell in cells]))
+            records.append(CsvRecord(reader.line_num, [cell.strip() for cell in cells]))
     return records
 
 
@@ -144,7 +144,7 @@ def row_pattern(delimiter: str, before: int, after: int) -> re.Pattern[str]:
 
 
 @dataclass(frozen=True)
-class Splitter:
+class RowSplitter:
     dialect: Dialect
     width: int
     is_row: Callable[[Cells], bool]  # Whether some cells look like a whole row of this table.
@@ -236,7 +236,7 @@ class Splitter:
 class RowStream:
     """Splits lines that come some at a time, and holds on to a row that is not finished."""
 
-    def __init__(self, splitter: Splitter, skip: int) -> None:
+    def __init__(self, splitter: RowSplitter, skip: int) -> None:
         self.splitter = splitter
         self.skip = skip  # Lines that are still to be passed over.
         self.number = 1 + skip  # Of the first line that is held.

@@ -20,8 +20,15 @@ from tweet_reader.batch import Parser
 from tweet_reader.errors import NotTweets
 from tweet_reader.file_kinds import TEXT_KEY, is_binary
 from tweet_reader.formats import csv_syntax
-from tweet_reader.formats.base import JSON_LINE, Layout, RecordGoesOn, Sample, Source
-from tweet_reader.formats.csv_syntax import Cells, Dialect, Header, Record, RowStream, Splitter
+from tweet_reader.formats.base import JSON_LINE, FileSample, FileText, Layout, RecordGoesOn
+from tweet_reader.formats.csv_syntax import (
+    Cells,
+    CsvRecord,
+    Dialect,
+    Header,
+    RowSplitter,
+    RowStream,
+)
 from tweet_reader.lines import Chunk, line_start
 from tweet_reader.tables.header import (
     Grid,
@@ -30,7 +37,7 @@ from tweet_reader.tables.header import (
     has_known_names,
     heading_by_cells,
 )
-from tweet_reader.tables.read import Table, conventions_for
+from tweet_reader.tables.read import Table, infer_schema
 from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Page
 from tweet_reader.tables.time_spellings import is_time
 
@@ -50,11 +57,11 @@ class CsvTable(Table):
     cr_only: bool  # Whether lines end as on old Macs.
 
     @property
-    def splitter(self) -> Splitter:
+    def splitter(self) -> RowSplitter:
         grid = self.grid
-        return Splitter(self.dialect, len(grid.names), grid.is_row, grid.text_place)
+        return RowSplitter(self.dialect, len(grid.names), grid.is_row, grid.text_place)
 
-    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
+    def pages(self, source: FileText, parser: Parser) -> Iterator[Page]:
         """Yield a page for each chunk."""
         span = source.span
         stream = RowStream(self.splitter, skip=0 if span and span.start else self.header_lines)
@@ -75,8 +82,8 @@ class CsvTable(Table):
         if stream.held:
             raise RecordGoesOn(lines=len(stream.held))
 
-    def first_page(self, sample: Sample, parser: Parser) -> Page:
-        source = Source(sample.name, in_small_chunks(sample.chunks()))
+    def first_page(self, sample: FileSample, parser: Parser) -> Page:
+        source = FileText(sample.name, in_small_chunks(sample.chunks()))
         return first_rows_of(self.pages(source, parser))
 
     def record_start(self, path: str, offset: int) -> int:
@@ -120,10 +127,10 @@ STRAY_NULS = 3
 LOGS_TIME = re.compile(r"\d:\d\d,\d{3} ")  # Its comma is no delimiter.
 
 
-class Start:
+class CsvStart:
     """The first lines of a file that may be a table."""
 
-    def __init__(self, sample: Sample, parser: Parser) -> None:
+    def __init__(self, sample: FileSample, parser: Parser) -> None:
         self.sample = sample
         self.parser = parser
         self.lines = csv_syntax.first_lines(sample.head)
@@ -214,15 +221,15 @@ class Start:
         return [usual, *others][scores.index(max(scores))]
 
     def examined(self, table: CsvTable, page: Page) -> CsvTable:
-        conventions = conventions_for(page.columns, self.sample.name, self.parser)
-        table = replace(table, grid=table.grid.under(conventions))
-        return table.under(conventions, can_be_shared=not self.cr_only)
+        table_schema = infer_schema(page.columns, self.sample.name, self.parser)
+        table = replace(table, grid=table.grid.under(table_schema))
+        return table.under(table_schema, can_be_shared=not self.cr_only)
 
 
-def examine(sample: Sample, parser: Parser) -> Layout | None:
+def examine(sample: FileSample, parser: Parser) -> Layout | None:
     if sample.starts_like_json:
         return None
-    start = Start(sample, parser)
+    start = CsvStart(sample, parser)
     table = start.under_known_names()
     without_stray_nuls = sample.head.replace(b"\0", b" ", STRAY_NULS)
     if table or is_binary(without_stray_nuls) or JSON_LINE.search(sample.head):
@@ -230,7 +237,7 @@ def examine(sample: Sample, parser: Parser) -> Layout | None:
     return start.by_cells() or start.without_times()
 
 
-def likeliest_records(lines: list[str]) -> tuple[str, list[Record]]:
+def likeliest_records(lines: list[str]) -> tuple[str, list[CsvRecord]]:
     """Return the delimiter that gives the most rows one width, and the rows that it gives."""
     by_delimiter = {each: csv_syntax.lenient_records(lines, each) for each in csv_syntax.DELIMITERS}
 
@@ -253,7 +260,7 @@ def dialects_of(delimiter: str, body: list[str]) -> list[Dialect]:
     return dialects
 
 
-class Trial(NamedTuple):
+class DialectTrial(NamedTuple):
     """How some lines come out in one dialect."""
 
     good: int
@@ -265,15 +272,15 @@ class Trial(NamedTuple):
         return self.good - self.careless, -self.bad
 
 
-def trial_of(table: CsvTable, lines: list[str]) -> Trial:
+def trial_of(table: CsvTable, lines: list[str]) -> DialectTrial:
     rows = table.splitter.split(lines, more_follow=len(lines) == TRIAL_LINES)
     filled = [cells for cells in rows.cells if cells != []]
     width = len(table.grid.names)
     whole = [cells[:width] for cells in filled if cells and not any(cells[width:])]
     good = list(filter(table.grid.is_row, whole))
     if not table.dialect.has_quoting and any(map(has_quoted_cell, good)):
-        return Trial(good=0, bad=1, careless=0)
-    return Trial(good=len(good), bad=len(filled) - len(good), careless=rows.careless)
+        return DialectTrial(good=0, bad=1, careless=0)
+    return DialectTrial(good=len(good), bad=len(filled) - len(good), careless=rows.careless)
 
 
 def has_quoted_cell(cells: Cells) -> bool:

@@ -22,17 +22,17 @@ from tweet_reader.api_records import CONTENT_KEY, REFERENCES, Item, Notice, is_i
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.file_kinds import shows_tweets
-from tweet_reader.formats.base import JAVASCRIPT_START, JSON_LINE, Layout, Sample, Source
+from tweet_reader.formats.base import JAVASCRIPT_START, JSON_LINE, FileSample, FileText, Layout
 from tweet_reader.formats.tool_shapes import KEYS_OF_SHAPES, flattened
-from tweet_reader.json_values import Numbered, dig, is_array_of_objects, values_in
+from tweet_reader.json_values import Numbered, is_array_of_objects, object_at, values_in
 from tweet_reader.lines import Chunk, blocks_of, document_chunks
 from tweet_reader.packaging import chunks_of, detect_packaging, read_blocks
 from tweet_reader.paths import includes_file_of, is_includes_file
-from tweet_reader.personal_archive import PART_WITH_TWEETS, completed
+from tweet_reader.personal_archive import PART_WITH_TWEETS, with_owner_and_notes
 from tweet_reader.tables import column_names as field_roles
 from tweet_reader.tables.column_names import find_roles, holds_tweets, what_is_lacking
-from tweet_reader.tables.read import Table, conventions_for, read_whole
-from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Conventions, Page
+from tweet_reader.tables.read import Table, infer_schema, read_whole
+from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Page, TableSchema
 
 EXAMINED_VALUES = 256
 PAGE_ROWS = 2000
@@ -45,35 +45,35 @@ class FlatJson(Table):
     assignment: bytes = b""  # The JavaScript that stands before the JSON in X's archives.
     has_split_pages: bool = False  # Whether v2 tweets may have their `includes` apart.
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
-        if self.conventions:
+    def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
+        if self.table_schema:
             return super().read(source, parser)
         return self.read_unexamined(source, parser)
 
-    def read_unexamined(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def read_unexamined(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         """Examining saw no row. So one process reads the file, and its first rows tell."""
         pages = self.pages(source, parser)
         for page in pages:
             if page.records:
-                conventions = conventions_of(page.records, source.name, parser)
-                yield from read_whole(chain([page], pages), conventions, parser)
+                table_schema = infer_schema_of_records(page.records, source.name, parser)
+                yield from read_whole(chain([page], pages), table_schema, parser)
             else:
                 batch = Batch(notices=page.notices)
                 for number, cause in page.bad_lines:
                     batch.add_fault(number, cause)
                 yield batch
 
-    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
+    def pages(self, source: FileText, parser: Parser) -> Iterator[Page]:
         if not self.assignment:
             return self.pages_of(values_in(source.chunks, source.name), source.name)
         values = values_in(self.without_javascript(source), source.name)
-        return self.pages_of(completed(values, source.name), source.name)
+        return self.pages_of(with_owner_and_notes(values, source.name), source.name)
 
     def pages_of(self, values: Iterable[Numbered], name: str) -> Iterator[Page]:
         """Yield the values' records as pages: at least one, even if that is empty."""
-        values = spread(values)
+        values = array_items(values)
         if self.has_split_pages:
-            values = rejoined(values, name)
+            values = rejoin_split_pages(values, name)
         finder = self.finder
         records: list[Json] = []
         page = Page(records=records)
@@ -93,14 +93,14 @@ class FlatJson(Table):
                 page = Page(records=records)
         yield page
 
-    def without_javascript(self, source: Source) -> Iterator[Chunk]:
+    def without_javascript(self, source: FileText) -> Iterator[Chunk]:
         for chunk in document_chunks(blocks_of(source.chunks), source.name):
             (script,) = chunk.lines
             array = script.replace(self.assignment, b"", 1).rstrip(b"; \r\n")
             yield Chunk([array], is_document=True)
 
 
-def examine(sample: Sample, parser: Parser) -> Layout | None:
+def examine(sample: FileSample, parser: Parser) -> Layout | None:
     finder = RecordFinder(options=tuple(parser.columns))
     javascript = JAVASCRIPT_START.match(sample.head)
     if javascript:
@@ -113,22 +113,22 @@ def examine(sample: Sample, parser: Parser) -> Layout | None:
     values = [(number, value) for number, value in start if type(value) in (dict, list)]
     if not values:
         return None
-    has_v2_tweets = any("author_id" in dig(value) for _, value in spread(values))
+    has_v2_tweets = any("author_id" in object_at(value) for _, value in array_items(values))
     table = FlatJson(finder=finder, has_split_pages=has_v2_tweets or is_includes_file(sample.name))
     page = next(table.pages_of(values, sample.name))
     if page.records:
-        return examined(table, conventions_of(page.records, sample.name, parser))
-    _, first = next(spread(values))
-    refuse_hidden_tweets(dig(first), page, sample.head)
-    conventions = under_other_names(table, values, sample, parser)
-    if conventions:
-        return examined(table, conventions)
+        return examined(table, infer_schema_of_records(page.records, sample.name, parser))
+    _, first = next(array_items(values))
+    refuse_hidden_tweets(object_at(first), page, sample.head)
+    table_schema = under_other_names(table, values, sample, parser)
+    if table_schema:
+        return examined(table, table_schema)
     if len(values) < len(start) or shows_tweets(sample.head) or not page.bad_lines:
         return table
-    return replace(table, seems_other=page.bad_lines[0].cause)
+    return replace(table, why_not_tweets=page.bad_lines[0].cause)
 
 
-def spread(values: Iterable[Numbered]) -> Iterator[Numbered]:
+def array_items(values: Iterable[Numbered]) -> Iterator[Numbered]:
     """Yield the objects of arrays one by one."""
     for number, value in values:
         if is_array_of_objects(value):
@@ -138,29 +138,31 @@ def spread(values: Iterable[Numbered]) -> Iterator[Numbered]:
             yield number, value
 
 
-def conventions_of(records: list[Json], path: str, parser: Parser) -> Conventions:
+def infer_schema_of_records(records: list[Json], path: str, parser: Parser) -> TableSchema:
     first = records[:EXAMINED_ROWS]
     columns = field_roles.columns_of(first, field_roles.names_in(first))
-    return conventions_for(columns, path, parser)
+    return infer_schema(columns, path, parser)
 
 
-def examined(table: FlatJson, conventions: Conventions) -> FlatJson:
-    roles = conventions.roles
+def examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:
+    roles = table_schema.roles
     contents = frozenset([*roles.get("text", ()), *roles.get("hashtags", ())])
-    finder = replace(table.finder, time_key=conventions.timing.time, content_keys=contents)
-    return replace(table, finder=finder).under(conventions, can_be_shared=not table.has_split_pages)
+    finder = replace(table.finder, time_key=table_schema.time_schema.time, content_keys=contents)
+    return replace(table, finder=finder).under(
+        table_schema, can_be_shared=not table.has_split_pages
+    )
 
 
 def under_other_names(
-    table: FlatJson, values: list[Numbered], sample: Sample, parser: Parser
-) -> Conventions | None:
+    table: FlatJson, values: list[Numbered], sample: FileSample, parser: Parser
+) -> TableSchema | None:
     """Where no record has known names for a time and a text, let the cells tell."""
     trusting = replace(table, finder=replace(table.finder, takes_any=True))
     records = next(trusting.pages_of(values, sample.name)).records or []
     if len(records) < 2 and not parser.columns:  # A collector's settings have a date and hashtags.
         return None
     try:
-        return conventions_of(records, sample.name, parser)
+        return infer_schema_of_records(records, sample.name, parser)
     except NotTweets:
         return None
 
@@ -170,7 +172,7 @@ def refuse_hidden_tweets(first: Json, page: Page, head: bytes) -> None:
     if b'"instructions"' in head or b'"tweet_results"' in head or "globalObjects" in first:
         raise Refusal("raw replies of X's GraphQL; save the tweets with Zeeschuimer")
     if page.bad_lines and not field_roles.find_roles(tuple(first)) and TWEETS_KEY.search(head):
-        keys = field_roles.spell(list(first))
+        keys = field_roles.quoted_names(list(first))
         raise Refusal(f"its tweets lie deeper than {keys}; write one a line, as jq -c can")
 
 
@@ -231,8 +233,8 @@ class RecordFinder:
                 yield from without_tweet(record, lacking="text" if "time" in roles else "time")
 
     def items_in_wrapper(self, wrapper: Json, wrapped: list[Any], depth: int) -> Iterator[Item]:
-        includes = dig(wrapper, "includes") or dig(wrapper, "data", "includes")
-        if includes and all("created_at" in dig(item) for item in wrapped):
+        includes = object_at(wrapper, "includes") or object_at(wrapper, "data", "includes")
+        if includes and all("created_at" in object_at(item) for item in wrapped):
             return unwrap({"data": wrapped, "includes": includes})
         return self.items_in(wrapped, depth + 1)
 
@@ -256,12 +258,12 @@ def without_tweet(record: Json, *, lacking: str) -> Iterator[Item]:
 
 
 def is_other_activity(record: Json) -> bool:
-    kind = dig(record, "data").get("event_type")
+    kind = object_at(record, "data").get("event_type")
     return type(kind) is str and not kind.endswith(NEW_POSTS)
 
 
 def wrapped_list(record: Json) -> list[Any] | None:
-    activity = dig(record, "data", "payload")  # An event of X Activity.
+    activity = object_at(record, "data", "payload")  # An event of X Activity.
     if activity:
         return [activity]
     keys = WRAPPERS if "includes" in record else (*WRAPPERS, "data")  # A v2 page is no wrapper.
@@ -278,7 +280,7 @@ def wrapped_list(record: Json) -> list[Any] | None:
 MOST_HELD = 2000  # Tweets. No page of X's has more than a quarter of that.
 
 
-def rejoined(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
+def rejoin_split_pages(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
     """Give bare v2 tweets the `includes` that follow them, or that lie in a file beside theirs."""
     from_file = includes_beside(name)
     held: list[Numbered] = []
@@ -293,7 +295,7 @@ def rejoined(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
         if held:
             yield from as_page(held, value if are_includes else from_file)
             held = []
-        is_pages_meta = "result_count" in dig(value)
+        is_pages_meta = "result_count" in object_at(value)
         yield number, Notice() if are_includes or is_pages_meta else value
     yield from as_page(held, from_file)
 
@@ -311,5 +313,5 @@ def includes_beside(name: str) -> Json:
     with zips.open_file(path) as file:
         packaging, blocks = detect_packaging(read_blocks(file), path)
         for _, value in values_in(chunks_of(blocks, packaging, path), path):
-            return dig(value)
+            return object_at(value)
     return {}

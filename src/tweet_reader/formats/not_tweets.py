@@ -11,7 +11,7 @@ from tweet_reader.errors import Refusal
 from tweet_reader.file_kinds import SAVE_AS_CSV, TEXT_KEY, describe_start, is_binary, shows_tweets
 from tweet_reader.formats import csv_syntax
 from tweet_reader.formats.api_json import ApiJson
-from tweet_reader.formats.base import Layout, Sample
+from tweet_reader.formats.base import FileSample, Layout
 
 # This project's own output, which may lie beside the tweets.
 
@@ -28,15 +28,15 @@ EDGE_LIST_COLUMNS = {"source", "target", "kind", "weight", "type"}  # Each list 
 CLEANED_LINE = rb"[ -\x7f]* \(timestamp: [^()\n]*\)\r?\n"
 
 
-def examine_own_output(sample: Sample, parser: Parser) -> Layout | None:
+def examine_own_output(sample: FileSample, parser: Parser) -> Layout | None:
     """Such a file is still searched for the APIs' JSON, which a slip may have appended to it."""
     if re.match(CLEANED_LINE, sample.head):
-        return ApiJson(is_collection=False, seems_other="it is the output of tweets-cleaned")
+        return ApiJson(is_collection=False, why_not_tweets="it is the output of tweets-cleaned")
     if sample.starts_like_json:
         return None
     for header in csv_syntax.possible_headers(csv_syntax.first_lines(sample.head)[:1]):
         if is_own_table(header.names):
-            return ApiJson(is_collection=False, seems_other=OWN_TABLE)
+            return ApiJson(is_collection=False, why_not_tweets=OWN_TABLE)
     return None
 
 
@@ -58,7 +58,7 @@ STARTS = {
 }
 
 
-def examine_unreadable(sample: Sample, parser: Parser) -> None:
+def examine_unreadable(sample: FileSample, parser: Parser) -> None:
     for start, what in STARTS.items():
         if re.match(start, sample.head):
             raise Refusal(f"it is {what}")
@@ -72,7 +72,7 @@ class Unreadable(ApiJson):
     """It may hold tweets. Each line that is none counts as damage."""
 
 
-def examine_unknown(sample: Sample, parser: Parser) -> Layout:
+def examine_unknown(sample: FileSample, parser: Parser) -> Layout:
     head = sample.head
     if is_binary(head):
         raise Refusal(f"it is binary data; {SAVE_AS_CSV}, or move it out of the input")
@@ -80,4 +80,4 @@ def examine_unknown(sample: Sample, parser: Parser) -> Layout:
     is_log = sample.name.endswith(".log") and not TEXT_KEY.search(head)
     if is_broken or (shows_tweets(head) and not is_log):
         return Unreadable(is_collection=False)
-    return ApiJson(is_collection=False, seems_other=describe_start(head))
+    return ApiJson(is_collection=False, why_not_tweets=describe_start(head))

@@ -13,13 +13,13 @@ from typing import IO, Any
 
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.cells import Columns, TextCells
-from tweet_reader.compression import Loss
+from tweet_reader.compression import LostData
 from tweet_reader.errors import Refusal
-from tweet_reader.formats.base import Layout, Sample, Source
+from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.lines import Span, blocks_of
 from tweet_reader.store_files import PARQUET_MARK
-from tweet_reader.system import library, spill
-from tweet_reader.tables.read import Settler, conventions_for, read_whole
+from tweet_reader.system import optional_library, spill
+from tweet_reader.tables.read import LookaheadReader, infer_schema, read_whole
 from tweet_reader.tables.schema import EXAMINED_ROWS, Page
 from tweet_reader.zips import open_file, zip_around
 
@@ -32,46 +32,46 @@ class Parquet(Layout):
 
     can_be_shared: bool = True
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         if source.span:
             with arrows_errors_as_refusals():
-                yield from Cursor.of(source.name, parser).read(source.span)
+                yield from ParquetCursor.of(source.name, parser).read(source.span)
             return
         with as_plain_file(source) as plain, opened(plain) as file:
-            conventions = conventions_for(first_rows(file), source.name, parser)
-            yield from read_whole(pages_of(file, conventions.stored_fields), conventions, parser)
+            table_schema = infer_schema(first_rows(file), source.name, parser)
+            yield from read_whole(pages_of(file, table_schema.stored_fields), table_schema, parser)
 
     def record_start(self, path: str, offset: int) -> int:
         return offset
 
 
-class Cursor:
+class ParquetCursor:
     """A worker's place in a file that it shares. A span stands for the same share of the rows.
 
     Parquet cannot start within a row group, which may be all of the file. So every worker unpacks
     each row once, and spares only the far slower step from there to Python's values.
     """
 
-    latest: Cursor | None = None  # Of this process. Only one file is kept open.
+    latest: ParquetCursor | None = None  # Of this process. Only one file is kept open.
 
     @classmethod
-    def of(cls, path: str, parser: Parser) -> Cursor:
+    def of(cls, path: str, parser: Parser) -> ParquetCursor:
         if cls.latest is None or cls.latest.path != path:
             cls.latest = cls(path, parser)
         return cls.latest
 
     def __init__(self, path: str, parser: Parser) -> None:
         self.path = path
-        self.file = library("pyarrow.parquet").ParquetFile(path)
-        self.conventions = conventions_for(first_rows(self.file), path, parser)
-        self.settler = Settler(self.conventions, parser)
-        self.batches = self.file.iter_batches(PAGE_ROWS, columns=self.conventions.stored_fields)
+        self.file = optional_library("pyarrow.parquet").ParquetFile(path)
+        self.table_schema = infer_schema(first_rows(self.file), path, parser)
+        self.lookahead = LookaheadReader(self.table_schema, parser)
+        self.batches = self.file.iter_batches(PAGE_ROWS, columns=self.table_schema.stored_fields)
         self.rows_before = 0
 
     def read(self, span: Span) -> Iterator[Batch]:
         """The span must lie after the last one that was read."""
-        pages = map(self.conventions.arranged, self.pages_within(span))
-        return self.settler.read_part(pages, whole_file=self.all_pages)
+        pages = map(self.table_schema.arranged, self.pages_within(span))
+        return self.lookahead.read_part(pages, whole_file=self.all_pages)
 
     def pages_within(self, span: Span) -> Iterator[Page]:
         size = os.path.getsize(self.path)
@@ -81,21 +81,21 @@ class Cursor:
             if rows is None:
                 return
             if self.rows_before >= start:
-                yield page_of(rows, self.conventions.stored_fields, self.rows_before)
+                yield page_of(rows, self.table_schema.stored_fields, self.rows_before)
             self.rows_before += len(rows)
 
     def all_pages(self) -> Iterator[Page]:
         with opened(Path(self.path)) as file:
-            for page in pages_of(file, self.conventions.stored_fields):
-                yield self.conventions.arranged(page)
+            for page in pages_of(file, self.table_schema.stored_fields):
+                yield self.table_schema.arranged(page)
 
 
-def examine(sample: Sample, parser: Parser) -> Layout | None:
+def examine(sample: FileSample, parser: Parser) -> Layout | None:
     return Parquet() if sample.starts_with(PARQUET_MARK) else None
 
 
 @contextmanager
-def as_plain_file(source: Source) -> Iterator[IO[bytes]]:
+def as_plain_file(source: FileText) -> Iterator[IO[bytes]]:
     """Give the file itself, or a copy of what is compressed or comes through a pipe."""
     if os.path.isfile(source.name) or zip_around(source.name):
         with open_file(source.name) as file:
@@ -104,7 +104,7 @@ def as_plain_file(source: Source) -> Iterator[IO[bytes]]:
                 return
     with tempfile.TemporaryFile() as copy:
         for block in blocks_of(source.chunks):
-            if isinstance(block, Loss):
+            if isinstance(block, LostData):
                 raise Refusal(f"not a whole Parquet file ({block}); fetch it again")
             spill(copy, block, cure="give it as a plain file")
         yield copy
@@ -114,16 +114,16 @@ def as_plain_file(source: Source) -> Iterator[IO[bytes]]:
 def opened(place: IO[bytes] | Path) -> Iterator[Any]:
     """Give pyarrow's file."""
     with arrows_errors_as_refusals():
-        yield library("pyarrow.parquet").ParquetFile(place)
+        yield optional_library("pyarrow.parquet").ParquetFile(place)
 
 
 @contextmanager
 def arrows_errors_as_refusals() -> Iterator[None]:
-    if not library("pyarrow.parquet"):
+    if not optional_library("pyarrow.parquet"):
         raise Refusal("Parquet needs a package; run: python -m pip install pyarrow")
     try:
         yield
-    except (library("pyarrow").ArrowException, OSError) as error:
+    except (optional_library("pyarrow").ArrowException, OSError) as error:
         raise not_whole(error) from None
 
 
@@ -158,10 +158,10 @@ def page_of(rows: Any, names: list[str], rows_before: int) -> Page:
 
 
 def cells_of(column: Any) -> list[Any]:
-    arrow = library("pyarrow")
+    arrow = optional_library("pyarrow")
     try:
         if arrow.types.is_timestamp(column.type):
-            return spelt_times(column)
+            return format_times(column)
         cells: list[Any] = column.to_pylist()
     except (ValueError, KeyError, OverflowError) as error:
         raise not_whole(error) from None
@@ -171,9 +171,9 @@ def cells_of(column: Any) -> list[Any]:
     return TextCells(cells) if is_text and column.null_count == 0 else cells
 
 
-def spelt_times(column: Any) -> list[str | None]:
+def format_times(column: Any) -> list[str | None]:
     """Only a time that has a zone gets an offset. Any other may be local."""
-    arrow = library("pyarrow")
+    arrow = optional_library("pyarrow")
     zone = column.type.tz
     whole_seconds = column.cast(arrow.timestamp("s", zone), safe=False)
     texts: list[str | None] = whole_seconds.cast(arrow.timestamp("s")).cast("string").to_pylist()

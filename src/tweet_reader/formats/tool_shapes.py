@@ -5,7 +5,7 @@ from __future__ import annotations
 from average_degree import Json
 from tweet_reader.api_records import bluesky_post
 from tweet_reader.hashtags import from_html
-from tweet_reader.json_values import dig, objects
+from tweet_reader.json_values import object_at, objects_in_lists
 
 # A record with none of these keys is flat already.
 KEYS_OF_SHAPES = {"postedTime", "account", "published", "post", "record", "data", "legacy", "tweet"}
@@ -15,45 +15,45 @@ def flattened(record: Json) -> Json:
     """Return a record of any shape as one whose fields `names` knows."""
     if KEYS_OF_SHAPES.isdisjoint(record):
         return record
-    if len(record) == 1 and dig(record, "tweet"):  # A personal archive's.
-        return dig(record, "tweet")
+    if len(record) == 1 and object_at(record, "tweet"):  # A personal archive's.
+        return object_at(record, "tweet")
     if "postedTime" in record and "actor" in record:
         return from_gnip(record)
-    if "content" in record and dig(record, "account"):
+    if "content" in record and object_at(record, "account"):
         return from_mastodon(record)
     if "published" in record and "actor" in record and "object" in record:
         return from_outbox(record)
-    view = dig(record, "post") or record
-    if "author" in view and dig(view, "record"):
-        return from_bluesky(view, dig(record, "reason"))
-    result = dig(record, "data") or record
-    if dig(result, "legacy") or dig(result, "tweet", "legacy"):
+    view = object_at(record, "post") or record
+    if "author" in view and object_at(view, "record"):
+        return from_bluesky(view, object_at(record, "reason"))
+    result = object_at(record, "data") or record
+    if object_at(result, "legacy") or object_at(result, "tweet", "legacy"):
         return from_graphql(result)
     return record
 
 
 def from_graphql(result: Json, *, is_original: bool = False) -> Json:
     """A tweet as X's web app gets it, which is what Zeeschuimer saves."""
-    result = dig(result, "tweet") or result
-    author = dig(result, "core", "user_results", "result")
-    user = dig(author, "legacy") | dig(author, "core") | {"id": author.get("rest_id")}
-    tweet = {"id_str": result.get("rest_id")} | dig(result, "legacy") | {"user": user}
-    note = dig(result, "note_tweet", "note_tweet_results", "result")
+    result = object_at(result, "tweet") or result
+    author = object_at(result, "core", "user_results", "result")
+    user = object_at(author, "legacy") | object_at(author, "core") | {"id": author.get("rest_id")}
+    tweet = {"id_str": result.get("rest_id")} | object_at(result, "legacy") | {"user": user}
+    note = object_at(result, "note_tweet", "note_tweet_results", "result")
     if note:
         entities = note.get("entity_set")
         tweet["extended_tweet"] = {"full_text": note.get("text"), "entities": entities}
     if not is_original:
-        original = dig(tweet.pop("retweeted_status_result", None), "result")
+        original = object_at(tweet.pop("retweeted_status_result", None), "result")
         if original:
             tweet["retweeted_status"] = from_graphql(original, is_original=True)
     return tweet
 
 
 def from_gnip(activity: Json, *, is_original: bool = False) -> Json:
-    actor = dig(activity, "actor")
+    actor = object_at(activity, "actor")
     tweet = activity | {"id": gnip_id(activity), "actor": actor | {"id": gnip_id(actor)}}
     if activity.get("verb") == "share" and not is_original:
-        tweet["retweeted_status"] = from_gnip(dig(activity, "object"), is_original=True)
+        tweet["retweeted_status"] = from_gnip(object_at(activity, "object"), is_original=True)
     return tweet
 
 
@@ -68,15 +68,15 @@ def gnip_id(record: Json) -> str | None:
 
 def from_mastodon(status: Json, *, is_original: bool = False) -> Json:
     tweet = status | {"content": from_html(str(status.get("content") or "")), "reblog": {}}
-    if dig(status, "reblog") and not is_original:
+    if object_at(status, "reblog") and not is_original:
         tweet["reblog"] = from_mastodon(status["reblog"], is_original=True)
     return tweet
 
 
 def from_outbox(activity: Json) -> Json:
     """An activity in Mastodon's export. Of a boost it has only the original's address."""
-    note = dig(activity, "object")
-    tags = [tag for tag in objects(note, "tag") if tag.get("type") == "Hashtag"]
+    note = object_at(activity, "object")
+    tags = [tag for tag in objects_in_lists(note, "tag") if tag.get("type") == "Hashtag"]
     tweet = {
         "id": activity.get("id"),
         "created_at": activity["published"],
@@ -93,8 +93,8 @@ def from_outbox(activity: Json) -> Json:
 def from_bluesky(view: Json, reason: Json) -> Json:
     """A post at the time that the server saw it, or a repost of it at the time of that."""
     content = bluesky_post(view["record"])
-    post = content | time_and_user(view, dig(view, "author")) | {"id": view.get("uri")}
-    reposter = dig(reason, "by")
+    post = content | time_and_user(view, object_at(view, "author")) | {"id": view.get("uri")}
+    reposter = object_at(reason, "by")
     if reposter:
         return content | time_and_user(reason, reposter) | {"retweeted_status": post}
     return post

@@ -15,23 +15,23 @@ from typing import Any, NamedTuple
 
 from tweet_reader import system, zips
 from tweet_reader.batch import Batch, Parser
-from tweet_reader.compression import Loss
-from tweet_reader.errors import NotTweets, Refusal, naming
+from tweet_reader.compression import LostData
+from tweet_reader.errors import NotTweets, Refusal, errors_naming
 from tweet_reader.file_kinds import OLD_OFFICE_MARK, ZIP_MARK
-from tweet_reader.formats.base import Layout, Sample, Source
+from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.formats.csv_syntax import LONGEST_TITLE, Cells, Rows
 from tweet_reader.lines import blocks_of
-from tweet_reader.system import library
+from tweet_reader.system import optional_library
 from tweet_reader.tables.header import (
+    FoundHeader,
     Grid,
-    Heading,
     count_filled,
     first_grid,
     first_rows_of,
     has_known_names,
     heading_by_cells,
 )
-from tweet_reader.tables.read import conventions_for, read_whole
+from tweet_reader.tables.read import infer_schema, read_whole
 from tweet_reader.tables.schema import Page
 
 CURE = "save its sheets as CSV"
@@ -46,32 +46,32 @@ ZIP_WITHIN = "a zip is read only as a file of its own: not on a pipe, compressed
 class Workbook(Layout):
     """Its sheets are looked at when it is read, because each is loaded whole."""
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
+    def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         all_rows = filter(has_cells, load_sheets(content_of(source)))
         is_empty = True
         for sheet, rows in groupby(all_rows, key=attrgetter("sheet")):
             is_empty = False
             place = f"{source.name}/{sheet}" if sheet else source.name
-            with naming(place):
+            with errors_naming(place):
                 try:
                     for batch in read_sheet(rows, source.name, parser):
                         batch.sheet = sheet
                         yield batch
                 except NotTweets as why:
-                    yield Batch(sheet=sheet, seems_other=f"{place}: {why}")
+                    yield Batch(sheet=sheet, why_not_tweets=f"{place}: {why}")
         if is_empty:
             raise NotTweets("it is an empty workbook")
 
 
-def examine(sample: Sample, parser: Parser) -> Layout | None:
+def examine(sample: FileSample, parser: Parser) -> Layout | None:
     return Workbook() if sample.starts_with(ZIP_MARK, OLD_OFFICE_MARK) else None
 
 
-def content_of(source: Source) -> bytes:
+def content_of(source: FileText) -> bytes:
     """Return a workbook whole, if it is within the limits."""
     content = io.BytesIO()
     for block in blocks_of(source.chunks):
-        if isinstance(block, Loss):
+        if isinstance(block, LostData):
             raise Refusal(f"{block}; fetch it again")
         content.write(block)
         if content.tell() > LARGEST_FILE:
@@ -104,20 +104,20 @@ def read_sheet(rows: Iterator[SheetRows], path: str, parser: Parser) -> Iterator
     body = SheetRows(first.sheet, first.first_number + heading.rows, first.cells[heading.rows :])
     grid = first_grid(heading.names, heading.time_places, parser)
     page = first_rows_of(pages_of([body], grid))
-    conventions = conventions_for(page.columns, path, parser)
-    pages = pages_of(chain([body], rows), grid.under(conventions))
-    return read_whole(pages, conventions, parser)
+    table_schema = infer_schema(page.columns, path, parser)
+    pages = pages_of(chain([body], rows), grid.under(table_schema))
+    return read_whole(pages, table_schema, parser)
 
 
-def heading_of(rows: list[Cells], parser: Parser) -> Heading:
+def heading_of(rows: list[Cells], parser: Parser) -> FoundHeader:
     """Return the first row with known names, or one above the times, or else the fullest."""
     filled = [place for place, cells in enumerate(rows) if cells][:LONGEST_TITLE]
     stripped = [[cell.strip() for cell in cells] for cells in rows[: filled[-1] + 3]]
     for place in filled:
         if has_known_names(stripped[place], parser):
-            return Heading(place + 1, tuple(stripped[place]), time_places=[])
+            return FoundHeader(place + 1, tuple(stripped[place]), time_places=[])
     place = max(filled, key=lambda place: count_filled(stripped[place]))
-    fullest = Heading(place + 1, tuple(stripped[place]), time_places=[])
+    fullest = FoundHeader(place + 1, tuple(stripped[place]), time_places=[])
     return heading_by_cells(stripped, parser.time_format) or fullest
 
 
@@ -156,7 +156,7 @@ class SheetRows(NamedTuple):
 
 def load_sheets(workbook: bytes) -> Iterator[SheetRows]:
     """Yield the rows of each sheet that has any."""
-    if not library("python_calamine"):
+    if not optional_library("python_calamine"):
         raise Refusal("a workbook needs a package; run: python -m pip install python-calamine")
     import subprocess  # Here, because every table loads this module.
 
@@ -189,7 +189,7 @@ def serve() -> None:
 
 
 def cap_memory() -> None:
-    resource = library("resource")
+    resource = optional_library("resource")
     if resource:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         soft, hard = resource.getrlimit(resource.RLIMIT_AS)
@@ -212,7 +212,7 @@ def checked_rows(workbook: bytes) -> Iterator[SheetRows]:
 
 
 def rows_of_all_sheets(workbook: bytes) -> Iterator[SheetRows]:
-    calamine = library("python_calamine")
+    calamine = optional_library("python_calamine")
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(workbook))
     table = calamine.SheetTypeEnum.WorkSheet
     names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == table]
@@ -223,19 +223,19 @@ def rows_of_all_sheets(workbook: bytes) -> Iterator[SheetRows]:
         rows = enumerate(sheet.iter_rows(), 1)
         while some := list(islice(rows, AT_ONCE)):
             first_number, _ = some[0]
-            cells = [spelt_row(row) for _, row in some]
+            cells = [format_row(row) for _, row in some]
             yield SheetRows(name if len(names) > 1 else "", first_number, cells)
 
 
-def spelt_row(row: list[Any]) -> list[str]:
+def format_row(row: list[Any]) -> list[str]:
     if row.count("") == len(row):
         return []
-    return [cell if type(cell) is str else spelt(cell) for cell in row]
+    return [cell if type(cell) is str else format_cell(cell) for cell in row]
 
 
-def spelt(cell: Any) -> str:
+def format_cell(cell: Any) -> str:
     """
-    >>> spelt(12.0), spelt(1.377591234567e18), spelt(date(2016, 3, 24))
+    >>> format_cell(12.0), format_cell(1.377591234567e18), format_cell(date(2016, 3, 24))
     ('12', '1.377591234567e+18', '2016-03-24 00:00:00')
     """
     if type(cell) is float:

@@ -15,17 +15,17 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 
 from tweet_reader.cells import as_ids
-from tweet_reader.tables.column_names import LINKS, plain
+from tweet_reader.tables.column_names import LINKS, normalised
 from tweet_reader.tables.schema import Page
 from tweet_reader.tables.time_column import DateOrder, TimeColumn
 
 ID_ROLES = ("id", "author_id", "original_id", "original_author_id", "referred_id", *LINKS)
 ROUNDABLE = 18  # Digits. A spreadsheet keeps 15, and fills up with zeros.
-TELLING_IDS = 3
+LEAST_IDS_TO_TELL = 3
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ColumnFacts:
     """What a file has shown, from its start up to some row."""
 
     date_order: DateOrder = DateOrder()
@@ -33,7 +33,7 @@ class Evidence:
     first_long_ids: dict[str, list[str]] = field(default_factory=dict)  # By field.
     is_complete: bool = False  # Whether that row is the last.
 
-    def after_times(self, times: TimeColumn) -> Evidence:
+    def after_times(self, times: TimeColumn) -> ColumnFacts:
         order = self.date_order
         if order.is_settled or not times.by_order:
             return self
@@ -43,42 +43,42 @@ class Evidence:
                 break
         return replace(self, date_order=order)
 
-    def after_cells(self, page: Page) -> Evidence:
-        counts = {name for name in doubtful_flags(page) if largest_number_in(page, name) > 1}
+    def after_cells(self, page: Page) -> ColumnFacts:
+        counts = {name for name in ambiguous_flags(page) if largest_number_in(page, name) > 1}
         first_long_ids = self.first_long_ids.copy()
         for name in id_fields(page):
-            if not self.settles_ids(name):
+            if not self.resolves_ids(name):
                 seen = [*first_long_ids.get(name, ()), *long_ids_in(page, name)]
-                first_long_ids[name] = list(dict.fromkeys(seen))[:TELLING_IDS]
+                first_long_ids[name] = list(dict.fromkeys(seen))[:LEAST_IDS_TO_TELL]
         return replace(self, counts=self.counts | counts, first_long_ids=first_long_ids)
 
-    def at_end(self) -> Evidence:
-        self.date_order.refuse_doubt()
+    def at_end(self) -> ColumnFacts:
+        self.date_order.refuse_if_ambiguous()
         return replace(self, is_complete=True)
 
-    def settles_times(self, times: TimeColumn) -> bool:
+    def resolves_times(self, times: TimeColumn) -> bool:
         return self.is_complete or self.date_order.is_settled or not times.by_order
 
-    def settles_cells(self, page: Page) -> bool:
+    def resolves_cells(self, page: Page) -> bool:
         if self.is_complete:
             return True
-        for name in doubtful_flags(page):
+        for name in ambiguous_flags(page):
             if name not in self.counts and largest_number_in(page, name) > 0:
                 return False
         for name in id_fields(page):
-            if not self.settles_ids(name) and any(map(is_round, long_ids_in(page, name))):
+            if not self.resolves_ids(name) and any(map(is_round, long_ids_in(page, name))):
                 return False
         return True
 
-    def settles_ids(self, name: str) -> bool:
+    def resolves_ids(self, name: str) -> bool:
         ids = self.first_long_ids.get(name, [])
-        return len(ids) == TELLING_IDS or not all(map(is_round, ids))
+        return len(ids) == LEAST_IDS_TO_TELL or not all(map(is_round, ids))
 
     def has_rounded_ids(self, name: str) -> bool:
         ids = self.first_long_ids.get(name, [])
-        return len(ids) == TELLING_IDS and all(map(is_round, ids))
+        return len(ids) == LEAST_IDS_TO_TELL and all(map(is_round, ids))
 
-    def without_false_cells(self, page: Page) -> Page:
+    def without_misleading_cells(self, page: Page) -> Page:
         """Empty the cells that are counts and no flags, and the ids that were rounded."""
         columns = page.columns.copy()
         for name in self.counts.intersection(columns):
@@ -88,9 +88,9 @@ class Evidence:
         return replace(page, columns=columns)
 
 
-def doubtful_flags(page: Page) -> list[str]:
+def ambiguous_flags(page: Page) -> list[str]:
     """Names such as `is_retweet` leave no doubt."""
-    return [name for name in page.roles.get("retweet", ()) if plain(name) in ("retweet", "rt")]
+    return [name for name in page.roles.get("retweet", ()) if normalised(name) in ("retweet", "rt")]
 
 
 def largest_number_in(page: Page, name: str) -> int:

@@ -117,17 +117,17 @@ DETAIL_NAMES = {
     "user.listed_count": "author.public_metrics.listed_count user_listed_count listed_count",
 }
 # What tells two columns of one name apart: our own `id#4`, pandas' `id.1`, a join's `id_x`.
-TWINS_MARK = re.compile(r"(#\d+|\.\d|[._][xy])$")
+DUPLICATE_SUFFIX = re.compile(r"(#\d+|\.\d|[._][xy])$")
 WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 
 
 @lru_cache(maxsize=4096)
-def plain(name: str) -> str:
+def normalised(name: str) -> str:
     """
-    >>> plain("Tweet Id") == plain("tweet_id") == plain("tweetId.1")
+    >>> normalised("Tweet Id") == normalised("tweet_id") == normalised("tweetId.1")
     True
     """
-    return re.sub(r"[\W_]", "", TWINS_MARK.sub("", name)).casefold()
+    return re.sub(r"[\W_]", "", DUPLICATE_SUFFIX.sub("", name)).casefold()
 
 
 def words_of(name: str) -> str:
@@ -135,13 +135,13 @@ def words_of(name: str) -> str:
     >>> words_of("replyToSN_2")
     'reply to sn'
     """
-    return " ".join(WORD.findall(TWINS_MARK.sub("", name))).casefold()
+    return " ".join(WORD.findall(DUPLICATE_SUFFIX.sub("", name))).casefold()
 
 
 @lru_cache(maxsize=256)
 def spellings(role: str) -> list[str]:
     names = NAMES.get(role) or DETAIL_NAMES[role]
-    return list(dict.fromkeys(map(plain, names.split())))
+    return list(dict.fromkeys(map(normalised, names.split())))
 
 
 # From names to roles.
@@ -169,7 +169,7 @@ def parse_options(columns: Sequence[str]) -> dict[str, str]:
     chosen: dict[str, str] = {}
     for option in columns:
         spelt, sign, name = option.partition("=")
-        role = ALIASES.get(plain(spelt), plain(spelt))
+        role = ALIASES.get(normalised(spelt), normalised(spelt))
         if not sign or role not in OPTIONS:
             raise Refusal(f"--column {option} is not ROLE=NAME; roles: {', '.join(OPTIONS)}")
         if chosen.get(role, name) != name:
@@ -190,7 +190,7 @@ def fields_named(names: Sequence[str], name: str) -> list[str]:
         return [name]
     if name.isdecimal() and len(name) < 9:
         return list(names[int(name) - 1 : int(name)])
-    return [field for field in names if plain(field) == plain(name)]
+    return [field for field in names if normalised(field) == normalised(name)]
 
 
 def chosen_roles(names: Sequence[str], columns: Sequence[str]) -> Roles:
@@ -211,7 +211,7 @@ def named_roles(names: Iterable[str], wanted: Iterable[str]) -> Roles:
     """Return those of the wanted roles for which a field has a known name."""
     by_spelling: dict[str, list[str]] = {}
     for name in names:
-        by_spelling.setdefault(plain(name), []).append(name)
+        by_spelling.setdefault(normalised(name), []).append(name)
     roles: Roles = {}
     for role in wanted:
         for spelling in filter(by_spelling.__contains__, spellings(role)):
@@ -291,16 +291,19 @@ def require_named_fields(names: Sequence[str], columns: Sequence[str]) -> None:
     for name in filter(None, parse_options(columns).values()):
         fields = fields_named(names, name)
         if not fields:
-            raise Refusal(f"no field {name!r} among {spell(names)}")
+            raise Refusal(f"no field {name!r} among {quoted_names(names)}")
         if len(fields) > 1:
-            raise Refusal(f"{name!r} may be any of {spell(fields)}; give --column one of those")
+            raise Refusal(
+                f"{name!r} may be any of {quoted_names(fields)}; give --column one of those"
+            )
 
 
 def what_is_lacking(names: Sequence[str], role: str) -> str:
-    return f"no tweet's {role} among the fields {spell(names)}; name it with --column {role}=NAME"
+    cure = f"name it with --column {role}=NAME"
+    return f"no tweet's {role} among the fields {quoted_names(names)}; {cure}"
 
 
-def spell(names: Sequence[str]) -> str:
+def quoted_names(names: Sequence[str]) -> str:
     shown = [repr(name[:30]) for name in names[:25]]
     if len(names) > 25:
         shown.append("…")

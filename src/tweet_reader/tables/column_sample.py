@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from tweet_reader.cells import is_blank, spelt_column
+from tweet_reader.cells import as_texts, is_blank
 from tweet_reader.errors import Refusal
-from tweet_reader.tables.column_names import plain, spell, spellings, words_of
+from tweet_reader.tables.column_names import normalised, quoted_names, spellings, words_of
 
 NEARLY_ALL = 0.9
 # The ranks of names that are not in a role's list. Those that are rank before, by their places.
@@ -17,13 +17,13 @@ SUGGESTIVE = 1000
 MEANINGLESS = 2000
 
 # These patterns are for a name's words, as in "in reply to user id".
-ANOTHER_TWEETS = re.compile(
+ABOUT_ANOTHER_TWEET = re.compile(
     r"repl(y|ie)|quot|retweet|repost|reblog|mention|parent|conversation|referenced|source ?tweet"
     r"|\b(rt|qt|to|root|pinned|media|card|poll|place|target)\b"
 )
-THE_ORIGINALS = re.compile(r"\borig")
-THE_ACCOUNTS = re.compile(r"user|author|account|profile|member|owner|\bacct?\b")
-THE_SEARCHS = re.compile(r"query|search|keyword|match")
+ABOUT_THE_ORIGINAL = re.compile(r"\borig")
+ABOUT_THE_ACCOUNT = re.compile(r"user|author|account|profile|member|owner|\bacct?\b")
+ABOUT_THE_SEARCH = re.compile(r"query|search|keyword|match")
 
 
 class Column:
@@ -35,7 +35,7 @@ class Column:
     @cached_property
     def texts(self) -> list[str]:
         """Each row's cell as text, which is empty where that is blank."""
-        texts = list(map(str.strip, spelt_column(self.cells)))
+        texts = list(map(str.strip, as_texts(self.cells)))
         blanks = set(filter(is_blank, set(texts)))
         return ["" if text in blanks else text for text in texts]
 
@@ -53,19 +53,19 @@ class Column:
 
     def mostly(self, test: Callable[[str], object]) -> bool:
         """Return whether half of all the rows pass a test."""
-        return is_true_of(spelt_column(self.cells), test, share=0.5)
+        return is_true_of(as_texts(self.cells), test, share=0.5)
 
-    def says(self, *patterns: re.Pattern[str]) -> bool:
+    def name_matches(self, *patterns: re.Pattern[str]) -> bool:
         return any(pattern.search(self.words) for pattern in patterns)
 
     def is_known_as(self, role: str) -> bool:
-        return plain(self.name) in spellings(role)
+        return normalised(self.name) in spellings(role)
 
     def rank(self, role: str, hint: re.Pattern[str]) -> int:
         """The lower, the better its name suits a role."""
         if self.is_known_as(role):
-            return spellings(role).index(plain(self.name))
-        return SUGGESTIVE if self.says(hint) else MEANINGLESS
+            return spellings(role).index(normalised(self.name))
+        return SUGGESTIVE if self.name_matches(hint) else MEANINGLESS
 
 
 AnyColumn = TypeVar("AnyColumn", bound=Column)
@@ -101,9 +101,9 @@ def require_agreement(
     """Refuse a choice among equals, unless all that are filled mean the same."""
     filled = [column for column in equals if column.filled]
     if any(meaning(other) != meaning(filled[0]) for other in filled[1:]):
-        raise doubt(role, filled)
+        raise ambiguity_error(role, filled)
 
 
-def doubt(role: str, columns: Sequence[Column]) -> Refusal:
-    candidates = spell(names_of(columns))
+def ambiguity_error(role: str, columns: Sequence[Column]) -> Refusal:
+    candidates = quoted_names(names_of(columns))
     return Refusal(f"any of {candidates} may be the {role}; choose with --column {role}=NAME")

@@ -20,8 +20,8 @@ from tweet_reader.tables.column_names import DETAIL_NAMES, NAMES, Roles, what_is
 from tweet_reader.tables.column_sample import Column, names_of, require_agreement
 from tweet_reader.tables.guess_ids import IdColumn, author_fields, id_candidates, id_fields
 from tweet_reader.tables.guess_text import TextColumn, hashtag_fields, text_fields
-from tweet_reader.tables.guess_time import Candidate
-from tweet_reader.tables.schema import GRAINS, Conventions, Timing
+from tweet_reader.tables.guess_time import TimeCandidate
+from tweet_reader.tables.schema import RESOLUTIONS, TableSchema, TimeSchema
 from tweet_reader.tables.time_spellings import require_year
 
 TIMINGS_ROLES = ("time", "clock", "offset", "repost_time")
@@ -30,7 +30,7 @@ SUGGESTS_KIND = re.compile(r"typ|tipo|kind|relation|engagement|categor")
 RETWEET_KIND = re.compile(r"(?i)re(tweet|post)(ed)?")
 
 
-class Choice:
+class SchemaGuesser:
     """The first rows of a table, and what the user has said of them."""
 
     def __init__(
@@ -53,7 +53,7 @@ class Choice:
         taken = field_roles.used_fields(self.chosen)
         self.free = [column for column in self.columns if column.name not in taken]
 
-    def conventions(self, schema: Sequence[str]) -> Conventions:
+    def table_schema(self, schema: Sequence[str]) -> TableSchema:
         """The schema is a parser's. It says which details are wanted."""
         require_year(self.time_format)
         authors = self.authors()
@@ -65,13 +65,13 @@ class Choice:
         candidates = self.id_candidates()
         time = self.time(candidates)
         if time is None:
-            raise lack_of("time", self.columns)
+            raise missing_role_error("time", self.columns)
         if not text and not hashtags:
-            raise lack_of("text", self.columns)
+            raise missing_role_error("text", self.columns)
         agreeing = list(filter(time.agrees_with, candidates))
         ids = candidates if "id" in self.chosen else id_fields(candidates, agreeing, text)
         if text and not hashtags and not self.is_surely_of_tweets(text, ids):
-            raise lack_of("text", self.columns)
+            raise missing_role_error("text", self.columns)
         field_roles.require_named_fields(self.names, self.options)
 
         found = {"text": names_of(texts), "hashtags": names_of(hashtags), "id": names_of(ids)}
@@ -79,9 +79,9 @@ class Choice:
         roles = self.named | self.retweet_flags() | authors | found | details | self.chosen
         roles = {role: fields for role, fields in roles.items() if role not in TIMINGS_ROLES}
         roles = field_roles.without_empty(roles)
-        return Conventions(
+        return TableSchema(
             roles=roles,
-            timing=self.timing(time, agreeing, ids),
+            time_schema=self.time_schema(time, agreeing, ids),
             reads_text=not self.chosen.get("hashtags"),
             tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(roles),
             has_rounded_ids=bool(ids) and ids[0].is_rounded,
@@ -114,7 +114,7 @@ class Choice:
             return [IdColumn(column.name, column.cells) for column in chosen]
         return id_candidates(self.free)
 
-    def time(self, ids: list[IdColumn]) -> Candidate | None:
+    def time(self, ids: list[IdColumn]) -> TimeCandidate | None:
         """If none can be read, take the best known name: its rows will say what is wrong."""
         clocks = self.chosen_columns("clock")
         if clocks is None:
@@ -131,9 +131,11 @@ class Choice:
             # A folder's day may be the collection's.
             own = [each for each in candidates if each.column.name not in self.constants]
             return guess_time.best_time(own or candidates, ids)
-        return Candidate(last_resort[0], [], self.time_format) if last_resort else None
+        return TimeCandidate(last_resort[0], [], self.time_format) if last_resort else None
 
-    def timing(self, time: Candidate, agreeing: list[IdColumn], ids: list[IdColumn]) -> Timing:
+    def time_schema(
+        self, time: TimeCandidate, agreeing: list[IdColumn], ids: list[IdColumn]
+    ) -> TimeSchema:
         require_agreement("clock", time.clocks, attrgetter("texts"))
         from_before_2011 = [each for each in ids if each.fits(str.isdigit) and not any(each.times)]
         telling = first_of(agreeing + from_before_2011)
@@ -142,7 +144,7 @@ class Choice:
         if telling:
             ids_field = telling.name
             usual_offset = guess_time.usual_offset(time, telling)
-        return Timing(
+        return TimeSchema(
             time=time.column.name,
             clock=first_of(names_of(time.clocks)),
             zones=self.zones(time, ids_tell=usual_offset is not None),
@@ -153,10 +155,10 @@ class Choice:
             has_days_alone=time.is_day_alone,
             usual_offset=usual_offset,
             first_time=first_of(time.moments),
-            grain=grain_of(time.moments),
+            resolution=resolution_of(time.moments),
         )
 
-    def zones(self, time: Candidate, *, ids_tell: bool) -> str | None:
+    def zones(self, time: TimeCandidate, *, ids_tell: bool) -> str | None:
         if "offset" in self.chosen:
             return first_of(self.chosen["offset"])
         column = guess_time.zone_column(self.free, time, ids_tell=ids_tell)
@@ -179,7 +181,7 @@ class Choice:
         """A column of kinds of post tells retweets, if that is one of them."""
         flags = list(self.named.get("retweet", ()))
         for column in self.free:
-            if column.says(SUGGESTS_KIND) and column.name not in flags:
+            if column.name_matches(SUGGESTS_KIND) and column.name not in flags:
                 if any(map(RETWEET_KIND.fullmatch, column.filled)):
                     flags.append(column.name)
         return {"retweet": flags}
@@ -192,10 +194,10 @@ def first_of(items: Sequence[Item]) -> Item | None:
     return items[0] if items else None
 
 
-def grain_of(moments: list[int]) -> int | None:
-    for grain in GRAINS:
-        if moments and all(time % grain == 0 for time in moments):
-            return grain
+def resolution_of(moments: list[int]) -> int | None:
+    for resolution in RESOLUTIONS:
+        if moments and all(time % resolution == 0 for time in moments):
+            return resolution
     return None
 
 
@@ -206,7 +208,7 @@ HASHTAG = re.compile(r"\s#\w")
 PROFILES_OWN = re.compile("descr|bio|about|summary|name|location|tooltip")  # With hashtags too.
 
 
-def lack_of(role: str, columns: list[Column]) -> Refusal:
+def missing_role_error(role: str, columns: list[Column]) -> Refusal:
     why = what_is_lacking(names_of(columns), role)
     return Refusal(why) if may_hold_tweets(columns) else NotTweets(why)
 
@@ -217,7 +219,7 @@ def may_hold_tweets(columns: list[Column]) -> bool:
         if is_tweets_own and not all(map(NUMBER.fullmatch, column.filled)):  # It may count them.
             return True
     if any("follower" in column.words for column in columns):  # It may be a table of users.
-        columns = [column for column in columns if not column.says(PROFILES_OWN)]
+        columns = [column for column in columns if not column.name_matches(PROFILES_OWN)]
     rows = zip(*(column.texts for column in columns), strict=True)
     lines = list(map(",".join, rows))
     tagged = list(filter(HASHTAG.search, lines))

@@ -7,15 +7,15 @@ from functools import cached_property
 
 from tweet_reader.cells import GUARDED_ID, LINK_TO_TWEET, NUMBER, as_ids
 from tweet_reader.ids import END_OF_IDS, LONG_ID, id_times, number_in
-from tweet_reader.tables.column_facts import TELLING_IDS, is_round
-from tweet_reader.tables.column_names import Roles, named_roles, plain
+from tweet_reader.tables.column_facts import LEAST_IDS_TO_TELL, is_round
+from tweet_reader.tables.column_names import Roles, named_roles, normalised
 from tweet_reader.tables.column_sample import (
-    ANOTHER_TWEETS,
+    ABOUT_ANOTHER_TWEET,
+    ABOUT_THE_ACCOUNT,
+    ABOUT_THE_ORIGINAL,
+    ABOUT_THE_SEARCH,
     MEANINGLESS,
     NEARLY_ALL,
-    THE_ACCOUNTS,
-    THE_ORIGINALS,
-    THE_SEARCHS,
     Column,
     names_of,
 )
@@ -50,7 +50,7 @@ class IdColumn(Column):
         exact = set(filter(None, self.ids))
         if 2 * sum(map(bool, self.ids)) < len(self.filled):
             return True
-        return len(exact) >= TELLING_IDS and all(map(is_round, exact))
+        return len(exact) >= LEAST_IDS_TO_TELL and all(map(is_round, exact))
 
     def differs_by_row(self, text: Column | None) -> bool:
         """Rows may repeat, as in a list of edges. But one id does not have two texts."""
@@ -69,7 +69,9 @@ def id_candidates(columns: list[Column]) -> list[IdColumn]:
     """Return the columns that may hold the tweets' own ids, the best name first."""
     found = []
     for column in columns:
-        is_anothers = column.says(ANOTHER_TWEETS, THE_ORIGINALS, THE_ACCOUNTS)
+        is_anothers = column.name_matches(
+            ABOUT_ANOTHER_TWEET, ABOUT_THE_ORIGINAL, ABOUT_THE_ACCOUNT
+        )
         if column.is_known_as("id") or (not is_anothers and column.mostly(is_tweet_id)):
             found.append(IdColumn(column.name, column.cells))
     return sorted(found, key=lambda column: column.rank("id", SUGGESTS_ID))
@@ -114,9 +116,11 @@ def suggests_person(name: str) -> bool:
     >>> suggests_person("core/user/screen_name"), suggests_person("reply_to_screen_name")
     (True, False)
     """
-    if plain(name).endswith(("screenname", "username")):
-        return not Column(name, []).says(ANOTHER_TWEETS, THE_ORIGINALS, THE_SEARCHS)
-    return len(name) <= LONGEST_NAME and bool(NAMES_A_PERSON.fullmatch(plain(name)))
+    if normalised(name).endswith(("screenname", "username")):
+        return not Column(name, []).name_matches(
+            ABOUT_ANOTHER_TWEET, ABOUT_THE_ORIGINAL, ABOUT_THE_SEARCH
+        )
+    return len(name) <= LONGEST_NAME and bool(NAMES_A_PERSON.fullmatch(normalised(name)))
 
 
 def is_account_id(text: str) -> bool:
@@ -129,11 +133,13 @@ def author_fields(columns: list[Column]) -> Roles:
     named = named_roles(by_name, ["author_id", "author"])
     ids = [by_name[name] for name in named.get("author_id", ())]
     # minet's `did` is the post's own key.
-    ids = [column for column in ids if plain(column.name) != "did" or column.fits(is_account_id)]
+    ids = [
+        column for column in ids if normalised(column.name) != "did" or column.fits(is_account_id)
+    ]
     names = [by_name[name] for name in named.get("author", ())]
     others = [column for column in columns if suggests_person(column.name)]
     others = [column for column in others if column not in names and column.is_mostly_filled]
-    others.sort(key=lambda column: plain(column.name) == "name")  # Often the one for display.
+    others.sort(key=lambda column: normalised(column.name) == "name")  # Often the one for display.
 
     if not any(column.filled for column in ids):
         ids += [column for column in others if is_named_id(column)][:1]
@@ -146,7 +152,7 @@ def author_fields(columns: list[Column]) -> Roles:
 
 
 def is_named_id(column: Column) -> bool:
-    return plain(column.name).endswith(("id", "idstr")) and column.fits(is_account_id)
+    return normalised(column.name).endswith(("id", "idstr")) and column.fits(is_account_id)
 
 
 def has_handles(column: Column) -> bool:
@@ -160,7 +166,9 @@ def marked_handles(columns: list[Column]) -> list[Column]:
     found = []
     for column in columns:
         is_marked = any(str(cell).startswith("@") for cell in column.cells[:5])
-        if is_marked and not column.says(ANOTHER_TWEETS, THE_ORIGINALS, THE_SEARCHS):
+        if is_marked and not column.name_matches(
+            ABOUT_ANOTHER_TWEET, ABOUT_THE_ORIGINAL, ABOUT_THE_SEARCH
+        ):
             if all(column.texts) and column.fits(MARKED_HANDLE.fullmatch):
                 found.append(column)
     return found if len(found) == 1 else []

@@ -9,12 +9,12 @@ from operator import attrgetter
 from average_degree import Tags
 from tweet_reader.cells import NUMBER, as_text
 from tweet_reader.hashtags import find_hashtags
-from tweet_reader.tables.column_names import TWINS_MARK, plain
+from tweet_reader.tables.column_names import DUPLICATE_SUFFIX, normalised
 from tweet_reader.tables.column_sample import (
-    ANOTHER_TWEETS,
+    ABOUT_ANOTHER_TWEET,
+    ABOUT_THE_ACCOUNT,
+    ABOUT_THE_SEARCH,
     MEANINGLESS,
-    THE_ACCOUNTS,
-    THE_SEARCHS,
     Column,
     best_named,
     is_true_of,
@@ -130,9 +130,11 @@ def unknown_prose(columns: list[Column]) -> list[TextColumn]:
     """Return the columns that may be the text, although that is not their known name."""
     found = []
     for column in columns:
-        if column.is_known_as("text") or column.says(NEVER_THE_TEXT, ANOTHER_TWEETS, THE_SEARCHS):
+        if column.is_known_as("text") or column.name_matches(
+            NEVER_THE_TEXT, ABOUT_ANOTHER_TWEET, ABOUT_THE_SEARCH
+        ):
             continue
-        if column.says(THE_ACCOUNTS) and not column.says(SUGGESTS_TEXT):
+        if column.name_matches(ABOUT_THE_ACCOUNT) and not column.name_matches(SUGGESTS_TEXT):
             continue
         if column.fits(STRUCTURE.fullmatch, share=0.5):  # As a profile's latest `status` is.
             continue
@@ -210,7 +212,9 @@ def hashtag_fields(columns: list[Column], text: TextColumn | None) -> list[Colum
     known = [column for column in columns if column.is_known_as("hashtags")]
     known = [column for column in known if not are_labels(column, text)]
     # `hashtags.0` and `hashtags.1` may be one list, spread over columns.
-    known = [column for column in known if not TWINS_MARK.search(column.name) or has_pair(column)]
+    known = [
+        column for column in known if not DUPLICATE_SUFFIX.search(column.name) or has_pair(column)
+    ]
     known.sort(key=lambda column: column.rank("hashtags", SUGGESTS_HASHTAGS))
     best = best_named(known, "hashtags", SUGGESTS_HASHTAGS)
     if best:
@@ -228,7 +232,7 @@ def entries_of(column: Column) -> list[Tags]:
 
 def are_labels(column: Column, text: TextColumn | None) -> bool:
     """Return whether a column of `tags` or `entities` has others than those of the text."""
-    if plain(column.name) not in MAY_BE_LABELS or column.fits(marks_hashtags, share=0.5):
+    if normalised(column.name) not in MAY_BE_LABELS or column.fits(marks_hashtags, share=0.5):
         return False
     return is_foreign_to(text, column)
 
@@ -251,9 +255,11 @@ def is_foreign_to(text: TextColumn | None, column: Column) -> bool:
 def lists_hashtags(column: Column, text: TextColumn | None) -> bool:
     if column.is_known_as("hashtags") or (text and column.name == text.name):
         return False
-    if column.says(OTHER_HASHTAGS, ANOTHER_TWEETS, THE_ACCOUNTS, THE_SEARCHS):
+    if column.name_matches(
+        OTHER_HASHTAGS, ABOUT_ANOTHER_TWEET, ABOUT_THE_ACCOUNT, ABOUT_THE_SEARCH
+    ):
         return False
-    if not column.says(SUGGESTS_HASHTAGS):
+    if not column.name_matches(SUGGESTS_HASHTAGS):
         has_sign = any(str(cell).startswith("#") for cell in column.cells)
         if not (has_sign and column.fits(HASHTAGS_ALONE.fullmatch)):
             return False

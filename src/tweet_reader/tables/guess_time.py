@@ -9,25 +9,25 @@ from statistics import median, mode
 
 from tweet_reader.cells import NUMBER
 from tweet_reader.errors import Refusal
-from tweet_reader.ids import agreeing, offset_from
-from tweet_reader.tables.column_names import plain
+from tweet_reader.ids import agreeing_readings, offset_from
+from tweet_reader.tables.column_names import normalised
 from tweet_reader.tables.column_sample import (
-    ANOTHER_TWEETS,
+    ABOUT_ANOTHER_TWEET,
+    ABOUT_THE_ACCOUNT,
+    ABOUT_THE_ORIGINAL,
+    ABOUT_THE_SEARCH,
     MEANINGLESS,
     NEARLY_ALL,
     SUGGESTIVE,
-    THE_ACCOUNTS,
-    THE_ORIGINALS,
-    THE_SEARCHS,
     Column,
+    ambiguity_error,
     best_named,
-    doubt,
     is_true_of,
     require_agreement,
 )
 from tweet_reader.tables.guess_ids import IdColumn
-from tweet_reader.tables.schema import is_clock, joined
-from tweet_reader.tables.time_spellings import Spelt, is_time, read_time
+from tweet_reader.tables.schema import is_clock, join_day_and_clock
+from tweet_reader.tables.time_spellings import ParsedTime, is_time, read_time
 from tweet_reader.times import DAY, is_in_seconds, offset_in
 
 SUGGESTS_TIME = re.compile(
@@ -40,7 +40,13 @@ ACCOUNTS_OR_COLLECTIONS = re.compile(
     r"|insert|import|export|load|ingest|updat|modif|edit|delet|process|label|annotat|judg|sync"
     r"|saved|stored|added|extract|access|expir|captur|archiv|\b(last|run|seen)\b"
 )
-NOT_THE_TWEETS = ANOTHER_TWEETS, THE_ORIGINALS, THE_ACCOUNTS, THE_SEARCHS, ACCOUNTS_OR_COLLECTIONS
+NOT_THE_TWEETS = (
+    ABOUT_ANOTHER_TWEET,
+    ABOUT_THE_ORIGINAL,
+    ABOUT_THE_ACCOUNT,
+    ABOUT_THE_SEARCH,
+    ACCOUNTS_OR_COLLECTIONS,
+)
 MAY_BE_THE_ACCOUNTS = re.compile(r"^creat(ed|ion)")
 MAY_BE_THE_COLLECTIONS = re.compile(r"^time ?stamp$")
 A_LENGTH_OF_TIME = re.compile(r"duration|length|video|elapsed|zone|offset")
@@ -48,7 +54,7 @@ MONTH = 30 * DAY
 
 
 @dataclass(eq=False)
-class Candidate:
+class TimeCandidate:
     """A column of times, or one of days with a column of clock times."""
 
     column: Column
@@ -56,10 +62,10 @@ class Candidate:
     time_format: str | None
 
     @cached_property
-    def times(self) -> list[Spelt]:
+    def times(self) -> list[ParsedTime]:
         texts = self.column.texts
         if self.clocks:
-            texts = list(map(joined, texts, self.clocks[0].texts))
+            texts = list(map(join_day_and_clock, texts, self.clocks[0].texts))
         by_text = {text: read_time(text, self.time_format) for text in set(texts)}
         return list(map(by_text.__getitem__, texts))
 
@@ -83,17 +89,19 @@ class Candidate:
         rank = self.column.rank("time", SUGGESTS_TIME)
         if rank == SUGGESTIVE and self.column.fits(NUMBER.fullmatch):
             return MEANINGLESS  # It may be a count, such as `watch_time`.
-        if rank == SUGGESTIVE and self.column.says(SUGGESTS_UTC):
+        if rank == SUGGESTIVE and self.column.name_matches(SUGGESTS_UTC):
             return rank - 1
         return rank
 
     def agrees_with(self, ids: IdColumn) -> bool:
         """Only the rows count that have both a time and an id that holds one."""
         pairs = zip(self.times, ids.times, strict=True)
-        agreed = [agreeing(held, own.readings) for own, held in pairs if held and own.readings]
+        agreed = [
+            agreeing_readings(held, own.readings) for own, held in pairs if held and own.readings
+        ]
         return is_true_of(agreed, bool, NEARLY_ALL)
 
-    def gaps_to(self, other: Candidate) -> list[int]:
+    def gaps_to(self, other: TimeCandidate) -> list[int]:
         """Return how much later another time is in each row, at the least."""
         gaps = []
         for own, others in zip(self.times, other.times, strict=True):
@@ -104,10 +112,10 @@ class Candidate:
                 gaps.append(min((two - one for one, two in pairs), key=abs))
         return gaps
 
-    def is_within(self, seconds: int, other: Candidate) -> bool:
+    def is_within(self, seconds: int, other: TimeCandidate) -> bool:
         return is_true_of(self.gaps_to(other), lambda gap: abs(gap) <= seconds, NEARLY_ALL)
 
-    def is_before(self, other: Candidate, *, by: int) -> bool:
+    def is_before(self, other: TimeCandidate, *, by: int) -> bool:
         gaps = self.gaps_to(other)
         return bool(gaps) and min(gaps) > -DAY and median(gaps) > by
 
@@ -115,22 +123,24 @@ class Candidate:
 def may_be_the_time(column: Column) -> bool:
     if column.is_known_as("time"):
         return True
-    if column.says(*NOT_THE_TWEETS) or not column.is_mostly_filled:
+    if column.name_matches(*NOT_THE_TWEETS) or not column.is_mostly_filled:
         return False
-    return column.says(SUGGESTS_TIME) or not column.fits(NUMBER.fullmatch, share=0.5)
+    return column.name_matches(SUGGESTS_TIME) or not column.fits(NUMBER.fullmatch, share=0.5)
 
 
-def candidate_of(column: Column, clocks: list[Column], time_format: str | None) -> Candidate | None:
+def candidate_of(
+    column: Column, clocks: list[Column], time_format: str | None
+) -> TimeCandidate | None:
     """Return a column with any clock that completes it, unless its times cannot be read. Under a
     known name half are enough: the others are damage."""
     share = 0.5 if column.is_known_as("time") else NEARLY_ALL
     clocks = [clock for clock in clocks if clock is not column]
-    alone = Candidate(column, [], time_format)
+    alone = TimeCandidate(column, [], time_format)
     is_readable = column.is_mostly_filled and column.fits(lambda t: is_time(t, time_format), share)
     if is_readable and not alone.is_at_midnight:
         return alone
     if clocks and (is_readable or time_format):  # A format may be for the day and the clock.
-        completed = Candidate(column, clocks, time_format)
+        completed = TimeCandidate(column, clocks, time_format)
         if is_true_of(completed.times, lambda spelt: spelt.readings, share):
             return completed
     return alone if is_readable else None
@@ -140,12 +150,12 @@ def clock_columns(columns: list[Column]) -> list[Column]:
     """Return the best-named of the columns of clock times."""
     found = []
     for column in columns:
-        if not column.says(*NOT_THE_TWEETS, A_LENGTH_OF_TIME) and column.mostly(is_clock):
+        if not column.name_matches(*NOT_THE_TWEETS, A_LENGTH_OF_TIME) and column.mostly(is_clock):
             found.append(column)
     return best_named(found, "clock", SUGGESTS_TIME)
 
 
-def best_time(candidates: list[Candidate], ids: list[IdColumn]) -> Candidate:
+def best_time(candidates: list[TimeCandidate], ids: list[IdColumn]) -> TimeCandidate:
     """Return the one that agrees with some ids, or else has the best name.
 
     A young account's id agrees with that account's time. So ids decide only if nearly all hold a
@@ -170,8 +180,8 @@ def best_time(candidates: list[Candidate], ids: list[IdColumn]) -> Candidate:
     return best
 
 
-def require_no_rival(best: Candidate, others: list[Candidate]) -> None:
-    def is_rival(other: Candidate) -> bool:
+def require_no_rival(best: TimeCandidate, others: list[TimeCandidate]) -> None:
+    def is_rival(other: TimeCandidate) -> bool:
         if other.rank != best.rank:
             return False
         is_either_a_day = best.is_at_midnight != other.is_at_midnight
@@ -179,12 +189,14 @@ def require_no_rival(best: Candidate, others: list[Candidate]) -> None:
 
     rivals = list(filter(is_rival, others))
     if rivals:
-        raise doubt("time", [each.column for each in (best, *rivals)])
+        raise ambiguity_error("time", [each.column for each in (best, *rivals)])
 
 
-def require_tweets_own(best: Candidate, others: list[Candidate]) -> None:
-    may_be_accounts = best.column.says(MAY_BE_THE_ACCOUNTS) or not best.column.is_known_as("time")
-    may_be_collections = best.column.says(MAY_BE_THE_COLLECTIONS)
+def require_tweets_own(best: TimeCandidate, others: list[TimeCandidate]) -> None:
+    may_be_accounts = best.column.name_matches(MAY_BE_THE_ACCOUNTS) or not best.column.is_known_as(
+        "time"
+    )
+    may_be_collections = best.column.name_matches(MAY_BE_THE_COLLECTIONS)
     for other in others:
         if may_be_accounts and best.is_before(other, by=MONTH):
             raise whose_time(best, "long before", other, owner="account")
@@ -192,7 +204,7 @@ def require_tweets_own(best: Candidate, others: list[Candidate]) -> None:
             raise whose_time(best, "days after", other, owner="collection")
 
 
-def whose_time(best: Candidate, when: str, other: Candidate, *, owner: str) -> Refusal:
+def whose_time(best: TimeCandidate, when: str, other: TimeCandidate, *, owner: str) -> Refusal:
     why = f"{best.column.name!r} is {when} {other.column.name!r}, and may be the {owner}'s time"
     return Refusal(f"{why}; name the tweet's with --column time=NAME")
 
@@ -207,7 +219,7 @@ PROFILES_NAMES = ("time_zone", "utc_offset")  # As the APIs spell them.
 PROFILES_ZONE = "(US & Canada)"  # Only a profile's zone was spelt so.
 
 
-def usual_offset(time: Candidate, ids: IdColumn) -> int | None:
+def usual_offset(time: TimeCandidate, ids: IdColumn) -> int | None:
     """Return the offset that the ids mostly give, if the times lack one."""
     if time.is_day_alone:
         return None
@@ -219,10 +231,10 @@ def usual_offset(time: Candidate, ids: IdColumn) -> int | None:
     return mode(found) if found else None
 
 
-def zone_column(columns: list[Column], time: Candidate, *, ids_tell: bool) -> Column | None:
+def zone_column(columns: list[Column], time: TimeCandidate, *, ids_tell: bool) -> Column | None:
     """Return the column of the times' zones. Refuse one that is needed, but cannot be trusted."""
     open_zones = {spelt.open_zone for spelt in time.times if spelt.readings} - {None}
-    if not open_zones or time.is_day_alone or time.column.says(SUGGESTS_UTC):
+    if not open_zones or time.is_day_alone or time.column.name_matches(SUGGESTS_UTC):
         return None
     candidates = list(filter(may_list_zones, columns))
     readable = [column for column in candidates if column.fits(is_zone)]
@@ -252,24 +264,26 @@ def is_zone(text: str) -> bool:
 
 
 def may_list_zones(column: Column) -> bool:
-    if not column.says(SUGGESTS_ZONE) or column.says(THE_ACCOUNTS, ANOTHER_TWEETS):
+    if not column.name_matches(SUGGESTS_ZONE) or column.name_matches(
+        ABOUT_THE_ACCOUNT, ABOUT_ANOTHER_TWEET
+    ):
         return False
     if not column.filled or any(PROFILES_ZONE in text for text in column.filled):
         return False
     is_a_count = all(map(str.isdigit, column.filled))  # As a page's `offset` is.
-    return column.says(SURELY_OF_TIME) or not is_a_count
+    return column.name_matches(SURELY_OF_TIME) or not is_a_count
 
 
-def may_be_the_profiles(column: Column, columns: list[Column], time: Candidate) -> bool:
+def may_be_the_profiles(column: Column, columns: list[Column], time: TimeCandidate) -> bool:
     has_gaps = len(column.filled) < NEARLY_ALL * len(column.cells)
     if has_gaps or any(map(is_in_seconds, column.filled)):
         return True
-    is_beside_profile = any(other.says(PROFILES_FIELD) for other in columns)
+    is_beside_profile = any(other.name_matches(PROFILES_FIELD) for other in columns)
     if column.name.lower() in PROFILES_NAMES:
-        return is_beside_profile or plain(time.column.name) == "createdat"
+        return is_beside_profile or normalised(time.column.name) == "createdat"
     return is_beside_profile and len(set(column.filled)) > 1
 
 
-def offsets_of(column: Column, time: Candidate) -> tuple[int | None, ...]:
+def offsets_of(column: Column, time: TimeCandidate) -> tuple[int | None, ...]:
     pairs = zip(column.texts, time.times, strict=True)
     return tuple(offset_in(zone, min(spelt.readings.values(), default=0)) for zone, spelt in pairs)

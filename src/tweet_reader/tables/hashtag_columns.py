@@ -7,11 +7,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from average_degree import MAX_HASHTAGS, Json, Tags
-from tweet_reader.cells import NUMBER, BadCell, Columns, are_all_text, as_text, is_blank, structure
+from tweet_reader.cells import (
+    NUMBER,
+    BadCell,
+    Columns,
+    are_all_text,
+    as_text,
+    is_blank,
+    parse_literal,
+)
 from tweet_reader.hashtags import as_written, cut_hashtag, find_hashtags
 from tweet_reader.tables.column_names import Roles, first_filled
 
-Listed = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
+CellHashtags = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
 NO_HASHTAGS = {"true", "no hashtags", "character(0)", "list()", "set()", "[nan]", "[none]", "[na]"}
 SEPARATORS = re.compile(r"""[\s,;|#＃'"\[\](){}]+""")
 NEEDS_PARSING = re.compile(r"""\{.*:|\\|[\[ ][ub]['"]""", re.DOTALL)  # Objects, escapes, u'…'.
@@ -25,7 +33,7 @@ def as_hashtags(cell: Any) -> Tags | None:
     (('a', 'b', 'c'), ('a',), None)
     """
     if type(cell) is str:
-        cell = parsed(cell.strip())
+        cell = parse_hashtag_cell(cell.strip())
     if type(cell) is dict:
         return hashtags_in_object(cell)
     if type(cell) is list:
@@ -33,14 +41,14 @@ def as_hashtags(cell: Any) -> Tags | None:
     return None
 
 
-def parsed(cell: str) -> Any:
+def parse_hashtag_cell(cell: str) -> Any:
     """Return the list or the object that a cell spells, or None."""
     if is_blank(cell) or cell.lower() in NO_HASHTAGS or NUMBER.fullmatch(cell):
         return None
     if EMPTY_ENTITIES.match(cell):  # The rest of them need not be parsed.
         return []
     if cell.startswith(("[", "{", "(")) and NEEDS_PARSING.search(cell):
-        return structure(cell)
+        return parse_literal(cell)
     return SEPARATORS.split(cell.removeprefix("c(").removeprefix("list("))  # R's lists too.
 
 
@@ -65,16 +73,16 @@ def hashtags_in_list(entries: list[Any]) -> Tags:
     return tuple(dict.fromkeys(filter(None, tags)))
 
 
-def hashtags_or_fault(cell: Any) -> Listed:
+def hashtags_or_fault(cell: Any) -> CellHashtags:
     try:
         return as_hashtags(cell)
     except BadCell as fault:
         return fault
 
 
-def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[Listed]:
+def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[CellHashtags]:
     """Return each row's hashtags from the first of the fields that tells of them."""
-    found: list[Listed] = [None] * rows
+    found: list[CellHashtags] = [None] * rows
     for name in fields:
         cells = columns[name]
         if are_all_text(cells):  # Then most are the same few.
@@ -114,7 +122,7 @@ def with_written(listed: Tags, text: str) -> Tags:
     return whole + tuple(tag for tag in written if tag.casefold() not in in_list)
 
 
-def texts_that_add(columns: Columns, roles: Roles, listed: list[Listed]) -> list[str | None]:
+def texts_that_add(columns: Columns, roles: Roles, listed: list[CellHashtags]) -> list[str | None]:
     """Return each row's text; or None, where it has entities that are still an object."""
     texts = first_filled(columns, roles.get("text", ())) or [""] * len(listed)
     if not are_all_text(texts):
@@ -129,7 +137,7 @@ def texts_that_add(columns: Columns, roles: Roles, listed: list[Listed]) -> list
     return texts
 
 
-def with_written_tags(listed: list[Listed], texts: list[str | None]) -> list[Listed]:
+def with_written_tags(listed: list[CellHashtags], texts: list[str | None]) -> list[CellHashtags]:
     """Add to each row's hashtags those of its text."""
     found = listed.copy()
     for row, text in enumerate(texts):

@@ -20,7 +20,7 @@ from tweet_reader.errors import Refusal
 from tweet_reader.formats.csv_syntax import LONGEST_TITLE, Cells, Rows
 from tweet_reader.hashtags import find_hashtags
 from tweet_reader.tables.column_names import Roles, find_roles, holds_tweets
-from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Conventions, Page
+from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Page, TableSchema
 from tweet_reader.tables.time_spellings import is_time
 
 # Finding the header: by its names, or by the cells below it.
@@ -29,7 +29,7 @@ from tweet_reader.tables.time_spellings import is_time
 BY_NUMBER = re.compile(r"=\d+$")
 
 
-class Heading(NamedTuple):
+class FoundHeader(NamedTuple):
     rows: int  # With any title. None of them, if the table has no header.
     names: tuple[str, ...]  # Then each of these is empty.
     time_places: list[int]  # Where the first row has a time.
@@ -55,7 +55,7 @@ def has_known_names(cells: Sequence[str], parser: Parser) -> bool:
     return not times_in(cells, parser.time_format)
 
 
-def heading_by_cells(rows: list[Cells], time_format: str | None) -> Heading | None:
+def heading_by_cells(rows: list[Cells], time_format: str | None) -> FoundHeader | None:
     """The table starts where two rows have a time in the same place, or only the last row has one.
     Its header is the fullest row of mere names above that."""
     filled = [place for place, cells in enumerate(rows) if any(cells)][: LONGEST_TITLE + 2]
@@ -73,8 +73,8 @@ def heading_by_cells(rows: list[Cells], time_format: str | None) -> Heading | No
         return None
     header = max(titles, key=lambda title: count_filled(rows[title]), default=None)
     if header is None or count_filled(rows[header]) < max(2, count_filled(cells) / 2):
-        return Heading(rows=0, names=("",) * len(cells), time_places=shared)
-    return Heading(rows=header + 1, names=tuple(rows[header]), time_places=shared)
+        return FoundHeader(rows=0, names=("",) * len(cells), time_places=shared)
+    return FoundHeader(rows=header + 1, names=tuple(rows[header]), time_places=shared)
 
 
 def times_in(cells: Sequence[str], time_format: str | None) -> list[int]:
@@ -107,11 +107,11 @@ class Grid:
     def text_place(self) -> int | None:
         return self.places[self.roles["text"][0]] if "text" in self.roles else None
 
-    def under(self, conventions: Conventions) -> Grid:
+    def under(self, table_schema: TableSchema) -> Grid:
         """Return the grid for reading, once its first rows have been examined."""
-        taken = conventions.stored_fields
-        timing = conventions.timing
-        decided = conventions.roles | {"time": [timing.time]}
+        taken = table_schema.stored_fields
+        time_schema = table_schema.time_schema
+        decided = table_schema.roles | {"time": [time_schema.time]}
         roles = {}
         for role in ("time", "text", "hashtags"):
             fields = list(filter(taken.__contains__, decided.get(role, ())))

@@ -17,17 +17,17 @@ from average_degree import Damaged, Json, check_hashtag_limit
 from tweet_reader.batch import Batch, Parser, Remark
 from tweet_reader.cells import BadCell, Columns
 from tweet_reader.errors import NotTweets
-from tweet_reader.formats.base import Layout, Source
+from tweet_reader.formats.base import FileText, Layout
 from tweet_reader.formats.not_tweets import OWN_TABLE, is_own_table
 from tweet_reader.json_values import Numbered
 from tweet_reader.lines import line_chunks
 from tweet_reader.packaging import read_blocks
 from tweet_reader.paths import partitions_of
 from tweet_reader.system import spill
-from tweet_reader.tables.column_facts import Evidence
-from tweet_reader.tables.guess_columns import Choice
-from tweet_reader.tables.hashtag_columns import Listed
-from tweet_reader.tables.schema import GRAINS, Conventions, Page
+from tweet_reader.tables.column_facts import ColumnFacts
+from tweet_reader.tables.guess_columns import SchemaGuesser
+from tweet_reader.tables.hashtag_columns import CellHashtags
+from tweet_reader.tables.schema import RESOLUTIONS, Page, TableSchema
 from tweet_reader.tables.time_column import DateOrder, TimeColumn
 from tweet_reader.tables.to_tweets import TweetColumns, tweets_in
 from tweet_reader.times import Times, format_time
@@ -38,51 +38,53 @@ from tweet_reader.times import Times, format_time
 AnyTable = TypeVar("AnyTable", bound="Table")
 
 
-def conventions_for(first_rows: Columns, path: str, parser: Parser) -> Conventions:
+def infer_schema(first_rows: Columns, path: str, parser: Parser) -> TableSchema:
     """Decide how a table is read, from all the columns of its first rows; or refuse it."""
     if is_own_table(first_rows):
         raise NotTweets(OWN_TABLE)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
-    choice = Choice(first_rows, constants, parser.columns, parser.time_format)
-    return replace(choice.conventions(parser.schema), needs_tweets=parser.needs_tweets)
+    choice = SchemaGuesser(first_rows, constants, parser.columns, parser.time_format)
+    return replace(choice.table_schema(parser.schema), needs_tweets=parser.needs_tweets)
 
 
-def read_whole(pages: Iterable[Page], conventions: Conventions, parser: Parser) -> Iterator[Batch]:
-    return Settler(conventions, parser).read_whole(map(conventions.arranged, pages))
+def read_whole(pages: Iterable[Page], table_schema: TableSchema, parser: Parser) -> Iterator[Batch]:
+    return LookaheadReader(table_schema, parser).read_whole(map(table_schema.arranged, pages))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Table(Layout):
     """A table in a text, whose spans workers may share."""
 
-    conventions: Conventions | None = None  # Until it has been examined.
+    table_schema: TableSchema | None = None  # Until it has been examined.
     # By path, so that a worker searches a file for evidence once, and not for each of its spans.
-    settlers: dict[str, Settler] = field(default_factory=dict, compare=False)
+    lookahead_readers: dict[str, LookaheadReader] = field(default_factory=dict, compare=False)
 
-    def under(self: AnyTable, conventions: Conventions, *, can_be_shared: bool) -> AnyTable:
-        first_time = conventions.timing.first_time
+    def under(self: AnyTable, table_schema: TableSchema, *, can_be_shared: bool) -> AnyTable:
+        first_time = table_schema.time_schema.first_time
         return replace(
-            self, conventions=conventions, first_time=first_time, can_be_shared=can_be_shared
+            self, table_schema=table_schema, first_time=first_time, can_be_shared=can_be_shared
         )
 
     @abstractmethod
-    def pages(self, source: Source, parser: Parser) -> Iterator[Page]:
+    def pages(self, source: FileText, parser: Parser) -> Iterator[Page]:
         """Yield all that the source holds, in its order."""
 
-    def read(self, source: Source, parser: Parser) -> Iterator[Batch]:
-        conventions = self.conventions
-        assert conventions
+    def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
+        table_schema = self.table_schema
+        assert table_schema
         pages = self.pages(source, parser)
         if not source.span:
-            return read_whole(pages, conventions, parser)
-        settler = self.settlers.setdefault(source.name, Settler(conventions, parser))
-        whole_file = partial(self.all_pages, source.name, conventions, parser)
-        return settler.read_part(map(conventions.arranged, pages), whole_file)
+            return read_whole(pages, table_schema, parser)
+        lookahead = self.lookahead_readers.setdefault(
+            source.name, LookaheadReader(table_schema, parser)
+        )
+        whole_file = partial(self.all_pages, source.name, table_schema, parser)
+        return lookahead.read_part(map(table_schema.arranged, pages), whole_file)
 
-    def all_pages(self, path: str, conventions: Conventions, parser: Parser) -> Iterator[Page]:
+    def all_pages(self, path: str, table_schema: TableSchema, parser: Parser) -> Iterator[Page]:
         with open(path, "rb", buffering=0) as file:
-            source = Source(path, line_chunks(read_blocks(file), path))
-            yield from map(conventions.arranged, self.pages(source, parser))
+            source = FileText(path, line_chunks(read_blocks(file), path))
+            yield from map(table_schema.arranged, self.pages(source, parser))
 
 
 # Looking ahead, where a page has ambiguous cells such as 01/04/2016.
@@ -91,20 +93,20 @@ class Table(Layout):
 WAITING_IN_MEMORY = 16 << 20  # Bytes.
 
 
-class Settler:
+class LookaheadReader:
     """Gathers a file's evidence from its start on, no further than the pages to be read need."""
 
-    def __init__(self, conventions: Conventions, parser: Parser) -> None:
-        self.conventions = conventions
+    def __init__(self, table_schema: TableSchema, parser: Parser) -> None:
+        self.table_schema = table_schema
         self.parser = parser
-        self.evidence = Evidence()
+        self.facts = ColumnFacts()
 
     def read_whole(self, pages: Iterable[Page]) -> Iterator[Batch]:
         """Read all of a file, in one pass. Pages that are looked at early wait on disk."""
         with tempfile.SpooledTemporaryFile(WAITING_IN_MEMORY) as file:
             queue = PageQueue(iter(pages), file)
             for page in queue:
-                times = self.conventions.timing.times_in(page)
+                times = self.table_schema.time_schema.times_in(page)
                 self.learn(page, times)
                 yield self.read_page(page, times, further=queue.ahead())
 
@@ -113,27 +115,29 @@ class Settler:
     ) -> Iterator[Batch]:
         """Read some of a file. Its own pages prove nothing, since earlier ones come first."""
         for page in pages:
-            yield self.read_page(page, self.conventions.timing.times_in(page), further=whole_file())
+            yield self.read_page(
+                page, self.table_schema.time_schema.times_in(page), further=whole_file()
+            )
 
     def read_page(self, page: Page, times: TimeColumn, further: Iterable[Page]) -> Batch:
-        if not self.settles(page, times):
+        if not self.resolves(page, times):
             for other in further:
-                self.learn(other, self.conventions.timing.times_in(other))
-                if self.settles(page, times):
+                self.learn(other, self.table_schema.time_schema.times_in(other))
+                if self.resolves(page, times):
                     break
             else:
-                self.evidence = self.evidence.at_end()
-        return batch_of(page, times, self.conventions, self.evidence, self.parser)
+                self.facts = self.facts.at_end()
+        return batch_of(page, times, self.table_schema, self.facts, self.parser)
 
     def learn(self, page: Page, times: TimeColumn) -> None:
-        self.evidence = self.evidence.after_times(times)
+        self.facts = self.facts.after_times(times)
         if self.parser.needs_tweets:
-            self.evidence = self.evidence.after_cells(page)
+            self.facts = self.facts.after_cells(page)
 
-    def settles(self, page: Page, times: TimeColumn) -> bool:
-        if not self.evidence.settles_times(times):
+    def resolves(self, page: Page, times: TimeColumn) -> bool:
+        if not self.facts.resolves_times(times):
             return False
-        return not self.parser.needs_tweets or self.evidence.settles_cells(page)
+        return not self.parser.needs_tweets or self.facts.resolves_cells(page)
 
 
 class PageQueue:
@@ -178,20 +182,20 @@ SHOWN_ROLES = {
 }
 OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
 ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
-spelt_time = lru_cache(maxsize=4096)(format_time)
+cached_format_time = lru_cache(maxsize=4096)(format_time)
 
 
 def batch_of(
-    page: Page, column: TimeColumn, conventions: Conventions, evidence: Evidence, parser: Parser
+    page: Page, column: TimeColumn, table_schema: TableSchema, facts: ColumnFacts, parser: Parser
 ) -> Batch:
     """Read a page that the evidence settles."""
-    times, ids_gave_offsets = column.in_utc(evidence.date_order)
+    times, ids_gave_offsets = column.in_utc(facts.date_order)
     table = TweetColumns(
-        columns=evidence.without_false_cells(page).columns,
+        columns=facts.without_misleading_cells(page).columns,
         roles=page.roles,
         records=page.records or [{}] * len(page),
-        reads_text=conventions.reads_text,
-        tells_of_retweets=conventions.tells_of_retweets,
+        reads_text=table_schema.reads_text,
+        tells_of_retweets=table_schema.tells_of_retweets,
     )
     hashtags = table.hashtags()
     damage = damaged_rows(times, column.texts, hashtags)
@@ -207,13 +211,13 @@ def batch_of(
     if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
         batch.bad_rows -= len(page.bad_lines)
     if any(times):
-        order = evidence.date_order if column.by_order else DateOrder()
-        batch.remarks = remarks_on(page, conventions, order)
+        order = facts.date_order if column.by_order else DateOrder()
+        batch.remarks = remarks_on(page, table_schema, order)
         if ids_gave_offsets:
-            batch.remarks.append(Remark(OFFSETS_FROM_IDS, is_on_fields=True))
-        rounded = filter(evidence.has_rounded_ids, page.roles.get("id", [])[:1])
-        if conventions.has_rounded_ids or any(rounded):
-            batch.remarks.append(Remark(ROUNDED_IDS, is_on_fields=True))
+            batch.remarks.append(Remark(OFFSETS_FROM_IDS, is_about_fields=True))
+        rounded = filter(facts.has_rounded_ids, page.roles.get("id", [])[:1])
+        if table_schema.has_rounded_ids or any(rounded):
+            batch.remarks.append(Remark(ROUNDED_IDS, is_about_fields=True))
     return batch
 
 
@@ -226,7 +230,9 @@ def values_without_tweets(table: TweetColumns, parser: Parser) -> Iterable[Any] 
     return None
 
 
-def damaged_rows(times: Times, time_texts: list[str], hashtags: list[Listed]) -> dict[int, Damaged]:
+def damaged_rows(
+    times: Times, time_texts: list[str], hashtags: list[CellHashtags]
+) -> dict[int, Damaged]:
     damage = {}
     rows_with_hashtags = compress(count(), hashtags)
     for row in rows_with_hashtags:
@@ -266,12 +272,14 @@ def batch_of_rows(page: Page, rows: list[Any], damage: dict[int, Damaged]) -> Ba
 
 def with_time(tweet: Json, time: int | None) -> Json:
     if time is not None:  # Or else its row is damaged.
-        tweet["created_at"] = spelt_time(time)
+        tweet["created_at"] = cached_format_time(time)
     return tweet
 
 
-def remarks_on(page: Page, conventions: Conventions, order: DateOrder) -> list[Remark]:
-    used = {"time": conventions.timing.describe(order.possible[0] if order.is_settled else None)}
+def remarks_on(page: Page, table_schema: TableSchema, order: DateOrder) -> list[Remark]:
+    used = {
+        "time": table_schema.time_schema.describe(order.possible[0] if order.is_settled else None)
+    }
     missing = []
     for shown, roles in SHOWN_ROLES.items():
         fields = dict.fromkeys(page.roles[role][0] for role in roles if role in page.roles)
@@ -284,9 +292,9 @@ def remarks_on(page: Page, conventions: Conventions, order: DateOrder) -> list[R
     line = "fields: " + ", ".join(f"{role}={name}" for role, name in used.items())
     if missing:
         line += f"; not found: {', '.join(missing)}"
-    remarks = [Remark(line, is_on_fields=True)]
-    grain = conventions.timing.grain
-    if grain:
-        coarse = f"The times are whole {GRAINS[grain]}, which is coarser than the window"
-        remarks.append(Remark(f"{coarse}; choose a longer --window.", below_window=grain))
+    remarks = [Remark(line, is_about_fields=True)]
+    resolution = table_schema.time_schema.resolution
+    if resolution:
+        coarse = f"The times are whole {RESOLUTIONS[resolution]}, which is coarser than the window"
+        remarks.append(Remark(f"{coarse}; choose a longer --window.", below_window=resolution))
     return remarks

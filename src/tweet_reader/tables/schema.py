@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from average_degree import Json
-from tweet_reader.cells import Columns, is_blank, spelt_column
+from tweet_reader.cells import Columns, as_texts, is_blank
 from tweet_reader.ids import id_times
 from tweet_reader.tables.column_names import (
     Roles,
@@ -46,13 +46,13 @@ class Page:
 # Which columns give the time.
 
 
-GRAINS = {86400: "days", 3600: "hours", 60: "minutes"}
+RESOLUTIONS = {86400: "days", 3600: "hours", 60: "minutes"}
 MIDNIGHT = re.compile(r"(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM) ?(Z|UTC|\+00:?00)?$")
 NO_DAY = re.compile(r"^(1899-12-3[01]|1900-01-01|1970-01-01)[T ]")  # As programs pad a clock.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Timing:
+class TimeSchema:
     """The fields are named by the table's first rows."""
 
     time: str  # The field with the time, or only its day.
@@ -65,7 +65,7 @@ class Timing:
     has_days_alone: bool = False  # Even if each is spelt with a midnight. Days get no offset.
     usual_offset: int | None = None  # The one that the ids mostly give.
     first_time: int | None = None  # Of the first row, give or take its order and its offset.
-    grain: int | None = None  # The first rows' times are all multiples of so many seconds.
+    resolution: int | None = None  # The first rows' times are all multiples of so many seconds.
 
     @property
     def fields(self) -> list[str]:
@@ -86,16 +86,16 @@ class Timing:
             held = id_times(page.columns[self.ids])
             column.id_times = held if any(held) else []
         if self.zones:
-            column.listed_zones = spelt_column(page.columns[self.zones])
+            column.listed_zones = as_texts(page.columns[self.zones])
         return column
 
     def texts_in(self, columns: Columns) -> list[str]:
         """Return each row's time as one text."""
-        texts = spelt_column(columns[self.time])
+        texts = as_texts(columns[self.time])
         if self.clock:
-            texts = list(map(joined, texts, spelt_column(columns[self.clock])))
+            texts = list(map(join_day_and_clock, texts, as_texts(columns[self.clock])))
         if self.repost_time:
-            pairs = zip(texts, spelt_column(columns[self.repost_time]), strict=True)
+            pairs = zip(texts, as_texts(columns[self.repost_time]), strict=True)
             texts = [own if is_blank(repost) else repost for own, repost in pairs]
         return texts
 
@@ -104,15 +104,17 @@ class Timing:
         if self.time in record:
             return usual
         roles = find_roles(tuple(record))
-        times = spelt_column([record[name] for name in roles.get("time", ())])
-        clocks = spelt_column([record[name] for name in roles.get("clock", ())])
-        completed = [joined(day, clock) for day in times for clock in clocks if is_clock(clock)]
+        times = as_texts([record[name] for name in roles.get("time", ())])
+        clocks = as_texts([record[name] for name in roles.get("clock", ())])
+        completed = [
+            join_day_and_clock(day, clock) for day in times for clock in clocks if is_clock(clock)
+        ]
         readable = (text for text in completed + times if is_time(text, self.time_format))
         return next(readable, "")
 
     def describe(self, order: str | None) -> str:
         """
-        >>> Timing(time="Day", clock="At", usual_offset=7200).describe("day/month/year")
+        >>> TimeSchema(time="Day", clock="At", usual_offset=7200).describe("day/month/year")
         'Day + At (day/month/year, mostly +02:00)'
         """
         names = " + ".join(filter(None, [self.time, self.clock, self.zones]))
@@ -126,10 +128,12 @@ def is_clock(text: str) -> bool:
     return ":" in text and bool(CLOCK.fullmatch(NO_DAY.sub("", text.strip()).lower()))
 
 
-def joined(day: str, clock: str) -> str:
+def join_day_and_clock(day: str, clock: str) -> str:
     """
-    >>> joined("2016-03-24T00:00:00Z", "17:51"), joined("1458777600000", "1899-12-31 17:51")
-    ('2016-03-24 17:51', '2016-03-24 17:51')
+    >>> join_day_and_clock("2016-03-24T00:00:00Z", "17:51")
+    '2016-03-24 17:51'
+    >>> join_day_and_clock("1458777600000", "1899-12-31 17:51")
+    '2016-03-24 17:51'
     """
     if not day:
         return ""
@@ -152,9 +156,9 @@ ONLY_FOR_TWEETS = ("id", "author", "author_id", "language")  # These roles chang
 
 
 @dataclass(frozen=True, kw_only=True)
-class Conventions:
+class TableSchema:
     roles: Roles
-    timing: Timing
+    time_schema: TimeSchema
     reads_text: bool  # Whether a row's hashtags are also those of its text.
     tells_of_retweets: bool  # Whether a row that shows no original is surely no retweet.
     needs_tweets: bool = True  # If not, only the times and the hashtags are wanted.
@@ -171,7 +175,7 @@ class Conventions:
     def fields_for(self, roles: Roles) -> list[str]:
         if not self.needs_tweets:
             roles = {role: roles[role] for role in roles if role not in ONLY_FOR_TWEETS}
-        return list(dict.fromkeys([*self.timing.fields, *used_fields(roles)]))
+        return list(dict.fromkeys([*self.time_schema.fields, *used_fields(roles)]))
 
     def arranged(self, page: Page) -> Page:
         """Give a page its roles, and any columns that it lacks for them."""

@@ -8,7 +8,7 @@ from itertools import combinations, repeat
 from typing import NamedTuple
 
 from tweet_reader.errors import Refusal
-from tweet_reader.ids import SLACK, agreeing, offset_from
+from tweet_reader.ids import SLACK, agreeing_readings, offset_from
 from tweet_reader.tables.time_spellings import DMY, MDY, ORDERS, YMD, iso_times, read_time_by_minute
 from tweet_reader.times import HOUR, Readings, Times, offset_in
 
@@ -17,7 +17,7 @@ class DateOrder(NamedTuple):
     """What the times so far tell. Each may rule out some orders."""
 
     possible: tuple[str, ...] = ORDERS
-    witness: str = ""  # The latest time that ruled an order out.
+    deciding_time: str = ""  # The latest time that ruled an order out.
     doubts: dict[tuple[str, str], str] = {}  # For two orders, the first time on which they differ.
 
     @property
@@ -38,10 +38,10 @@ class DateOrder(NamedTuple):
         return self if doubts is self.doubts else self._replace(doubts=doubts)
 
     def conflict_with(self, text: str, found: Readings) -> Refusal:
-        both = f"{self.witness!a} is {self.possible[0]}, but {text!a} is {next(iter(found))}"
+        both = f"{self.deciding_time!a} is {self.possible[0]}, but {text!a} is {next(iter(found))}"
         return Refusal(f"{both}; repair the dates, or choose with --time-format")
 
-    def refuse_doubt(self) -> None:
+    def refuse_if_ambiguous(self) -> None:
         """Refuse a whole column, if the orders that fit it give different times."""
         for (one, other), text in self.doubts.items():
             if one in self.possible and other in self.possible:
@@ -55,7 +55,7 @@ def depends_on_order(found: Readings) -> bool:
     return bool(found)
 
 
-class InUtc(NamedTuple):
+class UtcTimes(NamedTuple):
     times: Times
     ids_gave_offsets: bool = False  # Other than none.
 
@@ -67,7 +67,7 @@ class TimeColumn:
     texts: list[str]
     sure: Times  # As written. None also where the time depends on the order.
     by_order: dict[str, Readings]  # Those texts, and what each can mean.
-    open_zones: list[str | None]  # See `Spelt`.
+    open_zones: list[str | None]  # See `ParsedTime`.
     id_times: Times = field(default_factory=list)
     listed_zones: list[str] = field(default_factory=list)  # From a column of their own.
     usual_offset: int | None = None  # The one that the ids of the file's first rows mostly give.
@@ -80,7 +80,7 @@ class TimeColumn:
         for text, id_time in zip(self.texts, self.id_times, strict=True):
             found = self.by_order.get(text)
             if found:
-                narrowed = agreeing(id_time, found) if id_time else {}
+                narrowed = agreeing_readings(id_time, found) if id_time else {}
                 yield text, narrowed or found
 
     def as_written(self, order: DateOrder) -> Times:
@@ -94,11 +94,11 @@ class TimeColumn:
             meant[text] = found[chosen]
         return list(map(meant.get, self.texts, self.sure))
 
-    def in_utc(self, order: DateOrder) -> InUtc:
+    def in_utc(self, order: DateOrder) -> UtcTimes:
         """Return each row's time, once the file has been seen far enough to tell its order."""
         times = self.as_written(order)
         if not self.may_need_offsets(times):
-            return InUtc(times)
+            return UtcTimes(times)
         found: Times = []
         ids_gave_offsets = False
         id_times = self.id_times or repeat(None)
@@ -114,7 +114,7 @@ class TimeColumn:
             elif offset:
                 ids_gave_offsets = True
             found.append(None if offset is None else time - offset)
-        return InUtc(found, ids_gave_offsets)
+        return UtcTimes(found, ids_gave_offsets)
 
     def may_need_offsets(self, times: Times) -> bool:
         """Most tables are in UTC, and that is quick to tell."""

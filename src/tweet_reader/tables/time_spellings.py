@@ -50,7 +50,7 @@ HOUR_IN_FORMAT = re.compile("%[HIcX]")
 LONGEST_TIME = 80
 
 
-class Spelt(NamedTuple):
+class ParsedTime(NamedTuple):
     """What one time tells by itself."""
 
     readings: Readings  # Empty, if it is no time. While its zone is open, as if that were UTC.
@@ -59,7 +59,7 @@ class Spelt(NamedTuple):
     open_zone: str | None = None
 
 
-NO_TIME = Spelt({})
+NO_TIME = ParsedTime({})
 
 
 def require_year(time_format: str | None) -> None:
@@ -72,11 +72,11 @@ def is_time(text: str, time_format: str | None) -> bool:
     return bool(read_time(text, time_format).readings)
 
 
-def read_time(text: str, time_format: str | None) -> Spelt:
+def read_time(text: str, time_format: str | None) -> ParsedTime:
     """Return what a time can mean, given any --time-format.
 
     >>> read_time("10/15/2018 11:56 PM PDT", None)
-    Spelt(readings={'month/day/year': 1539647760}, open_zone='pdt')
+    ParsedTime(readings={'month/day/year': 1539647760}, open_zone='pdt')
     """
     if time_format:
         with suppress(ValueError, OverflowError, re.error):
@@ -86,7 +86,7 @@ def read_time(text: str, time_format: str | None) -> Spelt:
         iso = iso_times([text])
         if iso is None:
             return NO_TIME
-        spelt = Spelt(in_any_order(iso.times[0]), iso.open_zone)
+        spelt = ParsedTime(in_any_order(iso.times[0]), iso.open_zone)
     found = spelt.readings
     if time_format and not (len(found) == len(ORDERS) and YEAR_FIRST_OR_NAMED.search(text)):
         return NO_TIME  # Beside the user's format, only a spelling that leaves no doubt is read.
@@ -95,7 +95,7 @@ def read_time(text: str, time_format: str | None) -> Spelt:
     return spelt
 
 
-def read_time_by_minute(text: str, time_format: str | None) -> Spelt:
+def read_time_by_minute(text: str, time_format: str | None) -> ParsedTime:
     """As `read_time`, but a large table's times take half as long: each minute is read once."""
     clock = None if time_format else SECOND_OF_CLOCK.search(text)
     if not clock:
@@ -104,21 +104,21 @@ def read_time_by_minute(text: str, time_format: str | None) -> Spelt:
     minute = read_minute(f"{text[:start]}00{text[end:]}")
     second = int(clock["second"])
     readings = {order: time + second for order, time in minute.readings.items()}
-    return Spelt(readings, minute.open_zone)
+    return ParsedTime(readings, minute.open_zone)
 
 
 @lru_cache(maxsize=4096)
-def read_minute(text: str) -> Spelt:
+def read_minute(text: str) -> ParsedTime:
     return read_time(text, time_format=None)
 
 
-def in_format(text: str, time_format: str) -> Spelt:
+def in_format(text: str, time_format: str) -> ParsedTime:
     moment = datetime.strptime(text, time_format)
     is_local = moment.tzinfo is None and HOUR_IN_FORMAT.search(time_format)
-    return Spelt(in_any_order(utc(moment)), open_zone="" if is_local else None)
+    return ParsedTime(in_any_order(seconds_in_utc(moment)), open_zone="" if is_local else None)
 
 
-def in_any_spelling(text: str) -> Spelt:
+def in_any_spelling(text: str) -> ParsedTime:
     if len(text) > LONGEST_TIME:
         return NO_TIME
     compact = COMPACT.fullmatch(text)
@@ -127,17 +127,17 @@ def in_any_spelling(text: str) -> Spelt:
         text = f"{date} {hour}:{minute or '00'}:{second or '00'}{zone}"
     count = SINCE_1970.fullmatch(text)
     if count:
-        return Spelt(in_any_order(int(count["seconds"])))
+        return ParsedTime(in_any_order(int(count["seconds"])))
     clock = CLOCK.search(text)
     if not clock:
-        return Spelt(midnights(text))
+        return ParsedTime(midnights(text))
     seconds = seconds_after_midnight(clock)
     if seconds is None:
         return NO_TIME
     date = f"{text[: clock.start()]} {text[clock.end() :]}"
     found = {order: midnight + seconds for order, midnight in midnights(date).items()}
     zone = clock["zone"] or ""
-    return Spelt(found, open_zone=None if clock["sign"] or zone in UTC_NAMES else zone)
+    return ParsedTime(found, open_zone=None if clock["sign"] or zone in UTC_NAMES else zone)
 
 
 def seconds_after_midnight(clock: re.Match[str]) -> int | None:
@@ -174,7 +174,7 @@ def midnight_by(patterns: Iterable[str], text: str) -> int | None:
         with suppress(ValueError, OverflowError):
             day = datetime.strptime(text, pattern)
             if "%Y" in pattern or FIRST_YEAR <= day.year <= datetime.now().year:
-                return utc(day)
+                return seconds_in_utc(day)
     return None
 
 
@@ -182,7 +182,7 @@ def in_any_order(time: int) -> Readings:
     return dict.fromkeys(ORDERS, time)
 
 
-def utc(moment: datetime) -> int:
+def seconds_in_utc(moment: datetime) -> int:
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=timezone.utc)
     return int(moment.timestamp())

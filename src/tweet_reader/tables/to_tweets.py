@@ -22,7 +22,7 @@ from tweet_reader.cells import (
     without_blanks,
 )
 from tweet_reader.hashtags import retweeted_name
-from tweet_reader.json_values import dig
+from tweet_reader.json_values import object_at
 from tweet_reader.tables.column_names import (
     DETAIL_NAMES,
     LINKS,
@@ -34,7 +34,7 @@ from tweet_reader.tables.column_names import (
     used_fields,
 )
 from tweet_reader.tables.hashtag_columns import (
-    Listed,
+    CellHashtags,
     listed_tags,
     texts_that_add,
     with_written_tags,
@@ -92,7 +92,7 @@ class TweetColumns:
         return zip(self.ids("id"), numbers, names, strict=True)
 
     @cached_property
-    def listed(self) -> list[Listed]:
+    def listed(self) -> list[CellHashtags]:
         """The hashtags that each row has in a field of their own."""
         return listed_tags(self.columns, self.roles.get("hashtags", ()), len(self.records))
 
@@ -104,12 +104,12 @@ class TweetColumns:
         return texts_that_add(self.columns, self.roles, self.listed)
 
     @cached_property
-    def own_hashtags(self) -> list[Listed]:
+    def own_hashtags(self) -> list[CellHashtags]:
         if "hashtags" not in self.roles and "text" not in self.roles:
             return self.listed  # As for most originals.
         return with_written_tags(self.listed, self.searched_texts)
 
-    def hashtags(self) -> list[Listed]:
+    def hashtags(self) -> list[CellHashtags]:
         """Return what the script's `hashtags` would find in each row's tweet, or None for none."""
         fields = [name for role in HOLD_HASHTAGS for name in self.roles.get(role, ())]
         if all(map(is_blank, first_filled(self.columns, fields))):
@@ -150,16 +150,16 @@ class TweetColumns:
 # Authors.
 
 
-class Accounts(NamedTuple):
+class AccountColumns(NamedTuple):
     """Each list has an item for each row."""
 
     ids: list[str | None]
     names: list[str | None]
 
 
-def accounts_in(cells: list[Any], ids: list[str | None]) -> Accounts:
+def accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
     """Return the id and the name that `user_of` gives each row, but spare most rows that call."""
-    accounts = Accounts(ids.copy(), cells.copy())
+    accounts = AccountColumns(ids.copy(), cells.copy())
     for row, cell in enumerate(cells):
         is_word = type(cell) is str and cell.isidentifier()
         # A short word may be a blank, and R saves an id as x123.
@@ -245,7 +245,7 @@ def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> dic
     add_fields("original_", range(len(texts)))
     add_fields("referred_", flagged)
     for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):
-        for link in map(dig, as_list(cell)):
+        for link in map(object_at, as_list(cell)):
             if link.get("type") == "retweeted":
                 originals.setdefault(row, link)
     for row in flagged:

@@ -16,7 +16,7 @@ from average_degree import Json, Tags
 from tweet_reader.batch import Byline, Parser, Row
 from tweet_reader.duplicates import Sameness
 from tweet_reader.hashtags import retweeted_name
-from tweet_reader.json_values import objects
+from tweet_reader.json_values import objects_in_lists
 
 if TYPE_CHECKING:
     from tweet_reader.tables.to_tweets import TweetColumns
@@ -191,7 +191,7 @@ def names_on_page(tweet: Json) -> dict[str | None, Any]:
     if type(includes) is not dict:
         return {}
     if type(includes.get(NAMES_BY_ID)) is not dict:
-        users = objects(includes, "users")
+        users = objects_in_lists(includes, "users")
         includes[NAMES_BY_ID] = {str(user.get("id")): user.get("username") for user in users}
     names: dict[str | None, Any] = includes[NAMES_BY_ID]
     return names

@@ -225,7 +225,7 @@ def time_text(text: str) -> str:
 CHANGE_OF_CLOCKS = 2 * HOUR  # At most.
 
 
-class Span(NamedTuple):
+class WindowSpan(NamedTuple):
     """A window, which holds its start but not its end."""
 
     start: int
@@ -254,7 +254,7 @@ class Schedule:
             return self.window.seconds + CHANGE_OF_CLOCKS
         return self.window.seconds
 
-    def span_after(self, time: int) -> Span:
+    def span_after(self, time: int) -> WindowSpan:
         """Return the window that ends at the first tick after a time."""
         if self.step.seconds <= HOUR:
             return self.even_span(self.even_tick_after(time))
@@ -265,7 +265,7 @@ class Schedule:
         local_start = self.window.before(local_end)
         start = self.zone.time_of(local_start)
         earlier_start = self.zone.time_of(self.window.before(local_start))
-        return Span(start, end, min(earlier_start, start))  # Samoa once skipped a whole day.
+        return WindowSpan(start, end, min(earlier_start, start))  # Samoa once skipped a whole day.
 
     def start_before(self, end: int) -> int:
         """Return the start of a window that ends at any time, tick or not."""
@@ -273,9 +273,9 @@ class Schedule:
             return end - self.window.seconds
         return self.zone.time_of(self.window.before(self.zone.local_of(end)))
 
-    def even_span(self, end: int) -> Span:
+    def even_span(self, end: int) -> WindowSpan:
         start = end - self.window.seconds
-        return Span(start, end, earlier_start=start - self.window.seconds)
+        return WindowSpan(start, end, earlier_start=start - self.window.seconds)
 
     def even_tick_after(self, time: int) -> int:
         if self.first_offset is None:
@@ -290,7 +290,7 @@ class Schedule:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spacing:
+class WindowOptions:
     """What the user has chosen of a schedule."""
 
     every: Length | None = None
@@ -302,7 +302,7 @@ class Spacing:
             raise WrongCall("a --window in months or years needs an --every in those too")
 
     @classmethod
-    def of(cls, args: argparse.Namespace) -> Spacing:
+    def of(cls, args: argparse.Namespace) -> WindowOptions:
         return cls(every=args.every, window=args.window, zone=args.timezone or UTC)
 
     @property
@@ -327,8 +327,8 @@ class Spacing:
         return Schedule(step, self.window_for(step), self.zone)
 
 
-def add_spacing(parser: argparse.ArgumentParser, *, every: str, window: str) -> None:
-    """Add the options of a `Spacing`, given the help for two of them."""
+def add_calendar_options(parser: argparse.ArgumentParser, *, every: str, window: str) -> None:
+    """Add the options of a `WindowOptions`, given the help for two of them."""
     add = parser.add_argument
     add("--every", metavar="D", type=step_length, help=every)
     add("--window", metavar="D", type=length, help=window)
@@ -347,14 +347,14 @@ ROUND_STEPS = [
 ]
 
 
-def round_step(times: Iterable[int], spacing: Spacing) -> Length:
+def round_step(times: Iterable[int], window_options: WindowOptions) -> Length:
     """Return the finest round step that gives at most a screenful of rows."""
     ordered = sorted(set(times))
-    if ordered and not spacing.zone.is_utc:
-        offset = spacing.zone.offset_at(ordered[0])
+    if ordered and not window_options.zone.is_utc:
+        offset = window_options.zone.offset_at(ordered[0])
         ordered = [time + offset for time in ordered]
     for step in ROUND_STEPS:
-        window = spacing.window_for(Length(step))
+        window = window_options.window_for(Length(step))
         if fits_screen(ordered, step, max(step, window.seconds)):
             return Length(step)
     return Length(ROUND_STEPS[-1])

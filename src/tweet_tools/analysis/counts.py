@@ -64,7 +64,7 @@ def voices_among(tweets: list[Tweet]) -> int:
     return count_voices(of_short_lists, of_long_lists)
 
 
-class Usage(Generic[Key]):
+class VoiceCounts(Generic[Key]):
     """How often each hashtag, pair or topic was used, and by which voices."""
 
     def __init__(self) -> None:
@@ -115,7 +115,7 @@ class Usage(Generic[Key]):
                 self.shared.discard(key)
 
 
-class Period:
+class TweetCounts:
     """The tweets of a stretch of time, in time order, and the counts that are asked for."""
 
     def __init__(self, *, counts_pairs: bool = False, counts_authors: bool = False) -> None:
@@ -123,8 +123,8 @@ class Period:
         self.counts_authors = counts_authors
         self.tweets: list[Tweet] = []
         self.retweets = 0
-        self.tags = Usage[str]()
-        self.pairs = Usage[Pair]()
+        self.tags = VoiceCounts[str]()
+        self.pairs = VoiceCounts[Pair]()
         self.authors: dict[str | None, int] = {}  # With the time of each one's newest tweet.
 
     @property
@@ -133,7 +133,7 @@ class Period:
 
     def count_only_hashtags(self) -> None:
         self.counts_pairs = self.counts_authors = False
-        self.pairs = Usage()
+        self.pairs = VoiceCounts()
         self.authors = {}
 
     def add(self, tweets: list[Tweet]) -> None:
@@ -179,7 +179,7 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
     import networkx
 
     uses = Counter[str]()
-    usage = Usage[Pair]()
+    usage = VoiceCounts[Pair]()
     first_seen: dict[Pair, int] = {}
     last_seen: dict[Pair, int] = {}
     for tweet in filter(tags_of, tweets):

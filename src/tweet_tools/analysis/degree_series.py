@@ -14,7 +14,7 @@ SERIES_HEADER = "time,nodes,edges,average_degree"
 DEGREES_HEADER = SERIES_HEADER.encode() + rb"\r?\n"  # A pattern. A line per tweet is plain text.
 
 
-class Sample(NamedTuple):
+class GraphSize(NamedTuple):
     """The size of the graph at a tick."""
 
     tick: int
@@ -34,7 +34,7 @@ def degree_lines(window: HashtagWindow, rows: Iterable[Row]) -> str:
     return "".join(lines)
 
 
-def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Iterator[Sample]:
+def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Iterator[GraphSize]:
     """Feed the window, and describe it at each multiple of `step` as the clock gets there."""
     tick = None  # The next one due.
     for time, tags, _ in rows:
@@ -52,12 +52,12 @@ def sample_every(step: int, window: HashtagWindow, rows: Iterable[Row]) -> Itera
         yield sample_at(tick, window)
 
 
-def sample_at(tick: int, window: HashtagWindow) -> Sample:
+def sample_at(tick: int, window: HashtagWindow) -> GraphSize:
     window.advance(tick)
-    return Sample(tick, len(window.graph), window.edges)
+    return GraphSize(tick, len(window.graph), window.edges)
 
 
-def series_lines(samples: Iterable[Sample]) -> Iterator[str]:
+def series_lines(samples: Iterable[GraphSize]) -> Iterator[str]:
     """Yield the CSV of a series. Of a run of empty graphs, only the first gets a row."""
     yield SERIES_HEADER + "\n"
     was_empty = False

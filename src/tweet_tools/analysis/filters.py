@@ -72,7 +72,7 @@ class ExcludedAuthors:
 LONG_LIST = 6  # Hashtags.
 
 
-class Need(NamedTuple):
+class RequiredField(NamedTuple):
     """A field without which a filter would quietly do the wrong thing."""
 
     is_met_by: Callable[[Tweet], bool]
@@ -84,16 +84,18 @@ def lack_of(role: str, option: str) -> str:
     return f"{option} needs a {role} field, which no tweet has; {cure}"
 
 
-LANGUAGE = Need(lambda tweet: tweet.language is not None, lack_of("language", "--lang"))
-RETWEET = Need(lambda tweet: tweet.is_retweet is not None, lack_of("retweet", "--no-retweets"))
+LANGUAGE = RequiredField(lambda tweet: tweet.language is not None, lack_of("language", "--lang"))
+RETWEET = RequiredField(
+    lambda tweet: tweet.is_retweet is not None, lack_of("retweet", "--no-retweets")
+)
 
 
-def author_like(name: str) -> Need:
+def author_like(name: str) -> RequiredField:
     complaint = (
         f"--exclude-author {name} needs an author field of that kind, which no tweet has; give an "
         "id for a handle or a handle for an id, or name the field with --column author=NAME"
     )
-    return Need(partial(could_match, name), complaint)
+    return RequiredField(partial(could_match, name), complaint)
 
 
 def not_negative(text: str) -> int:
@@ -172,7 +174,7 @@ class Filters:
     def languages(self) -> set[str]:
         return {code.lower() for codes in self.lang for code in codes.split(",")}
 
-    def needs(self) -> list[Need]:
+    def needs(self) -> list[RequiredField]:
         needs = list(map(author_like, self.exclude_author))
         if self.lang:
             needs.append(LANGUAGE)

@@ -22,10 +22,10 @@ from tweet_tools.analysis.accounts import (
     time_of,
     tweets_of,
 )
-from tweet_tools.analysis.calendar import DAY, Length, Spacing, Zone, round_step
+from tweet_tools.analysis.calendar import DAY, Length, WindowOptions, Zone, round_step
 from tweet_tools.analysis.counts import NEARLY_ALL
 from tweet_tools.analysis.filters import ExcludedAuthors, Filters
-from tweet_tools.analysis.window_table import Trends
+from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
 
 KEPT = 50_000  # So many of the most recently used are never forgotten.
@@ -115,7 +115,7 @@ class Selection:
         unmet = self.filters.needs()
         for rows in reader:
             tweets = tweets_of(rows)
-            if zone.offset_at(tweets[0].time) < 0 and reader.tally.grain >= DAY:
+            if zone.offset_at(tweets[0].time) < 0 and reader.tally.resolution >= DAY:
                 raise Failure(DATES_ALONE)
             self.read += len(tweets)
             unmet = [need for need in unmet if not any(map(need.is_met_by, tweets))]
@@ -189,10 +189,10 @@ Batches = Iterable[list[Tweet]]
 
 
 @dataclass
-class Study:
+class TrendsRun:
     reader: Reader
     selection: Selection
-    spacing: Spacing
+    window_options: WindowOptions
     doubts: list[str] = field(default_factory=list)  # Even a notebook is warned of these.
 
     @cached_property
@@ -201,7 +201,7 @@ class Study:
         return HashtagWindow(END_OF_TIME)
 
     def passing(self) -> Iterator[list[Tweet]]:
-        yield from self.selection.filtered(self.reader, self.spacing.zone)
+        yield from self.selection.filtered(self.reader, self.window_options.zone)
         unmet = self.selection.excluded.unmet()
         if unmet:
             self.doubt(f"--exclude-author matched no tweet: {' '.join(unmet)}")
@@ -210,15 +210,15 @@ class Study:
         """Yield each tweet once, however late it comes."""
         return self.selection.distinct(self.passing(), END_OF_TIME)
 
-    def trends(self) -> Iterator[Trends]:
+    def trends(self) -> Iterator[RollingWindow]:
         """Yield the trends at each tick. The step is chosen if need be."""
         batches: Batches = self.passing()
-        step = self.spacing.step
+        step = self.window_options.step
         if not step:
             step, batches = self.choose_step(iter(batches))
             self.reader.tally.note(f"A row every {step}; choose another step with --every.")
-        schedule = self.spacing.schedule(step)
-        trends = Trends(self.window, schedule)
+        schedule = self.window_options.schedule(step)
+        trends = RollingWindow(self.window, schedule)
         for _ in trends.ticks(self.selection.distinct(batches, schedule.longest)):
             yield trends
 
@@ -230,7 +230,7 @@ class Study:
             if abs(newest.time - time.time()) < JUST_NOW:
                 return LIVE_STEP, chain(held, batches)
         held += batches
-        return round_step(map(time_of, chain.from_iterable(held)), self.spacing), held
+        return round_step(map(time_of, chain.from_iterable(held)), self.window_options), held
 
     def doubt(self, text: str) -> None:
         self.doubts.append(text)

@@ -28,15 +28,15 @@ from tweet_tools.analysis.accounts import (
 from tweet_tools.analysis.calendar import (
     UTC,
     Length,
-    Spacing,
+    WindowOptions,
     Zone,
     length,
     step_length,
     zone_named,
 )
 from tweet_tools.analysis.filters import LONG_LIST, Filters, language_codes, not_negative
-from tweet_tools.analysis.pipeline import Selection, Study
-from tweet_tools.cli.errors import harmless
+from tweet_tools.analysis.pipeline import Selection, TrendsRun
+from tweet_tools.cli.errors import escape_controls
 from tweet_tools.export.text import storable
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ Sources = Place | Sequence[Place]
 Item = TypeVar("Item")
 
 
-def study_of(
+def run_from_keywords(
     sources: Sources,
     parser: Parser | None,  # None for the least that the filters need.
     every: str | int | None,
@@ -73,11 +73,11 @@ def study_of(
     strict: bool = False,
     jobs: int | None = None,
     quiet: bool = True,
-) -> Study:
+) -> TrendsRun:
     """Refuse wrong arguments now. Nothing is read yet."""
     try:
         zone = as_zone(timezone)
-        spacing = Spacing(
+        window_options = WindowOptions(
             every=as_length(every, step_length), window=as_length(window, length), zone=zone
         )
         filters = Filters(
@@ -98,7 +98,7 @@ def study_of(
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
     parser = replace(parser or selection.parser, columns=named, time_format=time_format)
     reader = Reader(as_texts(sources), parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
-    return Study(reader, selection, spacing)
+    return TrendsRun(reader, selection, window_options)
 
 
 def as_texts(one_or_more: object) -> list[str]:
@@ -139,15 +139,17 @@ def with_collector_paused(items: Iterator[Item]) -> Iterator[Item]:
         yield item
 
 
-def with_warnings(study: Study, items: Iterable[Item]) -> Iterator[Item]:
+def with_warnings(study: TrendsRun, items: Iterable[Item]) -> Iterator[Item]:
     """Read while the items are taken. Then warn of what must not go unnoticed."""
     with study.reader:
         yield from items if study.reader.live else with_collector_paused(iter(items))
     tally = study.reader.tally
     if tally.damaged or study.window.late:
-        warnings.warn(f"not all counted:\n{harmless(tally.summary(study.window))}", stacklevel=2)
+        warnings.warn(
+            f"not all counted:\n{escape_controls(tally.summary(study.window))}", stacklevel=2
+        )
     for doubt in study.doubts:
-        warnings.warn(harmless(doubt), stacklevel=2)
+        warnings.warn(escape_controls(doubt), stacklevel=2)
 
 
 # Tweets and rows as dicts. pandas refuses half an emoji, so all text is made `storable`.

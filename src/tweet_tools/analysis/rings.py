@@ -12,7 +12,7 @@ from average_degree import Tags
 from tweet_tools.analysis.accounts import Accounts, Tweet, tags_of, time_of
 from tweet_tools.analysis.calendar import DAY, Zone
 from tweet_tools.analysis.counts import most_used
-from tweet_tools.export.text import spaced
+from tweet_tools.export.text import join_with_spaces
 
 LEAST_HASHTAGS = 5
 LEAST_ACCOUNTS = 3
@@ -39,7 +39,7 @@ class Post(NamedTuple):
     tags: Tags
 
 
-class Link(NamedTuple):
+class RingLink(NamedTuple):
     """Two accounts, and their posts of one set that lie within a day of the other's."""
 
     accounts: tuple[str, str]
@@ -55,7 +55,7 @@ def posts_by_set(tweets: Iterable[Tweet], accounts: Accounts) -> Iterable[list[P
     return groups.values()
 
 
-def links_among(posts: list[Post]) -> Iterator[Link]:
+def links_among(posts: list[Post]) -> Iterator[RingLink]:
     """Link each account to the next that wrote the set. That connects all pairs within a day,
     without listing them: they grow with the square of the posts."""
     turns = [list(turn) for _, turn in groupby(posts, attrgetter("account"))]
@@ -64,7 +64,7 @@ def links_among(posts: list[Post]) -> Iterator[Link]:
         if first.time - last.time <= WITHIN:
             near = [post for post in earlier if first.time - post.time <= WITHIN]
             near += [post for post in later if post.time - last.time <= WITHIN]
-            yield Link((last.account, first.account), near)
+            yield RingLink((last.account, first.account), near)
 
 
 def ring_rows(tweets: list[Tweet], accounts: Accounts, zone: Zone) -> list[RingRow]:
@@ -95,6 +95,6 @@ def ring_row(posts: list[Post], accounts: Accounts, zone: Zone) -> RingRow:
         tweets=len(posts),
         first=zone.spell(min(map(time_of, posts))),
         last=zone.spell(max(map(time_of, posts))),
-        hashtags=spaced(most_used(uses)),
-        members=spaced(map(accounts.name, members)),
+        hashtags=join_with_spaces(most_used(uses)),
+        members=join_with_spaces(map(accounts.name, members)),
     )

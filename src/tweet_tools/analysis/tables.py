@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from average_degree import Failure
 from tweet_tools.analysis.accounts import Accounts, Tweet, source_of, time_of
-from tweet_tools.analysis.calendar import Schedule, Spacing, Span, Zone
+from tweet_tools.analysis.calendar import Schedule, WindowOptions, WindowSpan, Zone
 from tweet_tools.analysis.counts import by_hashtag, count_retweets
-from tweet_tools.analysis.pipeline import Corpus, Study
+from tweet_tools.analysis.pipeline import Corpus, TrendsRun
 from tweet_tools.analysis.rings import RingRow, ring_rows
 from tweet_tools.analysis.topics import Topics, ranked
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli.errors import WrongCall
-from tweet_tools.export.text import spaced
+from tweet_tools.export.text import join_with_spaces
 
 # The rows by hashtag and by topic.
 
@@ -25,7 +25,7 @@ SHARE_DECIMALS = 3
 Cells = tuple[object, ...]
 
 
-class Use(NamedTuple):
+class UsageColumns(NamedTuple):
     """The columns that hashtags and topics have alike. docs/trends.md says what each means."""
 
     tweets: int
@@ -37,8 +37,8 @@ class Use(NamedTuple):
     first: str
 
 
-HASHTAG_COLUMNS = ("hashtag", *Use._fields, "topic")
-TOPIC_COLUMNS = ("topic", *Use._fields, "hashtags")
+HASHTAG_COLUMNS = ("hashtag", *UsageColumns._fields, "topic")
+TOPIC_COLUMNS = ("topic", *UsageColumns._fields, "hashtags")
 SPAN_COLUMNS = ("start", "time")
 
 
@@ -53,23 +53,23 @@ class Breakdown:
 
     def hashtag_rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
         groups = by_hashtag(tweets)
-        for standing in ranked(groups):
-            tag = standing.name
-            yield tag, *self.use(groups[tag], standing.voices), self.topics.of_tag.get(tag)
+        for group in ranked(groups):
+            tag = group.name
+            yield tag, *self.use(groups[tag], group.voices), self.topics.of_tag.get(tag)
 
     def topic_rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
         tags_by_topic = defaultdict(list)
         of_tag = self.topics.of_tag
         in_topics = {tag: some for tag, some in by_hashtag(tweets).items() if tag in of_tag}
-        for standing in ranked(in_topics):
-            tags_by_topic[of_tag[standing.name]].append(standing.name)
+        for group in ranked(in_topics):
+            tags_by_topic[of_tag[group.name]].append(group.name)
         groups = self.topics.grouped(tweets)
-        for standing in ranked(groups):
-            topic = standing.name
-            tags = spaced(tags_by_topic[topic])
-            yield topic, *self.use(groups[topic], standing.voices), tags
+        for group in ranked(groups):
+            topic = group.name
+            tags = join_with_spaces(tags_by_topic[topic])
+            yield topic, *self.use(groups[topic], group.voices), tags
 
-    def use(self, tweets: list[Tweet], voices: int) -> Use:
+    def use(self, tweets: list[Tweet], voices: int) -> UsageColumns:
         authors = {tweet.author for tweet in tweets if tweet.author}
         sources = Counter(map(self.accounts.identify, filter(None, map(source_of, tweets))))
         top_account = top_share = None
@@ -78,7 +78,7 @@ class Breakdown:
             leading = [account for account, count in sources.items() if count == most]
             top_account = min(map(self.accounts.name, leading))
             top_share = round(most / len(tweets), SHARE_DECIMALS)
-        return Use(
+        return UsageColumns(
             tweets=len(tweets),
             retweets=count_retweets(tweets),
             authors=len(authors) if self.has_authors else None,
@@ -89,7 +89,7 @@ class Breakdown:
         )
 
 
-def used_windows(corpus: Corpus, schedule: Schedule) -> Iterator[tuple[Span, list[Tweet]]]:
+def used_windows(corpus: Corpus, schedule: Schedule) -> Iterator[tuple[WindowSpan, list[Tweet]]]:
     """Yield each window that has tweets with hashtags, up to the first after the newest tweet."""
     tweets = corpus.tweets
     if not tweets:
@@ -121,27 +121,27 @@ OWN_HEADERS = [
 ]
 
 
-def columns_of(by: str | None, spacing: Spacing) -> tuple[str, ...]:
+def columns_of(by: str | None, window_options: WindowOptions) -> tuple[str, ...]:
     """Return a table's columns, or refuse what it cannot have."""
     if by is None:
         return TableRow._fields
     if by not in COLUMNS_BY:
         raise WrongCall(f"a table is by hashtag, topic or ring, not by {by!r}")
-    if by == "ring" and (spacing.every or spacing.window):
+    if by == "ring" and (window_options.every or window_options.window):
         raise WrongCall("rings have no windows; choose their period with --since and --until")
-    if spacing.every:
+    if window_options.every:
         return (*SPAN_COLUMNS, *COLUMNS_BY[by])
-    if spacing.window:
+    if window_options.window:
         raise WrongCall("--by covers the whole input; for a row in each --window, add --every")
     return COLUMNS_BY[by]
 
 
-def rows_by(by: str, corpus: Corpus, study: Study) -> Iterator[Cells]:
+def rows_by(by: str, corpus: Corpus, study: TrendsRun) -> Iterator[Cells]:
     """Yield the rows of a corpus that has been read to its end."""
     accounts = Accounts()
     for tweet in corpus.tweets:
         accounts.learn_from(tweet)
-    zone = study.spacing.zone
+    zone = study.window_options.zone
     if by == "ring":
         check_for_rings(corpus, study)
         yield from ring_rows(corpus.tweets, accounts, zone)
@@ -149,10 +149,10 @@ def rows_by(by: str, corpus: Corpus, study: Study) -> Iterator[Cells]:
     breakdown = Breakdown(corpus.tweets, accounts, zone)
     study.note(breakdown.topics.remarks())
     rows_of = breakdown.hashtag_rows if by == "hashtag" else breakdown.topic_rows
-    if not study.spacing.every:
+    if not study.window_options.every:
         yield from rows_of(corpus.tweets)
         return
-    schedule = study.spacing.schedule(study.spacing.every)
+    schedule = study.window_options.schedule(study.window_options.every)
     study.window.seconds = schedule.longest
     for span, tweets in used_windows(corpus, schedule):
         start, end = zone.spell(span.start), zone.spell(span.end)
@@ -160,7 +160,7 @@ def rows_by(by: str, corpus: Corpus, study: Study) -> Iterator[Cells]:
             yield start, end, *row
 
 
-def check_for_rings(corpus: Corpus, study: Study) -> None:
+def check_for_rings(corpus: Corpus, study: TrendsRun) -> None:
     if not corpus.tweets:
         return
     if not any(tweet.author for tweet in corpus.tweets):

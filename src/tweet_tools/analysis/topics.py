@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from tweet_tools.analysis.accounts import Tweet
 from tweet_tools.analysis.counts import NEARLY_ALL, Pair, by_hashtag, voices_among
-from tweet_tools.export.text import escape, spaced
+from tweet_tools.export.text import escape, join_with_spaces
 
 SEEDS = (1, 2, 3)  # A hub can change sides with the seed, so the best of several is taken.
 IN_NAME = 3  # Hashtags.
 
 
-class Standing(NamedTuple):
+class RankedGroup(NamedTuple):
     """Of a hashtag or a topic."""
 
     name: str
@@ -23,10 +23,10 @@ class Standing(NamedTuple):
     tweets: int
 
 
-def ranked(groups: dict[str, list[Tweet]]) -> list[Standing]:
+def ranked(groups: dict[str, list[Tweet]]) -> list[RankedGroup]:
     """Order hashtags or topics, each with its tweets: by voices, then by tweets, then by name."""
-    standings = [Standing(name, voices_among(some), len(some)) for name, some in groups.items()]
-    return sorted(standings, key=lambda each: (-each.voices, -each.tweets, each.name))
+    counted = [RankedGroup(name, voices_among(some), len(some)) for name, some in groups.items()]
+    return sorted(counted, key=lambda each: (-each.voices, -each.tweets, each.name))
 
 
 class Topics:
@@ -39,13 +39,13 @@ class Topics:
         candidates = {tag: some for tag, some in groups.items() if len(some) > 1}
         for tag in self.left_out:
             candidates.pop(tag, None)
-        shared = [standing.name for standing in ranked(candidates) if standing.voices > 1]
+        shared = [group.name for group in ranked(candidates) if group.voices > 1]
         ranks = {tag: rank for rank, tag in enumerate(shared)}
         self.leading_tags: dict[str, list[str]] = {}  # By topic, those that name it.
         self.of_tag: dict[str, str] = {}
         for tags in communities(shared_edges(tweets, set(shared))):
             leading = sorted(tags, key=ranks.__getitem__)[:IN_NAME]
-            name = spaced(leading)
+            name = join_with_spaces(leading)
             self.leading_tags[name] = leading
             self.of_tag |= dict.fromkeys(tags, name)
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from average_degree import END_OF_TIME, HashtagWindow, format_degree
 from tweet_tools.analysis.accounts import Tweet, time_of
-from tweet_tools.analysis.calendar import Schedule, Span
-from tweet_tools.analysis.counts import Period, most_used
+from tweet_tools.analysis.calendar import Schedule, WindowSpan
+from tweet_tools.analysis.counts import TweetCounts, most_used
 
 RISE = 3  # The least score of a rising hashtag, in standard deviations of chance.
 RISING_SHOWN = 3
@@ -41,7 +41,7 @@ class Rising(NamedTuple):
     score: float
 
 
-class Trends:
+class RollingWindow:
     """Feeds a `HashtagWindow`, and keeps the tweets of its window and of the one before."""
 
     def __init__(
@@ -52,17 +52,17 @@ class Trends:
         self.schedule = schedule
         self.counts_authors = counts_authors
         self.now = self.new_period()
-        self.before = Period()
+        self.before = TweetCounts()
         self.fresh: list[Tweet] = []  # Read since the last tick, and in neither period yet.
         self.tick = 0  # The one being described, or else the next; 0 before the first tweet.
-        self.span = Span(0, 0, 0)  # The window that ends there.
+        self.span = WindowSpan(0, 0, 0)  # The window that ends there.
         self.first = END_OF_TIME  # The time of the oldest tweet that was not late,
         self.last = 0  # and of the newest.
         self.has_authors = False
         self.was_empty = False  # Whether the window at the tick before had no tweets.
 
-    def new_period(self) -> Period:
-        return Period(counts_pairs=True, counts_authors=self.counts_authors)
+    def new_period(self) -> TweetCounts:
+        return TweetCounts(counts_pairs=True, counts_authors=self.counts_authors)
 
     def ticks(self, batches: Iterable[list[Tweet]]) -> Iterator[int]:
         """Yield each tick as the clock reaches it, but of a run without tweets only the first.
@@ -115,7 +115,7 @@ class Trends:
         earlier_start = self.span.earlier_start
         # Where all of a period goes at once, its counts need not be undone tweet by tweet.
         if self.before.lies_within(0, earlier_start):
-            self.before = Period()
+            self.before = TweetCounts()
             if self.now.lies_within(earlier_start, start):
                 self.before = self.now
                 self.before.count_only_hashtags()

@@ -17,7 +17,7 @@ from average_degree import Failure, Json
 from tweet_reader.batch import Parser
 from tweet_reader.paths import is_pipe
 from tweet_reader.store_files import archive_files, is_lost
-from tweet_reader.summary import name_files_without_tweets, total
+from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
 from tweet_reader.system import CORES
 from tweet_tools.archive import schema
 from tweet_tools.archive.schema import SOURCE_TABLES
@@ -38,7 +38,7 @@ WHOLE = "sources"  # All that these hold is in the archive.
 PARTIAL = "partial_sources"  # Something has been forgotten or lost since these were added.
 
 
-class Offer(NamedTuple):
+class SourceFile(NamedTuple):
     """A source that `add` was given."""
 
     path: str
@@ -46,7 +46,7 @@ class Offer(NamedTuple):
     stamp: list[object] | None  # It changes whenever the file does, or the way it is read.
 
     @classmethod
-    def of(cls, path: str, topics: Sequence[str], parser: Parser) -> Offer:
+    def of(cls, path: str, topics: Sequence[str], parser: Parser) -> SourceFile:
         return cls(path, [*topics, *topics_in_name(path)], stamp_of(path, parser))
 
     def topics_in(self, index: Json, key: str = WHOLE) -> set[str] | None:
@@ -66,7 +66,7 @@ class Offer(NamedTuple):
             sources = index.setdefault(WHOLE, {})
             sources[os.path.realpath(self.path)] = {"stamp": self.stamp, "topics": topics}
 
-    def with_earlier_topics(self, index: Json) -> Offer:
+    def with_earlier_topics(self, index: Json) -> SourceFile:
         earlier = self.topics_in(index, PARTIAL) or ()
         return self._replace(topics=[*self.topics, *earlier])
 
@@ -102,9 +102,9 @@ def stamp_of(path: str, parser: Parser) -> list[object] | None:
 
 
 @dataclass(kw_only=True)
-class Addition:
+class AddRun:
     change: Change
-    offers: list[Offer]
+    sources: list[SourceFile]
     parser: Parser  # With the user's --column and --time-format.
     memory: int
     quiet: bool
@@ -115,9 +115,9 @@ class Addition:
         index = self.change.index
         archive_files(self.change.root, schema.all_files(index))  # None may be lost.
         before = schema.count_tweets(index)
-        new = [offer for offer in self.offers if not offer.is_in(index)]
+        new = [source for source in self.sources if not source.is_in(index)]
         summary = self.read(new)
-        unchanged = len(self.offers) - len(new)
+        unchanged = len(self.sources) - len(new)
         if unchanged:
             summary.lines.append(f"unchanged sources, not read again: {unchanged}")
         summary.lines.append(self.growth_since(before))
@@ -133,7 +133,7 @@ class Addition:
         before = schema.count_tweets(index)
         if dropped:
             mark_all_as_partial(index)
-        summary = self.read([offer.with_earlier_topics(index) for offer in self.offers])
+        summary = self.read([source.with_earlier_topics(index) for source in self.sources])
         if dropped and self.unread:  # After the commit, a lost file could no longer be restored.
             raise Failure(f"{self.unread[0]}; a repair needs every source. Nothing has changed")
         rebuilt = rebuild_lost_links(self.change)
@@ -145,13 +145,13 @@ class Addition:
             warnings.append(lines[-1])
         return Summary(lines, warnings)
 
-    def read(self, offers: list[Offer]) -> Summary:
-        if not offers:
+    def read(self, sources: list[SourceFile]) -> Summary:
+        if not sources:
             return Summary([])
-        intakes = take_in_all(self.change, offers, self.parser, quiet=self.quiet)
-        if len(offers) == len(self.offers) and all(intake.passed_over for intake in intakes):
+        intakes = take_in_all(self.change, sources, self.parser, quiet=self.quiet)
+        if len(sources) == len(self.sources) and all(intake.passed_over for intake in intakes):
             raise Failure(intakes[0].passed_over)
-        stage(self.change, offers, intakes, memory=self.memory, quiet=self.quiet)
+        stage(self.change, sources, intakes, memory=self.memory, quiet=self.quiet)
         self.unread += [intake.unread for intake in intakes if intake.unread]
         return report(intakes)
 
@@ -165,24 +165,24 @@ class Addition:
 
 PICKLES_AT_ONCE = 100 << 20  # Bytes on disk. In memory they take several times that.
 MAX_WORKERS = 4
-WANT = "for want of a numeric id, a numeric author or a time"
+WHY_REJECTED = "for want of a numeric id, a numeric author or a time"
 
 
 def take_in_all(
-    change: Change, offers: list[Offer], parser: Parser, *, quiet: bool
+    change: Change, sources: list[SourceFile], parser: Parser, *, quiet: bool
 ) -> list[Intake]:
     """Read some files, each under its topics. Return what became of each."""
     from tweet_tools.archive.intake import Intake, take_in
 
     jobs = [
-        Intake(offer.path, change.scratch / str(number), offer.topics, parser)
-        for number, offer in enumerate(offers)
+        Intake(source.path, change.scratch / str(number), source.topics, parser)
+        for number, source in enumerate(sources)
     ]
-    return list(read_all(take_in, jobs, workers=workers_for(offers), quiet=quiet))
+    return list(read_all(take_in, jobs, workers=workers_for(sources), quiet=quiet))
 
 
 def stage(
-    change: Change, offers: list[Offer], intakes: list[Intake], *, memory: int, quiet: bool
+    change: Change, sources: list[SourceFile], intakes: list[Intake], *, memory: int, quiet: bool
 ) -> None:
     """Merge what the files held, and note in the index which need not be read again."""
     from tweet_tools.archive.intake import join_small_files
@@ -190,23 +190,23 @@ def stage(
     rejected = sum(intake.rejected["tweets"] for intake in intakes)
     if rejected and not any(intake.taken["tweets"] for intake in intakes):
         cure = "if the fields have other names, give --column id=NAME and --column author=NAME"
-        raise Failure(f"none of the {rejected} tweets could be stored, {WANT}; {cure}")
+        raise Failure(f"none of the {rejected} tweets could be stored, {WHY_REJECTED}; {cure}")
     join_small_files(change.scratch)
     from tweet_tools.archive.merge import merge  # Only now, so that no worker carries DuckDB.
 
     incoming = sum(intake.taken.total() for intake in intakes)
     merge(change, incoming, memory=memory, quiet=quiet)
     done = {intake.path for intake in intakes if intake.is_done}
-    for offer in offers:
-        if offer.path in done:
-            offer.enter_in(change.index)
+    for source in sources:
+        if source.path in done:
+            source.enter_in(change.index)
 
 
-def workers_for(offers: list[Offer]) -> int:
+def workers_for(sources: list[SourceFile]) -> int:
     largest_pickle = 1
-    for offer in offers:
-        if is_pickle(offer.path) and os.path.isfile(offer.path):
-            largest_pickle = max(largest_pickle, os.path.getsize(offer.path))
+    for source in sources:
+        if is_pickle(source.path) and os.path.isfile(source.path):
+            largest_pickle = max(largest_pickle, os.path.getsize(source.path))
     return max(1, min(CORES, MAX_WORKERS, PICKLES_AT_ONCE // largest_pickle))
 
 
@@ -216,15 +216,15 @@ def report(intakes: list[Intake]) -> Summary:
     rejected = sum((intake.rejected for intake in intakes), Counter[str]())
     misfits = sum((intake.misfits for intake in intakes), Counter[str]())
     dropped = Counter(name for intake in intakes for name in sorted(intake.dropped))
-    tally = total(intake.tally for intake in intakes)
+    tally = sum_of_tallies(intake.tally for intake in intakes)
     read = ", ".join(f"{name}: {taken[name]}" for name in SOURCE_TABLES)
     lines = [*tally.faults, f"read {read}, notices: {tally.notices}, damaged: {tally.damaged}"]
-    lines += [remark.text for remark in tally.remarks if remark.is_on_fields]
+    lines += [remark.text for remark in tally.remarks if remark.is_about_fields]
     passed_over = [intake.path for intake in intakes if intake.passed_over]
     if passed_over:
         lines.append(name_files_without_tweets(passed_over))
     losses = {
-        f"not stored, {WANT}": rejected,
+        f"not stored, {WHY_REJECTED}": rejected,
         "values stored as null, because they do not fit their column": misfits,
         "columns not kept, with the number of sources that have them": dropped,
     }
@@ -234,7 +234,7 @@ def report(intakes: list[Intake]) -> Summary:
             lines.append(f"{title}: {listed}")
     warnings = [tally.warning()]
     if rejected["tweets"]:
-        warnings.append(f"tweets not stored, {WANT}: {rejected['tweets']}")
+        warnings.append(f"tweets not stored, {WHY_REJECTED}: {rejected['tweets']}")
     return Summary(lines, warnings)
 
 

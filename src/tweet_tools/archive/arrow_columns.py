@@ -143,12 +143,12 @@ def convert(values: Any, kind: str) -> tuple[Any, int]:
     return array, array.null_count - missing
 
 
-class Typed(NamedTuple):
+class TypedTable(NamedTuple):
     table: Any
     misfits: Counter[str]  # The values that did not fit, by column.
 
 
-def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str]) -> Typed:
+def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str]) -> TypedTable:
     """Return a table of these columns, null where `loose` lacks one."""
     arrays = []
     misfits = Counter[str]()
@@ -159,4 +159,4 @@ def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str]) -> Typed:
         else:
             array = pa.nulls(len(loose["id"]), TYPES[kind])
         arrays.append(array)
-    return Typed(pa.table(arrays, schema=schema_of(columns)), misfits)
+    return TypedTable(pa.table(arrays, schema=schema_of(columns)), misfits)

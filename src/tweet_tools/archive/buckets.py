@@ -36,7 +36,7 @@ def number(scalar: Any) -> int:
     return int(scalar.as_py())
 
 
-class Queue:
+class SortedRows:
     """Tables that are sorted by one column, with a look ahead."""
 
     def __init__(self, tables: Iterator[Any], key: str, schema: Any) -> None:
@@ -69,7 +69,7 @@ class Queue:
             yield group.combine_chunks()  # The same rows must give the same bytes.
 
 
-def next_range(queue: Queue, fences: Sequence[int]) -> tuple[int, int] | None:
+def next_range(queue: SortedRows, fences: Sequence[int]) -> tuple[int, int] | None:
     """Return the first and last key of the next file. A file never crosses a fence."""
     limit = schema.MAX_ROWS
     look_ahead = limit * 3 // 2
@@ -102,7 +102,7 @@ def links_of(tweets: Any) -> Any:
 
 
 def write_buckets(
-    change: Change, shelf: str, queue: Queue, fences: Sequence[int]
+    change: Change, shelf: str, queue: SortedRows, fences: Sequence[int]
 ) -> Iterator[Bucket]:
     """Stage the queue's rows as buckets of a shelf, with the network's twin of each."""
     while key_range := next_range(queue, fences):

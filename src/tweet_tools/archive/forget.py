@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from tweet_tools.archive.add import mark_all_as_partial
-from tweet_tools.archive.merge import Recipe, rewrite
+from tweet_tools.archive.merge import RewriteQueries, rewrite
 from tweet_tools.archive.query import Archive, reading
 from tweet_tools.archive.schema import COLUMNS, SOURCE_TABLES, YEAR, open_archive
 from tweet_tools.store import duck
@@ -38,7 +38,7 @@ SELECT * REPLACE (
         AS retweeted_user_id,
     CASE WHEN {points_to_gone("quoted")} THEN NULL ELSE quoted_user_id END AS quoted_user_id)
 FROM job ANTI JOIN gone USING (id)"""
-WITHOUT_TWEETS = Recipe(
+WITHOUT_TWEETS = RewriteQueries(
     touched=f"""
         SELECT 'tweets/' || {YEAR}, author_id FROM tweets WHERE {IS_GONE} OR {POINTS_TO_GONE}
         UNION ALL SELECT 'context', id FROM context WHERE {IS_GONE} OR {POINTS_TO_GONE}
@@ -73,23 +73,25 @@ WHERE kind = 'replied_to' AND target_id IN (FROM asked_users) AND tweet_id NOT I
 
 HAS_TOPIC = "list_has_any(topics, getvariable('topics'))"
 OTHER_TOPICS = "[each FOR each IN topics IF NOT list_contains(getvariable('topics'), each)]"
-WITHOUT_TOPICS = Recipe(
+WITHOUT_TOPICS = RewriteQueries(
     touched=f"SELECT 'tweets/' || {YEAR}, author_id FROM tweets WHERE {HAS_TOPIC}",
     rows={"tweets": f"SELECT * REPLACE ({OTHER_TOPICS} AS topics) FROM job"},
     rough_rows={"tweets": "FROM job"},
 )
 
 
-class Removal(NamedTuple):
+class ArchiveRemoval(NamedTuple):
     """What `forget` is about to do."""
 
-    recipe: Recipe | None  # For the database in which it was planned. None if nothing matches.
+    queries: (
+        RewriteQueries | None
+    )  # For the database in which it was planned. None if nothing matches.
     things: list[str]  # What goes, in words.
     notes: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class ForgetRequest:
     """What to take out: topics, or else the others."""
 
     topics: Sequence[str]
@@ -97,7 +99,9 @@ class Request:
     ids: Sequence[int]
 
 
-def forget(root: str, request: Request, *, dry_run: bool, memory: int, quiet: bool) -> Removal:
+def forget(
+    root: str, request: ForgetRequest, *, dry_run: bool, memory: int, quiet: bool
+) -> ArchiveRemoval:
     if dry_run:
         with reading(root, memory=memory) as archive:
             return plan(archive, request)
@@ -105,13 +109,13 @@ def forget(root: str, request: Request, *, dry_run: bool, memory: int, quiet: bo
     folder.load_index()  # It must be there already.
     with folder.writing({}) as change, duck.connect(memory, change.scratch) as db:
         removal = plan(Archive(folder.root, change.index, db), request)
-        if removal.recipe:
-            rewrite(change, db, removal.recipe, quiet=quiet)
+        if removal.queries:
+            rewrite(change, db, removal.queries, quiet=quiet)
             mark_all_as_partial(change.index, without_topics=request.topics)
     return removal
 
 
-def plan(archive: Archive, request: Request) -> Removal:
+def plan(archive: Archive, request: ForgetRequest) -> ArchiveRemoval:
     for table in COLUMNS:
         archive.use(table)
     if request.topics:
@@ -119,7 +123,9 @@ def plan(archive: Archive, request: Request) -> Removal:
     return plan_for_tweets(archive, users=archive.user_ids(request.users), ids=request.ids)
 
 
-def plan_for_tweets(archive: Archive, *, users: Collection[int], ids: Collection[int]) -> Removal:
+def plan_for_tweets(
+    archive: Archive, *, users: Collection[int], ids: Collection[int]
+) -> ArchiveRemoval:
     db = archive.db
     for name, numbers in (("asked_users", users), ("asked_ids", ids)):
         db.register(name, pa.table({"id": pa.array(list(set(numbers)), pa.int64())}))
@@ -136,12 +142,12 @@ def plan_for_tweets(archive: Archive, *, users: Collection[int], ids: Collection
     replies = duck.only_value(db, REPLIES_LEFT)
     if replies:
         notes.append(f"others' replies to these users, which stay with their links: {replies}")
-    recipe = WITHOUT_TWEETS if any(counts.values()) else None
-    return Removal(recipe, things=[listed], notes=notes)
+    queries = WITHOUT_TWEETS if any(counts.values()) else None
+    return ArchiveRemoval(queries, things=[listed], notes=notes)
 
 
-def plan_for_topics(archive: Archive, topics: Sequence[str]) -> Removal:
+def plan_for_topics(archive: Archive, topics: Sequence[str]) -> ArchiveRemoval:
     counts = archive.known_topics(topics)
     archive.db.execute("SET VARIABLE topics = ?", [list(counts)])
     things = [f"the topic {topic!r} from tweets: {count}" for topic, count in counts.items()]
-    return Removal(WITHOUT_TOPICS, things=things, notes=[])
+    return ArchiveRemoval(WITHOUT_TOPICS, things=things, notes=[])

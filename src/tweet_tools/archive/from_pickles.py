@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.cells import BadCell, is_blank, structure
+from tweet_reader.cells import BadCell, is_blank, parse_literal
 from tweet_reader.hashtags import find_hashtags
 from tweet_tools.archive.from_tweets import checked_hashtags
 from tweet_tools.archive.safe_pickle import Frame, as_list, load_frames, wholly_plain
@@ -47,7 +47,7 @@ NESTED = ("public_metrics", "entities", "listed", "referenced_tweets", "edit_his
 def read_text(cell: Any) -> Any:
     """Read a list or a dict that went through CSV. What cannot be read stays, as a misfit."""
     try:
-        return None if is_blank(cell) else structure(cell)
+        return None if is_blank(cell) else parse_literal(cell)
     except BadCell:
         return cell
 
@@ -119,18 +119,18 @@ def renamed(frame: Frame, kept: dict[str, str]) -> Frame:
     return loose
 
 
-class Crawl(NamedTuple):
+class PickleContents(NamedTuple):
     """What one pickle holds."""
 
     tables: dict[str, Frame]  # The loose columns for each of the archive's tables.
     dropped: list[str]  # The names of the columns that are not kept.
 
 
-def read_crawl(path: str, misfits: Counter[str]) -> Crawl:
+def read_crawl(path: str, misfits: Counter[str]) -> PickleContents:
     frames = load_frames(path, KEPT)
     if frames and TABLES.keys().isdisjoint(frames):
         raise Failure("it holds neither a DataFrame nor a dict of users and tweets")
-    crawl = Crawl(tables={}, dropped=[])
+    crawl = PickleContents(tables={}, dropped=[])
     for key, frame in frames.items():
         if key not in TABLES:
             crawl.dropped.append(f"{key}.*")

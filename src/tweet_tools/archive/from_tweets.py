@@ -14,9 +14,9 @@ from tweet_reader.api_records import HASHTAG_KEYS, LONG_FORMS, TEXT_KEYS, full_t
 from tweet_reader.api_records import REFERENCES as REFERENCE_KEYS
 from tweet_reader.batch import Batch, Parser, Row
 from tweet_reader.cells import Columns
-from tweet_reader.json_values import Numbered, dig, objects, within
+from tweet_reader.json_values import Numbered, dotted_keys, object_at, objects_in_lists
 from tweet_tools.archive import schema
-from tweet_tools.archive.arrow_columns import Typed, to_string, typed_table
+from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
 from tweet_tools.archive.schema import NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
 from tweet_tools.export.cleaning import written_hashtags
 from tweet_tools.export.text import storable
@@ -37,17 +37,17 @@ TWEET_KEYS = [
     *IDS,
     *(f"{key}_str" for key in IDS),
     *HASHTAG_KEYS,
-    *within(LONG_FORMS, *HASHTAG_KEYS),
-    *within(" ".join(REFERENCE_KEYS), "type", "id"),
-    *within("user author", *USER_KEYS),
+    *dotted_keys(LONG_FORMS, *HASHTAG_KEYS),
+    *dotted_keys(" ".join(REFERENCE_KEYS), "type", "id"),
+    *dotted_keys("user author", *USER_KEYS),
     *("author_id", "public_metrics", "topics", *COPIED, *HISTORY, *V1_TWEET_METRICS, *TEXT_KEYS),
 ]
 OUR_MARKS = ("entities.from_text", "is_context")  # As `tweet-archive tweets` prints them.
 SCHEMA = (
     *TWEET_KEYS,
     *OUR_MARKS,
-    *within("quoted_status", *TWEET_KEYS),
-    *within("includes.users", *USER_KEYS),
+    *dotted_keys("quoted_status", *TWEET_KEYS),
+    *dotted_keys("includes.users", *USER_KEYS),
 )
 
 
@@ -57,14 +57,14 @@ class TableBatch(Batch):
 
     in_tables: int = 0  # Tweets.
     loose: dict[str, Columns] = field(default_factory=dict)
-    typed: dict[str, Typed] = field(default_factory=dict)
+    typed: dict[str, TypedTable] = field(default_factory=dict)
 
     @property
     def tweets(self) -> int:
         return self.in_tables
 
 
-def whole(tweet: Json) -> Json:
+def whole_tweet(tweet: Json) -> Json:
     return tweet
 
 
@@ -73,7 +73,7 @@ class TableParser(Parser):
 
     @classmethod
     def like(cls, parser: Parser) -> TableParser:
-        return cls(SCHEMA, whole, columns=parser.columns, time_format=parser.time_format)
+        return cls(SCHEMA, whole_tweet, columns=parser.columns, time_format=parser.time_format)
 
     def take(self, records: Iterable[Numbered]) -> TableBatch:
         batch = TableBatch()
@@ -99,13 +99,13 @@ def extend(held: Columns, more: Columns) -> None:
         held.setdefault(key, []).extend(cells)
 
 
-def typed(name: str, loose: dict[str, Any]) -> Typed:
+def typed(name: str, loose: dict[str, Any]) -> TypedTable:
     if name == "users":
         loose["last_seen"] = pa.array(loose["last_seen"], pa.timestamp("s", "UTC"))
     return typed_table(loose, schema.COLUMNS[name])
 
 
-class Sightings(NamedTuple):
+class DatedRecords(NamedTuple):
     """Some tweets or users, and for each the time of the collected tweet that it came with."""
 
     records: list[Json]
@@ -115,10 +115,10 @@ class Sightings(NamedTuple):
         self.records.append(record)
         self.times.append(time)
 
-    def distinct(self) -> Sightings:
+    def distinct(self) -> DatedRecords:
         """Originals and profiles come again and again. Keep one of each run of equal copies of an
         id, with its newest time."""
-        kept = Sightings([], [])
+        kept = DatedRecords([], [])
         places: dict[str, int] = {}
         for key, record, time in zip(map(str, ids(self.records)), *self, strict=True):
             place = places.get(key)
@@ -132,9 +132,9 @@ class Sightings(NamedTuple):
 
 def tables_of(rows: list[Row]) -> dict[str, Columns]:
     """Return the columns of some tweets, and of the context and the users that came with them."""
-    tweets = Sightings([], [])
-    context = Sightings([], [])
-    users = Sightings([], [])
+    tweets = DatedRecords([], [])
+    context = DatedRecords([], [])
+    users = DatedRecords([], [])
     for time, _, tweet in rows:
         if tweet.get("is_context") is True:
             context.add(tweet, time)
@@ -142,11 +142,11 @@ def tables_of(rows: list[Row]) -> dict[str, Columns]:
             tweets.add(tweet, time)
         others = [tweet.get("quoted_status"), tweet.get("retweeted_status")]
         if not tweet.keys().isdisjoint(REFERENCE_KEYS):
-            others += objects(tweet, *REFERENCE_KEYS)
+            others += objects_in_lists(tweet, *REFERENCE_KEYS)
         includes = tweet.get("includes")
         if includes and type(includes) is dict:
-            others += objects(includes, "tweets", "posts")
-            for user in objects(includes, "users"):
+            others += objects_in_lists(includes, "tweets", "posts")
+            for user in objects_in_lists(includes, "users"):
                 users.add(user, time)
             includes.clear()  # A page's tweets share it, and the first takes it.
         for other in others:
@@ -163,9 +163,9 @@ def tables_of(rows: list[Row]) -> dict[str, Columns]:
     }
 
 
-def profiles_among(users: Sightings) -> Sightings:
+def profiles_among(users: DatedRecords) -> DatedRecords:
     """Return the users that have an id and a name."""
-    profiles = Sightings([], [])
+    profiles = DatedRecords([], [])
     for number, user, time in zip(ids(users.records), *users, strict=True):
         if number and any(map(user.get, NAMES)):
             profiles.add(user, time)
@@ -191,7 +191,7 @@ def tweet_columns(tweets: list[Json]) -> Columns:
     }
 
 
-def user_columns(users: Sightings) -> Columns:
+def user_columns(users: DatedRecords) -> Columns:
     return {
         "id": ids(users.records),
         "username": column(users.records, "username", "screen_name"),
@@ -213,7 +213,7 @@ def reference_columns(tweets: list[Json], originals: list[Json]) -> Columns:
     }
     for row, links in enumerate(column(tweets, *REFERENCE_KEYS)):
         if links:
-            for link in objects(tweets[row], *REFERENCE_KEYS):
+            for link in objects_in_lists(tweets[row], *REFERENCE_KEYS):
                 kind = str(link.get("type"))
                 if kind in targets:
                     targets[kind][row] = link.get("id")
@@ -240,7 +240,7 @@ def ranked_hashtags(tweet: Json) -> tuple[Sequence[str], int]:
             tags = find(holder)
             if tags is None:
                 continue
-            if dig(holder, "entities").get("from_text"):
+            if object_at(holder, "entities").get("from_text"):
                 source = schema.FROM_TEXT
             if holder is original:
                 source += schema.FROM_ORIGINAL

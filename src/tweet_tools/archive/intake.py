@@ -19,7 +19,7 @@ from tweet_reader.reader import Reader
 from tweet_reader.store_files import archive_files
 from tweet_reader.summary import Tally
 from tweet_tools.archive import from_pickles, from_tweets, schema
-from tweet_tools.archive.arrow_columns import Typed, typed_table
+from tweet_tools.archive.arrow_columns import TypedTable, typed_table
 from tweet_tools.archive.schema import COLUMNS, REQUIRED, SOURCE_TABLES
 from tweet_tools.export.text import storable
 from tweet_tools.store.sources import UNREADABLE, archive_at, is_pickle, why_unread
@@ -68,7 +68,7 @@ class Intake:
             topics = pa.array(lists, kind)
         return table.set_column(table.schema.get_field_index("topics"), "topics", topics)
 
-    def store(self, name: str, typed: Typed) -> None:
+    def store(self, name: str, typed: TypedTable) -> None:
         table = typed.table
         self.misfits.update(typed.misfits)
         for column in REQUIRED[name]:

@@ -13,7 +13,7 @@ from average_degree import Json
 from tweet_reader.system import Advance, progress_bar
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import schema_of
-from tweet_tools.archive.buckets import Queue, range_bounds, sort_rows, write_buckets
+from tweet_tools.archive.buckets import SortedRows, range_bounds, sort_rows, write_buckets
 from tweet_tools.archive.schema import (
     COLUMNS,
     FROM_ORIGINAL,
@@ -39,7 +39,7 @@ ORDERS = {
 }
 
 
-class Recipe(NamedTuple):
+class RewriteQueries(NamedTuple):
     """A change, in SQL. The view `job` is the old buckets that are being rewritten."""
 
     touched: str  # The shelves, and the keys on them, whose buckets may change.
@@ -47,7 +47,7 @@ class Recipe(NamedTuple):
     rough_rows: Mapping[str, str]  # By table: a quicker query, with about the same keys.
 
 
-class Job(NamedTuple):
+class BucketGroup(NamedTuple):
     """Some buckets of a shelf that are rewritten together, and the keys that may go into them."""
 
     buckets: list[Bucket]
@@ -72,10 +72,10 @@ def touched_buckets(
     """).fetchall()
 
 
-def jobs_of(places: list[int], old: list[Bucket], size: int) -> Iterator[Job]:
+def groups_of(places: list[int], old: list[Bucket], size: int) -> Iterator[BucketGroup]:
     """Group buckets into jobs of about `size` rows, so that spill follows the change's size."""
     if not old:
-        yield Job(buckets=[], lowest=0, highest=LARGEST_KEY)
+        yield BucketGroup(buckets=[], lowest=0, highest=LARGEST_KEY)
         return
     starts = [0, *fences_of(old), LARGEST_KEY + 1]  # A bucket's range runs up to the next one's.
     group = []
@@ -85,7 +85,7 @@ def jobs_of(places: list[int], old: list[Bucket], size: int) -> Iterator[Job]:
         rows += old[place].rows
         if rows >= size or place == places[-1]:
             buckets = [old[each] for each in group]
-            yield Job(buckets, lowest=starts[group[0]], highest=starts[place + 1] - 1)
+            yield BucketGroup(buckets, lowest=starts[group[0]], highest=starts[place + 1] - 1)
             group = []
             rows = 0
 
@@ -97,11 +97,11 @@ def fences_of(buckets: list[Bucket]) -> list[int]:
 @dataclass
 class Rewriter:
     change: Change
-    recipe: Recipe
+    queries: RewriteQueries
     db: duck.Connection
     side: duck.Connection  # For merging copies while `db` is busy streaming a sort.
 
-    def sorted_rows(self, shelf: str, job: Job) -> Queue:
+    def sorted_rows(self, shelf: str, job: BucketGroup) -> SortedRows:
         """Return the new contents of a job's buckets."""
         table, _, year = shelf.partition("/")
         order = ORDERS[table]
@@ -113,20 +113,20 @@ class Rewriter:
         if year:
             where += f" AND {within_year(int(year))}"
         pile_keys = order if table == "tweets" else [key]  # One author may fill many piles.
-        rough_rows = f"FROM ({self.recipe.rough_rows[table]}) WHERE {where}"
+        rough_rows = f"FROM ({self.queries.rough_rows[table]}) WHERE {where}"
         bounds = range_bounds(self.db, rough_rows, pile_keys)
-        rows = f"FROM ({self.recipe.rows[table]}) WHERE {where}"
+        rows = f"FROM ({self.queries.rows[table]}) WHERE {where}"
         piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
         tables: Iterator[Any] = (some.cast(schema) for some in piles)
         if table != "users":
             tables = merge_copies(self.side, tables, order)
-        return Queue(tables, key, schema)
+        return SortedRows(tables, key, schema)
 
     def rewrite(self, shelf: str, places: list[int], size: int, advance: Advance) -> None:
         change = self.change
         old = schema.buckets(change.index, shelf)
         result = set(old)
-        for job in jobs_of(places, old, size):
+        for job in groups_of(places, old, size):
             for bucket in job.buckets:
                 result.remove(bucket)
                 change.retired |= bucket.file_names(shelf)
@@ -138,15 +138,15 @@ class Rewriter:
 
 
 def rewrite(
-    change: Change, db: duck.Connection, recipe: Recipe, *, incoming: int = 0, quiet: bool
+    change: Change, db: duck.Connection, queries: RewriteQueries, *, incoming: int = 0, quiet: bool
 ) -> None:
     """Stage every bucket that a recipe changes. `incoming` is the number of its new rows."""
     with (
         duck.connect(200, change.scratch) as side,
         progress_bar(quiet=quiet, unit=" rows") as advance,
     ):
-        rewriter = Rewriter(change, recipe, db, side)
-        for shelf, places in touched_buckets(db, change.index, recipe.touched):
+        rewriter = Rewriter(change, queries, db, side)
+        for shelf, places in touched_buckets(db, change.index, queries.touched):
             rewriter.rewrite(shelf, places, max(incoming, MIN_JOB), advance)
 
 
@@ -292,4 +292,6 @@ def merge(change: Change, incoming: int, *, memory: int, quiet: bool) -> None:
             duck.view(db, f"in_{table}", arrived, COLUMNS[table])
             duck.view(db, f"old_{table}", stored, COLUMNS[table])
         db.execute(PLAN)
-        rewrite(change, db, Recipe(TOUCHED, ROWS, ROUGH_ROWS), incoming=incoming, quiet=quiet)
+        rewrite(
+            change, db, RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS), incoming=incoming, quiet=quiet
+        )

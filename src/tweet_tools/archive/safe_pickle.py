@@ -16,19 +16,19 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from average_degree import Failure
-from tweet_reader.compression import Block, Loss, compression_of, unpack
-from tweet_reader.errors import naming
+from tweet_reader.compression import Block, LostData, compression_of, unpack
+from tweet_reader.errors import errors_naming
 from tweet_reader.packaging import read_blocks
 
 
-class Record:
+class RecordedObject:
     """Stands in for an object, or for what a call returned."""
 
     origin = "Record"  # The module and name that the pickle asked for.
     args: tuple[Any, ...]
     state: Any = None
 
-    def __new__(cls, *args: Any, **_: Any) -> Record:
+    def __new__(cls, *args: Any, **_: Any) -> RecordedObject:
         record = super().__new__(cls)
         record.args = args
         return record
@@ -36,8 +36,10 @@ class Record:
     def __setstate__(self, state: Any) -> None:
         self.state = state
 
-    def __call__(self, *args: Any) -> Record:  # A recorded `partial` or `getattr` gets called.
-        return Record(*args)
+    def __call__(
+        self, *args: Any
+    ) -> RecordedObject:  # A recorded `partial` or `getattr` gets called.
+        return RecordedObject(*args)
 
     def ignore(self, *_: Any) -> None:
         """Take the items of a container that we have no use for."""
@@ -45,8 +47,8 @@ class Record:
     append = extend = add = __setitem__ = ignore
 
 
-def new_recorder(module: str, name: str) -> type[Record]:
-    return type(name, (Record,), {"origin": f"{module}.{name}"})
+def new_recorder(module: str, name: str) -> type[RecordedObject]:
+    return type(name, (RecordedObject,), {"origin": f"{module}.{name}"})
 
 
 class InertUnpickler(pickle.Unpickler):
@@ -70,7 +72,7 @@ def refusal(value: Any, where: str) -> Failure:
 
 def raw(data: Any) -> bytes:
     """Return the bytes within `py_buffer(bytearray(…))` and the like; in protocol 2, text."""
-    while isinstance(data, Record):
+    while isinstance(data, RecordedObject):
         data = data.args[0] if data.args else b""
     return data.encode("latin-1") if isinstance(data, str) else bytes(memoryview(data))
 
@@ -88,7 +90,7 @@ class Unpacked(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if not self.rest:
             block = next(self.blocks, b"")
-            if isinstance(block, Loss):
+            if isinstance(block, LostData):
                 raise Failure(str(block))
             self.rest = memoryview(block)
         size = min(len(buffer), len(self.rest))
@@ -98,7 +100,7 @@ class Unpacked(io.RawIOBase):
 
 
 def load(path: str) -> Any:
-    with open(path, "rb") as stored, naming(path):
+    with open(path, "rb") as stored, errors_naming(path):
         file: BinaryIO = stored
         compression = compression_of(stored.peek())
         if compression:
@@ -121,7 +123,7 @@ NOT_A_TIME = -(2**63)
 ARRAYS = ("Array", "Backed", "Semantics", "Categorical")  # How the names of pandas' arrays end.
 
 
-def numbers(dtype: Record, data: Any) -> Any:
+def numbers(dtype: RecordedObject, data: Any) -> Any:
     """Return the raw bytes of a numpy array as an Arrow array."""
     code, *_ = dtype.args  # Such as "i8".
     letter, width = code[0], code[1:]
@@ -156,7 +158,7 @@ def plain(value: Any) -> Any:
     return column_of(value)
 
 
-def plain_scalar(dtype: Record, data: Any) -> Any:
+def plain_scalar(dtype: RecordedObject, data: Any) -> Any:
     code, *_ = dtype.args
     if code.startswith("U"):
         return raw(data).decode("utf-32-le", "surrogatepass")
@@ -197,7 +199,7 @@ def as_list(column: Any) -> list[Any]:
     return list(column.to_pylist())
 
 
-def arrow_type(record: Record) -> Any:
+def arrow_type(record: RecordedObject) -> Any:
     match kind(record), record.args:
         case "type_for_alias", (alias,):
             return pa.type_for_alias(alias)
@@ -217,7 +219,7 @@ def arrow_type(record: Record) -> Any:
 
 
 def restored(
-    datatype: Record,
+    datatype: RecordedObject,
     length: int,
     _null_count: int,
     offset: int,
@@ -238,7 +240,7 @@ def restored(
     return array
 
 
-def arrow_array(record: Record) -> Any:
+def arrow_array(record: RecordedObject) -> Any:
     content, *_ = record.args
     if kind(record) != "chunked_array":
         return restored(*content)
@@ -246,7 +248,7 @@ def arrow_array(record: Record) -> Any:
     return pa.concat_arrays(chunks) if chunks else pa.array([])
 
 
-def decoded(codes: Any, index: Record) -> list[Any]:
+def decoded(codes: Any, index: RecordedObject) -> list[Any]:
     """Return the values that a categorical's or an index level's codes stand for."""
     values = as_list(values_of(index))
     return [None if code < 0 else values[code] for code in column_of(codes)]
@@ -264,7 +266,7 @@ def columns_of(array: Any) -> list[Any]:
     return pandas_columns(array)
 
 
-def numpy_columns(data: Any, dtype: Record, shape: Any, is_by_row: bool) -> list[Any]:
+def numpy_columns(data: Any, dtype: RecordedObject, shape: Any, is_by_row: bool) -> list[Any]:
     are_objects = isinstance(data, list)
     flat = data if are_objects else numbers(dtype, data)
     count, length = (1, *shape) if len(shape) == 1 else shape
@@ -305,19 +307,19 @@ def column_of(array: Any) -> list[Any]:
     return as_list(with_plain_cells(columns_of(array)[0]))
 
 
-def labels_of(index: Record) -> Any:
+def labels_of(index: RecordedObject) -> Any:
     _class, labels = index.args
     return labels
 
 
-def values_of(index: Record) -> Any:
+def values_of(index: RecordedObject) -> Any:
     labels = labels_of(index)
     if "data" in labels:
         return with_plain_cells(columns_of(labels["data"])[0])
     return pa.array(range(labels["start"], labels["stop"], labels["step"])[:100_000_000])
 
 
-def index_columns(index: Record, wanted: Collection[str]) -> Frame:
+def index_columns(index: RecordedObject, wanted: Collection[str]) -> Frame:
     """Return the levels of an index that are named as a wanted column is."""
     labels = labels_of(index)
     if "levels" in labels:
@@ -326,7 +328,7 @@ def index_columns(index: Record, wanted: Collection[str]) -> Frame:
     return {labels["name"]: values_of(index)} if labels.get("name") in wanted else {}
 
 
-def blocks_of(manager: Record) -> Iterator[tuple[Any, Any]]:
+def blocks_of(manager: RecordedObject) -> Iterator[tuple[Any, Any]]:
     """Yield each block's values, and the places of its columns."""
     if manager.args:
         blocks, *_ = manager.args
@@ -339,7 +341,7 @@ def blocks_of(manager: Record) -> Iterator[tuple[Any, Any]]:
             yield block["values"], block["mgr_locs"]
 
 
-def axes_of(manager: Record) -> Any:
+def axes_of(manager: RecordedObject) -> Any:
     """Return the index of a frame's columns, and that of its rows."""
     if manager.args:
         _blocks, axes, *_ = manager.args

@@ -78,24 +78,24 @@ ESCAPES = (re.compile(rb"\x1b"), re.compile(rb"\xc2[\x80-\x9f]"))  # Those that 
 
 def say(message: str) -> None:
     """Print some lines on standard error."""
-    print(harmless(message), file=sys.stderr)
+    print(escape_controls(message), file=sys.stderr)
 
 
-def harmless(message: str) -> str:
+def escape_controls(message: str) -> str:
     return "\n".join(escape(line, UNFIT_FOR_TERMINAL) for line in message.split("\n"))
 
 
-def guarded(file: BinaryIO, *, is_text: bool) -> BinaryIO:
+def with_controls_escaped(file: BinaryIO, *, is_text: bool) -> BinaryIO:
     """Spell out all control characters for a terminal. A pipe may end at one, as with `| head`, or
     at a program, so its text loses only the escapes."""
     if file.isatty():
-        return cast(BinaryIO, SpellingOut(file, CONTROLS))
+        return cast(BinaryIO, EscapingWriter(file, CONTROLS))
     if is_text and not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-        return cast(BinaryIO, SpellingOut(file, *ESCAPES))
+        return cast(BinaryIO, EscapingWriter(file, *ESCAPES))
     return file
 
 
-class SpellingOut(io.RawIOBase):
+class EscapingWriter(io.RawIOBase):
     """Writes some characters as `\\u001b`, which in JSON means the same."""
 
     def __init__(self, file: BinaryIO, *unfit: re.Pattern[bytes]) -> None:

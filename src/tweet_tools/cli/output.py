@@ -16,7 +16,7 @@ from average_degree import Failure
 from tweet_reader.errors import NoTweets
 from tweet_reader.lines import to_text
 from tweet_reader.packaging import read_blocks
-from tweet_tools.cli.errors import guarded
+from tweet_tools.cli.errors import with_controls_escaped
 
 if TYPE_CHECKING:
     from tweet_reader.reader import Reader
@@ -30,11 +30,11 @@ def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
     is_device = os.path.exists(path) and not os.path.isfile(path)
     if path == "-":
         with open(1, "ab", closefd=False) as file:
-            yield guarded(file, is_text=True)
+            yield with_controls_escaped(file, is_text=True)
     elif is_device or DESCRIPTOR.fullmatch(path):
         with open(path, "ab") as file:
             may_be_a_picture = not DESCRIPTOR.fullmatch(path)  # Its name must have an ending.
-            yield guarded(file, is_text=not may_be_a_picture)
+            yield with_controls_escaped(file, is_text=not may_be_a_picture)
     else:
         with open_file(path, reader) as output:
             yield output
@@ -147,18 +147,18 @@ def may_be_replaced(target: Path, own_header: bytes) -> bool:
     if holds_only_numbers(target):  # As after the challenge's last run, so that is told quickly.
         return True
     from tweet_reader.detect import (
-        Finding,
+        FileContent,
         probe,  # Only now, because most runs need none of it.
     )
 
     finding = probe(str(target))
-    if finding is Finding.TWEETS:
+    if finding is FileContent.TWEETS:
         return False
     with open(target, "rb") as file:
         head = file.read(INSPECTED)
     if re.match(own_header, head):
         return True
-    return finding is Finding.NOTHING and is_plain_text(to_text(head))
+    return finding is FileContent.NOTHING and is_plain_text(to_text(head))
 
 
 def holds_only_numbers(target: Path) -> bool:

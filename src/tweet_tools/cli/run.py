@@ -45,7 +45,7 @@ class Session:
 
 
 @contextmanager
-def finishing(reader: Reader, finish: Callable[[], None]) -> Iterator[None]:
+def finish_even_if_interrupted(reader: Reader, finish: Callable[[], None]) -> Iterator[None]:
     """Call a function after a block that reads; also after Ctrl-C, which is how a live run ends."""
     try:
         yield
@@ -73,7 +73,7 @@ def open_session(args: argparse.Namespace, parser: Parser, own_header: bytes) ->
     )
     protect_tweets(args.out, inputs=reader.places, own_header=own_header)
     session = Session(args, reader)
-    with finishing(reader, session.print_summary), reader:
+    with finish_even_if_interrupted(reader, session.print_summary), reader:
         yield session
 
 

@@ -67,10 +67,10 @@ def write_csv(out: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[Any]
 # A list in one cell.
 
 
-def spaced(items: Iterable[str]) -> str:
+def join_with_spaces(items: Iterable[str]) -> str:
     """Join some hashtags or accounts, so that splitting at spaces gives as many again.
 
-    >>> spaced(["ann", "Bob Ross"])
+    >>> join_with_spaces(["ann", "Bob Ross"])
     'ann Bob_Ross'
     """
     return " ".join("_".join(item.split()) for item in items)

@@ -13,16 +13,16 @@ from tweet_tools.analysis.accounts import Tweet, time_of
 from tweet_tools.analysis.calendar import (
     Length,
     Schedule,
-    Spacing,
-    Span,
+    WindowOptions,
+    WindowSpan,
     Zone,
     round_step,
     round_up,
 )
-from tweet_tools.analysis.counts import Usage
+from tweet_tools.analysis.counts import VoiceCounts
 from tweet_tools.analysis.pipeline import Corpus
 from tweet_tools.analysis.topics import Topics, ranked
-from tweet_tools.analysis.window_table import Trends
+from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.plot.data import (
     COLUMNS,
     CUT_SHARE,
@@ -30,7 +30,7 @@ from tweet_tools.plot.data import (
     MOST_CUTS,
     LeadingTopic,
     Point,
-    Shown,
+    ShownWindow,
     thin,
 )
 
@@ -62,14 +62,14 @@ class FinerSchedule(Schedule):
         if not every and not step.is_in_months:
             self.finer = finer_steps(step.seconds)
 
-    def span_after(self, time: int) -> Span:
+    def span_after(self, time: int) -> WindowSpan:
         in_table = super().span_after(time)
         if not self.finer:
             return in_table
         step = self.finer[0]
         back = (in_table.end - time - 1) // step * step
         previous = super().span_after(in_table.start - 1)
-        return Span(  # A start must never move back, as it could after a day of 23 hours.
+        return WindowSpan(  # A start must never move back, as it could after a day of 23 hours.
             start=max(in_table.start - back, previous.start),
             end=in_table.end - back,
             earlier_start=max(in_table.earlier_start - back, previous.earlier_start),
@@ -91,7 +91,7 @@ class FinerSchedule(Schedule):
 LEAST_ROOM = 1024  # Tweets.
 
 
-class Mark(NamedTuple):
+class WindowSnapshot(NamedTuple):
     """A window as it once stood: so many tweets of a list that has only grown since."""
 
     tweets: list[Tweet]
@@ -99,7 +99,7 @@ class Mark(NamedTuple):
     end: int
 
 
-class Watcher:
+class WindowFinder:
     def __init__(self, schedule: Schedule, at: int | None) -> None:
         self.at = at  # None for the peak.
         self.zone = schedule.zone
@@ -110,7 +110,7 @@ class Watcher:
         # made, so a mark can remember a window without copying it.
         self.recent: list[Tweet] = []
         self.room = LEAST_ROOM
-        self.mark: Mark | None = None
+        self.mark: WindowSnapshot | None = None
 
     def watch(self, batches: Iterable[list[Tweet]]) -> Iterator[list[Tweet]]:
         for tweets in batches:
@@ -136,14 +136,14 @@ class Watcher:
             self.recent = self.within_window(self.mark_at(window.clock))
             self.room = LEAST_ROOM + 2 * len(self.recent)
 
-    def mark_at(self, end: int) -> Mark:
-        return Mark(self.recent, len(self.recent), end)
+    def mark_at(self, end: int) -> WindowSnapshot:
+        return WindowSnapshot(self.recent, len(self.recent), end)
 
-    def within_window(self, mark: Mark) -> list[Tweet]:
+    def within_window(self, mark: WindowSnapshot) -> list[Tweet]:
         start = mark.end - self.window.seconds
         return [tweet for tweet in mark.tweets[: mark.length] if tweet.time >= start]
 
-    def shown(self, first: int, last: int) -> Shown:
+    def shown(self, first: int, last: int) -> ShownWindow:
         """Return what was asked for, given the times of the first and last tweets."""
         seconds = self.window.seconds
         if self.at is not None and not first <= self.at <= last + seconds:
@@ -151,7 +151,7 @@ class Watcher:
             raise Failure(f"--at is outside the tweets; choose a time from {span}")
         mark = self.mark or self.mark_at(self.at or last)
         why = "the window at the peak" if self.at is None else "the window"
-        return Shown(mark.end - seconds, mark.end, why, self.within_window(mark))
+        return ShownWindow(mark.end - seconds, mark.end, why, self.within_window(mark))
 
 
 # The points of the curves.
@@ -161,7 +161,7 @@ FINE = 400  # Ticks. While the tweets span fewer windows, the curves get ticks b
 MOST_POINTS = 100 * COLUMNS
 
 
-class Merit(NamedTuple):
+class WindowScore(NamedTuple):
     """How well a window would do for the picture. A higher one is better."""
 
     is_full: bool
@@ -175,30 +175,34 @@ class Merit(NamedTuple):
         return f"the {window} with the most {links}"
 
 
-class Recording:
+class PlotCollector:
     """`at` is a time, "peak", "all", or None for the full window with the most shared edges."""
 
     def __init__(
-        self, window: HashtagWindow, length: Length, spacing: Spacing, at: int | str | None
+        self,
+        window: HashtagWindow,
+        length: Length,
+        window_options: WindowOptions,
+        at: int | str | None,
     ) -> None:
         self.at = at
-        self.schedule = FinerSchedule(spacing.every, length, spacing.zone)
-        self.trends = Trends(window, self.schedule, counts_authors=False)
+        self.schedule = FinerSchedule(window_options.every, length, window_options.zone)
+        self.trends = RollingWindow(window, self.schedule, counts_authors=False)
         self.corpus = Corpus()
         self.points: list[Point] = []
         self.is_finished = False
-        self.watcher = None
+        self.finder = None
         if isinstance(at, int):
-            self.watcher = Watcher(self.schedule, at)
+            self.finder = WindowFinder(self.schedule, at)
         elif at == "peak":
-            self.watcher = Watcher(self.schedule, None)
-        self.best: Shown | None = None
-        self.best_merit = Merit(is_full=False, shared_edges=0, edges=0)
+            self.finder = WindowFinder(self.schedule, None)
+        self.best: ShownWindow | None = None
+        self.best_score = WindowScore(is_full=False, shared_edges=0, edges=0)
 
     def feed(self, batches: Iterable[list[Tweet]]) -> None:
         batches = self.corpus.watch(batches)
-        if self.watcher:
-            batches = self.watcher.watch(batches)
+        if self.finder:
+            batches = self.finder.watch(batches)
         for tick in self.trends.ticks(batches):
             is_in_table = self.schedule.is_in_table(tick) or tick > self.trends.last
             self.points.append(self.point(with_rising=is_in_table))
@@ -236,27 +240,29 @@ class Recording:
     def consider_window(self) -> None:
         """Remember the first window of the highest merit, if it has an edge."""
         trends = self.trends
-        merit = Merit(
+        score = WindowScore(
             is_full=not trends.is_partial,
             shared_edges=trends.shared_edges,
             edges=0 if trends.shared_edges else trends.window.edges,
         )
-        if trends.window.edges and merit > self.best_merit:
-            self.best_merit = merit
-            self.best = Shown(trends.span.start, trends.tick, merit.why, trends.now.tweets.copy())
+        if trends.window.edges and score > self.best_score:
+            self.best_score = score
+            self.best = ShownWindow(
+                trends.span.start, trends.tick, score.why, trends.now.tweets.copy()
+            )
 
-    def shown(self) -> Shown | None:
+    def shown(self) -> ShownWindow | None:
         if not self.trends.tick:
             return None
         first, last = self.trends.first, self.trends.last
-        if self.watcher:
-            return self.watcher.shown(first, last)
+        if self.finder:
+            return self.finder.shown(first, last)
         if self.best:
             return self.best
         tweets = self.corpus.tweets
         if tweets:
             first = min(first, tweets[0].time)  # It may have come late.
-        return Shown(first, last, "the whole period", tweets, is_whole_period=True)
+        return ShownWindow(first, last, "the whole period", tweets, is_whole_period=True)
 
 
 # Choosing the length of the window.
@@ -265,12 +271,14 @@ MOST_WINDOWS = 100  # Along the time axis.
 FAR_TOO_MANY = 1000
 
 
-def window_for(batches: Iterable[list[Tweet]], spacing: Spacing, *, grain: int) -> Length:
+def window_for(
+    batches: Iterable[list[Tweet]], window_options: WindowOptions, *, resolution: int
+) -> Length:
     """Return the window that the table would choose. But the table skips all gaps and the picture
     draws most, so bursts get a longer one; and so do times that are rounded to a grain."""
     times = sorted(set(map(time_of, chain.from_iterable(batches))))
-    as_in_table = spacing.window_for(round_step(times, spacing))
-    return round_up(max(as_in_table.seconds, drawn_span(times) // MOST_WINDOWS, grain))
+    as_in_table = window_options.window_for(round_step(times, window_options))
+    return round_up(max(as_in_table.seconds, drawn_span(times) // MOST_WINDOWS, resolution))
 
 
 def drawn_span(times: list[int]) -> int:
@@ -280,9 +288,9 @@ def drawn_span(times: list[int]) -> int:
     return span - sum(cut)
 
 
-def advice(recording: Recording) -> Iterator[str]:
-    span = recording.trends.last - recording.trends.first
-    if len(recording.points) > FAR_TOO_MANY and span > FAR_TOO_MANY * recording.schedule.longest:
+def advice(collector: PlotCollector) -> Iterator[str]:
+    span = collector.trends.last - collector.trends.first
+    if len(collector.points) > FAR_TOO_MANY and span > FAR_TOO_MANY * collector.schedule.longest:
         longer = round_up(span // MOST_WINDOWS)
         yield f"The window is short for so long a time; try --window {longer}."
 
@@ -290,7 +298,7 @@ def advice(recording: Recording) -> Iterator[str]:
 # The voices of the leading topics in each window.
 
 
-ANY_KEY = "topic"  # A `Usage` counts by key, and here there is only one.
+ANY_KEY = "topic"  # A `VoiceCounts` counts by key, and here there is only one.
 
 
 class TopicCurves(NamedTuple):
@@ -300,7 +308,7 @@ class TopicCurves(NamedTuple):
 
 def topic_curves(topics: Topics, tweets: list[Tweet], points: list[Point]) -> TopicCurves:
     groups = topics.grouped(tweets)
-    names = [standing.name for standing in ranked(groups)[:LEADING_TOPICS]]
+    names = [group.name for group in ranked(groups)[:LEADING_TOPICS]]
     curves = [voices_over_time(groups[name], points) for name in names]
     return TopicCurves(
         topics=[LeadingTopic(name, topics.leading_tags[name]) for name in names],
@@ -313,7 +321,7 @@ def topic_curves(topics: Topics, tweets: list[Tweet], points: list[Point]) -> To
 
 def voices_over_time(tweets: list[Tweet], points: list[Point]) -> Iterator[int]:
     """Slide the points' window over one topic's tweets. Both are in time order."""
-    usage = Usage[str]()
+    usage = VoiceCounts[str]()
     added = removed = 0
     for point in points:
         first = bisect_left(tweets, point.start, lo=removed, key=time_of)

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from tweet_tools.analysis.accounts import Tweet
-from tweet_tools.analysis.calendar import Length, Spacing, Zone
+from tweet_tools.analysis.calendar import Length, WindowOptions, Zone
 from tweet_tools.analysis.filters import Filters
 from tweet_tools.analysis.window_table import Rising
 
@@ -50,7 +50,7 @@ class Point(NamedTuple):
         return self.rising[0].score if self.rising else 0
 
 
-class Shown(NamedTuple):
+class ShownWindow(NamedTuple):
     """The stretch of time whose graph is drawn or written."""
 
     start: int
@@ -60,16 +60,16 @@ class Shown(NamedTuple):
     is_whole_period: bool = False
 
 
-class Method(NamedTuple):
+class PlotSettings(NamedTuple):
     """How the numbers were made. The picture and the graph files record it."""
 
     window: Length
-    spacing: Spacing
+    window_options: WindowOptions
     filters: Filters
 
     @property
     def zone(self) -> Zone:
-        return self.spacing.zone
+        return self.window_options.zone
 
 
 class LeadingTopic(NamedTuple):
@@ -77,14 +77,14 @@ class LeadingTopic(NamedTuple):
     leading_tags: list[str]
 
 
-class Contents(NamedTuple):
+class PlotData(NamedTuple):
     """A series has at most the first three."""
 
     points: list[Point]
     zone: Zone
     window: Length | None
-    method: Method | None = None
-    shown: Shown | None = None
+    method: PlotSettings | None = None
+    shown: ShownWindow | None = None
     graph: networkx.Graph[str] | None = None
     topics: Sequence[LeadingTopic] = ()
 

@@ -15,9 +15,9 @@ from matplotlib.figure import Figure
 
 from tweet_tools.export.text import escape
 from tweet_tools.plot import labels
-from tweet_tools.plot.data import CURVES_SIZE, FULL_SIZE, Contents, Inches, Shown
+from tweet_tools.plot.data import CURVES_SIZE, FULL_SIZE, Inches, PlotData, ShownWindow
 from tweet_tools.plot.graph_panel import MAX_NODES, Box, draw_network
-from tweet_tools.plot.style import DARK, FONT_SIZE, Lettering, label_of, looks_of, sized_style
+from tweet_tools.plot.style import DARK, FONT_SIZE, Fonts, label_of, looks_of, sized_style
 from tweet_tools.plot.time_panels import Panels, Timeline, highest_risers, rows_of_keys
 
 UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -27,7 +27,7 @@ SMALL_LETTER = 0.46  # Its usual width, in ems of the usual size.
 
 
 def save(
-    contents: Contents,
+    contents: PlotData,
     out: BinaryIO,
     *,
     form: str,
@@ -47,7 +47,7 @@ def save(
         warnings.simplefilter("ignore", UserWarning)  # One per missing glyph; we say it once.
         figure = Figure(figsize=size, dpi=dpi)
         FigureCanvasAgg(figure)
-        page = Page(figure, contents, escape(title))
+        page = FigurePage(figure, contents, escape(title))
         page.draw()
         figure.savefig(out, format=form, metadata=UNDATED.get(form))
     return page.lettering.remark
@@ -59,10 +59,10 @@ def font_size(size: Inches, has_graph: bool) -> float:
     return min(FONT_SIZE, by_width, size.height * points_per_inch_of_height)
 
 
-class Page:
+class FigurePage:
     """Places are shares of the figure, from its lower left corner."""
 
-    def __init__(self, figure: Figure, contents: Contents, title: str) -> None:
+    def __init__(self, figure: Figure, contents: PlotData, title: str) -> None:
         self.figure = figure
         self.contents = contents
         self.title = title
@@ -73,7 +73,7 @@ class Page:
         self.left = 6.2 * self.em
         self.width = 1 - 1.45 * self.left
         self.footnote = escape(labels.footnote(contents.method)) if contents.method else ""
-        self.lettering = Lettering([title, self.footnote, *map(label_of, self.tags_to_letter())])
+        self.lettering = Fonts([title, self.footnote, *map(label_of, self.tags_to_letter())])
 
     def tags_to_letter(self) -> list[str]:
         graph = self.graph
@@ -128,7 +128,7 @@ class Page:
             topics=whole._replace(height=height),
         )
 
-    def draw_graph(self, shown: Shown, bottom: float, top: float) -> None:
+    def draw_graph(self, shown: ShownWindow, bottom: float, top: float) -> None:
         self.write(top, labels.heading(shown, self.graph, self.contents.zone), va="top")
         if not self.graph:
             return

@@ -21,8 +21,8 @@ from tweet_tools.plot.style import (
     FONT_SIZE,
     GREY,
     OTHER_TOPICS,
-    Lettering,
-    Look,
+    Fonts,
+    TopicStyle,
     label_of,
     letters_in,
     zoom,
@@ -230,14 +230,14 @@ SIDES = [
 ]
 
 
-class Link(NamedTuple):
+class DrawnEdge(NamedTuple):
     ends: list[tuple[float, float]]
     weight: int
     voices: int
 
 
 def draw_network(
-    axes: Axes, graph: networkx.Graph[str], looks: dict[str, Look], lettering: Lettering
+    axes: Axes, graph: networkx.Graph[str], looks: dict[str, TopicStyle], lettering: Fonts
 ) -> set[str]:
     """Draw the most used hashtags, each with the look of its topic. Return those."""
     pixels = axes.get_window_extent()
@@ -266,7 +266,7 @@ def draw_dots(
     part: networkx.Graph[str],
     places: Places,
     sizes: dict[str, float],
-    looks: dict[str, Look],
+    looks: dict[str, TopicStyle],
 ) -> None:
     by_look = defaultdict(list)
     for tag in part:
@@ -281,13 +281,13 @@ def draw_dots(
 
 def draw_edges(axes: Axes, part: networkx.Graph[str], places: Places) -> None:
     links = [
-        Link([places[a], places[b]], edge["weight"], edge["voices"])
+        DrawnEdge([places[a], places[b]], edge["weight"], edge["voices"])
         for a, b, edge in part.edges(data=True)
     ]
     links.sort(key=lambda link: link.weight)
     heaviest = max([8, *(link.weight for link in links)])
 
-    def draw(some: list[Link], *, name: str, colour: str, alpha: float) -> None:
+    def draw(some: list[DrawnEdge], *, name: str, colour: str, alpha: float) -> None:
         crowding = min(1, max(0.5, 12 / math.sqrt(len(some) + 1)))
         lines = LineCollection(
             [link.ends for link in some],
@@ -305,7 +305,7 @@ def draw_edges(axes: Axes, part: networkx.Graph[str], places: Places) -> None:
     draw(shared, name="shared-links", colour="#555555", alpha=0.65)
 
 
-def draw_labels(axes: Axes, places: Places, sizes: dict[str, float], lettering: Lettering) -> None:
+def draw_labels(axes: Axes, places: Places, sizes: dict[str, float], lettering: Fonts) -> None:
     """Label the hashtags, the most used first, wherever there is still room."""
     taken: list[Bbox] = []
     largest = max(sizes.values())

@@ -11,7 +11,7 @@ from average_degree import UNITS
 from tweet_tools.analysis.calendar import Length, Unit, Zone
 from tweet_tools.analysis.counts import most_used_tags
 from tweet_tools.analysis.filters import Filters
-from tweet_tools.plot.data import Method, Shown
+from tweet_tools.plot.data import PlotSettings, ShownWindow
 
 KEY = "A larger dot or a wider line is in more tweets. A faint line has only one voice."
 MOST_LISTED = 12  # Of the hashtags or accounts that were left out.
@@ -22,7 +22,7 @@ def default_title(window: Length | None) -> str:
     return f"{title}, over a {length_in_words(window)} window" if window else title
 
 
-def heading(shown: Shown, graph: networkx.Graph[str], zone: Zone) -> str:
+def heading(shown: ShownWindow, graph: networkx.Graph[str], zone: Zone) -> str:
     when = period_in_words(max(shown.start, 0), shown.end, zone)
     if networkx.is_empty(graph):
         return f"No two hashtags shared a tweet from {when}"
@@ -33,7 +33,7 @@ def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def graph_key(shown: Shown, graph: networkx.Graph[str], drawn: set[str]) -> str:
+def graph_key(shown: ShownWindow, graph: networkx.Graph[str], drawn: set[str]) -> str:
     lone = networkx.number_of_isolates(graph)
     linked = len(graph) - lone
     text = ""
@@ -49,10 +49,10 @@ def graph_key(shown: Shown, graph: networkx.Graph[str], drawn: set[str]) -> str:
     return f"{text}\n{KEY}".strip()
 
 
-def footnote(method: Method) -> str:
+def footnote(method: PlotSettings) -> str:
     windows = f"{length_in_words(method.window)} windows"
-    if method.spacing.every:
-        windows += f" at {length_in_words(method.spacing.every)} steps"
+    if method.window_options.every:
+        windows += f" at {length_in_words(method.window_options.every)} steps"
     filters = filters_in_words(method.filters, method.zone, MOST_LISTED)
     return f"{windows}, in {method.zone}. {filters}"
 

@@ -12,7 +12,7 @@ from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 from average_degree import Damaged, Failure, format_degree, parse_time
-from tweet_reader.compression import Loss
+from tweet_reader.compression import LostData
 from tweet_reader.errors import Refusal
 from tweet_reader.lines import to_text
 from tweet_reader.packaging import BLOCK, detect_packaging, read_blocks
@@ -25,7 +25,7 @@ HEADER = re.compile(r'\W*time[" ]*(?P<delimiter>[,;\t])[" ]*nodes', re.IGNORECAS
 OFFSET = re.compile(r"[+-]\d\d:\d\d$")
 
 
-class Series(NamedTuple):
+class SavedTable(NamedTuple):
     points: list[Point]
     zone: Zone  # The offset of its first row.
 
@@ -36,7 +36,7 @@ class Series(NamedTuple):
         return Length(lengths.pop()) if len(lengths) == 1 else None
 
 
-class Replayed(io.RawIOBase):
+class PeekedPipe(io.RawIOBase):
     """A pipe with its first bytes put back."""
 
     def __init__(self, head: bytes, pipe: BinaryIO) -> None:
@@ -64,14 +64,14 @@ def peek_at_stdin() -> bytes:
     if stdin.seekable():
         stdin.seek(-len(head), os.SEEK_CUR)
     else:
-        sys.stdin = io.TextIOWrapper(io.BufferedReader(Replayed(head, stdin)))
+        sys.stdin = io.TextIOWrapper(io.BufferedReader(PeekedPipe(head, stdin)))
     return head
 
 
 def text_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
     _, blocks = detect_packaging(read_blocks(file), name)
     for block in blocks:
-        if isinstance(block, Loss):
+        if isinstance(block, LostData):
             raise Failure(f"{name}: {block}; fetch it again")
         yield block
 
@@ -91,7 +91,7 @@ def is_series(source: str) -> bool:
     return bool(HEADER.match(to_text(start[:99])))
 
 
-def read_series(source: str) -> Series:
+def read_series(source: str) -> SavedTable:
     """Return the rows by time, also after `>>` repeated the header or a spreadsheet changed it."""
     with unbuffered_stdin() if source == "-" else open(source, "rb") as file:
         text = to_text(b"".join(text_blocks(file, source))).replace("\ufeff", "")
@@ -114,7 +114,7 @@ def read_series(source: str) -> Series:
             except (ValueError, KeyError, OverflowError):
                 place = f"{source}:{table.line_num}"
                 raise Failure(f"{place}: not an ISO time and numbers; repair that row") from None
-    return Series(sorted(points, key=attrgetter("time")), zone)
+    return SavedTable(sorted(points, key=attrgetter("time")), zone)
 
 
 def zone_of(time: str) -> Zone:

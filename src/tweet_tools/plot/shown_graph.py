@@ -8,7 +8,7 @@ from tweet_tools.analysis.accounts import Tweet, time_of
 from tweet_tools.analysis.counts import by_hashtag, graph_of, most_used_tags
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.export.graph_files import GraphRows
-from tweet_tools.plot.data import Method, Shown
+from tweet_tools.plot.data import PlotSettings, ShownWindow
 from tweet_tools.plot.labels import filters_in_words
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ SPAN_COLUMNS = {"first_seen": "long", "last_seen": "long"}
 EDGE_COLUMNS = {"weight": "long", "voices": "long", **SPAN_COLUMNS}
 
 
-def shown_graph(shown: Shown | None, topics: Topics) -> networkx.Graph[str]:
+def shown_graph(shown: ShownWindow | None, topics: Topics) -> networkx.Graph[str]:
     """Return `graph_of` the tweets, with the lone hashtags, and with a `topic` on each node."""
     tweets = shown.tweets if shown else []
     graph = graph_of(tweets)
@@ -41,7 +41,7 @@ def add_spans(graph: networkx.Graph[str], tweets: list[Tweet]) -> None:
         attributes.update(first_seen=min(times), last_seen=max(times))
 
 
-def graph_rows(shown: Shown | None, topics: Topics, method: Method) -> GraphRows:
+def graph_rows(shown: ShownWindow | None, topics: Topics, method: PlotSettings) -> GraphRows:
     graph = shown_graph(shown, topics)
     about = {"window": str(method.window)}
     node_columns = NODE_COLUMNS

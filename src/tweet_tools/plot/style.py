@@ -34,7 +34,7 @@ STYLE: Any = {
 CURVE: Any = {"drawstyle": "steps-pre"}
 
 
-class Look(NamedTuple):
+class TopicStyle(NamedTuple):
     colour: str
     marker: str
     scale: float  # Gives the marker the area of a circle.
@@ -42,13 +42,13 @@ class Look(NamedTuple):
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; and shapes, for print in grey.
 TOPIC_LOOKS = [
-    Look("#0072b2", "o", scale=1),
-    Look("#d55e00", "s", scale=0.79),
-    Look("#009e73", "^", scale=1.57),
-    Look("#e69f00", "D", scale=0.79),
-    Look("#56b4e9", "v", scale=1.57),
+    TopicStyle("#0072b2", "o", scale=1),
+    TopicStyle("#d55e00", "s", scale=0.79),
+    TopicStyle("#009e73", "^", scale=1.57),
+    TopicStyle("#e69f00", "D", scale=0.79),
+    TopicStyle("#56b4e9", "v", scale=1.57),
 ]
-OTHER_TOPICS = Look("#a8a8a8", "o", scale=1)
+OTHER_TOPICS = TopicStyle("#a8a8a8", "o", scale=1)
 
 
 def zoom() -> float:
@@ -67,7 +67,7 @@ def days_of(points: Sequence[Point]) -> Any:
     return numpy.array([point.time for point in points]) / DAY
 
 
-def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, Look]:
+def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, TopicStyle]:
     return {topic.name: look for topic, look in zip(topics, TOPIC_LOOKS, strict=False)}
 
 
@@ -109,7 +109,7 @@ def letters_in(label: str) -> int:
     return len(label) + sum(east_asian_width(sign) in "WF" for sign in label)
 
 
-class Lettering:
+class Fonts:
     """Finds fonts for users' text, and remembers if some letter has none."""
 
     def __init__(self, texts: Iterable[str]) -> None:

@@ -21,7 +21,7 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
 from tweet_tools.analysis.calendar import DAY, Zone
-from tweet_tools.plot.data import CUT_SHARE, MOST_CUTS, Contents, LeadingTopic, Point
+from tweet_tools.plot.data import CUT_SHARE, MOST_CUTS, LeadingTopic, PlotData, Point
 from tweet_tools.plot.graph_panel import Box
 from tweet_tools.plot.labels import day_and_clock, gap_in_words
 from tweet_tools.plot.style import (
@@ -30,8 +30,8 @@ from tweet_tools.plot.style import (
     DARK,
     GREY,
     OTHER_TOPICS,
-    Lettering,
-    Look,
+    Fonts,
+    TopicStyle,
     days_of,
     label_of,
     letters_in,
@@ -85,7 +85,7 @@ def with_beginnings(points: Stretch, step: int) -> list[Point]:
 
 
 class Timeline:
-    def __init__(self, figure: Figure, contents: Contents, lettering: Lettering) -> None:
+    def __init__(self, figure: Figure, contents: PlotData, lettering: Fonts) -> None:
         self.figure = figure
         self.points = contents.points
         self.shown = contents.shown
@@ -246,7 +246,7 @@ def shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
         start = last.time
 
 
-def add_legend(axes: Axes, keys: list[Any], columns: int | None, lettering: Lettering) -> None:
+def add_legend(axes: Axes, keys: list[Any], columns: int | None, lettering: Fonts) -> None:
     """Put the keys above the panel, where they can hide nothing."""
     axes.legend(
         handles=keys,
@@ -287,7 +287,7 @@ def highest_risers(points: Sequence[Point]) -> list[Riser]:
     return nlargest(MAX_RISING, best.values(), key=attrgetter("score"))
 
 
-def name_risers(axes: Axes, risers: list[Riser], lettering: Lettering) -> None:
+def name_risers(axes: Axes, risers: list[Riser], lettering: Fonts) -> None:
     """Write each hashtag beside a stem from its point, in the highest place that is free."""
     names: list[Bbox] = []
     stems: dict[Point, Bbox] = {}
@@ -338,8 +338,8 @@ def topic_label(topic: LeadingTopic) -> str:
     return " ".join(labels)
 
 
-def topic_keys(topics: Sequence[LeadingTopic], lettering: Lettering) -> list[Line2D]:
-    def key(label: str, look: Look, line: Literal["solid", "none"]) -> Line2D:
+def topic_keys(topics: Sequence[LeadingTopic], lettering: Fonts) -> list[Line2D]:
+    def key(label: str, look: TopicStyle, line: Literal["solid", "none"]) -> Line2D:
         lettering.drawn(label)
         return Line2D([], [], label=label, color=look.colour, marker=look.marker, linestyle=line)
 

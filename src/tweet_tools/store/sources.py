@@ -26,14 +26,14 @@ PICKLE = re.compile(r"\.(i?pickle4|pickle|pkl)(\.(gz|bz2|xz|zst))?$", re.IGNOREC
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class Found(NamedTuple):
+class FoundFiles(NamedTuple):
     files: list[str]
     unread: list[str]  # A line on each path that failed.
 
 
-def find_files(sources: Sequence[str], store: Path) -> Found:
+def find_files(sources: Sequence[str], store: Path) -> FoundFiles:
     """Return each file once, without the store's own."""
-    found = Found(files=[], unread=[])
+    found = FoundFiles(files=[], unread=[])
     seen = {str(store)}
     for source in with_whole_archives(sources, allow_parts=False):
         if is_pipe(source):
@@ -125,7 +125,7 @@ def is_large_and_plain(path: str) -> bool:
         return False  # Reading it will name the fault.
 
 
-def local(name: str) -> str:
+def local_path(name: str) -> str:
     if not name.startswith("file://"):
         return name
     path = unquote(urlsplit(name).path)

@@ -22,7 +22,7 @@ Stamp = list[int]  # A source's size and time, which tell whether it has changed
 
 
 @dataclass(kw_only=True)
-class Dated:
+class TimeRange:
     """Whatever holds tweets, with the times of its oldest and newest, if it has any."""
 
     first: int | None = None
@@ -45,11 +45,11 @@ class Dated:
             return range(0)
         return range(self.first // SECONDS_A_DAY, self.last // SECONDS_A_DAY + 1)
 
-    def contains(self, other: Dated) -> bool:
+    def contains(self, other: TimeRange) -> bool:
         ours, theirs = self.seconds, other.seconds
         return ours.start <= theirs.start and theirs.stop <= ours.stop
 
-    def overlaps(self, other: Dated) -> bool:
+    def overlaps(self, other: TimeRange) -> bool:
         ours, theirs = self.seconds, other.seconds
         return max(ours.start, theirs.start) < min(ours.stop, theirs.stop)
 
@@ -58,14 +58,14 @@ class Dated:
 
 
 @dataclass(kw_only=True)
-class TweetsFile(Dated):
+class TweetsFile(TimeRange):
     """The tweets that one reading of a source added."""
 
     name: str
 
 
 @dataclass(kw_only=True)
-class OldCounts(Dated):
+class OldCounts(TimeRange):
     """What version 1 kept of a source: counts, and no tweets."""
 
     stamp: Stamp
@@ -77,7 +77,7 @@ class OldCounts(Dated):
 
 
 @dataclass(kw_only=True)
-class Entry(Dated):
+class SourceEntry(TimeRange):
     """One source."""
 
     stamp: Stamp | None = None  # None while it is known only by its old counts.
@@ -104,7 +104,7 @@ class Entry(Dated):
             yield from self.counts.file_names()
 
     @classmethod
-    def from_json(cls, stored: Json) -> Entry:
+    def from_json(cls, stored: Json) -> SourceEntry:
         return cls(
             first=stored["first"],
             last=stored["last"],
@@ -116,14 +116,14 @@ class Entry(Dated):
         )
 
     @classmethod
-    def from_version_2(cls, stored: Json) -> Entry:
+    def from_version_2(cls, stored: Json) -> SourceEntry:
         entry = cls.from_json(stored | {"tweets_read": None, "cleaned": {}})
         if stored["cleaned"]:
             entry.cleaned[stored["cleaned"]] = entry.last_stamp or []
         return entry
 
     @classmethod
-    def from_version_1(cls, stored: Json, root: Path) -> Entry:
+    def from_version_1(cls, stored: Json, root: Path) -> SourceEntry:
         name = f"sources/{stored['id']}.parquet"
         file = name if (root / name).exists() else None  # A source without pairs has none.
         period = {"first": stored["first"], "last": stored["last"]}
@@ -144,7 +144,7 @@ class Catalog:
     version: int = VERSION
     days: list[int] = field(default_factory=list)  # Of `edge`, from 1970. Version 1 lists none.
     checks: dict[int, int | None] = field(default_factory=dict)  # Of those, from version 3 on.
-    sources: dict[str, Entry] = field(default_factory=dict)  # By path.
+    sources: dict[str, SourceEntry] = field(default_factory=dict)  # By path.
 
     @classmethod
     def from_json(cls, index: Json, root: Path) -> Catalog:
@@ -155,11 +155,11 @@ class Catalog:
             catalog.checks = {int(day): check for day, check in index["checks"].items()}
         for path, stored in index["sources"].items():
             if catalog.version == 1:
-                catalog.sources[path] = Entry.from_version_1(stored, root)
+                catalog.sources[path] = SourceEntry.from_version_1(stored, root)
             elif catalog.version == 2:
-                catalog.sources[path] = Entry.from_version_2(stored)
+                catalog.sources[path] = SourceEntry.from_version_2(stored)
             else:
-                catalog.sources[path] = Entry.from_json(stored)
+                catalog.sources[path] = SourceEntry.from_json(stored)
         return catalog
 
     def to_json(self) -> Json:
@@ -174,8 +174,8 @@ class Catalog:
     def old_counts(self) -> list[OldCounts]:
         return [entry.counts for entry in self.sources.values() if entry.counts]
 
-    def period(self) -> Dated:
-        whole = Dated()
+    def period(self) -> TimeRange:
+        whole = TimeRange()
         for entry in self.sources.values():
             whole.cover(entry.first, entry.last)
         return whole

@@ -17,7 +17,7 @@ from pathlib import Path
 from tweet_reader.store_files import last_bytes
 from tweet_tools.cli.output import open_output, take_free_name
 from tweet_tools.export import cleaning
-from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, Entry
+from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, SourceEntry
 from tweet_tools.warehouse.read_sources import Source
 
 TOTAL = "total.txt"
@@ -57,7 +57,7 @@ def holds(whole: Path, part: Path) -> bool:
 def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> None:
     """Move the texts of sources from scratch to the folder, losing no line that was there."""
     placed = set()
-    rotated: dict[Path, Entry] = {}  # By the text that was set aside.
+    rotated: dict[Path, SourceEntry] = {}  # By the text that was set aside.
     for source in sources:
         if source.cleaned:
             entry = catalog.sources[source.path]
@@ -84,7 +84,7 @@ def set_aside(text: Path) -> Path:
     return take_free_name(text, (text.with_suffix(f".{number}.txt") for number in count(1)))
 
 
-def texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, Entry]:
+def texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, SourceEntry]:
     texts = {}
     for path, entry in catalog.sources.items():
         text = text_of(path, folder)
@@ -119,7 +119,7 @@ def write_total(folder: Path) -> None:
         out.write(cleaning.count_line(total).lstrip())
 
 
-def texts_from(entries: Iterable[Entry]) -> list[Path]:
+def texts_from(entries: Iterable[SourceEntry]) -> list[Path]:
     """Return all that was cleaned from some sources and is still there, earlier texts too."""
     latest = {Path(text) for entry in entries for text in entry.cleaned}
     found = []

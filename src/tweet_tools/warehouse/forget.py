@@ -9,24 +9,24 @@ from typing import NamedTuple
 
 from average_degree import Failure
 from tweet_reader.store_files import is_lost
-from tweet_tools.store.sources import local
+from tweet_tools.store.sources import local_path
 from tweet_tools.warehouse import cleaned_texts
-from tweet_tools.warehouse.catalog import URI, Catalog, Entry
+from tweet_tools.warehouse.catalog import URI, Catalog, SourceEntry
 from tweet_tools.warehouse.engine import Engine
 from tweet_tools.warehouse.query import count_tweets, span_of
 from tweet_tools.warehouse.update import Update, rebuild, require_files
 
 
-class Removal(NamedTuple):
+class WarehouseRemoval(NamedTuple):
     """What `forget` is about to do."""
 
-    sources: dict[str, Entry]
+    sources: dict[str, SourceEntry]
     texts: list[Path]  # What `--cleaned` wrote for them.
     things: list[str]  # Both, in words.
 
 
-def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> Removal:
-    paths = {path for name in given for path in sources_under(catalog, local(name))}
+def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> WarehouseRemoval:
+    paths = {path for name in given for path in sources_under(catalog, local_path(name))}
     sources = {path: catalog.sources[path] for path in sorted(paths)}
     intact = {}
     for path, entry in sources.items():
@@ -36,10 +36,10 @@ def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> 
     texts = cleaned_texts.texts_from(sources.values())
     things = [in_words(path, entry, counts.get(path)) for path, entry in sources.items()]
     things += [f"the cleaned text {text}" for text in texts]
-    return Removal(sources, texts, things)
+    return WarehouseRemoval(sources, texts, things)
 
 
-def in_words(path: str, entry: Entry, tweets: int | None) -> str:
+def in_words(path: str, entry: SourceEntry, tweets: int | None) -> str:
     if entry.first is None:
         return f"{path} (no tweets)"
     facts = "{first} to {last}".format_map(span_of(entry))
@@ -48,7 +48,7 @@ def in_words(path: str, entry: Entry, tweets: int | None) -> str:
     return f"{path} ({facts})"
 
 
-def carry_out(update: Update, removal: Removal) -> int:
+def carry_out(update: Update, removal: WarehouseRemoval) -> int:
     """Stage the warehouse's part of a removal. Return the number of days rebuilt."""
     days = take_out(update, removal.sources)
     require_files(update.catalog, update.change.locate)

@@ -12,10 +12,10 @@ from pathlib import Path
 from average_degree import END_OF_TIME, Failure, Json
 from tweet_reader.times import format_time
 from tweet_tools.analysis.calendar import Length, calendar_length
-from tweet_tools.analysis.degree_series import Sample
+from tweet_tools.analysis.degree_series import GraphSize
 from tweet_tools.cli import options
 from tweet_tools.export.graph_files import GraphRows
-from tweet_tools.warehouse.catalog import Catalog, Dated, Entry, day_file
+from tweet_tools.warehouse.catalog import Catalog, SourceEntry, TimeRange, day_file
 from tweet_tools.warehouse.engine import DAYS, Engine, Rows
 from tweet_tools.warehouse.update import require_files
 from tweet_tools.warehouse.upgrade import find_days
@@ -80,7 +80,9 @@ def whole_minutes(seconds: int) -> int:
     return seconds // 60
 
 
-def series(engine: Engine, catalog: Catalog, *, window: Length, step: Length) -> Iterator[Sample]:
+def series(
+    engine: Engine, catalog: Catalog, *, window: Length, step: Length
+) -> Iterator[GraphSize]:
     period = catalog.period()
     if period.first is None or period.last is None:
         return
@@ -106,7 +108,7 @@ def series(engine: Engine, catalog: Catalog, *, window: Length, step: Length) ->
     new_nodes = changes_in(NODE_ROWS, min(2 * rows, stretches))
     new_edges = changes_in(EDGE_ROWS, rows)
     for tick, nodes, edges in running_sums(ticks, new_nodes, new_edges):
-        yield Sample(step.multiple(tick), nodes, edges)
+        yield GraphSize(step.multiple(tick), nodes, edges)
 
 
 def count_tags_and_hashes(engine: Engine, rows: int) -> tuple[int, int]:
@@ -137,7 +139,7 @@ def slices_of(engine: Engine, rows: int) -> Iterator[dict[str, str]]:
 
 def running_sums(
     ticks: range, new_nodes: Counter[int], new_edges: Counter[int]
-) -> Iterator[Sample]:
+) -> Iterator[GraphSize]:
     """Yield the graph's size at each numbered tick; but of an empty stretch, only at the first."""
     changes = sorted(tick for tick in {*new_nodes, *new_edges} if tick < ticks.stop)
     nodes = edges = 0
@@ -145,7 +147,7 @@ def running_sums(
     for change in [*changes, ticks.stop]:
         unchanged = range(start, change)
         for tick in unchanged if edges else unchanged[:1]:
-            yield Sample(tick, nodes, edges)
+            yield GraphSize(tick, nodes, edges)
         nodes += new_nodes[change]
         edges += new_edges[change]
         start = change
@@ -205,7 +207,7 @@ SELECT source, sum(tweets) FROM (
 ) AS each_once GROUP BY source"""
 
 
-def count_tweets(root: Path, sources: Mapping[str, Entry], engine: Engine) -> dict[str, int]:
+def count_tweets(root: Path, sources: Mapping[str, SourceEntry], engine: Engine) -> dict[str, int]:
     """Return each source's distinct tweets with a pair, if it is known by tweets, not counts."""
     paths = [path for path, entry in sources.items() if entry.stamp is not None]
     numbers = {}
@@ -220,7 +222,7 @@ def count_tweets(root: Path, sources: Mapping[str, Entry], engine: Engine) -> di
     return counts
 
 
-def span_of(dated: Dated) -> Json:
+def span_of(dated: TimeRange) -> Json:
     if dated.first is None or dated.last is None:
         return {"first": None, "last": None}
     return {"first": format_time(dated.first), "last": format_time(dated.last)}

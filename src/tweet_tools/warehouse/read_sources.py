@@ -29,13 +29,13 @@ from tweet_tools.cli.output import open_output
 from tweet_tools.export import cleaning
 from tweet_tools.export.text import storable
 from tweet_tools.store.sources import UNREADABLE, read_all, why_unread
-from tweet_tools.warehouse.catalog import PIPE, Dated, Stamp
+from tweet_tools.warehouse.catalog import PIPE, Stamp, TimeRange
 
 ID_KEYS = ("id", "id_str")
 PIECE = 5000  # Tweets.
 
 
-class Mapped(NamedTuple):
+class MappedTweets(NamedTuple):
     """Some tweets, as columns."""
 
     id: Sequence[str | None]
@@ -44,7 +44,7 @@ class Mapped(NamedTuple):
 
 
 @dataclass(kw_only=True)
-class Source(Dated):
+class Source(TimeRange):
     """One file or archive to read, and then what was found in it."""
 
     path: str
@@ -64,7 +64,7 @@ class Source(Dated):
         return not self.stamp
 
 
-class Findings:
+class SourceAccumulator:
     """A Spark accumulator of sources by id. A task that is run again replaces its own entry."""
 
     def zero(self, _: object) -> dict[str, Source]:
@@ -77,7 +77,7 @@ class Findings:
 
 def map_file(
     source: Source, *, copy: str | None = None, jobs: int | None = 1, quiet: bool = True
-) -> Iterator[Mapped]:
+) -> Iterator[MappedTweets]:
     """Yield the mapped tweets of a file, or of a local copy. They must be dropped if
     `source.unread` is then set."""
     name = source.path
@@ -93,7 +93,7 @@ def map_file(
 
 def map_tweets(
     source: Source, tweets: Iterable[Sequence[Any]], *, are_storable: bool
-) -> Iterator[Mapped]:
+) -> Iterator[MappedTweets]:
     """Map rows of time, hashtags and id. An archive's text is fit for Parquet already."""
     rows = iter(tweets)
     while some := list(islice(rows, PIECE)):
@@ -103,7 +103,7 @@ def map_tweets(
         if not are_storable and may_need_spelling_out(chain(*tags, filter(None, ids))):
             tags = [list(map(storable, own)) for own in tags]
             ids = [storable(number) if number else number for number in ids]
-        yield Mapped(ids, times, tags)
+        yield MappedTweets(ids, times, tags)
 
 
 def may_need_spelling_out(texts: Iterable[str]) -> bool:
@@ -186,7 +186,7 @@ def save_archive(source: Source, rows: Iterable[Any], scratch: Path) -> None:
     save(source, map_tweets(source, rows, are_storable=True), scratch)
 
 
-def save(source: Source, tweets: Iterable[Mapped], scratch: Path) -> None:
+def save(source: Source, tweets: Iterable[MappedTweets], scratch: Path) -> None:
     with open(scratch / f"{source.id}.jsonl", "w") as file:
         for piece in tweets:
             columns = {"source": source.id, **piece._asdict()}

@@ -11,23 +11,23 @@ from pathlib import Path
 
 from average_degree import MAX_HASHTAGS, Failure
 from tweet_reader.batch import Parser
-from tweet_reader.detect import Finding, probe
+from tweet_reader.detect import FileContent, probe
 from tweet_reader.errors import LostFile
 from tweet_reader.formats.not_tweets import CLEANED_LINE
 from tweet_reader.paths import is_pipe
 from tweet_reader.store_files import ARCHIVE_TABLES, INDEX, archive_around, archive_files
-from tweet_reader.summary import name_files_without_tweets, total
+from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
 from tweet_tools.archive import schema
 from tweet_tools.cli.output import protect_tweets
 from tweet_tools.cli.subcommands import Summary
-from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, local, why_unread
+from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, local_path, why_unread
 from tweet_tools.warehouse import cleaned_texts
-from tweet_tools.warehouse.catalog import URI, Catalog, Entry, OldCounts, Stamp, new_id
+from tweet_tools.warehouse.catalog import URI, Catalog, OldCounts, SourceEntry, Stamp, new_id
 from tweet_tools.warehouse.cleaned_texts import text_of
 from tweet_tools.warehouse.engine import ArchiveSource
 from tweet_tools.warehouse.forget import take_out
 from tweet_tools.warehouse.read_sources import Source
-from tweet_tools.warehouse.update import Read, Update, rebuild, require_files, store
+from tweet_tools.warehouse.update import ReadSource, Update, rebuild, require_files, store
 from tweet_tools.warehouse.upgrade import replace_counts
 
 # Finding the files and archives that are new or have changed.
@@ -43,7 +43,7 @@ def stamp_of(paths: Sequence[str | Path]) -> Stamp:
 
 
 @dataclass
-class Finder:
+class SourceFinder:
     update: Update
     parser: Parser
     cleaned: Path | None  # The folder for cleaned text.
@@ -55,7 +55,7 @@ class Finder:
 
     def find(self, given: Sequence[str]) -> None:
         paths = []
-        for name in map(local, given):
+        for name in map(local_path, given):
             if URI.match(name):
                 for path, stamp in self.update.engine.list_uri(name):
                     self.files += self.if_asked_for(path, stamp)
@@ -109,7 +109,7 @@ class Finder:
         if path in self.named:
             return []
         self.named.add(path)
-        entry = self.update.catalog.sources.get(path, Entry())
+        entry = self.update.catalog.sources.get(path, SourceEntry())
         is_done = entry.stamp == stamp and not self.lacks_text(path, entry)
         if is_done and not self.may_show_tweets_now(path, entry) and not self.may_mend(path, entry):
             return []
@@ -119,13 +119,13 @@ class Finder:
             source.cleaned = str(self.update.change.scratch / f"{source.id}.txt")
         return [source]
 
-    def lacks_text(self, path: str, entry: Entry) -> bool:
+    def lacks_text(self, path: str, entry: SourceEntry) -> bool:
         if not self.cleaned:
             return False
         text = text_of(path, self.cleaned)
         return entry.cleaned.get(str(text)) != entry.stamp or not text.exists()
 
-    def may_mend(self, path: str, entry: Entry) -> bool:
+    def may_mend(self, path: str, entry: SourceEntry) -> bool:
         """Version 2 kept an archive's outdated copies, and the repeats in version 1's counts."""
         if entry.tweets_read is not None:
             return False
@@ -136,17 +136,17 @@ class Finder:
     def kept_counts(self) -> list[OldCounts]:
         return [counts for counts in self.update.catalog.old_counts() if counts.kept]
 
-    def may_show_tweets_now(self, path: str, entry: Entry) -> bool:
+    def may_show_tweets_now(self, path: str, entry: SourceEntry) -> bool:
         """A file that gave none may do so under other options, or under a newer reader."""
         if entry.first is not None:
             return False
         if self.parser.columns or self.parser.time_format or URI.match(path):
             return True
-        return os.path.isfile(path) and probe(path) is not Finding.NOTHING
+        return os.path.isfile(path) and probe(path) is not FileContent.NOTHING
 
     def if_as_before(self, path: str, stamp: Stamp) -> list[Source]:
         """Return a source outside the arguments, if it is unchanged and no archive's part."""
-        entry = self.update.catalog.sources.get(path, Entry())
+        entry = self.update.catalog.sources.get(path, SourceEntry())
         if path in self.named or stamp != entry.last_stamp or archive_around(path):
             return []
         return [self.new_source(path, stamp, Parser())]
@@ -173,7 +173,7 @@ FROM (SELECT source, id, seconds, array_sort(tags) AS tags FROM mapped) AS tweet
 GROUP BY source, id, seconds, tags"""
 
 
-def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
+def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
     """Stage the whole change."""
     update = finder.update
     catalog = update.catalog
@@ -184,7 +184,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
     sources = [each.source for each in read]
     older = {path for path, entry in catalog.sources.items() if entry.has_version_2_tweets}
     for source in sources:
-        enter(catalog, source)
+        add_to_catalog(catalog, source)
     empty = [source for source in sources if source.empty]
     paths = unchanged.union(source.path for source in sources)
     if empty and all(catalog.sources[path].first is None for path in paths):
@@ -201,7 +201,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
     if finder.cleaned:
         cleaned_texts.put_in_place(sources, catalog, finder.cleaned)
 
-    tally = total(source.tally for source in sources)
+    tally = sum_of_tallies(source.tally for source in sources)
     lines = [
         tally.summary(),
         f"sources read: {len(sources)}, unchanged: {len(unchanged)}, days rebuilt: {rebuilt}",
@@ -216,7 +216,7 @@ def add_sources(finder: Finder, given: Sequence[str]) -> Summary:
     return Summary(lines, warnings=[tally.warning()])
 
 
-def read_sources(finder: Finder) -> list[Read]:
+def read_sources(finder: SourceFinder) -> list[ReadSource]:
     """Return the sources that count, with their tweets."""
     if not finder.sources():
         return []
@@ -231,7 +231,7 @@ def read_sources(finder: Finder) -> list[Read]:
                 finder.unread.append(source.unread)
         elif not (source.is_pipe and brought_nothing):
             file = files.get(f"source={source.id}")
-            read.append(Read(source, [file] if file else []))
+            read.append(ReadSource(source, [file] if file else []))
     return read
 
 
@@ -242,9 +242,9 @@ def parts_of_archives(catalog: Catalog, sources: list[Source]) -> list[str]:
     return [path for path in catalog.sources if path.startswith(tables)]
 
 
-def enter(catalog: Catalog, source: Source) -> None:
+def add_to_catalog(catalog: Catalog, source: Source) -> None:
     """Note in the index what a source has now been seen to hold."""
-    entry = catalog.sources.setdefault(source.path, Entry())
+    entry = catalog.sources.setdefault(source.path, SourceEntry())
     entry.cover(source.first, source.last)
     entry.stamp = source.stamp
     entry.tweets_read = source.tally.tweets

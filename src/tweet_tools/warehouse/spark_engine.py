@@ -26,7 +26,7 @@ from average_degree import Failure
 from tweet_tools.warehouse import read_sources
 from tweet_tools.warehouse.catalog import Stamp, day_file
 from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, TWEETS, Answer, ArchiveSource
-from tweet_tools.warehouse.read_sources import Mapped, Source
+from tweet_tools.warehouse.read_sources import MappedTweets, Source
 
 MAX_URI_FILE = 512 << 20  # Spark hands such a file to Python whole, as one array of bytes.
 ONE_FILE_A_TASK = "spark.sql.files.openCostInBytes"
@@ -119,9 +119,9 @@ class SparkEngine:
     def map(self, files: list[Source], archives: list[ArchiveSource]) -> dict[str, Source]:
         context = self.spark.sparkContext
         found: dict[str, Source] = {}
-        findings = context.accumulator(found, read_sources.Findings())  # type: ignore[arg-type]
+        findings = context.accumulator(found, read_sources.SourceAccumulator())  # type: ignore[arg-type]
 
-        def as_rows(source: Source, pieces: Iterable[Mapped]) -> Iterator[Sequence[Any]]:
+        def as_rows(source: Source, pieces: Iterable[MappedTweets]) -> Iterator[Sequence[Any]]:
             for ids, times, tags in pieces:
                 yield from zip(repeat(source.id), ids, times, map(list, tags))
 

@@ -16,8 +16,8 @@ from tweet_tools.store.folder import Change
 from tweet_tools.warehouse.catalog import (
     SECONDS_A_DAY,
     Catalog,
-    Dated,
-    Entry,
+    SourceEntry,
+    TimeRange,
     TweetsFile,
     check_of,
     day_file,
@@ -94,14 +94,14 @@ ON stored.id IS NOT DISTINCT FROM outdated.id AND stored.seconds = outdated.seco
     AND stored.tags = outdated.tags"""
 
 
-class Read(NamedTuple):
+class ReadSource(NamedTuple):
     """A source that has just been read."""
 
     source: Source
     files: list[Path]  # The scratch file of its tweets that have a pair, if it has any.
 
 
-def store(update: Update, read: list[Read], *, read_by_older_release: set[str]) -> set[int]:
+def store(update: Update, read: list[ReadSource], *, read_by_older_release: set[str]) -> set[int]:
     """Stage what is new in some sources. Return the days that change."""
     changed = []  # Files of tweets that come or go.
     for each in read:
@@ -115,12 +115,12 @@ def store(update: Update, read: list[Read], *, read_by_older_release: set[str]) 
     return set(tweets_by_day(update.engine, changed))
 
 
-def view_stored_and_read(update: Update, entry: Entry, read: Read) -> None:
+def view_stored_and_read(update: Update, entry: SourceEntry, read: ReadSource) -> None:
     update.view("stored", [file.name for file in entry.files], TWEETS)
     update.engine.view("tweets", read.files, TWEETS)
 
 
-def drop_outdated(update: Update, entry: Entry, read: Read, query: str) -> list[Path]:
+def drop_outdated(update: Update, entry: SourceEntry, read: ReadSource, query: str) -> list[Path]:
     """Drop the stored tweets of which a query finds better copies. Return the file of those."""
     view_stored_and_read(update, entry, read)
     outdated = update.write_file(query, order=["seconds"])
@@ -135,7 +135,7 @@ def drop_outdated(update: Update, entry: Entry, read: Read, query: str) -> list[
     return [outdated]
 
 
-def add_new(update: Update, entry: Entry, read: Read) -> list[Path]:
+def add_new(update: Update, entry: SourceEntry, read: ReadSource) -> list[Path]:
     """Return the file of the tweets that the source has not brought before, if there are any."""
     new: Path | None = read.files[0]
     if entry.files:
@@ -146,7 +146,7 @@ def add_new(update: Update, entry: Entry, read: Read) -> list[Path]:
     return [stage_file(update, entry, new, period=read.source)]
 
 
-def stage_file(update: Update, entry: Entry, file: Path, *, period: Dated) -> Path:
+def stage_file(update: Update, entry: SourceEntry, file: Path, *, period: TimeRange) -> Path:
     name = f"sources/{new_id()}.parquet"
     entry.files.append(TweetsFile(name=name, first=period.first, last=period.last))
     return file.rename(update.change.stage(name))

@@ -16,15 +16,15 @@ from tweet_tools.store.folder import Change
 from tweet_tools.warehouse.catalog import (
     VERSION,
     Catalog,
-    Dated,
-    Entry,
     OldCounts,
+    SourceEntry,
+    TimeRange,
     check_of,
     day_file,
     new_id,
 )
 from tweet_tools.warehouse.engine import DAYS, PAIR_COUNTS, TWEETS, Engine
-from tweet_tools.warehouse.update import PAIRS, Read, Update
+from tweet_tools.warehouse.update import PAIRS, ReadSource, Update
 
 if TYPE_CHECKING:
     from tweet_tools.warehouse.read_sources import Source
@@ -56,7 +56,7 @@ SELECT minutes, tag_a, tag_b, CAST(least(kept, was - most) AS BIGINT) AS count
 FROM ({sides}) AS sides WHERE kept > 0 AND was > most"""
 
 
-class Likeness(NamedTuple):
+class CountComparison(NamedTuple):
     """How old counts compare with a source's, over the time that both cover."""
 
     rows: int  # Minutes and pairs that either has.
@@ -68,7 +68,7 @@ class Likeness(NamedTuple):
     old_pairs: int
 
 
-def replace_counts(update: Update, read: list[Read]) -> list[OldCounts]:
+def replace_counts(update: Update, read: list[ReadSource]) -> list[OldCounts]:
     """Take from all old counts what some sources now give as tweets. Return those that change."""
     changed = []
     for path, entry in list(update.catalog.sources.items()):
@@ -94,7 +94,7 @@ def replace_counts(update: Update, read: list[Read]) -> list[OldCounts]:
     return changed
 
 
-def is_superseded(path: str, entry: Entry, old: OldCounts, read: list[Read]) -> bool:
+def is_superseded(path: str, entry: SourceEntry, old: OldCounts, read: list[ReadSource]) -> bool:
     """Return whether the source itself has given its tweets, so that no count need be compared."""
     gave_tweets = bool(entry.files or entry.tweets_read)
     if entry.stamp == old.stamp and gave_tweets:
@@ -115,7 +115,7 @@ def subtract(update: Update, old: OldCounts, files: list[Path]) -> None:
 
 
 def covers(sources: list[Source], old: OldCounts) -> bool:
-    together = Dated()
+    together = TimeRange()
     for source in sources:
         together.cover(source.first, source.last)
     return together.contains(old)
@@ -131,12 +131,12 @@ def side_by_side(update: Update, old: OldCounts, files: list[Path]) -> str:
     return SIDE_BY_SIDE.format(pairs=pairs, repeated=REPEATED_PAIRS.format(chosen=chosen))
 
 
-def is_same(update: Update, path: str, old: OldCounts, read: Read) -> bool:
+def is_same(update: Update, path: str, old: OldCounts, read: ReadSource) -> bool:
     """Return whether a source holds the tweets behind the old counts of a path."""
     source = read.source
     if not source.overlaps(old):
         return False
-    like = likeness(update, old, read)
+    like = compare_counts(update, old, read)
     has_grown = like.fewer == 0 and source.contains(old)
     was_cut = like.more == 0 and old.contains(source)
     shares_an_end = source.first == old.first or source.last == old.last
@@ -151,12 +151,12 @@ def is_same(update: Update, path: str, old: OldCounts, read: Read) -> bool:
     return like.equal >= max(5, 0.9 * like.rows)
 
 
-def likeness(update: Update, old: OldCounts, read: Read) -> Likeness:
+def compare_counts(update: Update, old: OldCounts, read: ReadSource) -> CountComparison:
     sides = side_by_side(update, old, read.files)
     seconds = read.source.seconds
     query = LIKENESS.format(sides=sides, start=seconds[0] // 60, end=seconds[-1] // 60)
     numbers = update.engine.query(query).only_row()
-    return Likeness(*(int(number or 0) for number in numbers))
+    return CountComparison(*(int(number or 0) for number in numbers))
 
 
 def find_days(root: Path, catalog: Catalog, engine: Engine) -> None:

@@ -16,11 +16,11 @@ from hashtag_trends import table
 from helpers import PROJECT, T0, by, jsonl, live, random_stream, run, run_here, save, v1, wait_for
 from talks import TABLE_WITHOUT_START, planted_talk, telling_of
 from tweet_tools.analysis.accounts import Tweet
-from tweet_tools.analysis.calendar import Length, Spacing, zone_named
+from tweet_tools.analysis.calendar import Length, WindowOptions, zone_named
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.export.text import write_csv
 from tweet_tools.plot import time_panels
-from tweet_tools.plot.collect import FinerSchedule, Recording
+from tweet_tools.plot.collect import FinerSchedule, PlotCollector
 from tweet_tools.plot.data import Point, thin
 
 EXAMPLE = PROJECT / "tweet_input/tweets.txt"
@@ -37,7 +37,7 @@ HOSTILE = [
     r"$\frac$",
     "東京",
 ]
-NOTHING = degree_plot.Result(b"", "")
+NOTHING = degree_plot.PlotOutput(b"", "")
 READERS = {"gexf": networkx.read_gexf, "graphml": networkx.read_graphml}
 
 
@@ -46,7 +46,7 @@ def plot(*args, **how):
 
 
 def recorded(tweets, at):
-    recording = Recording(HashtagWindow(), Length(60), Spacing(), at)
+    recording = PlotCollector(HashtagWindow(), Length(60), WindowOptions(), at)
     recording.feed([[Tweet(time, tuple(set(tags)), voice="one") for time, tags in tweets]])
     return recording
 
@@ -84,7 +84,7 @@ def test_early_peak_survives_a_long_stream():
     recording = recorded([(T0, "abc"), *((T0 + 60 * n, "xy") for n in range(2, 20_000))], "peak")
     assert (
         set(graph_of(recording.shown().tweets)) == set("abc")
-        and len(recording.watcher.recent) < 2000
+        and len(recording.finder.recent) < 2000
     )
     points = thin(recording.points)
     assert len(points) < 10_000 and max(point.degree for point in points) == 2
