@@ -5,10 +5,9 @@
 
 Two hashtags are joined when a tweet holds both, until the newest such tweet is over 60 s old.
 
-This file does that whole job with only networkx, on the JSON Lines of Twitter's v1.1 stream. Where
-the rest of its project is present, `main` hands over to a faster command that reads any tweet file.
-
-To follow it, read `average_degrees`, which is the loop, and then `HashtagWindow`.
+Copied anywhere, this file does that whole job with only networkx, on the JSON Lines of Twitter's
+v1.1 stream. Inside its project, and so in `run.sh`, `main` runs a faster command instead. That
+command reads any file of tweets, and feeds the same `HashtagWindow` that is defined here.
 """
 
 from __future__ import annotations
@@ -20,7 +19,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from heapq import heappop, heappush
@@ -42,7 +41,22 @@ class Damaged(ValueError):
     """One record cannot be used. The run goes on."""
 
 
-# The graph.
+class StreamTweet(NamedTuple):
+    time: int  # Whole seconds since 1970.
+    tags: Tags
+
+
+# The loop.
+
+
+def average_degrees(tweets: Iterable[StreamTweet], window: HashtagWindow) -> Iterator[str]:
+    """Yield a line for each tweet: the average degree once the window has taken it."""
+    for tweet in tweets:
+        window.add(tweet.time, tweet.tags)
+        yield window.average_degree + "\n"
+
+
+# The window.
 
 
 class HashtagWindow:
@@ -72,7 +86,6 @@ class HashtagWindow:
         self.edges = 0  # Counted here, because networkx would visit every node to count them.
         self.clock = 0  # The newest time so far.
         self.late = 0  # Tweets that came when they were already older than the window.
-        self.first_late = (0, 0)  # The time of the first of those, and the clock then.
         self._tweets: dict[int, list[Tags]] = {}  # By time, those that joined any hashtags.
         self._times: list[int] = []  # The keys of `_tweets` as a heap, so the oldest is first.
 
@@ -85,8 +98,6 @@ class HashtagWindow:
         if time > self.clock:
             self.advance(time)
         elif time < self.clock - self.seconds:
-            if self.late == 0:
-                self.first_late = (time, self.clock)
             self.late += 1
             return
         if self.ignore_case:
@@ -151,7 +162,105 @@ def format_degree(nodes: int, edges: int) -> str:
     return f"{whole}.{hundredths:02}"
 
 
-# A tweet's time and hashtags.
+# Parsing: from lines to tweets.
+
+SPACE = " \t\r\n\ufeff"  # With the byte-order mark, which joined files have in their middle.
+SPACES = re.compile(f"[{SPACE}]*")
+JSON_DECODER = json.JSONDecoder(
+    strict=False,  # A text may hold raw control characters.
+    parse_constant=lambda _: None,  # pandas writes NaN for a missing value.
+    parse_int=lambda digits: int(digits[:600]),  # Python may refuse a longer number.
+)
+NAMED_FAULTS = 5  # The rest are only counted.
+STREAM_NOTICES = set(
+    "limit delete scrub_geo status_withheld user_withheld disconnect warning info friends".split()
+)
+
+
+class Stream:
+    """The tweets of a file, in its order. Notices and damaged lines are counted and skipped."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.tweets = self.notices = self.damaged = 0
+        self._check = StreamCheck(path)
+
+    def __iter__(self) -> Iterator[StreamTweet]:
+        with self._open() as file:
+            for number, line in enumerate(file, 1):
+                yield from self._tweets_on(line, number)
+        self._check.at_end(has_only_damage=self.damaged > 0 and self.tweets == 0)
+
+    def _open(self) -> TextIO:
+        with self.path.open("rb") as file:
+            mark = file.read(2)
+        if mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # As PowerShell's `>` writes.
+            return self.path.open(encoding="utf-16", errors="replace", newline="\n")
+        return self.path.open(encoding="utf-8", errors="surrogateescape", newline="\n")
+
+    def _tweets_on(self, line: str, number: int) -> Iterator[StreamTweet]:
+        if self.tweets + self.notices + self.damaged == 0:
+            self._check.first_line(line)
+        try:
+            records = json_values(line)
+        except Damaged as damage:
+            self._count_damage(number, damage)
+            return
+        for record in records:
+            if is_stream_notice(record):
+                self.notices += 1
+                continue
+            try:
+                yield self._tweet_of(record)
+            except Damaged as damage:
+                self._count_damage(number, damage)
+
+    def _tweet_of(self, record: Any) -> StreamTweet:
+        self._check.record(record)
+        if type(record) is not dict or type(record.get("created_at")) is not str:
+            raise Damaged("no created_at")
+        tweet = StreamTweet(parse_time(record["created_at"]), hashtags(record))
+        check_hashtag_limit(tweet.tags)
+        self._check.order(record, tweet.time)
+        self.tweets += 1
+        return tweet
+
+    def _count_damage(self, number: int, damage: Damaged) -> None:
+        self.damaged += 1
+        if self.damaged <= NAMED_FAULTS:
+            print(f"{self.path}:{number}: {damage}", file=sys.stderr)
+
+
+def json_values(line: str) -> list[Any]:
+    """Return the values on a line. All of it must parse: a broken tweet may hold a whole one."""
+    line = line.strip(SPACE)
+    if line and not line.endswith(("}", "]")):
+        raise Damaged("not JSON, or cut off")
+    values = []
+    position = 0
+    while position < len(line):
+        try:
+            value, end = JSON_DECODER.raw_decode(line, position)
+        except (ValueError, RecursionError):
+            raise Damaged("not JSON, or cut off") from None
+        values.append(value)
+        position = after_spaces(line, end)
+    return values
+
+
+def after_spaces(text: str, position: int) -> int:
+    spaces = SPACES.match(text, position)
+    return spaces.end() if spaces else position
+
+
+def is_stream_notice(record: Any) -> bool:
+    if type(record) is not dict or not record:
+        return False
+    is_event = "event" in record and "target" in record  # Such as a like, in a user's stream.
+    return is_event or record.keys() <= STREAM_NOTICES
+
+
+# Parsing: a tweet's time and hashtags.
 
 END_OF_TIME = 7_258_118_400  # The year 2200.
 MAX_HASHTAGS = 500  # In one tweet, whose edges grow with the square of that number.
@@ -201,6 +310,16 @@ def seconds_since_1970(text: str) -> int:
     return int(datetime(*day, *clock, tzinfo=zone).timestamp())
 
 
+def hashtags(tweet: Json) -> Tags:
+    """Return a tweet's hashtags. A retweet's are often cut short, so its original's come first."""
+    original = tweet.get("retweeted_status")
+    if original and type(original) is dict:
+        tags = listed_hashtags(original)
+        if tags is not None:
+            return tags
+    return listed_hashtags(tweet) or ()
+
+
 def listed_hashtags(tweet: Json) -> Tags | None:
     """Return the distinct hashtags in a tweet's own entities, or None if it has no entities."""
     entities = tweet.get("entities")
@@ -225,192 +344,56 @@ def listed_hashtags(tweet: Json) -> Tags | None:
     return tuple(dict.fromkeys(tags))
 
 
-def hashtags(tweet: Json, find: Callable[[Json], Tags | None] = listed_hashtags) -> Tags:
-    """Return a tweet's hashtags. A retweet's are often cut short, so its original's come first."""
-    original = tweet.get("retweeted_status")
-    if original and type(original) is dict:
-        tags = find(original)
-        if tags is not None:
-            return tags
-    return find(tweet) or ()
-
-
 def check_hashtag_limit(tags: Tags) -> None:
     if len(tags) > MAX_HASHTAGS:
         raise Damaged(f"over {MAX_HASHTAGS} distinct hashtags")
 
 
-# Reading the stream.
-
-SPACE = " \t\r\n\ufeff"  # With the byte-order mark, which joined files have in their middle.
-SPACES = re.compile(f"[{SPACE}]*")
-JSON_DECODER = json.JSONDecoder(
-    strict=False,  # A text may hold raw control characters.
-    parse_constant=lambda _: None,  # pandas writes NaN for a missing value.
-    parse_int=lambda digits: int(digits[:600]),  # Python may refuse a longer number.
-)
-NAMED_FAULTS = 5  # The rest are only counted.
-STREAM_NOTICES = set(
-    "limit delete scrub_geo status_withheld user_withheld disconnect warning info friends".split()
-)
-# Keys of search results, profiles, other APIs and other tools. The stream's tweets have none.
-FOREIGN_KEYS = """metadata full_text author_id referenced_tweets referenced_posts data commit
-    payload screen_name username action event""".split()
-TIMELINE_TWEETS = 10  # So many, each older than the last, are surely no stream's.
-ARRAY_OR_INDENTED = re.compile(r"\[\s*(\{|$)|\{$")
-BINARY = re.compile(r"[^{]*[^\0][\0-\x08]")  # A control character before the first brace.
-HASH_SIGN = re.compile("[#＃]")
-HASHTAGS_KEY = re.compile("hashtag|^tags$", re.IGNORECASE)
-FOR_THE_REST = (
-    "this file alone takes the v1.1 stream's JSON Lines, as IN OUT [--window D]. For more, run it "
-    "in its project's src/ folder, or install the project: python -m pip install ."
-)
-
-
-class StreamTweet(NamedTuple):
-    time: int
-    tags: Tags
-
-
-def json_values(line: str) -> list[Any]:
-    """Return the values on a line. All of it must parse: a broken tweet may hold a whole one."""
-    line = line.strip(SPACE)
-    if line and not line.endswith(("}", "]")):
-        raise Damaged("not JSON, or cut off")
-    values = []
-    position = 0
-    while position < len(line):
-        try:
-            value, end = JSON_DECODER.raw_decode(line, position)
-        except (ValueError, RecursionError):
-            raise Damaged("not JSON, or cut off") from None
-        values.append(value)
-        position = after_spaces(line, end)
-    return values
-
-
-def after_spaces(text: str, position: int) -> int:
-    spaces = SPACES.match(text, position)
-    return spaces.end() if spaces else position
-
-
-class Stream:
-    """The tweets of a file, in its order. A file that is no v1.1 stream is refused."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.tweets = self.notices = self.damaged = 0
-        self._previous_time: int | None = None  # Of the tweets that may be a timeline's,
-        self._steps_back = 0  # and how much more often their time has fallen than risen.
-
-    def __iter__(self) -> Iterator[StreamTweet]:
-        with self._open() as file:
-            for number, line in enumerate(file, 1):
-                yield from self._tweets_on(line, number)
-        if self._steps_back > 0:
-            self._refuse("is a timeline, with its newest tweets first")
-        if self.damaged and not self.tweets:
-            self._refuse("has no readable tweets")
-
-    def _open(self) -> TextIO:
-        with self.path.open("rb") as file:
-            mark = file.read(2)
-        if mark in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # As PowerShell's `>` writes.
-            return self.path.open(encoding="utf-16", errors="replace", newline="\n")
-        return self.path.open(encoding="utf-8", errors="surrogateescape", newline="\n")
-
-    def _tweets_on(self, line: str, number: int) -> Iterator[StreamTweet]:
-        if self.tweets + self.notices + self.damaged == 0:
-            start = line.strip(SPACE)
-            if ARRAY_OR_INDENTED.match(start) or BINARY.match(start):
-                self._refuse("is not JSON Lines")
-        try:
-            records = json_values(line)
-        except Damaged as damage:
-            self._count_damage(number, damage)
-            return
-        for record in records:
-            if is_stream_notice(record):
-                self.notices += 1
-                continue
-            try:
-                yield self._tweet_of(record)
-            except Damaged as damage:
-                self._count_damage(number, damage)
-
-    def _tweet_of(self, record: Any) -> StreamTweet:
-        if is_foreign(record):
-            self._refuse("holds search results, or another API's or tool's records")
-        if type(record) is not dict or type(record.get("created_at")) is not str:
-            raise Damaged("no created_at")
-        tweet = StreamTweet(parse_time(record["created_at"]), hashtags(record))
-        check_hashtag_limit(tweet.tags)
-        if is_from_rest_api(record):
-            self._watch_for_timeline(tweet.time)
-        self.tweets += 1
-        return tweet
-
-    def _watch_for_timeline(self, time: int) -> None:
-        if self._previous_time is not None and time != self._previous_time:
-            self._steps_back += 1 if time < self._previous_time else -1
-        self._previous_time = time
-        if self._steps_back >= TIMELINE_TWEETS - 1:
-            self._refuse("is a timeline, with its newest tweets first")
-
-    def _count_damage(self, number: int, damage: Damaged) -> None:
-        self.damaged += 1
-        if self.damaged <= NAMED_FAULTS:
-            print(f"{self.path}:{number}: {damage}", file=sys.stderr)
-
-    def _refuse(self, why: str) -> NoReturn:
-        raise Failure(f"{self.path} {why}; {FOR_THE_REST}")
-
-
-def is_stream_notice(record: Any) -> bool:
-    if type(record) is not dict or not record:
-        return False
-    is_event = "event" in record and "target" in record  # Such as a like, in a user's stream.
-    return is_event or record.keys() <= STREAM_NOTICES
-
-
-def is_from_rest_api(tweet: Json) -> bool:
-    """A timeline's tweets differ from the stream's only in this, and in their order."""
-    return "id_str" in tweet and "user" in tweet and "timestamp_ms" not in tweet
-
-
-def is_foreign(record: Any) -> bool:
-    """Return whether a record may hold tweets that this file would miss or misread."""
-    if type(record) is list:
-        return any(type(item) is dict for item in record)
-    if type(record) is not dict:
-        return False
-    if any(record.get(key) is not None for key in FOREIGN_KEYS):
-        return True
-    if "created_at" not in record or record.get("entities") is not None:
-        return False
-    return bool(HASH_SIGN.search(repr(record))) or any(map(HASHTAGS_KEY.search, record))
-
-
-# The program.
+# The command line.
 
 SUMMARY = "Write the rolling average degree of a hashtag graph, one line per tweet."
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
-REPLACEABLE_LINE = re.compile(rb"[\w .]*\r?\n?")  # A number or a few words: no tweet, no table.
 
 
-def average_degrees(tweets: Iterable[StreamTweet], window: HashtagWindow) -> Iterator[str]:
-    """Yield a line for each tweet: the average degree once the window has taken it."""
-    for tweet in tweets:
-        window.add(tweet.time, tweet.tags)
-        yield window.average_degree + "\n"
+def main() -> NoReturn:
+    """Run the project's faster command if it is there, and else this file alone.
+
+    It exits rather than returns, because a zipapp would drop the status.
+    """
+    if find_spec("tweet_reader") and find_spec("tweet_tools"):
+        from tweet_tools.cli.run import run_in_full
+
+        sys.exit(run_in_full())
+    sys.exit(run_alone())
+
+
+def run_alone() -> int:
+    """Run this file by itself, and return its exit status."""
+    parser = argparse.ArgumentParser(description=SUMMARY)
+    parser.add_argument("source", metavar="IN", type=not_empty, help="a JSON tweet on each line")
+    parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
+    about_window = "how long an edge lives (default: 60s)"
+    parser.add_argument("--window", metavar="D", type=duration, default=60, help=about_window)
+    args, unknown = parser.parse_known_args()
+    if unknown:
+        parser.error(f"unknown here: {' '.join(unknown)}; {FOR_THE_REST}")
+    try:
+        window = HashtagWindow(args.window)
+        stream = Stream(regular_file(args.source))
+        write_whole(regular_file(args.out).resolve(), average_degrees(stream, window))
+    except (Failure, OSError) as error:
+        print(f"{parser.prog}: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    counts = f"tweets: {stream.tweets}, late: {window.late}, notices: {stream.notices}"
+    print(f"{counts}, damaged: {stream.damaged}", file=sys.stderr)
+    return 0
 
 
 def write_whole(out: Path, lines: Iterable[str]) -> None:
     """Write all the lines or none, and never over tweets."""
-    if out.exists():
-        with out.open("rb") as old:
-            if not all(REPLACEABLE_LINE.fullmatch(line) for line in old):
-                raise Failure(f"{out} looks like tweets or other data; remove it, or rename OUT")
+    refuse_to_overwrite_data(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".{out.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
@@ -440,56 +423,11 @@ def duration(text: str) -> int:
     raise argparse.ArgumentTypeError(f"{text!r} is not like 90, 10m, 2h or 7d (to 230 years)")
 
 
-def add_window_option(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--window", metavar="D", type=duration, help="how long an edge lives (default: 60s)"
-    )
-
-
 def not_empty(text: str) -> str:
     """Refuse what an unset shell variable leaves. As a path, it would mean the current folder."""
     if not text:
         raise argparse.ArgumentTypeError("it is empty; is a shell variable unset?")
     return text
-
-
-def regular_file(name: str) -> Path:
-    is_stream = name == "-" or name.startswith(("/dev/std", "/dev/fd/", "/proc/"))
-    if is_stream or (os.path.exists(name) and not os.path.isfile(name)):
-        raise Failure(f"{name} is no regular file; {FOR_THE_REST}")
-    return Path(name)
-
-
-def run_alone() -> int:
-    """Run the challenge's program, and return its exit status."""
-    parser = argparse.ArgumentParser(description=SUMMARY)
-    parser.add_argument("source", metavar="IN", type=not_empty, help="a JSON tweet on each line")
-    parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
-    add_window_option(parser)
-    args, unknown = parser.parse_known_args()
-    if unknown:
-        parser.error(f"unknown here: {' '.join(unknown)}; {FOR_THE_REST}")
-    try:
-        window = HashtagWindow() if args.window is None else HashtagWindow(args.window)
-        stream = Stream(regular_file(args.source))
-        write_whole(regular_file(args.out).resolve(), average_degrees(stream, window))
-    except (Failure, OSError) as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    counts = f"tweets: {stream.tweets}, late: {window.late}, notices: {stream.notices}"
-    print(f"{counts}, damaged: {stream.damaged}", file=sys.stderr)
-    return 0
-
-
-def main() -> NoReturn:
-    """Exit rather than return, because a zipapp would drop the status."""
-    if find_spec("tweet_reader") and find_spec("tweet_tools"):
-        from tweet_tools.cli.run import run_in_full
-
-        sys.exit(run_in_full())
-    sys.exit(run_alone())
 
 
 def __getattr__(name: str) -> Any:
@@ -500,6 +438,103 @@ def __getattr__(name: str) -> Any:
     if not find_spec("tweet_reader"):
         raise ImportError(f"{name} is not in this file; install its project: pip install .")
     return getattr(import_module(f"tweet_reader.{homes[name]}"), name)
+
+
+# Refusing other files, for which this file alone would give a wrong number or lose data.
+
+FOR_THE_REST = (
+    "this file alone takes the v1.1 stream's JSON Lines, as IN OUT [--window D]. For more, run it "
+    "in its project's src/ folder, or install the project: python -m pip install ."
+)
+# Keys of search results, profiles, other APIs and other tools. The stream's tweets have none.
+FOREIGN_KEYS = """metadata full_text author_id referenced_tweets referenced_posts data commit
+    payload screen_name username action event""".split()
+TIMELINE_TWEETS = 10  # So many, each older than the last, are surely no stream's.
+ARRAY_OR_INDENTED = re.compile(r"\[\s*(\{|$)|\{$")
+BINARY = re.compile(r"[^{]*[^\0][\0-\x08]")  # A control character before the first brace.
+HASH_SIGN = re.compile("[#＃]")
+HASHTAGS_KEY = re.compile("hashtag|^tags$", re.IGNORECASE)
+AUTHOR_KEY = re.compile(
+    r"(?i)(user|author|screen|user_screen)_?(name|handle)|user_?id|author|handle"
+)
+REPLACEABLE_LINE = re.compile(rb"[\w .]*\r?\n?")  # A number or a few words: no tweet, no table.
+
+
+class StreamCheck:
+    """Refuses a file that is no v1.1 stream, as soon as that shows."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.previous_time: int | None = None  # Of the tweets that may be a timeline's,
+        self.steps_back = 0  # and how much more often their time has fallen than risen.
+
+    def first_line(self, line: str) -> None:
+        start = line.strip(SPACE)
+        if ARRAY_OR_INDENTED.match(start) or BINARY.match(start):
+            self.refuse("is not JSON Lines")
+
+    def record(self, record: Any) -> None:
+        if is_foreign(record):
+            self.refuse("holds search results, or another API's or tool's records")
+
+    def order(self, tweet: Json, time: int) -> None:
+        if not is_from_rest_api(tweet):
+            return
+        if self.previous_time is not None and time != self.previous_time:
+            self.steps_back += 1 if time < self.previous_time else -1
+        self.previous_time = time
+        if self.steps_back >= TIMELINE_TWEETS - 1:
+            self.refuse("is a timeline, with its newest tweets first")
+
+    def at_end(self, *, has_only_damage: bool) -> None:
+        if self.steps_back > 0:
+            self.refuse("is a timeline, with its newest tweets first")
+        if has_only_damage:
+            self.refuse("has no readable tweets")
+
+    def refuse(self, why: str) -> NoReturn:
+        raise Failure(f"{self.path} {why}; {FOR_THE_REST}")
+
+
+def is_from_rest_api(tweet: Json) -> bool:
+    """A timeline's tweets differ from the stream's only in this, and in their order."""
+    return "id_str" in tweet and "user" in tweet and "timestamp_ms" not in tweet
+
+
+def is_foreign(record: Any) -> bool:
+    """Return whether a record may hold tweets that this file would miss or misread."""
+    if type(record) is list:
+        return any(type(item) is dict for item in record)
+    if type(record) is not dict:
+        return False
+    if any(record.get(key) is not None for key in FOREIGN_KEYS):
+        return True
+    if "created_at" in record and names_author_at_top_level(record):
+        return True
+    if "created_at" not in record or record.get("entities") is not None:
+        return False
+    return bool(HASH_SIGN.search(repr(record))) or any(map(HASHTAGS_KEY.search, record))
+
+
+def names_author_at_top_level(tweet: Json) -> bool:
+    """The APIs put a tweet's author in an object. Other tools write a key such as `username`."""
+    if type(tweet.get("user")) is dict or type(tweet.get("author")) is dict:
+        return False
+    return any(map(AUTHOR_KEY.fullmatch, tweet))
+
+
+def regular_file(name: str) -> Path:
+    is_stream = name == "-" or name.startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    if is_stream or (os.path.exists(name) and not os.path.isfile(name)):
+        raise Failure(f"{name} is no regular file; {FOR_THE_REST}")
+    return Path(name)
+
+
+def refuse_to_overwrite_data(out: Path) -> None:
+    if out.exists():
+        with out.open("rb") as old:
+            if not all(REPLACEABLE_LINE.fullmatch(line) for line in old):
+                raise Failure(f"{out} looks like tweets or other data; remove it, or rename OUT")
 
 
 if __name__ == "__main__":

@@ -13,10 +13,9 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure
-from tweet_tools.analysis.accounts import Tweet
 from tweet_tools.analysis.calendar import (
     Length,
     WindowOptions,
@@ -25,18 +24,21 @@ from tweet_tools.analysis.calendar import (
     time_text,
 )
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.pipeline import Batches, Selection, TrendsRun
+from tweet_tools.analysis.pipeline import Batches, TrendsRun, tweet_parser
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.cli import options
-from tweet_tools.cli.errors import require, run, say
+from tweet_tools.cli.errors import require, run_command, say
 from tweet_tools.cli.options import file_format
 from tweet_tools.cli.output import open_output, protect_tweets
-from tweet_tools.cli.run import finish_even_if_interrupted, open_session
+from tweet_tools.cli.run import finish_even_if_interrupted, open_reader
 from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, write_graph
 from tweet_tools.plot.collect import PlotCollector, advice, topic_curves, window_for
 from tweet_tools.plot.data import FULL_SIZE, Inches, PlotData, PlotSettings, thin
 from tweet_tools.plot.saved_table import is_series, read_series
 from tweet_tools.plot.shown_graph import graph_rows, shown_graph
+
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
 
 PICTURE_HEADERS = (  # Patterns for how matplotlib starts each. A photograph or a paper has none.
     rb"\x89PNG(?s:.{,99})tEXtSoftware\0Matplotlib",
@@ -70,7 +72,7 @@ def plot(args: argparse.Namespace) -> None:
     if len(args.source) == 1 and is_series(args.source[0]):
         plot_series(args, filters)
     else:
-        plot_tweets(args, Selection(filters), window_options)
+        plot_tweets(args, filters, window_options)
 
 
 def plot_series(args: argparse.Namespace, filters: Filters) -> None:
@@ -89,60 +91,51 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
         say(result.remark)
 
 
-def plot_tweets(
-    args: argparse.Namespace, selection: Selection, window_options: WindowOptions
-) -> None:
-    with open_session(args, selection.parser, own_header=OUTPUT_HEADER) as session:
-        study = TrendsRun(session.reader, selection, window_options)
-        session.window = study.window
-        window = (
-            window_options.window_for(window_options.every)
-            if window_options.every
-            else window_options.window
-        )
+def plot_tweets(args: argparse.Namespace, filters: Filters, window_options: WindowOptions) -> None:
+    window = window_options.window
+    if window_options.every:
+        window = window_options.window_for(window_options.every)
+    with open_reader(args, tweet_parser(), own_header=OUTPUT_HEADER) as reader:
+        run = TrendsRun(reader, filters, window_options, covers_whole_input=True)
         if window:
-            record(args, study, study.passing(), window)
+            collect_and_write(args, run, run.tweets(), window)
             return
         held: list[list[Tweet]] = []
-        with finish_even_if_interrupted(
-            study.reader, partial(choose_window_and_record, args, study, held)
-        ):
-            held.extend(study.passing())
+        with finish_even_if_interrupted(reader, partial(choose_window_and_write, args, run, held)):
+            held.extend(run.tweets())
 
 
-def choose_window_and_record(
-    args: argparse.Namespace, study: TrendsRun, batches: list[list[Tweet]]
+def choose_window_and_write(
+    args: argparse.Namespace, run: TrendsRun, batches: list[list[Tweet]]
 ) -> None:
-    window = window_for(batches, study.window_options, resolution=study.reader.tally.resolution)
-    study.note([f"The window is {window}; choose another with --window."])
-    record(args, study, batches, window)
+    window = window_for(batches, run.window_options, resolution=run.reader.tally.resolution)
+    run.note([f"The window is {window}; choose another with --window."])
+    collect_and_write(args, run, batches, window)
 
 
-def record(args: argparse.Namespace, study: TrendsRun, batches: Batches, window: Length) -> None:
-    zone = study.window_options.zone
-    collector = PlotCollector(study.window, window, study.window_options, read_at(args.at, zone))
-    seconds = collector.schedule.longest
-    with finish_even_if_interrupted(study.reader, partial(write_result, args, study, collector)):
-        collector.feed(study.selection.distinct(batches, seconds, keeps_spellings=True))
+def collect_and_write(
+    args: argparse.Namespace, run: TrendsRun, batches: Batches, window: Length
+) -> None:
+    collector = PlotCollector(run, window, read_at(args.at, run.window_options.zone))
+    with finish_even_if_interrupted(run.reader, partial(write_result, args, run, collector)):
+        collector.feed(batches)
 
 
-def write_result(args: argparse.Namespace, study: TrendsRun, collector: PlotCollector) -> None:
+def write_result(args: argparse.Namespace, run: TrendsRun, collector: PlotCollector) -> None:
     collector.finish()
-    method = PlotSettings(collector.schedule.window, study.window_options, study.selection.filters)
+    settings = PlotSettings(collector.schedule.window, run.window_options, run.filters)
     topics = Topics(collector.corpus.tweets)
     if file_format(args.out) in XML_FORMATS:
-        result = exported(file_format(args.out), collector, topics, method)
+        result = exported(file_format(args.out), collector, topics, settings)
     else:
-        result = drawn(args, contents_of(collector, topics, method))
-    study.note(remarks_on(study, collector, topics, result))
-    with open_output(args.out, study.reader) as out:
+        result = drawn(args, contents_of(collector, topics, settings))
+    run.note_totals()
+    run.note(remarks_on(collector, topics, result))
+    with open_output(args.out, run.reader) as out:
         out.write(result.content)
 
 
-def remarks_on(
-    study: TrendsRun, collector: PlotCollector, topics: Topics, result: PlotOutput
-) -> Iterator[str]:
-    yield from study.selection.remarks()
+def remarks_on(collector: PlotCollector, topics: Topics, result: PlotOutput) -> Iterator[str]:
     yield from topics.remarks()
     yield from advice(collector)
     if result.remark:
@@ -150,23 +143,23 @@ def remarks_on(
 
 
 def exported(
-    form: str, collector: PlotCollector, topics: Topics, method: PlotSettings
+    form: str, collector: PlotCollector, topics: Topics, settings: PlotSettings
 ) -> PlotOutput:
     shown = collector.shown()
     out = io.BytesIO()
-    write_graph(out, form, graph_rows(shown, topics, method))
-    remark = f"graph: {shown.why}, up to {method.zone.spell(shown.end)}" if shown else ""
+    write_graph(out, form, graph_rows(shown, topics, settings))
+    remark = f"graph: {shown.why}, up to {settings.zone.spell(shown.end)}" if shown else ""
     return PlotOutput(out.getvalue(), remark)
 
 
-def contents_of(collector: PlotCollector, topics: Topics, method: PlotSettings) -> PlotData:
+def contents_of(collector: PlotCollector, topics: Topics, settings: PlotSettings) -> PlotData:
     shown = collector.shown()
     curves = topic_curves(topics, collector.corpus.tweets, thin(collector.points))
     return PlotData(
         curves.points,
-        method.zone,
-        method.window,
-        method=method,
+        settings.zone,
+        settings.window,
+        settings=settings,
         shown=shown,
         graph=shown_graph(shown, topics),
         topics=curves.topics,
@@ -224,7 +217,7 @@ def main() -> int:
     add("--dpi", metavar="N", type=options.positive, default=150, help="of a PNG (default: 150)")
     add_filters(parser)
     options.add_reading_options(parser)
-    return run(plot, parser)
+    return run_command(plot, parser)
 
 
 if __name__ == "__main__":

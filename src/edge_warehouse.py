@@ -223,8 +223,14 @@ def main() -> int:
     parser = program.add(degree)
     add = parser.add_argument
     options.add_out(parser)
-    add("--every", metavar="D", type=query.length, required=True, help="like 5m, 7d, 1mo or 1y")
-    add("--window", metavar="D", type=query.length, help="default: the same as --every")
+    add(
+        "--every",
+        metavar="D",
+        type=query.length_in_minutes,
+        required=True,
+        help="like 5m, 7d, 1w, 1mo or 1y",
+    )
+    add("--window", metavar="D", type=query.length_in_minutes, help="default: the same as --every")
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(graph)

@@ -14,13 +14,11 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Json, not_empty
-from tweet_tools.analysis.accounts import NAMING_PARSER, Tweet
 from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.pipeline import Corpus, Selection, TrendsRun
+from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
 from tweet_tools.analysis.python_api import (
-    TEXT_PARSER,
     Sources,
     record_of,
     records_of,
@@ -30,13 +28,15 @@ from tweet_tools.analysis.python_api import (
 from tweet_tools.analysis.tables import COLUMNS_BY, OWN_HEADERS, columns_of, rows_by
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli import options
-from tweet_tools.cli.errors import run
+from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import write_texts
-from tweet_tools.cli.run import finish_even_if_interrupted, open_session, writes_to_terminal
+from tweet_tools.cli.run import finish_even_if_interrupted, open_reader, writes_to_terminal
 from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
 
 if TYPE_CHECKING:
     import networkx
+
+    from tweet_reader.tweet import Tweet
 
 __all__ = ["Window", "table", "tweets", "windows"]
 
@@ -71,12 +71,12 @@ def windows(
     **keywords: Any,
 ) -> Iterator[Window]:
     """Yield a `Window` for each row of the table by window."""
-    study = run_from_keywords(sources, None, every, window, **keywords)
+    run = run_from_keywords(sources, "windows", every, window, **keywords)
     found = (
-        Window(trends.tick, record_of(TableRow._fields, trends.row()), trends.now.tweets.copy())
-        for trends in study.trends()
+        Window(each.tick, record_of(TableRow._fields, each.row()), each.now.tweets.copy())
+        for each in run.windows()
     )
-    return with_warnings(study, found)
+    return with_warnings(run, found)
 
 
 def table(
@@ -89,22 +89,22 @@ def table(
     """Yield the command's rows as dicts: by window, or by "hashtag", "topic" or "ring"."""
     if by is None:
         return (each.row for each in windows(sources, every, window, **keywords))
-    study = run_from_keywords(sources, NAMING_PARSER, every, window, **keywords)
-    columns = columns_of(by, study.window_options)
+    run = run_from_keywords(sources, "corpus", every, window, **keywords)
+    columns = columns_of(by, run.window_options)
 
     def rows() -> Iterator[Json]:
-        corpus = Corpus()
-        corpus.add_all(study.all_tweets())
-        for row in rows_by(by, corpus, study):
+        corpus = Corpus(run)
+        corpus.read_all()
+        for row in rows_by(by, corpus):
             yield record_of(columns, row)
 
-    return with_warnings(study, rows())
+    return with_warnings(run, rows())
 
 
 def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
     """Yield a dict for each tweet that passes the filters, once."""
-    study = run_from_keywords(sources, TEXT_PARSER, None, None, **keywords)
-    return with_warnings(study, records_of(study.all_tweets(), study.window_options.zone))
+    run = run_from_keywords(sources, "tweets", None, None, **keywords)
+    return with_warnings(run, records_of(run))
 
 
 # The command.
@@ -113,42 +113,36 @@ def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
 def write_table(args: argparse.Namespace) -> None:
     window_options = WindowOptions.of(args)
     columns = columns_of(args.by, window_options)
-    selection = Selection(Filters.of(args, window_options.zone))
-    parser = NAMING_PARSER if args.by else selection.parser
-    with open_session(args, parser, own_header=HEADER_PATTERN) as session:
-        study = TrendsRun(session.reader, selection, window_options)
-        session.window = study.window
+    filters = Filters.of(args, window_options.zone)
+    with open_reader(args, tweet_parser(), own_header=HEADER_PATTERN) as reader:
+        run = TrendsRun(reader, filters, window_options, covers_whole_input=bool(args.by))
         if args.by:
-            corpus = Corpus()
-            with finish_even_if_interrupted(
-                study.reader, partial(write_rows_by, args, columns, corpus, study)
-            ):
-                corpus.add_all(study.all_tweets())
+            corpus = Corpus(run)
+            with finish_even_if_interrupted(reader, partial(write_rows_by, args, columns, corpus)):
+                corpus.read_all()
         else:
-            write_windows(args, study)
+            write_windows(args, run)
 
 
-def write_windows(args: argparse.Namespace, study: TrendsRun) -> None:
-    rows = (trends.row() for trends in study.trends())
+def write_windows(args: argparse.Namespace, run: TrendsRun) -> None:
+    rows = (window.row() for window in run.windows())
     if writes_to_terminal(args):
-        lines = aligned_windows(rows, study.window_options.zone, live=study.reader.live)
+        lines = aligned_windows(rows, run.window_options.zone, live=run.reader.live)
     else:
         lines = csv_lines(TableRow._fields, rows)
-    write_lines(args.out, lines, study)
+    write_lines(args.out, lines, run)
 
 
-def write_rows_by(
-    args: argparse.Namespace, columns: Sequence[str], corpus: Corpus, study: TrendsRun
-) -> None:
+def write_rows_by(args: argparse.Namespace, columns: Sequence[str], corpus: Corpus) -> None:
     lines_of = aligned_lines if writes_to_terminal(args) else csv_lines
-    write_lines(args.out, lines_of(columns, rows_by(args.by, corpus, study)), study)
+    write_lines(args.out, lines_of(columns, rows_by(args.by, corpus)), corpus.run)
 
 
-def write_lines(out: str, lines: Iterable[str], study: TrendsRun) -> None:
+def write_lines(out: str, lines: Iterable[str], run: TrendsRun) -> None:
     try:
-        write_texts(out, lines, study.reader)
+        write_texts(out, lines, run.reader)
     finally:  # A live run ends with Ctrl-C, and still gets its summary.
-        study.note(study.selection.remarks())
+        run.note_totals()
 
 
 def main() -> int:
@@ -172,7 +166,7 @@ def main() -> int:
     )
     add_filters(parser)
     options.add_reading_options(parser)
-    return run(write_table, parser)
+    return run_command(write_table, parser)
 
 
 if __name__ == "__main__":

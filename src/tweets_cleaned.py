@@ -19,9 +19,9 @@ from tweet_reader.formats.not_tweets import CLEANED_LINE
 from tweet_reader.hashtags import find_hashtags
 from tweet_tools.analysis.degree_series import DEGREES_HEADER, degree_lines
 from tweet_tools.cli import options
-from tweet_tools.cli.errors import run
+from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import open_output, protect_tweets
-from tweet_tools.cli.run import open_session
+from tweet_tools.cli.run import add_window_options, open_reader, open_window, seconds_of_window
 from tweet_tools.export import cleaning
 
 __all__ = ["find_hashtags"]
@@ -40,17 +40,17 @@ def is_same_file(one: str, other: str) -> bool:
 def clean(args: argparse.Namespace) -> None:
     if args.degrees and is_same_file(args.out, args.degrees):
         raise Failure("OUT and --degrees are the same file; give each its own")
+    seconds = seconds_of_window(args)
     find_tags: cleaning.FindTags = cleaning.text_hashtags if args.tags_from_text else hashtags
     if args.clean_tags:
         find_tags = partial(cleaning.cleaned_hashtags, find_tags)
     parser = Parser(schema=TEXT_KEYS, extract=cleaning.cleaned_line, find_tags=find_tags)
     with (
-        open_session(args, parser, own_header=CLEANED_LINE) as session,
+        open_reader(args, parser, own_header=CLEANED_LINE) as reader,
         ExitStack() as outputs,
     ):
-        reader = session.reader
         if args.degrees:
-            window = session.open_window()
+            window = open_window(seconds, args, reader)
             protect_tweets(args.degrees, inputs=reader.places, own_header=DEGREES_HEADER)
         texts = outputs.enter_context(open_output(args.out, reader))
         if args.degrees:
@@ -60,7 +60,7 @@ def clean(args: argparse.Namespace) -> None:
             with_unicode += cleaning.write_cleaned([cleaned for _, _, cleaned in rows], texts)
             texts.flush()
             if args.degrees:
-                degrees.write(degree_lines(window, rows).encode())
+                degrees.write(degree_lines(window, rows, reader.tally.late).encode())
                 degrees.flush()
         texts.write(cleaning.count_line(with_unicode))
         texts.flush()  # A full disk must show before either file is replaced.
@@ -68,14 +68,14 @@ def clean(args: argparse.Namespace) -> None:
 
 def main() -> int:
     parser = options.command_line(__doc__, EXAMPLES)
-    options.add_window_options(parser)
+    add_window_options(parser)
     options.add_in(parser)
     options.add_out(parser)
     add = parser.add_argument
     add("--degrees", metavar="FILE", type=not_empty, help="also write the rolling average degree")
     add("--tags-from-text", action="store_true", help="take that graph's hashtags from the text")
     add("--clean-tags", action="store_true", help="clean that graph's hashtags as the text is")
-    return run(clean, parser)
+    return run_command(clean, parser)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,13 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from average_degree import Reader
+from average_degree import HashtagWindow, Reader
 from tweet_reader.json_values import quick_decoder
+from tweet_reader.summary import LateTweets
 from tweet_reader.system import optional_library
+from tweet_reader.tweet import TweetParser
+from tweet_tools.analysis.calendar import Length, Schedule
+from tweet_tools.analysis.degree_series import series_lines, sizes_at_ticks
 
 PROJECT = Path(__file__).resolve().parents[2]
 SRC = PROJECT / "src"
@@ -198,3 +202,15 @@ def by(author, second, tags, **more):
 
 def without_entities(count):
     return [{"created_at": iso_time(n), "text": f"#a #b{n}"} for n in range(count)]
+
+
+def series_of(rows, step, seconds, ignore_case=False, late=None):
+    """Return the CSV that `average-degree --every` writes for some rows."""
+    schedule = Schedule(Length(step), Length(seconds))
+    window = HashtagWindow(seconds, ignore_case)
+    return "".join(series_lines(sizes_at_ticks(schedule, window, rows, late or LateTweets())))
+
+
+def read_tweets(source, **options):
+    """Return a `Tweet` for each record, with its text."""
+    return read(source, parser=TweetParser(keeps_text=True), **options)[0]

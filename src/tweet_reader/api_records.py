@@ -20,7 +20,7 @@ from average_degree import (
     json_values,
     listed_hashtags,
 )
-from tweet_reader.hashtags import find_hashtags, from_html
+from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL, FROM_TEXT, find_hashtags, from_html
 from tweet_reader.json_values import dotted_keys, is_array_of_objects, object_at, objects_in_lists
 from tweet_reader.times import format_time
 
@@ -279,3 +279,50 @@ def hashtags_of(tweet: Json) -> Tags:
 
 def entities_with(tags: Tags) -> Json:
     return {"hashtags": list(tags), "from_text": True}
+
+
+# Which of a tweet's hashtags are the best: those of its entities, its text or its original.
+
+
+def checked_hashtags(tweet: Json) -> Tags | None:
+    """Return the hashtags in a tweet's own entities, or None if those are missing or malformed."""
+    try:
+        return listed_hashtags(tweet)
+    except Damaged:
+        return None
+
+
+def written_hashtags(tweet: Json) -> Tags | None:
+    """Return the hashtags in a tweet's own text, or None if there are none."""
+    return find_hashtags(full_text(tweet)) or None
+
+
+WAYS_TO_FIND = ((checked_hashtags, FROM_ENTITIES), (written_hashtags, FROM_TEXT))
+
+
+def best_hashtags(tweet: Json) -> tuple[Tags, int]:
+    """Return a tweet's best hashtags, and which of `HASHTAG_SOURCES` they came from."""
+    original = tweet.get("retweeted_status")
+    holders = (original, tweet) if original and type(original) is dict else (tweet,)
+    for find, source in WAYS_TO_FIND:
+        for holder in holders:
+            tags = find(holder)
+            if tags is None:
+                continue
+            if object_at(holder, "entities").get("from_text"):
+                source = FROM_TEXT
+            if holder is original:
+                source += FROM_ORIGINAL
+            return tags, source
+    return (), FROM_TEXT
+
+
+def hashtag_source_of(tweet: Json) -> int:
+    """Return the source that `best_hashtags` gives, but quickly where entities plainly decide."""
+    original = tweet.get("retweeted_status")
+    holder = original if type(original) is dict else tweet
+    entities = holder.get("entities")
+    if type(entities) is dict and "from_text" not in entities:
+        return FROM_ENTITIES if holder is tweet else FROM_ENTITIES + FROM_ORIGINAL
+    _, source = best_hashtags(tweet)
+    return source

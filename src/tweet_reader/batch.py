@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, repeat
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags, parse_time
 from tweet_reader.api_records import UNUSUAL_KEYS, Notice, add_written_entities, unwrap
 
 if TYPE_CHECKING:
-    from tweet_reader.duplicates import Sameness
     from tweet_reader.json_values import Numbered
     from tweet_reader.tables.to_tweets import TweetColumns
+    from tweet_reader.times import Times
 
 # A tweet's time, its hashtags, and whatever `Parser.extract` made of it. Workers send millions of
 # these, and a named tuple takes several times as long to make and to pickle. Unpack it by name.
@@ -43,7 +43,7 @@ class Remark(NamedTuple):
 class Batch:
     """What some consecutive records held."""
 
-    rows: list[Row] = field(default_factory=list)
+    rows: list[Any] = field(default_factory=list)  # Each a `Row`, or a `TweetParser`'s `Tweet`.
     damage: list[Fault] = field(default_factory=list)
     rejected: int = 0  # Of that damage: tweets that were read, but that `extract` would not take;
     bad_rows: int = 0  # and rows of a table that could not be read.
@@ -85,10 +85,6 @@ class Batch:
 # From records to rows.
 
 
-# A tweet's id, its author's id, and its author's name. Every tweet has one, so it is a bare tuple.
-Byline = tuple[str | None, str | None, str | None]
-
-
 @dataclass(frozen=True)
 class Parser:
     """Turns records into rows. It travels to worker processes, so its functions must pickle."""
@@ -98,23 +94,37 @@ class Parser:
     find_tags: Callable[[Json], Tags] = hashtags
     columns: Sequence[str] = ()  # For other tools' files: each ROLE=NAME,
     time_format: str | None = None  # and how times are spelt.
-    sameness: Sameness | None = None  # If given, it tells the tweets that an earlier file had.
-    # If given, it makes the values of `extract` for some rows of a table, which then need not
-    # become tweets. That is much quicker.
-    extract_all: Callable[[TweetColumns], Iterable[Any]] | None = None
     # Whether a collection's rows may be left out where they cannot change a series of degrees.
     only_edges: bool = False
 
+    time_of: ClassVar[Any] = time_of  # Of one of this parser's rows.
+    hashtags_of: ClassVar[Any] = tags_of
+
     @property
-    def needs_tweets(self) -> bool:
-        """Whether it has functions of its own. If not, a format may make rows directly."""
+    def needs_dicts(self) -> bool:
+        """Whether it has functions of its own, which take each row of a table as a dict."""
         return self.extract is not None or self.find_tags is not hashtags
+
+    @property
+    def needs_all_fields(self) -> bool:
+        """Whether it wants more of a tweet than the time and the hashtags."""
+        return self.needs_dicts
+
+    def row_of(self, time: int, tags: Tags, tweet: Json) -> Any:
+        """Return the row of one tweet in JSON."""
+        return time, tags, self.extract(tweet) if self.extract else None
+
+    def rows_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Any]:
+        """Return the rows of a page of a table, unless `needs_dicts`. Some may be damaged."""
+        return list(zip(times, tags, repeat(None)))
 
     def take(self, records: Iterable[Numbered]) -> Batch:
         """Count each record: as its tweets, as a notice or as damage. Every tweet passes through
         this loop, so it makes as few calls as it can."""
         batch = Batch()
-        rows, find_tags, extract = batch.rows, self.find_tags, self.extract
+        rows = batch.rows
+        find_tags = self.find_tags
+        row_of = self.row_of if self.needs_all_fields else None
         latest = object()  # The tweet of the last row, if an equal one may share that.
         for line, record in records:
             if record == latest:  # In a busy second, most tweets differ in no key that was decoded.
@@ -135,12 +145,12 @@ class Parser:
                         batch.add_fault(line, damage)
                         batch.bad_rows += 1
                         continue
-                    if not extract:
+                    if not row_of:
                         rows.append((time, tags, None))
                         latest = item
                         continue
                     try:
-                        rows.append((time, tags, extract(item)))
+                        rows.append(row_of(time, tags, item))
                     except Damaged as damage:
                         batch.add_fault(line, damage)
                         batch.rejected += 1

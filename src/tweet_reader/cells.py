@@ -15,10 +15,6 @@ Columns = dict[str, list[Any]]  # The cells of some rows, under each field's nam
 BLANK = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "\\n", "false"}
 LONGEST_BLANK_WORD = max(map(len, BLANK))
 NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
-# R and spreadsheet users guard ids as x123, '123 or ="123". pandas makes 123.0 of them.
-GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?"?""")
-LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
-FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
 
 
 class BadCell(ValueError):
@@ -107,39 +103,6 @@ def as_texts(cells: list[Any]) -> list[str]:
     if are_all_text(cells):
         return cells
     return ["" if cell is None else str(cell) for cell in map(unboxed, cells)]
-
-
-def as_id(cell: Any) -> str | None:
-    """Return an id as text. One that has been through a float has lost digits, and is none.
-
-    >>> as_id("x11"), as_id(13.0), as_id("1.37759E+18"), as_id("did:a"), as_id("/ann/status/5")
-    ('11', '13', None, 'did:a', '5')
-    """
-    cell = unboxed(cell)
-    if type(cell) not in (str, int, float) or is_blank(cell):
-        return None
-    text = str(cell).strip()
-    match = GUARDED_ID.fullmatch(text)
-    if not match:
-        link = LINK_TO_TWEET.fullmatch(text)
-        if link:
-            return link["id"]
-        return None if NUMBER.fullmatch(text) else text
-    digits = match["digits"]
-    is_rounded = match["fraction"] and len(digits) > FLOAT_DIGITS
-    return None if is_rounded or digits == "0" else digits
-
-
-def is_digits(cell: Any) -> bool:
-    return type(cell) is str and cell.isdigit()
-
-
-def as_ids(cells: list[Any]) -> list[str | None]:
-    if are_all_text(cells) and all(map(str.isdigit, cells)):  # Most columns are clean.
-        return cells
-    if set(map(type, cells)) == {int} and min(cells) > 0:
-        return list(map(str, cells))
-    return [cell if is_digits(cell) else as_id(cell) for cell in cells]
 
 
 def as_text(cell: Any) -> str | None:

@@ -1,4 +1,4 @@
-"""Find the hashtags in a tweet's text."""
+"""Find the hashtags in a tweet's text, and the `RT @name` with which a retweet starts."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from itertools import compress
 
 from average_degree import Tags
 
-RETWEET = re.compile(r" ?(?:RT|rt) @(\w+)")
+RETWEET = re.compile(r"\s*(?:RT|rt) @(\w+)")
 R_ESCAPE = re.compile(r"<U\+(?P<point>(000[0-9A-F])?[0-9A-F]{4})>")
 ESCAPED_SPACE = re.compile(r"\\[nrt]")
 SIGN_OF_HTML = re.compile(r"</[a-z]+>|<br\b[^<>]*>")
@@ -22,6 +22,16 @@ PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z]\w*)[,.:;!?]*(?!\S)")
 SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
+# Where a tweet's hashtags came from. The archive stores these numbers as `hashtag_source`.
+FROM_TEXT = 0
+FROM_ENTITIES = 1  # Or from a table's column of hashtags.
+FROM_ORIGINAL = 2  # Added to either, if the hashtags were taken from a retweet's original.
+HASHTAG_SOURCES = (  # From the worst to the best.
+    FROM_TEXT,
+    FROM_TEXT + FROM_ORIGINAL,
+    FROM_ENTITIES,
+    FROM_ENTITIES + FROM_ORIGINAL,
+)
 
 
 def mark_ranges() -> str:
@@ -128,7 +138,11 @@ def without_links(text: str) -> str:
     return text
 
 
-def retweeted_name(text: str) -> str | None:
-    """Return the name in a text that starts `RT @name:`."""
+def retweeted_handle(text: str) -> str | None:
+    """Return the account that a text retweets, if it starts as a retweet does.
+
+    >>> retweeted_handle("RT @ann: Rain"), retweeted_handle(" rt @bob"), retweeted_handle("No RT")
+    ('ann', 'bob', None)
+    """
     match = RETWEET.match(text)
     return match[1] if match else None

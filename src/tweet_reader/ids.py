@@ -1,11 +1,93 @@
-"""The ids of tweets and accounts. Since November 2010, a tweet's id also holds its time in UTC."""
+"""What counts as the id of a tweet or an account, and the time that a tweet's id holds."""
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
-from tweet_reader.cells import as_id
+from average_degree import Json
+from tweet_reader.cells import NUMBER, are_all_text, is_blank, unboxed
 from tweet_reader.times import DAY, LARGEST_OFFSET, QUARTER_HOUR, Readings, Times
+
+# R and spreadsheet users protect ids as x123, '123 or ="123". pandas writes them as 123.0.
+GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?"?""")
+LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
+URI = re.compile(r"[A-Za-z][\w+.-]*:\S+")
+FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
+ROUNDING_ZEROS = "0" * 10  # An id that ends in these was once shown as 1.37759E+18.
+REAL_ID_DIGITS = 8  # A shorter number may be a row number.
+
+
+def as_id(value: Any) -> str | None:
+    """Return an id as text, or None for a blank, a placeholder or an id that has lost digits.
+
+    >>> as_id("x11"), as_id(13.0), as_id("did:a"), as_id("/ann/status/5")
+    ('11', '13', 'did:a', '5')
+    >>> as_id("0"), as_id(-1), as_id("1.37759E+18"), as_id(1377590000000000000)
+    (None, None, None, None)
+    """
+    if type(value) is str and value.isdigit():
+        return exact_id(value)
+    if type(value) is int and value > 0:
+        return exact_id(str(value))
+    value = unboxed(value)
+    if type(value) not in (str, int, float) or is_blank(value):
+        return None
+    text = str(value).strip()
+    guarded = GUARDED_ID.fullmatch(text)
+    if guarded:
+        has_lost_digits = guarded["fraction"] and len(guarded["digits"]) > FLOAT_DIGITS
+        return None if has_lost_digits else exact_id(guarded["digits"])
+    link = LINK_TO_TWEET.fullmatch(text)
+    if link:
+        return exact_id(link["id"])
+    return None if NUMBER.fullmatch(text) else text
+
+
+def exact_id(digits: str) -> str | None:
+    if digits[-1] != "0":
+        return digits
+    is_false = digits.endswith(ROUNDING_ZEROS) or not digits.strip("0")
+    return None if is_false else digits
+
+
+def as_ids(cells: list[Any]) -> list[str | None]:
+    """Return `as_id` of each cell. Most columns hold only exact ids, and stay as they are."""
+    if set(map(type, cells)) == {int}:
+        cells = list(map(str, cells))
+    if cells and are_all_text(cells) and all(map(str.isdigit, cells)):
+        if exact_id(min(cells)) and ROUNDING_ZEROS not in " ".join(cells):
+            return cells
+    return list(map(as_id, cells))
+
+
+def id_of(record: Json) -> str | None:
+    """Return the id of a tweet or a user in JSON. `id` may have been rounded, and `id_str` not."""
+    return as_id(record.get("id_str") or record.get("id"))
+
+
+def is_real_id(tweet_id: str) -> bool:
+    """Return whether an id surely names one tweet, unlike a row number that every file reuses.
+
+    >>> is_real_id("713060436591427584"), is_real_id("at://did:a/post/3k"), is_real_id("17")
+    (True, True, False)
+    """
+    if tweet_id.isdigit():
+        return len(tweet_id) >= REAL_ID_DIGITS
+    return bool(URI.fullmatch(tweet_id))
+
+
+def has_api_fields(record: Json) -> bool:
+    """Return whether a JSON record came from an API. Its id is then real, however short."""
+    if record.get("author_id") is not None:
+        return True
+    if type(record.get("user")) is dict:
+        return True
+    entities = record.get("entities")
+    return type(entities) is dict and "from_text" not in entities  # The reader itself adds those.
+
+
+# Since November 2010, a tweet's id holds the time at which it was posted, in UTC.
 
 FIRST_MILLISECOND = 1288834974657
 SERIAL_BITS = 22  # They follow the milliseconds.

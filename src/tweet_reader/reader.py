@@ -4,26 +4,27 @@ from __future__ import annotations
 
 import os
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from heapq import heappop, heappush
 from itertools import chain, count, groupby, islice
+from typing import Any
 
 from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
 from tweet_reader import parallel, paths, system
-from tweet_reader.batch import Batch, Parser, Row, tags_of, time_of
-from tweet_reader.duplicates import Overlap
+from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import NoTweets, OtherFile
 from tweet_reader.file_kinds import describe_start
 from tweet_reader.parallel import Plan
 from tweet_reader.summary import Tally, name_files_without_tweets
-from tweet_reader.system import progress_bar
+from tweet_reader.system import Advance, progress_bar
 from tweet_reader.zips import size_of
 
 Place = str | os.PathLike[str]
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
 WORK_PER_FILE = 64 << 10  # Opening and examining a file takes as long as reading so many bytes.
 PLAIN_PARSER = Parser()
+FileStep = Callable[[str, Iterator[Batch]], Iterator[Batch]]  # Takes a file's name and batches.
 
 
 class Reader:
@@ -50,14 +51,18 @@ class Reader:
         self.files: list[str] = []
         self.places: set[str] = set()  # The real paths of those files, and of their folders.
         self.live = False  # Whether any is a pipe, which cannot be read again.
+        self.is_sorted = False  # Known once the first rows have come.
+        # If set before then, each file's batches go through this before they are put in order.
+        self.each_file: FileStep | None = None
         self._cleanup = ExitStack()
         self._batches: Iterator[tuple[str, Batch]] = iter(())
-        self._rows: Iterator[list[Row]] | None = None
+        self._rows: Iterator[list[Any]] | None = None
         names = list(map(str, source)) if isinstance(source, list) else [str(source)]
         if len(names) > 1:
             names = paths.with_whole_archives(names, allow_parts=True)
         for name in names:
             self._add_source(name)
+        self.has_several_files = len(self.files) > 1  # Or, once it is read, several sheets.
 
     def __enter__(self) -> Reader:
         sizes = {path: self._size_of(path) for path in self.files}
@@ -70,14 +75,14 @@ class Reader:
         planned = parallel.make_plan(sizes, self.parser, order, jobs, may_be_live=may_be_live)
         batches = self._cleanup.enter_context(parallel.read_parts(planned.parts, self.parser, jobs))
         self._batches = self._counted(batches, total)
-        self._rows = filter(None, put_in_order(self._batches, planned, self.tally))
+        self._rows = filter(None, self._in_order(self._batches, planned))
         return self
 
     def __exit__(self, *_: object) -> None:
         self._rows = None
         self._cleanup.close()
 
-    def __iter__(self) -> Iterator[list[Row]]:
+    def __iter__(self) -> Iterator[list[Any]]:
         rows = self._rows
         if rows is None:
             raise RuntimeError("a Reader is read once, inside `with Reader(…) as reader:`")
@@ -122,39 +127,54 @@ class Reader:
     def _counted(
         self, batches: Iterable[tuple[str, Batch]], size: int
     ) -> Iterator[tuple[str, Batch]]:
-        """Pass batches on, and add them to the tally."""
-        empty = []
-        silent = dict.fromkeys(self.files)  # An empty file gives no batch.
-        others = []
-        overlap = Overlap(self.parser.sameness)
-        has_several = len(self.files) > 1
+        """Pass batches on with their paths, and add them to the tally."""
+        without_tweets = []
+        without_batches = dict.fromkeys(self.files)  # As an empty file is.
+        passed_over = []  # Why, for each file that plainly holds no tweets.
         with progress_bar(quiet=self.quiet, unit="B", total=size or None) as advance:
-            for name, of_file in groupby(batches, key=name_of_file):
-                file = FileCount(name, self.tally, strict=self.strict)
-                for path, batch in of_file:
-                    silent.pop(path, None)
-                    advance(batch.size)
-                    file.take(batch)
-                    has_several |= bool(batch.sheet)
-                    if has_several:
-                        self.tally.repeats += overlap.drop_from(batch)
+            for (path, sheet), of_file in groupby(batches, key=path_and_sheet):
+                without_batches.pop(path, None)
+                self.has_several_files |= bool(sheet)
+                name = f"{path}/{sheet}" if sheet else path
+                file = FileCount(name, self.tally, self.parser, strict=self.strict)
+                counted = file.counted((batch for _, batch in of_file), advance)
+                if self.each_file:
+                    counted = self.each_file(name, counted)
+                for batch in counted:
                     yield path, batch
-                    file.stop_if_strict()
-                file.finish()
-                overlap.end_file()
                 if not file.tweets:
-                    empty.append(name)
+                    without_tweets.append(name)
                 if file.why_not_tweets:
-                    others.append(file.why_not_tweets)
-        require_tweets(self.tally, others)
-        empty += silent
-        if empty and has_several:
-            self.tally.note(name_files_without_tweets(sorted(empty)))
+                    passed_over.append(file.why_not_tweets)
+        require_tweets(self.tally, passed_over)
+        without_tweets += without_batches
+        if without_tweets and self.has_several_files:
+            self.tally.note(name_files_without_tweets(sorted(without_tweets)))
+
+    def _in_order(self, batches: Iterable[tuple[str, Batch]], plan: Plan) -> Iterator[list[Any]]:
+        """Yield lists of rows, some of them empty. From the first collection on, all is sorted."""
+        self.is_sorted = plan.order == "time"
+        merger = StreamMerger(plan.next_starts, self.parser.time_of)
+        collected: list[Any] = []
+        for path, batch in batches:
+            if not plan.order and batch.is_collection and batch.rows:
+                self.is_sorted = True
+            if self.is_sorted:
+                collected += batch.rows
+            else:
+                yield merger.take(path, batch.rows)
+        if collected:
+            self.tally.note("The tweets were taken in time order; --order file keeps the file's.")
+        collected.sort(key=self.parser.time_of)
+        waiting = deque([*in_lists(merger.rest()), *in_lists(collected)])
+        collected.clear()  # So that each list's memory is free once the caller is done with it.
+        while waiting:
+            yield waiting.popleft()
 
 
-def name_of_file(path_and_batch: tuple[str, Batch]) -> str:
+def path_and_sheet(path_and_batch: tuple[str, Batch]) -> tuple[str, str]:
     path, batch = path_and_batch
-    return f"{path}/{batch.sheet}" if batch.sheet else path
+    return path, batch.sheet
 
 
 # Counting each file, and failing if it could not be read.
@@ -164,8 +184,11 @@ CURE = "give Twitter v1.1, X API v2 or Bluesky Jetstream JSON, or a table of twe
 
 
 class FileCount:
-    def __init__(self, path: str, total: Tally, *, strict: bool) -> None:
+    """Adds one file's tweets and damage to the tally."""
+
+    def __init__(self, path: str, total: Tally, parser: Parser, *, strict: bool) -> None:
         self.path = path
+        self.parser = parser
         self.total = total  # Of all files.
         self.strict = strict
         self.tweets = 0  # With those that the caller rejected.
@@ -175,6 +198,15 @@ class FileCount:
         self.why_not_tweets = ""  # While it does, its lines are no damage, and wait in `held`.
         self.held = Tally()
         self.lines_before = 0  # Those of the spans that are done.
+
+    def counted(self, batches: Iterable[Batch], advance: Advance) -> Iterator[Batch]:
+        """Count the file's batches as they pass. Fail at its end if it could not be read."""
+        for batch in batches:
+            advance(batch.size)
+            self.take(batch)
+            yield batch
+            self.stop_if_strict()
+        self.finish()
 
     def take(self, batch: Batch) -> None:
         """Count a batch. Under --strict, also drop its rows from the first damage on."""
@@ -207,7 +239,7 @@ class FileCount:
             notices=batch.notices,
             damaged=len(batch.damage),
             faults=faults,
-            tagged=any(map(tags_of, batch.rows)),
+            tagged=any(map(self.parser.hashtags_of, batch.rows)),
             remarks=batch.remarks,
         )
 
@@ -241,30 +273,7 @@ def require_tweets(total: Tally, others: list[str]) -> None:
 AT_ONCE = 4096  # Rows in one list, of those that had to wait for the end.
 
 
-def put_in_order(
-    batches: Iterable[tuple[str, Batch]], plan: Plan, tally: Tally
-) -> Iterator[list[Row]]:
-    """Yield lists of rows, some of them empty. From the first collection on, all is sorted."""
-    order = plan.order
-    merger = StreamMerger(plan.next_starts)
-    collected: list[Row] = []
-    for path, batch in batches:
-        if not order and batch.is_collection and batch.rows:
-            order = "time"
-        if order == "time":
-            collected += batch.rows
-        else:
-            yield merger.take(path, batch.rows)
-    if collected:
-        tally.note("The tweets were taken in time order; --order file keeps the file's.")
-    collected.sort(key=time_of)
-    waiting = deque([*in_lists(merger.rest()), *in_lists(collected)])
-    collected.clear()  # So that each list's memory is free once the caller is done with it.
-    while waiting:
-        yield waiting.popleft()
-
-
-def in_lists(rows: list[Row]) -> Iterator[list[Row]]:
+def in_lists(rows: list[Any]) -> Iterator[list[Any]]:
     for start in range(0, len(rows), AT_ONCE):
         yield rows[start : start + AT_ONCE]
 
@@ -276,29 +285,30 @@ class StreamMerger:
     Only rows that are due after the start of the next file have to wait.
     """
 
-    def __init__(self, next_starts: dict[str, int]) -> None:
+    def __init__(self, next_starts: dict[str, int], time_of: Callable[[Any], int]) -> None:
         self.next_starts = next_starts
+        self.time_of = time_of
         self.clocks = Counter[str]()  # By file.
-        self.waiting: list[tuple[int, int, Row]] = []  # A heap of (when due, arrival, row).
+        self.waiting: list[tuple[int, int, Any]] = []  # A heap of (when due, arrival, row).
         self.arrivals = count()
 
-    def take(self, path: str, rows: list[Row]) -> list[Row]:
+    def take(self, path: str, rows: list[Any]) -> list[Any]:
         """Take a file's next rows, and return all that are now due."""
         if not self.waiting and not self.overlaps_next(path, rows):
             return rows
         clock = self.clocks[path]
         for row in rows:
-            clock = max(clock, time_of(row))
+            clock = max(clock, self.time_of(row))
             heappush(self.waiting, (clock, next(self.arrivals), row))
         self.clocks[path] = clock
         return self.due_by(min(clock, self.next_starts.get(path, END_OF_TIME)))
 
-    def overlaps_next(self, path: str, rows: list[Row]) -> bool:
+    def overlaps_next(self, path: str, rows: list[Any]) -> bool:
         if path not in self.next_starts:
             return False
-        return max(map(time_of, rows), default=0) > self.next_starts[path]
+        return max(map(self.time_of, rows), default=0) > self.next_starts[path]
 
-    def due_by(self, time: int) -> list[Row]:
+    def due_by(self, time: int) -> list[Any]:
         rows = []
         while self.waiting:
             due, _, row = self.waiting[0]
@@ -308,5 +318,5 @@ class StreamMerger:
             rows.append(row)
         return rows
 
-    def rest(self) -> list[Row]:
+    def rest(self) -> list[Any]:
         return self.due_by(END_OF_TIME)

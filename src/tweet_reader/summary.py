@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from average_degree import NAMED_FAULTS, HashtagWindow
+from average_degree import END_OF_TIME, NAMED_FAULTS
 from tweet_reader.batch import Remark
 from tweet_reader.times import format_time
 
@@ -13,20 +13,46 @@ MANY_LATE = 20
 
 
 @dataclass
+class LateTweets:
+    """The tweets that came when they were already older than the window."""
+
+    count: int = 0
+    first_time: int = 0  # Of the first of them,
+    first_clock: int = 0  # and the time of the newest tweet then.
+
+    def add(self, time: int, clock: int) -> None:
+        if self.count == 0:
+            self.first_time = time
+            self.first_clock = clock
+        self.count += 1
+
+    def advice(self) -> str:
+        time = format_time(self.first_time)
+        clock = format_time(self.first_clock)
+        return (
+            f"The first late tweet is from {time}, when the clock stood at {clock}. Is the input "
+            "newest first or joined out of order, or a tweet dated far ahead? Try --order time."
+        )
+
+
+@dataclass
 class Tally:
+    """The counts of one run, and its remarks for the user."""
+
     tweets: int = 0
     notices: int = 0
     damaged: int = 0
-    repeats: int = 0  # Of the tweets: those that were dropped by a parser's `sameness`.
     faults: list[str] = field(default_factory=list)  # The first few, as FILE:LINE: cause.
     tagged: bool = False  # Whether any tweet had a hashtag.
     remarks: list[Remark] = field(default_factory=list)
+    # A command that keeps a window fills in these two.
+    late: LateTweets = field(default_factory=LateTweets)
+    window_seconds: int = END_OF_TIME
 
     def add(self, other: Tally) -> None:
         self.tweets += other.tweets
         self.notices += other.notices
         self.damaged += other.damaged
-        self.repeats += other.repeats
         self.faults += other.faults[: NAMED_FAULTS - len(self.faults)]
         self.tagged |= other.tagged
         for remark in other.remarks:
@@ -48,16 +74,15 @@ class Tally:
         """Return the line that even --quiet prints, or nothing."""
         return f"damaged: {self.damaged}, the first at {self.faults[0]}" if self.damaged else ""
 
-    def summary(self, window: HashtagWindow | None = None) -> str:
-        late = window.late if window else 0
-        counts = f"tweets: {self.tweets}, late: {late}, notices: {self.notices}"
+    def summary(self) -> str:
+        counts = f"tweets: {self.tweets}, late: {self.late.count}, notices: {self.notices}"
         lines = [*self.faults, f"{counts}, damaged: {self.damaged}"]
         if self.tweets and not self.tagged:
             lines.append("No tweet had any hashtag: were they stored without their entities?")
-        if window and late >= MANY_LATE:
-            lines.append(advice_on_late_tweets(window))
+        if self.late.count >= MANY_LATE:
+            lines.append(self.late.advice())
         for remark in self.remarks:
-            if remark.below_window is None or (window and window.seconds < remark.below_window):
+            if remark.below_window is None or self.window_seconds < remark.below_window:
                 lines.append(remark.text)
         return "\n".join(lines)
 
@@ -67,14 +92,6 @@ def sum_of_tallies(tallies: Iterable[Tally]) -> Tally:
     for tally in tallies:
         whole.add(tally)
     return whole
-
-
-def advice_on_late_tweets(window: HashtagWindow) -> str:
-    time, clock = map(format_time, window.first_late)
-    return (
-        f"The first late tweet is from {time}, when the clock stood at {clock}. Is the input "
-        "newest first or joined out of order, or a tweet dated far ahead? Try --order time."
-    )
 
 
 def name_files_without_tweets(paths: list[str]) -> str:

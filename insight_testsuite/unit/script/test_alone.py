@@ -30,6 +30,7 @@ from helpers import (
 )
 from mutants import mutant
 from saved import AS_JSON_LINES, CLEAN, LINES, TWEETS, as_tar, as_zip
+from tweet_reader.summary import LateTweets
 from tweet_tools.analysis.degree_series import degree_lines
 
 NOTICES = [
@@ -113,6 +114,7 @@ OTHER_INPUT = {
     "hashtags only in the text": jsonl(*without_entities(10)),
     "null entities": jsonl(v1(0, text="#a #b", entities=None)),
     "wrapper with a notice's key": jsonl({"limit": 100, "results": TWEETS}),
+    "author at the top level": jsonl(v1(9, "a b", user_name="ann"), v1(0, "b c", user_name="bob")),
     "profile": jsonl({"created_at": iso_time(0), "screen_name": "ann", "entities": {}}),
 }
 
@@ -232,5 +234,5 @@ def test_fast_reader_gives_the_plain_loops_bytes(seed, tmp_path, decoder, small_
     for jobs in (1, 3):
         window = HashtagWindow(seconds)
         with Reader(source, jobs=jobs) as reader:
-            assert "".join(degree_lines(window, rows) for rows in reader) == expected
+            assert "".join(degree_lines(window, rows, LateTweets()) for rows in reader) == expected
         assert reader.tally.damaged == stream.damaged

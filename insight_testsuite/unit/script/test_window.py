@@ -6,6 +6,7 @@ import pytest
 import oracle
 from average_degree import HashtagWindow
 from helpers import T0, jsonl, random_stream, run, v1
+from tweet_reader.summary import LateTweets
 from tweet_tools.analysis.degree_series import degree_lines
 
 
@@ -24,7 +25,7 @@ def test_graph_equals_brute_force_after_every_tweet(seed):
         assert window.average_degree == oracle.degree(nodes, edges)
         lines.append(window.average_degree)
     rows = [(time, tuple(tags), None) for time, tags in tweets]
-    assert degree_lines(HashtagWindow(seconds), rows).split() == lines
+    assert degree_lines(HashtagWindow(seconds), rows, LateTweets()).split() == lines
 
 
 def test_edge_has_its_newest_time():

@@ -9,7 +9,7 @@ import tracemalloc
 import pytest
 
 import oracle
-from average_degree import HashtagWindow, Reader
+from average_degree import Reader
 from helpers import (
     PROJECT,
     T0,
@@ -20,11 +20,12 @@ from helpers import (
     run,
     save,
     seen,
+    series_of,
     v1,
     v2,
     without_extras,
 )
-from tweet_tools.analysis.degree_series import sample_every, series_lines
+from tweet_reader.summary import LateTweets
 
 NEWEST_FIRST = [(200, "c d e"), (100, "x y"), (100, "y z")]
 IN_TIME, AS_FILED = "1.00\n1.33\n2.00\n", "2.00\n" * 3
@@ -145,5 +146,6 @@ def test_any_cutting_into_files_gives_the_same_series(seed, tmp_path, small_chun
         (tmp_path / rng.randbytes(4).hex()).write_bytes(pack(jsonl(*some)))
     expected = oracle.series([(T0 + second, tags) for second, tags in tweets], 60, 20)
     for jobs in (1, 2, 3):
-        samples = sample_every(20, window := HashtagWindow(), read(tmp_path, jobs=jobs)[0])
-        assert "".join(series_lines(samples)) == expected and not window.late
+        late = LateTweets()
+        assert series_of(read(tmp_path, jobs=jobs)[0], 20, 60, late=late) == expected
+        assert late.count == 0

@@ -1,8 +1,9 @@
 """Each quick way gives what the plain way beside it gives."""
 
+import itertools
 import random
-from dataclasses import replace
 
+import msgspec
 import pandas
 import pytest
 
@@ -10,10 +11,10 @@ from average_degree import Parser
 from helpers import T0, command, finished, iso_time, jsonl, read, run, save, v1
 from sheets import as_csv, as_json, rows_of, spelt, tweet_id
 from tweet_reader import hashtags
+from tweet_reader.api_records import best_hashtags, hashtag_source_of
 from tweet_reader.formats.flat_json import RecordFinder
 from tweet_reader.tables.time_spellings import read_time, read_time_by_minute
-from tweet_tools.analysis.accounts import NAMING_PARSER, PARSER
-from tweet_tools.analysis.python_api import TEXT_PARSER
+from tweet_reader.tweet import TweetParser, complete, tweet_of_json
 
 PIECES = [
     *"### \n\t,.:;!?/_-&…＃·é日ि́1²\\",
@@ -57,16 +58,27 @@ def random_table(rng):
     return rows_of(columns)
 
 
+def shown_fields(tweet):
+    fields = msgspec.structs.asdict(tweet)
+    if tweet.original_author_id == "1234567":  # As a dict, `RT @1234567` names an account's id.
+        fields["original_author_id"] = None
+    return fields
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_columns_give_what_whole_tweets_give(seed, tmp_path):
     rng = random.Random(seed)
     source = tmp_path / "in"
     source.write_bytes(rng.choice([as_csv, as_json])(random_table(rng)))
-    for parser in (PARSER, NAMING_PARSER, TEXT_PARSER):
-        rows, tally = read(source, parser=parser)
-        assert (rows, tally) == read(source, parser=replace(parser, extract_all=None))
+    tweets, tally = read(source, parser=TweetParser(keeps_text=True))
+    dicts, dicts_tally = read(source, parser=Parser(extract=dict))
+    assert tally == dicts_tally
+    for tweet, row in zip(tweets, dicts, strict=True):
+        expected = tweet_of_json(*row)
+        complete(expected, keeps_text=True)
+        assert shown_fields(tweet) == shown_fields(expected)
     plain_rows, plain_tally = read(source)
-    assert [row[:2] for row in plain_rows] == [row[:2] for row in rows]
+    assert [row[:2] for row in plain_rows] == [(tweet.time, tweet.hashtags) for tweet in tweets]
     assert plain_tally.faults == tally.faults
     assert tally.damaged >= 1 and tally.tweets > ROWS - 5
 
@@ -100,6 +112,17 @@ def test_a_plain_record_is_one_that_needs_no_unwrapping():
             assert list(finder.items_in(record.copy())) == [record]
             plain += 1
     assert plain > 50
+
+
+def test_quick_hashtag_source_is_that_of_the_best_hashtags():
+    forms = [{}, {"text": "#a"}, {"entities": {}}, {"entities": {"hashtags": ["a"]}}]
+    forms.append({"entities": {"hashtags": ["a"], "from_text": True}})
+    sources = set()
+    for own, original in itertools.product(forms, [None, *forms]):
+        tweet = own | {"retweeted_status": original}
+        assert hashtag_source_of(tweet) == best_hashtags(tweet)[1]
+        sources.add(hashtag_source_of(tweet))
+    assert len(sources) == 4
 
 
 def test_times_read_by_minute_are_those_read_whole():

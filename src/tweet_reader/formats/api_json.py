@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from average_degree import TIMELINE_TWEETS, Json, is_from_rest_api
+from average_degree import TIMELINE_TWEETS, Json, is_from_rest_api, names_author_at_top_level
 from tweet_reader import json_values, zips
 from tweet_reader.api_records import (
     DATED_NOTICES,
@@ -84,7 +84,7 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     without = tweets_without_entities(first, sample)
     if without.tweets and (parser.columns or without.are_another_tools):
         return None
-    if has_includes_apart(first, api_sample):
+    if has_includes_apart(first, api_sample) or is_flat_with_entities(first, sample, parser):
         return None
     is_stripped = len(without.tweets) >= ENOUGH_TO_TELL
     is_search = is_search_result(first, sample.is_live)
@@ -135,6 +135,27 @@ def is_another_tools(tweet: Json) -> bool:
         return True
     has_long_id = len(str(tweet.get("id_str") or tweet.get("id"))) >= LONG_ID
     return has_long_id and not HAS_OFFSET.search(tweet["created_at"])
+
+
+def is_flat_with_entities(first: SampledTweet, sample: FileSample, parser: Parser) -> bool:
+    """Return whether a tool has kept a tweet's entities, but put its author at the top level."""
+    if first.record.get("data"):
+        return False
+    if type(first.tweet.get("user")) is dict and not parser.columns:
+        return False
+    whole = next(ApiSample(sample, schema=None).tweets(), first).tweet  # With all of its keys.
+    return names_author_at_top_level(whole) or has_chosen_field(whole, parser)
+
+
+def has_chosen_field(tweet: Json, parser: Parser) -> bool:
+    """Return whether --column names a key of a tweet that the APIs' reading would not use."""
+    if not parser.columns:
+        return False
+    from tweet_reader.tables.column_names import chosen_roles, used_fields
+
+    by_name = [option for option in parser.columns if not option.rpartition("=")[2].isdecimal()]
+    chosen = used_fields(chosen_roles(list(tweet), by_name))
+    return any(name not in API_FIELDS and type(tweet[name]) is not dict for name in chosen)
 
 
 def has_includes_apart(first: SampledTweet, api_sample: ApiSample) -> bool:

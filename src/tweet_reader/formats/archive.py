@@ -13,7 +13,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from tweet_reader import store_files
-from tweet_reader.batch import Batch, Parser, Row, time_of
+from tweet_reader.batch import Batch, Parser, Row
 from tweet_reader.errors import Refusal
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.formats.parquet import opened, pages_of
@@ -32,7 +32,11 @@ ROLES = {
     "original_author_id": ["retweeted_user_id"],
 }
 CONVENTIONS = TableSchema(
-    roles=ROLES, time_schema=TimeSchema(time="created_at"), reads_text=False, tells_of_retweets=True
+    roles=ROLES,
+    time_schema=TimeSchema(time="created_at"),
+    reads_text=False,
+    tells_of_retweets=True,
+    has_real_ids=True,
 )
 
 
@@ -53,7 +57,7 @@ class ArchiveLayout(Layout):
                     yield Batch(damage=batch.damage)
         with_ids.sort(key=itemgetter(0))
         rows = [row for _, row in with_ids]
-        yield Batch(sorted(rows, key=time_of))
+        yield Batch(sorted(rows, key=parser.time_of))
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.cells import Columns, TextCells
@@ -22,6 +22,9 @@ from tweet_reader.system import optional_library, spill
 from tweet_reader.tables.read import LookaheadReader, infer_schema, read_whole
 from tweet_reader.tables.schema import EXAMINED_ROWS, Page
 from tweet_reader.zips import open_file, zip_around
+
+if TYPE_CHECKING:
+    from decimal import Decimal
 
 PAGE_ROWS = 2000
 
@@ -167,8 +170,16 @@ def cells_of(column: Any) -> list[Any]:
         raise not_whole(error) from None
     if arrow.types.is_binary(column.type) or arrow.types.is_large_binary(column.type):
         return [cell.decode(errors="replace") if cell else None for cell in cells]
+    if arrow.types.is_decimal(column.type):  # As Spark and databases store ids.
+        return list(map(as_number, cells))
     is_text = arrow.types.is_string(column.type) or arrow.types.is_large_string(column.type)
     return TextCells(cells) if is_text and column.null_count == 0 else cells
+
+
+def as_number(cell: Decimal | None) -> int | float | None:
+    if cell is None:
+        return None
+    return int(cell) if cell == int(cell) else float(cell)
 
 
 def format_times(column: Any) -> list[str | None]:

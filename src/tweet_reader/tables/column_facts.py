@@ -1,95 +1,102 @@
-"""What a cell cannot tell, and its column may tell only far down.
+"""Resolve ambiguous cells, such as 01/04/2016, from later rows of their column.
 
 | a cell such as | may be | until the column has |
 |---|---|---|
 | `01/04/2016` | in January or in April | a day above 12, or an id |
 | `1`, under `retweet` | a flag or a count | a number above 1 |
-| `1377591234560000000` | an id, or one that a spreadsheet has rounded | three long ids |
+| `1377591234567890000` | an exact id, or a rounded one | a long id that does not end in 000 |
 
-Each question is answered by the first rows that can answer it, or else by the file's end. So the
-answer is the same for every row, and however the file is cut up.
+Each question is answered by the first rows that can answer it, or else by the end of the file. So
+the answer is the same for every row, however the file is divided among workers.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
-from tweet_reader.cells import as_ids
+from tweet_reader.ids import as_id
 from tweet_reader.tables.column_names import LINKS, normalised
 from tweet_reader.tables.schema import Page
 from tweet_reader.tables.time_column import DateOrder, TimeColumn
 
-ID_ROLES = ("id", "author_id", "original_id", "original_author_id", "referred_id", *LINKS)
+# The roles whose cells may be ids of tweets or of accounts.
+ID_ROLES = (
+    *("id", "original", "original_id", "referred_id", *LINKS),
+    *("author", "author_id", "original_author_id", "referred_author_id"),
+)
 ROUNDABLE = 18  # Digits. A spreadsheet keeps 15, and fills up with zeros.
-LEAST_IDS_TO_TELL = 3
+LEAST_IDS_TO_TELL = 3  # Fewer may all end in 000 by chance.
 
 
-@dataclass(frozen=True)
+@dataclass
 class ColumnFacts:
-    """What a file has shown, from its start up to some row."""
+    """What the columns of a file have shown, from its start up to some row."""
 
     date_order: DateOrder = DateOrder()
-    counts: frozenset[str] = frozenset()  # Fields that are named like flags, but count retweets.
-    first_long_ids: dict[str, list[str]] = field(default_factory=dict)  # By field.
-    is_complete: bool = False  # Whether that row is the last.
+    counts: set[str] = field(default_factory=set)  # Columns named like flags that count retweets.
+    exact_ids: set[str] = field(default_factory=set)  # Columns with a long id that is not round.
+    round_ids: dict[str, set[str]] = field(default_factory=dict)  # The first few, by column.
+    is_complete: bool = False  # Whether the last row has been seen.
 
-    def after_times(self, times: TimeColumn) -> ColumnFacts:
-        order = self.date_order
-        if order.is_settled or not times.by_order:
-            return self
-        for text, found in times.evidence():
-            order = order.after(text, found)
-            if order.is_settled:
+    def learn_from_times(self, times: TimeColumn) -> None:
+        if self.date_order.is_settled or not times.by_order:
+            return
+        for text, readings in times.evidence():
+            self.date_order = self.date_order.after(text, readings)
+            if self.date_order.is_settled:
                 break
-        return replace(self, date_order=order)
 
-    def after_cells(self, page: Page) -> ColumnFacts:
-        counts = {name for name in ambiguous_flags(page) if largest_number_in(page, name) > 1}
-        first_long_ids = self.first_long_ids.copy()
-        for name in id_fields(page):
-            if not self.resolves_ids(name):
-                seen = [*first_long_ids.get(name, ()), *long_ids_in(page, name)]
-                first_long_ids[name] = list(dict.fromkeys(seen))[:LEAST_IDS_TO_TELL]
-        return replace(self, counts=self.counts | counts, first_long_ids=first_long_ids)
+    def learn_from_cells(self, page: Page) -> None:
+        for name in ambiguous_flags(page):
+            if largest_number_in(page, name) > 1:
+                self.counts.add(name)
+        for name in id_columns(page) - self.exact_ids:
+            ids = long_ids_in(page, name)
+            round_ids = self.round_ids.setdefault(name, set())
+            if not all(map(is_round, ids)):
+                self.exact_ids.add(name)
+            elif len(round_ids) < LEAST_IDS_TO_TELL:
+                round_ids.update(ids)
 
-    def at_end(self) -> ColumnFacts:
+    def finish(self) -> None:
+        """Note that the file has ended. Refuse it if its dates are still ambiguous."""
         self.date_order.refuse_if_ambiguous()
-        return replace(self, is_complete=True)
+        self.is_complete = True
 
     def resolves_times(self, times: TimeColumn) -> bool:
+        """Return whether enough is known to read a page's times."""
         return self.is_complete or self.date_order.is_settled or not times.by_order
 
     def resolves_cells(self, page: Page) -> bool:
+        """Return whether enough is known to read a page's retweet flags and ids."""
         if self.is_complete:
             return True
         for name in ambiguous_flags(page):
             if name not in self.counts and largest_number_in(page, name) > 0:
                 return False
-        for name in id_fields(page):
-            if not self.resolves_ids(name) and any(map(is_round, long_ids_in(page, name))):
+        for name in id_columns(page) - self.exact_ids:
+            if any(map(is_round, long_ids_in(page, name))):
                 return False
         return True
 
-    def resolves_ids(self, name: str) -> bool:
-        ids = self.first_long_ids.get(name, [])
-        return len(ids) == LEAST_IDS_TO_TELL or not all(map(is_round, ids))
-
     def has_rounded_ids(self, name: str) -> bool:
-        ids = self.first_long_ids.get(name, [])
-        return len(ids) == LEAST_IDS_TO_TELL and all(map(is_round, ids))
+        if not self.is_complete or name in self.exact_ids:
+            return False
+        return len(self.round_ids.get(name, ())) >= LEAST_IDS_TO_TELL
 
     def without_misleading_cells(self, page: Page) -> Page:
-        """Empty the cells that are counts and no flags, and the ids that were rounded."""
+        """Empty the columns that are counts and no flags, and mark the ids that were rounded."""
         columns = page.columns.copy()
         for name in self.counts.intersection(columns):
             columns[name] = [None] * len(page)
-        for name in filter(self.has_rounded_ids, id_fields(page)):
-            columns[name] = list(map(unless_round, as_ids(columns[name])))
+        for name in filter(self.has_rounded_ids, id_columns(page)):
+            columns[name] = list(map(as_float_if_round, columns[name]))
         return replace(page, columns=columns)
 
 
 def ambiguous_flags(page: Page) -> list[str]:
-    """Names such as `is_retweet` leave no doubt."""
+    """Return the columns that may be flags or counts. A name such as `is_retweet` is a flag's."""
     return [name for name in page.roles.get("retweet", ()) if normalised(name) in ("retweet", "rt")]
 
 
@@ -98,21 +105,25 @@ def largest_number_in(page: Page, name: str) -> int:
     return max((int(text[:9]) for text in texts if text.isdecimal()), default=0)
 
 
-def id_fields(page: Page) -> list[str]:
-    return [name for role in ID_ROLES for name in page.roles.get(role, ())]
+def id_columns(page: Page) -> set[str]:
+    return {name for role in ID_ROLES for name in page.roles.get(role, ())}
 
 
 def long_ids_in(page: Page, name: str) -> list[str]:
-    ids = filter(None, as_ids(page.columns[name]))
+    texts = [str(cell) for cell in page.columns[name] if type(cell) in (str, int)]
+    long_texts = [text for text in texts if len(text) >= ROUNDABLE]  # It spares handles `as_id`.
+    ids = filter(None, map(as_id, long_texts))
     return list(filter(is_long, ids))
 
 
-def unless_round(number: str | None) -> str | None:
-    return None if number and is_round(number) else number
+def as_float_if_round(cell: Any) -> Any:
+    """A large float is no id. But unlike a blank, it still shows that its row is a retweet."""
+    number = as_id(cell)
+    return float(number) if number and is_round(number) else cell
 
 
 def is_long(number: str) -> bool:
-    return len(number) >= ROUNDABLE and number.isdigit()
+    return len(number) >= ROUNDABLE and number.isdecimal()
 
 
 def is_round(number: str) -> bool:

@@ -84,7 +84,7 @@ class SchemaGuesser:
             time_schema=self.time_schema(time, agreeing, ids),
             reads_text=not self.chosen.get("hashtags"),
             tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(roles),
-            has_rounded_ids=bool(ids) and ids[0].is_rounded,
+            has_rounded_ids=bool(ids) and ids[0].is_mostly_unusable,
             constants=self.constants,
             examined_names=frozenset(self.names),
             fixed_roles=frozenset([*self.chosen, *TIMINGS_ROLES]),

@@ -5,8 +5,16 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-from tweet_reader.cells import GUARDED_ID, LINK_TO_TWEET, NUMBER, as_ids
-from tweet_reader.ids import END_OF_IDS, LONG_ID, id_times, number_in
+from tweet_reader.cells import NUMBER
+from tweet_reader.ids import (
+    END_OF_IDS,
+    GUARDED_ID,
+    LINK_TO_TWEET,
+    LONG_ID,
+    as_ids,
+    id_times,
+    number_in,
+)
 from tweet_reader.tables.column_facts import LEAST_IDS_TO_TELL, is_round
 from tweet_reader.tables.column_names import Roles, named_roles, normalised
 from tweet_reader.tables.column_sample import (
@@ -44,13 +52,17 @@ class IdColumn(Column):
         return self.fits(is_tweet_id, share=0.5)
 
     @cached_property
+    def is_mostly_unusable(self) -> bool:
+        """Whether most cells show by themselves that they were rounded, as 1.37759E+18 does."""
+        return self.has_tweet_ids and 2 * sum(map(bool, self.ids)) < len(self.filled)
+
+    @cached_property
     def is_rounded(self) -> bool:
         if not self.has_tweet_ids:
             return False
-        exact = set(filter(None, self.ids))
-        if 2 * sum(map(bool, self.ids)) < len(self.filled):
-            return True
-        return len(exact) >= LEAST_IDS_TO_TELL and all(map(is_round, exact))
+        usable = set(filter(None, self.ids))
+        are_all_round = len(usable) >= LEAST_IDS_TO_TELL and all(map(is_round, usable))
+        return self.is_mostly_unusable or are_all_round
 
     def differs_by_row(self, text: Column | None) -> bool:
         """Rows may repeat, as in a list of edges. But one id does not have two texts."""
@@ -91,7 +103,7 @@ def id_fields(
         return is_exact and column in agreeing, is_exact
 
     plausible = [column for column in candidates if is_plausible(column)]
-    distinct = [column for column in plausible if column.differs_by_row(text)]
+    distinct = [column for column in plausible if column in agreeing or column.differs_by_row(text)]
     ranked = sorted(distinct, key=worth, reverse=True)  # Equals keep the order of their names.
     return ranked[:1] + [column for column in ranked[1:] if column.is_known_as("id")]
 

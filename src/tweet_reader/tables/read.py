@@ -44,7 +44,7 @@ def infer_schema(first_rows: Columns, path: str, parser: Parser) -> TableSchema:
         raise NotTweets(OWN_TABLE)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
     choice = SchemaGuesser(first_rows, constants, parser.columns, parser.time_format)
-    return replace(choice.table_schema(parser.schema), needs_tweets=parser.needs_tweets)
+    return replace(choice.table_schema(parser.schema), needs_all_fields=parser.needs_all_fields)
 
 
 def read_whole(pages: Iterable[Page], table_schema: TableSchema, parser: Parser) -> Iterator[Batch]:
@@ -126,18 +126,18 @@ class LookaheadReader:
                 if self.resolves(page, times):
                     break
             else:
-                self.facts = self.facts.at_end()
+                self.facts.finish()
         return batch_of(page, times, self.table_schema, self.facts, self.parser)
 
     def learn(self, page: Page, times: TimeColumn) -> None:
-        self.facts = self.facts.after_times(times)
-        if self.parser.needs_tweets:
-            self.facts = self.facts.after_cells(page)
+        self.facts.learn_from_times(times)
+        if self.parser.needs_all_fields:
+            self.facts.learn_from_cells(page)
 
     def resolves(self, page: Page, times: TimeColumn) -> bool:
         if not self.facts.resolves_times(times):
             return False
-        return not self.parser.needs_tweets or self.facts.resolves_cells(page)
+        return not self.parser.needs_all_fields or self.facts.resolves_cells(page)
 
 
 class PageQueue:
@@ -196,16 +196,16 @@ def batch_of(
         records=page.records or [{}] * len(page),
         reads_text=table_schema.reads_text,
         tells_of_retweets=table_schema.tells_of_retweets,
+        has_real_ids=table_schema.has_real_ids,
     )
     hashtags = table.hashtags()
     damage = damaged_rows(times, column.texts, hashtags)
-    values = values_without_tweets(table, parser)
-    if values is None:
+    if parser.needs_dicts:
         tweets = map(with_time, tweets_in(table), times)
         batch = parser.take(in_order(page, tweets, damage))
     else:
-        tags = [some or () for some in hashtags]
-        batch = batch_of_rows(page, list(zip(times, tags, values, strict=True)), damage)
+        tags = [some if type(some) is tuple else () for some in hashtags]
+        batch = batch_of_rows(page, parser.rows_of_table(table, times, tags), damage)
     batch.notices += page.notices
     batch.bad_rows = len(batch.damage) - batch.rejected
     if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
@@ -219,15 +219,6 @@ def batch_of(
         if table_schema.has_rounded_ids or any(rounded):
             batch.remarks.append(Remark(ROUNDED_IDS, is_about_fields=True))
     return batch
-
-
-def values_without_tweets(table: TweetColumns, parser: Parser) -> Iterable[Any] | None:
-    """Return each row's third value, or None if only whole tweets can give it."""
-    if not parser.needs_tweets:
-        return [None] * len(table.records)
-    if parser.extract_all and not table.has_reposters:
-        return parser.extract_all(table)
-    return None
 
 
 def damaged_rows(

@@ -161,8 +161,9 @@ class TableSchema:
     time_schema: TimeSchema
     reads_text: bool  # Whether a row's hashtags are also those of its text.
     tells_of_retweets: bool  # Whether a row that shows no original is surely no retweet.
-    needs_tweets: bool = True  # If not, only the times and the hashtags are wanted.
-    has_rounded_ids: bool = False
+    needs_all_fields: bool = True  # If not, only the times and the hashtags are wanted.
+    has_rounded_ids: bool = False  # Whether most of the first ids are like 1.37759E+18.
+    has_real_ids: bool = False  # Whether even a short id names one tweet, as in an archive.
     constants: dict[str, str] = field(default_factory=dict)  # The columns that folders stand for.
     examined_names: frozenset[str] = frozenset()
     fixed_roles: frozenset[str] = frozenset()  # No field of a later record gets one of these.
@@ -173,7 +174,7 @@ class TableSchema:
         return [name for name in self.fields_for(self.roles) if name not in self.constants]
 
     def fields_for(self, roles: Roles) -> list[str]:
-        if not self.needs_tweets:
+        if not self.needs_all_fields:
             roles = {role: roles[role] for role in roles if role not in ONLY_FOR_TWEETS}
         return list(dict.fromkeys([*self.time_schema.fields, *used_fields(roles)]))
 

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from average_degree import Json
-from tweet_reader.batch import Byline
+from average_degree import Json, Tags
 from tweet_reader.cells import (
     LONGEST_BLANK_WORD,
+    NUMBER,
     BadCell,
     Columns,
-    as_id,
-    as_ids,
     as_list,
     as_object,
     as_text,
     is_blank,
     without_blanks,
 )
-from tweet_reader.hashtags import retweeted_name
+from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL, FROM_TEXT, retweeted_handle
+from tweet_reader.ids import as_id, as_ids
 from tweet_reader.json_values import object_at
 from tweet_reader.tables.column_names import (
     DETAIL_NAMES,
@@ -40,7 +39,6 @@ from tweet_reader.tables.hashtag_columns import (
     with_written_tags,
 )
 
-Value = TypeVar("Value")
 # With these, a row's hashtags may be its original's.
 HOLD_HASHTAGS = ["original", "original_hashtags", "original_text", "referred_text", "references"]
 
@@ -52,13 +50,21 @@ class Originals(NamedTuple):
     tweets: TweetColumns  # One for each of those rows.
 
 
+class OriginalsHashtags(NamedTuple):
+    tags: Tags
+    source: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class TweetColumns:
+    """Some rows of a table, with a list for each part of a tweet. Each has an item for each row."""
+
     columns: Columns
     roles: Roles
     records: list[Json]  # Each row whole, or empty.
     reads_text: bool  # Whether a row's hashtags are also those of its text.
     tells_of_retweets: bool = False  # Whether a row that shows no original is surely no retweet.
+    has_real_ids: bool = False  # Whether even a short id names one tweet.
 
     @property
     def has_reposters(self) -> bool:
@@ -87,9 +93,8 @@ class TweetColumns:
             return [None] * len(self.records)
         return list(map(user_of, self.cells("reposter"), self.ids("reposter_id")))
 
-    def bylines(self) -> Iterator[Byline]:
-        numbers, names = accounts_in(self.cells("author"), self.ids("author_id"))
-        return zip(self.ids("id"), numbers, names, strict=True)
+    def authors(self) -> AccountColumns:
+        return accounts_in(self.cells("author"), self.ids("author_id"))
 
     @cached_property
     def listed(self) -> list[CellHashtags]:
@@ -109,22 +114,47 @@ class TweetColumns:
             return self.listed  # As for most originals.
         return with_written_tags(self.listed, self.searched_texts)
 
-    def hashtags(self) -> list[CellHashtags]:
-        """Return what the script's `hashtags` would find in each row's tweet, or None for none."""
+    def own_hashtag_sources(self) -> list[int]:
+        """Return for each row whether a column listed its hashtags, or only its text gave them."""
+        pairs = zip(self.listed, self.searched_texts, strict=True)
+        return [FROM_ENTITIES if listed or text is None else FROM_TEXT for listed, text in pairs]
+
+    @cached_property
+    def originals_hashtags(self) -> dict[int, OriginalsHashtags]:
+        """By row, the hashtags that a retweet takes from its original."""
         fields = [name for role in HOLD_HASHTAGS for name in self.roles.get(role, ())]
         if all(map(is_blank, first_filled(self.columns, fields))):
-            return self.own_hashtags
-        found = self.own_hashtags.copy()
+            return {}
         rows, originals = self.originals
         reposters = self.reposters()
-        for row, tags in zip(rows, originals.own_hashtags, strict=True):
-            if type(tags) is tuple and not reposters[row] and not isinstance(found[row], BadCell):
-                found[row] = tags
+        sources = originals.own_hashtag_sources()
+        found = {}
+        for row, tags, source in zip(rows, originals.own_hashtags, sources, strict=True):
+            is_damaged = isinstance(self.own_hashtags[row], BadCell)
+            if type(tags) is tuple and not reposters[row] and not is_damaged:
+                found[row] = OriginalsHashtags(tags, source + FROM_ORIGINAL)
         return found
+
+    def hashtags(self) -> list[CellHashtags]:
+        """Return each row's hashtags: its original's if those are known, and else its own."""
+        hashtags = self.own_hashtags.copy()
+        for row, taken in self.originals_hashtags.items():
+            hashtags[row] = taken.tags
+        return hashtags
+
+    def hashtag_sources(self) -> list[int]:
+        """Return for each row which of `HASHTAG_SOURCES` gave its hashtags."""
+        sources = self.own_hashtag_sources()
+        for row, taken in self.originals_hashtags.items():
+            sources[row] = taken.source
+        return sources
 
     @cached_property
     def originals(self) -> Originals:
-        by_row = originals_of(self.columns, self.roles, self.texts)
+        """What the columns say of retweets. A text that starts `RT @name` is not looked at here."""
+        return self.as_originals(originals_of(self.columns, self.roles, len(self.records)))
+
+    def as_originals(self, by_row: dict[int, Json]) -> Originals:
         records = list(by_row.values())
         roles = find_roles(names_in(records))
         tweets = TweetColumns(
@@ -135,17 +165,6 @@ class TweetColumns:
         )
         return Originals(list(by_row), tweets)
 
-    def at_retweets(self, of_originals: Iterable[Value]) -> list[Value | bool | None]:
-        """Give each retweet the value of its original. Another row gets False if a field says that
-        it is no retweet, and None if none tells."""
-        no_original = False if self.tells_of_retweets else None
-        found: list[Value | bool | None] = [no_original] * len(self.records)
-        rows, originals = self.originals
-        for row, value, tags in zip(rows, of_originals, originals.own_hashtags, strict=True):
-            if not isinstance(tags, BadCell):
-                found[row] = value
-        return found
-
 
 # Authors.
 
@@ -154,7 +173,7 @@ class AccountColumns(NamedTuple):
     """Each list has an item for each row."""
 
     ids: list[str | None]
-    names: list[str | None]
+    handles: list[str | None]
 
 
 def accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
@@ -167,7 +186,7 @@ def accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
         if not is_plain_name and cell is not None:
             user = user_of(cell, ids[row]) or {}
             accounts.ids[row] = user.get("id")
-            accounts.names[row] = user.get("screen_name")
+            accounts.handles[row] = user.get("screen_name")
     return accounts
 
 
@@ -186,7 +205,7 @@ def user_of(cell: Any, number: str | None) -> Json | None:
         if number:
             cell = None
     name = None
-    if type(cell) is str and not is_blank(cell):
+    if type(cell) is str and not is_blank(cell) and not is_false_id(cell):
         name = cell.strip().removeprefix("@")
     if not number and not name:
         return None
@@ -210,12 +229,17 @@ def numeric_id(cell: Any) -> str | None:
     return text if text and text.isdigit() else None
 
 
+def is_false_id(cell: str) -> bool:
+    """Return whether a cell is a placeholder or a rounded id. Many accounts may share one."""
+    return bool(NUMBER.fullmatch(cell.strip())) and as_id(cell) is None
+
+
 # Retweets. A row may have its whole original, columns about the original, or only a flag.
 
 
 YES = {"true", "t", "yes", "1", "1.0", "retweet", "retweeted", "repost", "reposted", "rt"}
-NO = {"0", "0.0", "no", "[]"}
-NO_ID = (0, -1, "0", "-1")
+NO = {"0", "0.0", "-1", "-1.0", "no", "[]"}
+NO_ID = (0, -1, "0", "0.0", "-1", "-1.0")  # What tools write for a tweet that is no retweet.
 ORIGINALS_FIELDS = ("id", "author_id", "author", "hashtags", "text")
 LONGEST_NAME = 98
 
@@ -224,7 +248,7 @@ def unknown_original() -> Json:
     return {"id": None}
 
 
-def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> dict[int, Json]:
+def originals_of(columns: Columns, roles: Roles, row_count: int) -> dict[int, Json]:
     """Return by row what each retweet repeats, as a record of its own."""
     originals: dict[int, Json] = {}
     for row, cell in enumerate(first_filled(columns, roles.get("original", ()))):
@@ -242,7 +266,7 @@ def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> dic
                     add_field(row, role, cell)
 
     flagged = {row for name in roles.get("retweet", ()) for row in flagged_rows(columns[name])}
-    add_fields("original_", range(len(texts)))
+    add_fields("original_", range(row_count))
     add_fields("referred_", flagged)
     for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):
         for link in map(object_at, as_list(cell)):
@@ -250,10 +274,6 @@ def originals_of(columns: Columns, roles: Roles, texts: list[str | None]) -> dic
                 originals.setdefault(row, link)
     for row in flagged:
         originals.setdefault(row, unknown_original())
-    for row, text in enumerate(texts):
-        author = retweeted_name(text) if text else None
-        if author and not any(originals.get(row, {}).values()):
-            add_field(row, "author", author)
     return originals
 
 
@@ -288,11 +308,28 @@ def flagged_rows(cells: list[Any]) -> list[int]:
 
 def tweets_in(table: TweetColumns) -> list[Json]:
     """Return a tweet for each row, as yet without its time."""
-    originals = table.originals.tweets
-    no_retweets = [None] * len(originals.records)
+    rows, originals = with_originals_from_texts(table)
+    no_retweets = [None] * len(rows)
     # An original that says nothing of hashtags has no entities, so its retweet keeps its own.
     whole_originals = assembled(originals, no_retweets, may_lack_entities=True)
-    return assembled(table, table.at_retweets(whole_originals), may_lack_entities=False)
+    no_original = False if table.tells_of_retweets else None
+    by_row: list[Any] = [no_original] * len(table.records)
+    for row, original, tags in zip(rows, whole_originals, originals.own_hashtags, strict=True):
+        if not isinstance(tags, BadCell):
+            by_row[row] = original
+    return assembled(table, by_row, may_lack_entities=False)
+
+
+def with_originals_from_texts(table: TweetColumns) -> Originals:
+    """Give an original to each `RT @name` of which the columns say nothing more."""
+    rows, originals = table.originals
+    by_row = dict(zip(rows, originals.records, strict=True))
+    for row, text in enumerate(table.texts):
+        handle = retweeted_handle(text or "")
+        original = by_row.get(row, {})
+        if handle and not any(original.values()):
+            by_row[row] = {"author": handle} | original
+    return table.as_originals(by_row)
 
 
 def assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: bool) -> list[Json]:
@@ -328,14 +365,14 @@ def assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: b
 
 
 def entities_in(table: TweetColumns, *, may_lack_entities: bool) -> list[Json | None]:
-    rows = zip(table.records, table.listed, table.searched_texts, table.own_hashtags, strict=True)
+    rows = zip(table.records, table.own_hashtags, table.own_hashtag_sources(), strict=True)
     found: list[Json | None] = []
-    for record, listed, text, tags in rows:
+    for record, tags, source in rows:
         if isinstance(tags, BadCell) or (tags is None and may_lack_entities):
             found.append(None)
             continue
         entities: Json = {"hashtags": list(tags) if tags else []}
-        if text is not None and not listed:
+        if source == FROM_TEXT:
             entities["from_text"] = True
         if "entities" in record:
             entities = (as_object(record["entities"]) or {}) | entities

@@ -15,19 +15,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from enum import Enum
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from average_degree import END_OF_TIME, UNITS, duration
-from tweet_reader.times import format_time
+from tweet_reader.times import DAY, HOUR, fixed_offset, format_time, place_named
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.options import Once, moment, more_than_zero
 
 # Lengths: seconds, weeks from Monday, and calendar months.
 
 
-HOUR = UNITS["h"]
-DAY = UNITS["d"]
 FIRST_MONDAY = 4 * DAY  # Of 1970.
 
 
@@ -46,7 +45,7 @@ class Length:
     count: int
     unit: Unit = Unit.SECOND
 
-    @property
+    @cached_property
     def seconds(self) -> int:
         return self.count * self.unit.value
 
@@ -91,6 +90,9 @@ class Length:
             if self.count and self.count % UNITS[unit] == 0:
                 return f"{self.count // UNITS[unit]}{unit}"
         return f"{self.count}s"
+
+
+DEFAULT_WINDOW = Length(60)
 
 
 def month_at(local: int) -> int:
@@ -197,10 +199,6 @@ def zone_at_offset(seconds: int) -> Zone:
 
 def zone_named(name: str) -> Zone:
     """An abbreviation such as PST is refused, because it is wrong for half of the year."""
-    from tweet_reader.times import (
-        fixed_offset,
-        place_named,  # Few runs need these.
-    )
 
     if name.upper() in ("UTC", "Z"):
         return UTC
@@ -289,6 +287,10 @@ class Schedule:
         return self.step.multiple(number)
 
 
+def tick_after(time: int, step: int) -> int:
+    return (time // step + 1) * step
+
+
 @dataclass(frozen=True, kw_only=True)
 class WindowOptions:
     """What the user has chosen of a schedule."""
@@ -317,11 +319,10 @@ class WindowOptions:
         return self.every
 
     def window_for(self, step: Length) -> Length:
-        """Return the user's window, or else the script's default for this step."""
+        """Return the user's window; or else the step, but at least the challenge's 60 seconds."""
         if self.window:
             return self.window
-        seconds = window_length(None, step.seconds)
-        return step if seconds == step.seconds else Length(seconds)  # A month stays a month.
+        return step if step.seconds >= DEFAULT_WINDOW.seconds else DEFAULT_WINDOW
 
     def schedule(self, step: Length) -> Schedule:
         return Schedule(step, self.window_for(step), self.zone)
@@ -376,17 +377,3 @@ def fits_screen(times: list[int], step: int, seconds: int) -> bool:
         if rows > SCREEN:
             return False
     return True
-
-
-DEFAULT_WINDOW = 60
-
-
-def window_length(chosen: int | None, step: int | None) -> int:
-    """Unless the user has chosen one, a window is long enough to leave no gap between ticks."""
-    if chosen is not None:
-        return chosen
-    return max(DEFAULT_WINDOW, step or 0)
-
-
-def tick_after(time: int, step: int) -> int:
-    return (time // step + 1) * step

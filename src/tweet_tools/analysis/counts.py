@@ -7,30 +7,40 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from heapq import nlargest
 from itertools import chain, combinations
+from operator import attrgetter
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from tweet_tools.analysis.accounts import (
-    Tweet,
-    Voice,
-    tags_of,
-    time_of,
-)
+from tweet_tools.analysis.accounts import Voice
 
 if TYPE_CHECKING:
     import networkx
 
+    from tweet_reader.tweet import Tweet
+
 Key = TypeVar("Key", bound=Hashable)
 Pair = tuple[str, str]
-TweetsByVoice = dict[Voice | None, int]
+TweetsByVoice = dict[Voice, int]
 NO_VOICES: TweetsByVoice = {}
+NEARLY_ALL = 0.8  # A hashtag in this share of the tweets was probably the search's query.
+time_of = attrgetter("time")
+tags_of = attrgetter("hashtags")
+author_of = attrgetter("author")
 
 
 def pairs_of(tweet: Tweet) -> Iterator[Pair]:
-    return combinations(sorted(tweet.tags), 2)
+    return combinations(sorted(tweet.hashtags), 2)
 
 
 def count_retweets(tweets: list[Tweet]) -> int:
     return len([tweet for tweet in tweets if tweet.is_retweet])
+
+
+def by_hashtag(tweets: Iterable[Tweet]) -> dict[str, list[Tweet]]:
+    groups = defaultdict(list)
+    for tweet in tweets:
+        for tag in tweet.hashtags:
+            groups[tag].append(tweet)
+    return groups
 
 
 def most_used(uses: Mapping[str, int], count: int | None = None) -> list[str]:
@@ -46,7 +56,13 @@ def most_used(uses: Mapping[str, int], count: int | None = None) -> list[str]:
     return sorted(leading, key=lambda tag: (-uses[tag], tag))[:count]
 
 
-def count_voices(of_short_lists: Set[Voice | None], of_long_lists: Set[Voice | None]) -> int:
+def most_used_tags(tweets: Iterable[Tweet], count: int) -> dict[str, int]:
+    """Return hashtags with their uses, in the order of the table's `top`."""
+    uses = Counter(chain.from_iterable(map(tags_of, tweets)))
+    return {tag: uses[tag] for tag in most_used(uses, count)}
+
+
+def count_voices(of_short_lists: Set[Voice], of_long_lists: Set[Voice]) -> int:
     """Long lists of hashtags share one voice, since spammers vary their lists and accounts.
 
     >>> count_voices({"a", "b"}, {"b", "c", "d"}), count_voices({"a", "b"}, {"b"})
@@ -71,7 +87,7 @@ class VoiceCounts(Generic[Key]):
         self.uses: dict[Key, int] = {}
         self.in_short_lists: dict[Key, TweetsByVoice] = {}
         self.in_long_lists: dict[Key, TweetsByVoice] = {}
-        self.shared: set[Key] = set()  # Those with two or more voices.
+        self.shared: set[Key] = set()  # The keys with two or more voices.
 
     def voices(self, key: Key) -> int:
         short = self.in_short_lists.get(key, NO_VOICES)
@@ -116,61 +132,81 @@ class VoiceCounts(Generic[Key]):
 
 
 class TweetCounts:
-    """The tweets of a stretch of time, in time order, and the counts that are asked for."""
+    """The tweets of a stretch of time, in time order, and what they hold. Tweets come and go."""
 
-    def __init__(self, *, counts_pairs: bool = False, counts_authors: bool = False) -> None:
-        self.counts_pairs = counts_pairs
-        self.counts_authors = counts_authors
+    def __init__(self, *, counts_all: bool) -> None:
+        self.counts_all = counts_all  # If not, only retweets and single hashtags are counted.
         self.tweets: list[Tweet] = []
         self.retweets = 0
         self.tags = VoiceCounts[str]()
         self.pairs = VoiceCounts[Pair]()
-        self.authors: dict[str | None, int] = {}  # With the time of each one's newest tweet.
+        self.nodes = Counter[str]()  # The hashtags that have an edge.
+        self.authors = Counter[str]()
 
     @property
     def originals(self) -> int:
         return len(self.tweets) - self.retweets
 
     def count_only_hashtags(self) -> None:
-        self.counts_pairs = self.counts_authors = False
+        self.counts_all = False
         self.pairs = VoiceCounts()
-        self.authors = {}
+        self.nodes.clear()
+        self.authors.clear()
+
+    def lies_within(self, start: int, end: int) -> bool:
+        return all(start <= tweet.time < end for tweet in self.tweets[:1] + self.tweets[-1:])
 
     def add(self, tweets: list[Tweet]) -> None:
         """Add tweets that are in time order among themselves."""
         if not tweets:
             return
         place = bisect_right(self.tweets, tweets[0].time, key=time_of)
-        newest = sorted(self.tweets[place:] + tweets, key=time_of)
-        self.tweets[place:] = newest
-        self.retweets += count_retweets(tweets)
-        if self.counts_authors:
-            for tweet in newest:
-                self.authors[tweet.author] = tweet.time
-        for tweet in filter(tags_of, tweets):
-            self.tags.add(tweet.tags, tweet)
-            if self.counts_pairs and len(tweet.tags) > 1:
-                self.pairs.add(pairs_of(tweet), tweet)
+        if place == len(self.tweets):
+            self.tweets += tweets
+        else:
+            self.tweets[place:] = sorted(self.tweets[place:] + tweets, key=time_of)
+        self.count(tweets)
 
     def remove_before(self, time: int) -> list[Tweet]:
+        """Remove the tweets that are older than a time, and return them."""
         gone = self.tweets[: bisect_left(self.tweets, time, key=time_of)]
-        del self.tweets[: len(gone)]
-        self.retweets -= count_retweets(gone)
-        if self.counts_authors:
-            for tweet in gone:
-                if self.authors.get(tweet.author, time) < time:
-                    del self.authors[tweet.author]
-        for tweet in filter(tags_of, gone):
-            self.tags.remove(tweet.tags, tweet)
-            if self.counts_pairs and len(tweet.tags) > 1:
-                self.pairs.remove(pairs_of(tweet), tweet)
+        if gone:
+            del self.tweets[: len(gone)]
+            self.uncount(gone)
         return gone
 
-    def lies_within(self, start: int, end: int) -> bool:
-        return all(start <= tweet.time < end for tweet in self.tweets[:1] + self.tweets[-1:])
+    def count(self, tweets: list[Tweet]) -> None:
+        self.retweets += count_retweets(tweets)
+        tagged = [tweet for tweet in tweets if tweet.hashtags]
+        for tweet in tagged:
+            self.tags.add(tweet.hashtags, tweet)
+        if self.counts_all:
+            joining = [tweet for tweet in tagged if len(tweet.hashtags) > 1]
+            for tweet in joining:
+                self.pairs.add(pairs_of(tweet), tweet)
+            self.nodes.update(chain.from_iterable(map(tags_of, joining)))
+            self.authors.update(filter(None, map(author_of, tweets)))
 
-    def known_authors(self) -> int:
-        return len(self.authors) - (None in self.authors)
+    def uncount(self, tweets: list[Tweet]) -> None:
+        """Undo `count`."""
+        self.retweets -= count_retweets(tweets)
+        tagged = [tweet for tweet in tweets if tweet.hashtags]
+        for tweet in tagged:
+            self.tags.remove(tweet.hashtags, tweet)
+        if self.counts_all:
+            joining = [tweet for tweet in tagged if len(tweet.hashtags) > 1]
+            for tweet in joining:
+                self.pairs.remove(pairs_of(tweet), tweet)
+            subtract(self.nodes, chain.from_iterable(map(tags_of, joining)))
+            subtract(self.authors, filter(None, map(author_of, tweets)))
+
+
+def subtract(counts: Counter[str], keys: Iterable[str]) -> None:
+    """Undo `Counter.update`. Unlike `Counter.subtract`, this drops a key whose count is 0."""
+    for key in keys:
+        left = counts.pop(key) - 1
+        if left:
+            counts[key] = left
 
 
 def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
@@ -183,7 +219,7 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
     first_seen: dict[Pair, int] = {}
     last_seen: dict[Pair, int] = {}
     for tweet in filter(tags_of, tweets):
-        uses.update(tweet.tags)
+        uses.update(tweet.hashtags)
         pairs = list(pairs_of(tweet))
         usage.add(pairs, tweet)
         for pair in pairs:
@@ -206,20 +242,3 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
     for tag, attributes in graph.nodes(data=True):
         attributes["uses"] = uses[tag]
     return graph
-
-
-def most_used_tags(tweets: Iterable[Tweet], count: int) -> dict[str, int]:
-    """Return hashtags with their uses, in the order of the table's `top`."""
-    uses = Counter(chain.from_iterable(map(tags_of, tweets)))
-    return {tag: uses[tag] for tag in most_used(uses, count)}
-
-
-NEARLY_ALL = 0.8
-
-
-def by_hashtag(tweets: Iterable[Tweet]) -> dict[str, list[Tweet]]:
-    groups = defaultdict(list)
-    for tweet in tweets:
-        for tag in tweet.tags:
-            groups[tag].append(tweet)
-    return groups

@@ -4,98 +4,25 @@ from __future__ import annotations
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from typing import NamedTuple
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
 
-from average_degree import not_empty
-from tweet_tools.analysis.accounts import Tweet, Voice, as_handle, source_of, tags_of
+from average_degree import Failure, not_empty
+from tweet_reader.batch import Batch
+from tweet_tools.analysis.accounts import Accounts, account_of, handle_key
 from tweet_tools.analysis.calendar import Zone, time_text
+from tweet_tools.analysis.counts import tags_of
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.options import Once, add_period, positive
 
-# --exclude-author drops an account's tweets, and the retweets of them.
-
-
-LIKE_AN_ID = re.compile(r"\d+|did:.*")
-
-
-def handle_meant_by(name: str) -> str:
-    return "@" + name.removeprefix("@").lower()
-
-
-def could_match(name: str, tweet: Tweet) -> bool:
-    """Return whether a tweet tells its author in the way that a name does: by id, or by handle."""
-    if tweet.author in (name, handle_meant_by(name)):
-        return True
-    if LIKE_AN_ID.fullmatch(name):
-        return bool(tweet.author and not tweet.author.startswith("@"))
-    return bool(tweet.author_name)
-
-
-class ExcludedAuthors:
-    """A retweet may know its original only by a handle, an author's id or the original's id. So
-    each tweet that is dropped teaches the others of those."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-        self.asked_ids = set(names)
-        self.asked_handles = set(map(handle_meant_by, names))
-        self.known: set[Voice | None] = set()  # All by which the tweets so far knew those accounts.
-
-    def keeps(self, tweet: Tweet) -> bool:
-        is_theirs = self.is_excluded(tweet.author, tweet.author_name)
-        if not tweet.is_retweet:
-            if is_theirs and tweet.id:
-                self.known.add(f"#{tweet.id}")
-            return not is_theirs
-        retweets_them = self.is_excluded(source_of(tweet), tweet.voice_name)
-        return not (is_theirs or retweets_them or tweet.voice in self.known)
-
-    def is_excluded(self, account: str | None, name: str | None) -> bool:
-        handle = as_handle(name)
-        is_asked = account in self.asked_ids or handle in self.asked_handles
-        if is_asked or account in self.known:
-            self.known.update(filter(None, (account, handle)))
-            return True
-        return False
-
-    def unmet(self) -> list[str]:
-        """Return the names that matched no tweet."""
-        return [name for name in self.names if self.known.isdisjoint((name, handle_meant_by(name)))]
-
-
-# The other filters.
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
 
 
 LONG_LIST = 6  # Hashtags.
-
-
-class RequiredField(NamedTuple):
-    """A field without which a filter would quietly do the wrong thing."""
-
-    is_met_by: Callable[[Tweet], bool]
-    complaint: str
-
-
-def lack_of(role: str, option: str) -> str:
-    cure = f"leave it out, or name the field with --column {role}=NAME"
-    return f"{option} needs a {role} field, which no tweet has; {cure}"
-
-
-LANGUAGE = RequiredField(lambda tweet: tweet.language is not None, lack_of("language", "--lang"))
-RETWEET = RequiredField(
-    lambda tweet: tweet.is_retweet is not None, lack_of("retweet", "--no-retweets")
-)
-
-
-def author_like(name: str) -> RequiredField:
-    complaint = (
-        f"--exclude-author {name} needs an author field of that kind, which no tweet has; give an "
-        "id for a handle or a handle for an id, or name the field with --column author=NAME"
-    )
-    return RequiredField(partial(could_match, name), complaint)
 
 
 def not_negative(text: str) -> int:
@@ -136,7 +63,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
 @dataclass(frozen=True, kw_only=True)
 class Filters:
     exclude: Sequence[str] = ()
-    exclude_author: Sequence[str] = ()  # `Selection` applies this one, which needs a memory.
+    exclude_author: Sequence[str] = ()  # `ExcludedAuthors` applies this one.
     max_hashtags: int | None = None
     no_retweets: bool = False
     lang: Sequence[str] = ()
@@ -174,14 +101,6 @@ class Filters:
     def languages(self) -> set[str]:
         return {code.lower() for codes in self.lang for code in codes.split(",")}
 
-    def needs(self) -> list[RequiredField]:
-        needs = list(map(author_like, self.exclude_author))
-        if self.lang:
-            needs.append(LANGUAGE)
-        if self.no_retweets:
-            needs.append(RETWEET)
-        return needs
-
     def apply(self, tweets: list[Tweet]) -> list[Tweet]:
         """Return the tweets that pass, with their hashtags changed to those that are to count."""
         if self.since is not None:
@@ -194,33 +113,171 @@ class Filters:
             tweets = [tweet for tweet in tweets if not tweet.is_retweet]
         if self.ignore_case:
             for tweet in filter(tags_of, tweets):
-                tweet.tags = tuple(dict.fromkeys(map(str.casefold, tweet.tags)))
+                tweet.hashtags = tuple(dict.fromkeys(map(str.casefold, tweet.hashtags)))
         if self.max_hashtags is not None:
             tweets = [tweet for tweet in tweets if not self.has_over(self.max_hashtags, tweet)]
         if self.long_list:
             for tweet in tweets:
-                if len(tweet.tags) >= self.long_list:  # Few are, and this test is quicker.
+                if len(tweet.hashtags) >= self.long_list:  # Few are, and this test is quicker.
                     tweet.is_long_list = self.has_over(self.long_list - 1, tweet)
         if self.exclude:
             for tweet in filter(tags_of, tweets):
-                tweet.tags = tuple(tag for tag in tweet.tags if tag.casefold() not in self.excluded)
+                tweet.hashtags = tuple(
+                    tag for tag in tweet.hashtags if tag.casefold() not in self.excluded
+                )
         return tweets
 
     def has_over(self, hashtags: int, tweet: Tweet) -> bool:
-        if len(tweet.tags) <= hashtags:
+        if len(tweet.hashtags) <= hashtags:
             return False
-        return self.match_case or len(set(map(str.casefold, tweet.tags))) > hashtags
-
-
-def language_codes(tweet: Tweet) -> list[str]:
-    codes = tweet.language if type(tweet.language) is list else [tweet.language]
-    return [code for code in codes if type(code) is str]
+        return self.match_case or len(set(map(str.casefold, tweet.hashtags))) > hashtags
 
 
 def languages_of(tweet: Tweet) -> set[str]:
     """Return a tweet's languages in lower case, each also without its region."""
-    found = set()
-    for code in language_codes(tweet):
+    if not tweet.language:
+        return set()
+    found = {tweet.language.lower()}
+    for code in tweet.language.lower().split():
         language, _, _ = code.partition("-")
-        found |= {code.lower(), language.lower()}
+        found |= {code, language}
     return found
+
+
+# --exclude-author drops an account's tweets, and the retweets of them.
+
+LIKE_AN_ID = re.compile(r"\d+|did:.*")
+
+
+def handle_meant_by(name: str) -> str:
+    return handle_key(name.removeprefix("@"))
+
+
+class ExcludedAuthors:
+    """The accounts that the user has named, each by its id or by its handle.
+
+    A tweet may know an account by the other of those, or only by the id of its original. So each
+    tweet that is dropped adds what it knows of the account.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.asked_ids = set(names)
+        self.asked_handles = set(map(handle_meant_by, names))
+        self.known: set[str] = set()  # The ids and handles that the dropped tweets had.
+        self.tweet_ids: set[str] = set()  # Of the accounts' own tweets.
+
+    def learn_from(self, tweets: list[Tweet]) -> None:
+        """Look through a whole collection first, because a later tweet may link an earlier one."""
+        for tweet in tweets:
+            self.keeps(tweet)
+
+    def keeps(self, tweet: Tweet) -> bool:
+        is_theirs = self.is_excluded(tweet.author, tweet.author_handle)
+        if not tweet.is_retweet:
+            if is_theirs and tweet.id:
+                self.tweet_ids.add(tweet.id)
+            return not is_theirs
+        retweets_them = self.is_excluded(account_of(tweet.voice), tweet.original_author_handle)
+        is_id_reliable = tweet.has_real_id or not account_of(tweet.voice)
+        retweets_their_tweet = is_id_reliable and tweet.original_id in self.tweet_ids
+        return not (is_theirs or retweets_them or retweets_their_tweet)
+
+    def is_excluded(self, account: str | None, handle: str | None) -> bool:
+        key = handle_key(handle) if handle else None
+        is_asked = account in self.asked_ids or key in self.asked_handles
+        if is_asked or account in self.known:
+            self.known.update(filter(None, (account, key)))
+            return True
+        return False
+
+    def unmatched(self) -> list[str]:
+        """Return the names that matched no tweet."""
+        return [name for name in self.names if self.known.isdisjoint((name, handle_meant_by(name)))]
+
+
+# A filter on a field that a file lacks would silently drop all of its tweets, or keep them all.
+
+LIVE_PATIENCE = 1000  # Tweets of a pipe, by which a filter's field must have come.
+
+
+class RequiredField(NamedTuple):
+    """A field that some tweet of every file must have."""
+
+    is_in: Callable[[Tweet], object]
+    complaint: str
+    author: str | None = None  # The name given to --exclude-author, if the field is for that.
+
+
+def required_fields(filters: Filters) -> list[RequiredField]:
+    required = list(map(author_field_for, filters.exclude_author))
+    if filters.lang:
+        required.append(RequiredField(attrgetter("language"), lack_of("language", "--lang")))
+    if filters.no_retweets:
+        required.append(RequiredField(tells_of_retweets, lack_of("retweet", "--no-retweets")))
+    return required
+
+
+def lack_of(role: str, option: str) -> str:
+    cure = f"leave out the option or the file, or name the field with --column {role}=NAME"
+    return f"{option} needs a {role} field, which no tweet has in this file; {cure}"
+
+
+def tells_of_retweets(tweet: Tweet) -> bool:
+    return tweet.is_retweet is not None
+
+
+def author_field_for(name: str) -> RequiredField:
+    complaint = (
+        f"--exclude-author {name} needs an author field of that kind, which no tweet has in this "
+        "file; give an id for a handle or a handle for an id, leave out the file, or name the "
+        "field with --column author=NAME"
+    )
+    return RequiredField(partial(could_match, name), complaint, author=name)
+
+
+def could_match(name: str, tweet: Tweet) -> bool:
+    """Return whether a tweet tells its author in the way that a name does: by id, or by handle."""
+    if name in (tweet.author_id, tweet.author_handle):
+        return True
+    return bool(tweet.author_id if LIKE_AN_ID.fullmatch(name) else tweet.author_handle)
+
+
+class MissingField(NamedTuple):
+    file: str
+    field: RequiredField
+    has_authors: bool  # Whether the file has ids or handles of authors.
+
+
+class FieldCheck:
+    """Finds the files that lack a field which the filters need."""
+
+    def __init__(self, filters: Filters, *, is_live: bool) -> None:
+        self.required = required_fields(filters)
+        self.is_live = is_live
+        self.missing: list[MissingField] = []
+
+    def watch(self, file: str, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Pass on the batches of one file, and note what it lacks."""
+        unseen = self.required
+        has_authors = False
+        tweets = 0
+        for batch in batches:
+            tweets += len(batch.rows)
+            unseen = [field for field in unseen if not any(map(field.is_in, batch.rows))]
+            if unseen and not has_authors:
+                has_authors = any(tweet.author_id or tweet.author_handle for tweet in batch.rows)
+            is_endless = self.is_live and not batch.is_collection
+            if unseen and is_endless and tweets >= LIVE_PATIENCE:
+                raise Failure(f"{file}: {unseen[0].complaint}")
+            yield batch
+        if tweets:
+            self.missing += [MissingField(file, field, has_authors) for field in unseen]
+
+    def fail_if_missing(self, accounts: Accounts | None = None) -> None:
+        """Given the accounts of a whole collection, a handle will do for the id that it has."""
+        for file, field, has_authors in self.missing:
+            if accounts and field.author and has_authors:
+                if accounts.has_id_and_handle(field.author):
+                    continue
+            raise Failure(f"{file}: {field.complaint}")

@@ -1,174 +1,301 @@
-"""One run of the analysis, from the reader to the tweets that count."""
+"""One run of the analysis, which the tables, the picture and the notebook functions share.
+
+    read → remove duplicates → link accounts → filter → unify spellings → count
+
+Each step takes and yields lists of tweets. A collection is one list, so that each step sees all of
+it. A stream is many lists, and no result may depend on where one of them ends.
+"""
 
 from __future__ import annotations
 
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, islice
 from shlex import quote
+from typing import TYPE_CHECKING
 
-from average_degree import END_OF_TIME, Failure, HashtagWindow
-from tweet_reader.batch import Parser
+from average_degree import END_OF_TIME, Failure
+from tweet_reader.batch import Batch, Parser
+from tweet_reader.duplicates import FileOverlap, SeenTweets, best_copies
 from tweet_reader.reader import Reader
-from tweet_tools.analysis.accounts import (
-    NAMING_PARSER,
-    PARSER,
-    Tweet,
-    Voices,
-    tags_of,
-    time_of,
-    tweets_of,
-)
-from tweet_tools.analysis.calendar import DAY, Length, WindowOptions, Zone, round_step
-from tweet_tools.analysis.counts import NEARLY_ALL
-from tweet_tools.analysis.filters import ExcludedAuthors, Filters
+from tweet_reader.system import optional_library
+from tweet_reader.times import DAY
+from tweet_tools.analysis.accounts import Accounts
+from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step
+from tweet_tools.analysis.counts import NEARLY_ALL, tags_of, time_of
+from tweet_tools.analysis.filters import ExcludedAuthors, FieldCheck, Filters
 from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
 
-KEPT = 50_000  # So many of the most recently used are never forgotten.
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
 
-
-class Spellings:
-    """Whether a spelling is forgotten depends on the tweets alone, not on how they are batched."""
-
-    def __init__(self, seconds: int) -> None:
-        self.seconds = seconds  # For so long after its last use, a hashtag may still be counted.
-        self.first: dict[str, str] = {}  # By the folded spelling.
-        self.last_used: dict[str, int] = {}  # Likewise, the clock at its last use.
-        self.clock = 0
-        self.room = 2 * KEPT
-
-    def respell(self, tweets: list[Tweet]) -> None:
-        for tweet in tweets:
-            if tweet.time > self.clock:
-                self.clock = tweet.time
-            tags = {}  # By the folded spelling, so that each is there once.
-            for tag in tweet.tags:
-                folded = tag.casefold()
-                self.last_used[folded] = self.clock
-                tags[folded] = self.first.setdefault(folded, tag)
-            tweet.tags = tuple(tags.values())
-            if len(self.first) > self.room:
-                self.forget()
-
-    def forget(self) -> None:
-        last_of_kept = sorted(self.last_used.values())[-KEPT]
-        oldest = min(last_of_kept, self.clock - self.seconds)
-        self.last_used = {tag: time for tag, time in self.last_used.items() if time >= oldest}
-        self.first = {tag: self.first[tag] for tag in self.last_used}
-        self.room = 2 * len(self.first)
-
-
-LIVE_PATIENCE = 1000  # Tweets of a pipe, by which a filter's field must have come.
-CLEARING = 10_000  # At least so many tweets pass between two clearings of what is old.
-LEADING = 20  # Hashtags that the remarks look at.
-REMEMBERED = 5000  # Hashtags that are counted to find those.
+Batches = Iterable[list["Tweet"]]
+JUST_NOW = 600  # Seconds. A pipe whose tweets are this new is taken for a live stream.
+LIVE_STEP = Length(60)
+CLEARING = 10_000  # At least so many tweets of a stream pass before old ids are forgotten again.
 DATES_ALONE = (
     "the tweets have dates without times, which this zone would move to the day before; "
     "leave out --timezone"
 )
 
 
-class Repeats:
-    """Tells a tweet that has come before, by its id and its second."""
+def tweet_parser(*, keeps_text: bool = False) -> Parser:
+    """Return the parser for the `Reader` of a `TrendsRun`."""
+    if not optional_library("msgspec"):
+        raise Failure("msgspec is missing; run: python -m pip install msgspec")
+    from tweet_reader.tweet import TweetParser
+
+    return TweetParser(keeps_text=keeps_text)
+
+
+class TrendsRun:
+    """Takes the tweets of a reader through the steps, and keeps what the summary says of them."""
+
+    def __init__(
+        self,
+        reader: Reader,
+        filters: Filters,
+        window_options: WindowOptions,
+        *,
+        covers_whole_input: bool = False,  # Whether the tweets will be gathered in a `Corpus`.
+    ) -> None:
+        self.reader = reader
+        self.reader.each_file = self.check_file
+        self.filters = filters
+        self.window_options = window_options
+        self.covers_whole_input = covers_whole_input
+        self.window_seconds = END_OF_TIME  # A stream forgets what no window this long can need.
+        self.newest = 0  # The time of the newest tweet that has passed the filters.
+        self.overlap = FileOverlap()
+        self.field_check = FieldCheck(filters, is_live=reader.live)
+        self.accounts = Accounts()
+        self.excluded = ExcludedAuthors(filters.exclude_author)
+        self.totals = RunTotals(filters)
+        self.warnings: list[str] = []  # A notebook is told of these too.
+
+    @cached_property
+    def is_collection(self) -> bool:
+        """Whether the reader sorts the input, and so holds all of it. Its first tweet tells."""
+        self.reader.wait_for_tweet()
+        return self.reader.is_sorted
+
+    def tweets(self) -> Iterator[list[Tweet]]:
+        """Yield the tweets that count."""
+        batches = self.read()
+        batches = self.remove_duplicates(batches)
+        batches = self.link_accounts(batches)
+        batches = self.apply_filters(batches)
+        return self.unify_spellings(batches)
+
+    def check_file(self, name: str, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """Do what must be done while it is still known which file a tweet came from."""
+        if self.field_check.required:
+            batches = self.field_check.watch(name, batches)
+        if self.reader.has_several_files:
+            batches = self.overlap.without_repeats(batches)
+        return batches
+
+    def read(self) -> Iterator[list[Tweet]]:
+        batches: Batches = self.reader
+        if self.is_collection:
+            batches = [list(chain.from_iterable(self.reader))]
+        for tweets in filter(None, batches):
+            is_west_of_utc = self.window_options.zone.offset_at(tweets[0].time) < 0
+            if is_west_of_utc and self.reader.tally.resolution >= DAY:
+                raise Failure(DATES_ALONE)
+            yield tweets
+
+    def remove_duplicates(self, batches: Batches) -> Iterator[list[Tweet]]:
+        seen = SeenTweets()
+        until_clearing = CLEARING
+        for tweets in batches:
+            distinct = best_copies(tweets) if self.is_collection else seen.first_copies(tweets)
+            self.totals.duplicates += len(tweets) - len(distinct)
+            yield distinct
+            until_clearing -= len(tweets)
+            if until_clearing < 0 and self.window_seconds < END_OF_TIME:
+                seen.forget(self.outdated_seconds(seen.keys_by_second, now=tweets[-1].time))
+                until_clearing = CLEARING + 3 * len(seen.keys_by_second)
+
+    def outdated_seconds(self, seconds: Iterable[int], now: int) -> list[int]:
+        """Return the seconds from which a copy would be late, or would be filtered out again."""
+        outdated = []
+        for second in seconds:
+            is_late = second < self.newest - self.window_seconds
+            is_filtered_out = self.newest < second < now - self.window_seconds
+            if is_late or is_filtered_out:
+                outdated.append(second)
+        return outdated
+
+    def link_accounts(self, batches: Batches) -> Iterator[list[Tweet]]:
+        """A stream's links are completed where its tweets are counted, by window or at its end."""
+        for tweets in batches:
+            self.accounts.identify(tweets)
+            if self.is_collection:
+                self.accounts.link_all(tweets)
+            elif self.covers_whole_input:
+                self.accounts.learn_handles(tweets)
+            yield tweets
+
+    def apply_filters(self, batches: Batches) -> Iterator[list[Tweet]]:
+        for tweets in batches:
+            self.check_fields()
+            passing = tweets
+            if self.filters.exclude_author:  # First, so that it learns from every tweet.
+                if self.is_collection:
+                    self.excluded.learn_from(tweets)
+                passing = list(filter(self.excluded.keeps, tweets))
+            passing = self.filters.apply(passing)
+            self.totals.filtered_out += len(tweets) - len(passing)
+            if passing:
+                latest = passing[-1] if self.is_collection else max(passing, key=time_of)
+                self.newest = max(self.newest, latest.time)
+                yield passing
+        self.check_fields()
+        unmatched = self.excluded.unmatched()
+        if unmatched:
+            self.warn(f"--exclude-author matched no tweet: {' '.join(unmatched)}")
+
+    def check_fields(self) -> None:
+        self.field_check.fail_if_missing(self.accounts if self.is_collection else None)
+
+    def unify_spellings(self, batches: Batches) -> Iterator[list[Tweet]]:
+        spellings = Spellings()
+        for tweets in batches:
+            tagged = [tweet for tweet in tweets if tweet.hashtags]
+            if self.filters.shows_first_spelling:
+                keeps_all = self.is_collection or self.covers_whole_input
+                spellings.unify(tagged, END_OF_TIME if keeps_all else 2 * self.window_seconds)
+            self.totals.add(tweets, tagged)
+            yield tweets
+
+    def windows(self) -> Iterator[RollingWindow]:
+        """Yield the window at each tick of the table. If the user gave no step, one is chosen."""
+        batches: Batches = self.tweets()
+        step = self.window_options.step
+        if not step:
+            step, batches = self.choose_step(iter(batches))
+            self.note([f"A row every {step}; choose another step with --every."])
+        window = self.rolling_window(self.window_options.schedule(step))
+        for _ in window.ticks(batches):
+            yield window
+
+    def rolling_window(self, schedule: Schedule) -> RollingWindow:
+        self.window_seconds = schedule.longest
+        return RollingWindow(schedule, self.reader.tally, is_linked=self.is_collection)
+
+    def choose_step(self, batches: Iterator[list[Tweet]]) -> tuple[Length, Batches]:
+        """Return a round step, and the tweets. Unless they are happening now, it takes them all."""
+        held = list(islice(batches, 1))
+        if self.reader.live and held and abs(self.newest - time.time()) < JUST_NOW:
+            return LIVE_STEP, chain(held, batches)
+        held += batches
+        return round_step(map(time_of, chain.from_iterable(held)), self.window_options), held
+
+    def warn(self, text: str) -> None:
+        self.warnings.append(text)
+        self.note([text])
+
+    def note(self, remarks: Iterable[str]) -> None:
+        for remark in remarks:
+            self.reader.tally.note(remark)
+
+    def note_totals(self) -> None:
+        self.note(self.totals.remarks(duplicates_without_id=self.overlap.dropped))
+
+
+class Corpus:
+    """All of a run's tweets that have hashtags. None is late: each counts at its own time."""
+
+    def __init__(self, run: TrendsRun) -> None:
+        self.run = run
+        self.as_read: list[Tweet] = []
+
+    def watch(self, batches: Batches) -> Iterator[list[Tweet]]:
+        """Keep the tweets as they pass."""
+        for tweets in batches:
+            self.as_read += filter(tags_of, tweets)
+            yield tweets
+
+    def read_all(self) -> None:
+        for _ in self.watch(self.run.tweets()):
+            pass
+
+    @cached_property
+    def tweets(self) -> list[Tweet]:
+        """The tweets in time order, with the voices that the whole input gives them."""
+        if self.run.is_collection:
+            return self.as_read
+        tweets = self.as_read
+        if self.run.window_seconds < END_OF_TIME:  # Then a very late copy has not been noticed.
+            tweets = SeenTweets().first_copies(tweets)
+        self.run.accounts.link_all(tweets)
+        return sorted(tweets, key=time_of)
+
+
+KEPT = 50_000  # So many of the most recently used spellings are never forgotten.
+
+
+class Spellings:
+    """Makes one hashtag of those that differ only in case, in the spelling that came first."""
 
     def __init__(self) -> None:
-        self.ids: defaultdict[int, set[str]] = defaultdict(set)  # By second.
+        self.first: dict[str, str] = {}  # By the case-folded spelling.
+        self.last_used: dict[str, int] = {}  # Likewise, the clock at its last use.
+        self.clock = 0
+        self.room = 2 * KEPT
 
-    def new_among(self, tweets: list[Tweet]) -> list[Tweet]:
-        new = []
+    def unify(self, tweets: list[Tweet], seconds: int) -> None:
+        """A hashtag that has not been used for so many seconds may be forgotten."""
         for tweet in tweets:
-            if tweet.id:
-                ids = self.ids[tweet.time]
-                if tweet.id in ids:
-                    continue
-                ids.add(tweet.id)
-            new.append(tweet)
-        return new
+            if tweet.time > self.clock:
+                self.clock = tweet.time
+            tags = {}  # By the folded spelling, so that each is there once.
+            for tag in tweet.hashtags:
+                folded = tag.casefold()
+                self.last_used[folded] = self.clock
+                tags[folded] = self.first.setdefault(folded, tag)
+            tweet.hashtags = tuple(tags.values())
+            if len(self.first) > self.room and seconds < END_OF_TIME:
+                self.forget(before=self.clock - seconds)
 
-    def forget_before(self, time: int) -> None:
-        for second in [second for second in self.ids if second < time]:
-            del self.ids[second]
+    def forget(self, before: int) -> None:
+        last_of_kept = sorted(self.last_used.values())[-KEPT]
+        oldest = min(last_of_kept, before)
+        self.last_used = {tag: time for tag, time in self.last_used.items() if time >= oldest}
+        self.first = {tag: self.first[tag] for tag in self.last_used}
+        self.room = 2 * len(self.first)
 
 
-class Selection:
+LEADING = 20  # Hashtags that the remarks look at.
+REMEMBERED = 5000  # Hashtags that are counted to find those.
+
+
+class RunTotals:
+    """What the summary says of the tweets: what was left out, and what perhaps should be."""
+
     def __init__(self, filters: Filters) -> None:
         self.filters = filters
-        self.excluded = ExcludedAuthors(filters.exclude_author)
-        self.read = 0
-        self.passed = 0
-        self.repeats = 0
-        self.repeats_without_id = 0  # The reader has dropped them, since it knows their files.
+        self.duplicates = 0
+        self.filtered_out = 0
+        self.counted = 0
         self.long_lists = 0
         self.uses = Counter[str]()  # Of the leading hashtags.
 
-    @property
-    def parser(self) -> Parser:
-        """The least that the reader must make of each tweet."""
-        return NAMING_PARSER if self.filters.exclude_author else PARSER
-
-    def filtered(self, reader: Reader, zone: Zone) -> Iterator[list[Tweet]]:
-        """Yield the tweets that pass the filters."""
-        unmet = self.filters.needs()
-        for rows in reader:
-            tweets = tweets_of(rows)
-            if zone.offset_at(tweets[0].time) < 0 and reader.tally.resolution >= DAY:
-                raise Failure(DATES_ALONE)
-            self.read += len(tweets)
-            unmet = [need for need in unmet if not any(map(need.is_met_by, tweets))]
-            if unmet and reader.live and self.read >= LIVE_PATIENCE:
-                break
-            if self.filters.exclude_author:  # First, so that it learns from every tweet.
-                tweets = list(filter(self.excluded.keeps, tweets))
-            tweets = self.filters.apply(tweets)
-            self.passed += len(tweets)
-            if tweets:
-                yield tweets
-        self.repeats_without_id = reader.tally.repeats
-        if unmet and self.read:
-            raise Failure(unmet[0].complaint)
-
-    def distinct(
-        self, batches: Iterable[list[Tweet]], seconds: int, *, keeps_spellings: bool = False
-    ) -> Iterator[list[Tweet]]:
-        """Yield each tweet once, with its voice and its hashtags as they are shown. What neither a
-        window of so many seconds nor the one before it needs is forgotten."""
-        spellings = Spellings(END_OF_TIME if keeps_spellings else 2 * seconds)
-        repeats = Repeats()
-        voices = Voices(seconds)
-        until_clearing = CLEARING
-        for tweets in batches:
-            new = repeats.new_among(tweets)
-            self.repeats += len(tweets) - len(new)
-            tagged = [tweet for tweet in new if tweet.tags]
-            if self.filters.shows_first_spelling:
-                spellings.respell(tagged)
-            for tweet in tagged:
-                voices.settle(tweet)
-            self.long_lists += len([tweet for tweet in new if tweet.is_long_list])
-            self.count_uses(tagged)
-            yield new
-            until_clearing -= len(tweets)
-            if until_clearing < 0 and seconds < END_OF_TIME:
-                clock = max(map(time_of, tweets))  # The window's is at least that.
-                repeats.forget_before(clock - seconds)  # A repeat of those would be late.
-                voices.forget(clock)
-                until_clearing = CLEARING + 3 * (len(repeats.ids) + len(voices.latest))
-
-    def count_uses(self, tweets: list[Tweet]) -> None:
-        self.uses.update(chain.from_iterable(map(tags_of, tweets)))
+    def add(self, tweets: list[Tweet], tagged: list[Tweet]) -> None:
+        self.counted += len(tweets)
+        self.long_lists += len([tweet for tweet in tweets if tweet.is_long_list])
+        self.uses.update(chain.from_iterable(map(tags_of, tagged)))
         if len(self.uses) > 10 * REMEMBERED:
             self.uses = Counter(dict(self.uses.most_common(REMEMBERED)))
 
-    def remarks(self) -> Iterator[str]:
-        """Yield what was left out, and what the user may want to leave out."""
-        counted = self.passed - self.repeats
-        repeats = self.repeats + self.repeats_without_id
-        if repeats or self.passed < self.read:
-            yield f"left out by filters: {self.read - self.passed}, as repeats: {repeats}"
+    def remarks(self, duplicates_without_id: int) -> Iterator[str]:
+        repeats = self.duplicates + duplicates_without_id
+        if repeats or self.filtered_out:
+            yield f"left out by filters: {self.filtered_out}, as repeats: {repeats}"
         if self.long_lists:
             long = f"tweets with {self.filters.long_list} or more hashtags"
             yield f"{long}, which share one voice: {self.long_lists}"
@@ -176,101 +303,8 @@ class Selection:
         for tag, _ in self.uses.most_common(LEADING):
             spellings.setdefault(tag.casefold(), []).append(tag)
         for tags in spellings.values():
-            share = sum(self.uses[tag] for tag in tags) / counted
-            if share >= NEARLY_ALL and counted >= 10:
+            share = sum(self.uses[tag] for tag in tags) / self.counted
+            if share >= NEARLY_ALL and self.counted >= 10:
                 tag = escape(tags[0])
                 cure = f"if it was the query, add --exclude {quote(tag)}"
                 yield f"#{tag} is in {min(share, 1):.0%} of the tweets; {cure}"
-
-
-JUST_NOW = 600  # Seconds.
-LIVE_STEP = Length(60)
-Batches = Iterable[list[Tweet]]
-
-
-@dataclass
-class TrendsRun:
-    reader: Reader
-    selection: Selection
-    window_options: WindowOptions
-    doubts: list[str] = field(default_factory=list)  # Even a notebook is warned of these.
-
-    @cached_property
-    def window(self) -> HashtagWindow:
-        """The summary tells of its late tweets, and of times that are too coarse for it."""
-        return HashtagWindow(END_OF_TIME)
-
-    def passing(self) -> Iterator[list[Tweet]]:
-        yield from self.selection.filtered(self.reader, self.window_options.zone)
-        unmet = self.selection.excluded.unmet()
-        if unmet:
-            self.doubt(f"--exclude-author matched no tweet: {' '.join(unmet)}")
-
-    def all_tweets(self) -> Iterator[list[Tweet]]:
-        """Yield each tweet once, however late it comes."""
-        return self.selection.distinct(self.passing(), END_OF_TIME)
-
-    def trends(self) -> Iterator[RollingWindow]:
-        """Yield the trends at each tick. The step is chosen if need be."""
-        batches: Batches = self.passing()
-        step = self.window_options.step
-        if not step:
-            step, batches = self.choose_step(iter(batches))
-            self.reader.tally.note(f"A row every {step}; choose another step with --every.")
-        schedule = self.window_options.schedule(step)
-        trends = RollingWindow(self.window, schedule)
-        for _ in trends.ticks(self.selection.distinct(batches, schedule.longest)):
-            yield trends
-
-    def choose_step(self, batches: Iterator[list[Tweet]]) -> tuple[Length, Batches]:
-        """Return a round step, and the tweets. Unless they are happening now, it takes them all."""
-        held = list(islice(batches, 1))
-        if self.reader.live and held:
-            newest = held[0][-1]
-            if abs(newest.time - time.time()) < JUST_NOW:
-                return LIVE_STEP, chain(held, batches)
-        held += batches
-        return round_step(map(time_of, chain.from_iterable(held)), self.window_options), held
-
-    def doubt(self, text: str) -> None:
-        self.doubts.append(text)
-        self.reader.tally.note(text)
-
-    def note(self, remarks: Iterable[str]) -> None:
-        for remark in remarks:
-            self.reader.tally.note(remark)
-
-
-class Corpus:
-    """Nothing is late here: a tweet counts at its time, whenever it came."""
-
-    def __init__(self) -> None:
-        self.as_read: list[Tweet] = []
-        self.newest = 0  # The time of any tweet, with hashtags or not.
-
-    def add(self, tweets: list[Tweet]) -> None:
-        self.as_read += filter(tags_of, tweets)
-        self.newest = max(self.newest, max(map(time_of, tweets), default=0))
-
-    def add_all(self, batches: Iterable[list[Tweet]]) -> None:
-        for tweets in batches:
-            self.add(tweets)
-
-    def watch(self, batches: Iterable[list[Tweet]]) -> Iterator[list[Tweet]]:
-        for tweets in batches:
-            self.add(tweets)
-            yield tweets
-
-    @cached_property
-    def tweets(self) -> list[Tweet]:
-        """Each once and in time order, with the voices that the whole input gives them."""
-        distinct = Repeats().new_among(self.as_read)
-        voices = Voices(END_OF_TIME)
-        for tweet in distinct:
-            if not tweet.is_retweet:
-                voices.remember(tweet)
-        settled = []
-        for tweet in distinct:
-            voice = voices.of_retweet(tweet) if tweet.is_retweet else tweet.voice
-            settled.append(tweet if voice == tweet.voice else replace(tweet, voice=voice))
-        return sorted(settled, key=time_of)

@@ -3,28 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, tzinfo
-from itertools import chain
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from average_degree import Json
-from tweet_reader.api_records import TEXT_KEYS, full_text
-from tweet_reader.batch import Parser
 from tweet_reader.reader import Place, Reader
-from tweet_tools.analysis.accounts import (
-    NAMING_PARSER,
-    Accounts,
-    Packed,
-    Tweet,
-    named_rows,
-    named_tweet,
-    source_of,
-)
+from tweet_tools.analysis.accounts import Accounts, account_of, tweet_key
 from tweet_tools.analysis.calendar import (
     UTC,
     Length,
@@ -34,13 +22,13 @@ from tweet_tools.analysis.calendar import (
     step_length,
     zone_named,
 )
-from tweet_tools.analysis.filters import LONG_LIST, Filters, language_codes, not_negative
-from tweet_tools.analysis.pipeline import Selection, TrendsRun
+from tweet_tools.analysis.filters import LONG_LIST, Filters, not_negative
+from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
 from tweet_tools.cli.errors import escape_controls
 from tweet_tools.export.text import storable
 
 if TYPE_CHECKING:
-    from tweet_reader.tables.to_tweets import TweetColumns
+    from tweet_reader.tweet import Tweet
 
 
 # The options of `hashtag-trends`, as keywords.
@@ -52,7 +40,7 @@ Item = TypeVar("Item")
 
 def run_from_keywords(
     sources: Sources,
-    parser: Parser | None,  # None for the least that the filters need.
+    purpose: Literal["windows", "corpus", "tweets"],
     every: str | int | None,
     window: str | int | None,
     *,
@@ -94,11 +82,11 @@ def run_from_keywords(
         )
     except argparse.ArgumentTypeError as error:
         raise ValueError(str(error)) from None
-    selection = Selection(filters)
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
-    parser = replace(parser or selection.parser, columns=named, time_format=time_format)
+    parser = tweet_parser(keeps_text=purpose == "tweets")
+    parser = replace(parser, columns=named, time_format=time_format)
     reader = Reader(as_texts(sources), parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
-    return TrendsRun(reader, selection, window_options)
+    return TrendsRun(reader, filters, window_options, covers_whole_input=purpose == "corpus")
 
 
 def as_texts(one_or_more: object) -> list[str]:
@@ -123,53 +111,18 @@ def as_time(value: str | int | date | None, zone: Zone) -> int | None:
     return zone.read(str(value))
 
 
-def with_collector_paused(items: Iterator[Item]) -> Iterator[Item]:
-    """Making an item makes no cycles, and looking for them takes a quarter of the time. Whenever
-    the caller's code runs, the garbage collector is as the caller left it."""
-    while True:
-        was_enabled = gc.isenabled()
-        gc.disable()
-        try:
-            item = next(items)
-        except StopIteration:
-            return
-        finally:
-            if was_enabled:
-                gc.enable()
-        yield item
-
-
-def with_warnings(study: TrendsRun, items: Iterable[Item]) -> Iterator[Item]:
+def with_warnings(run: TrendsRun, items: Iterable[Item]) -> Iterator[Item]:
     """Read while the items are taken. Then warn of what must not go unnoticed."""
-    with study.reader:
-        yield from items if study.reader.live else with_collector_paused(iter(items))
-    tally = study.reader.tally
-    if tally.damaged or study.window.late:
-        warnings.warn(
-            f"not all counted:\n{escape_controls(tally.summary(study.window))}", stacklevel=2
-        )
-    for doubt in study.doubts:
-        warnings.warn(escape_controls(doubt), stacklevel=2)
+    with run.reader:
+        yield from items
+    tally = run.reader.tally
+    if tally.damaged or tally.late.count:
+        warnings.warn(f"not all counted:\n{escape_controls(tally.summary())}", stacklevel=2)
+    for warning in run.warnings:
+        warnings.warn(escape_controls(warning), stacklevel=2)
 
 
 # Tweets and rows as dicts. pandas refuses half an emoji, so all text is made `storable`.
-
-
-def tweet_with_text(tweet: Json) -> Packed:
-    return *named_tweet(tweet), full_text(tweet)
-
-
-def rows_with_text(table: TweetColumns) -> Iterator[Packed]:
-    for fields, text in zip(named_rows(table), table.texts, strict=True):
-        yield *fields, text or ""
-
-
-TEXT_PARSER = replace(
-    NAMING_PARSER,
-    schema=(*NAMING_PARSER.schema, *TEXT_KEYS),
-    extract=tweet_with_text,
-    extract_all=rows_with_text,
-)
 
 
 def record_of(columns: Iterable[str], row: Iterable[object]) -> Json:
@@ -177,31 +130,44 @@ def record_of(columns: Iterable[str], row: Iterable[object]) -> Json:
     return dict(zip(columns, cells, strict=True))
 
 
-def records_of(batches: Iterable[list[Tweet]], zone: Zone) -> Iterator[Json]:
-    accounts = Accounts()
-    for tweet in chain.from_iterable(batches):
-        accounts.learn_from(tweet)
-        voice = source_of(tweet) or original_of(tweet)
+def records_of(run: TrendsRun) -> Iterator[Json]:
+    """Yield a dict for each tweet of a run."""
+    zone = run.window_options.zone
+    accounts = run.accounts
+    for tweet in linked_tweets(run):
+        author = accounts.name(tweet.author) if tweet.author else None
         yield {
             "id": text_or_none(tweet.id),
             "time": zone.date_of(tweet.time),
-            "author": name_or_none(tweet.author, accounts),
-            "voice": name_or_none(voice, accounts),
+            "author": text_or_none(author),
+            "voice": text_or_none(voice_name(tweet, accounts)),
             "retweet": tweet.is_retweet,
-            "language": text_or_none(" ".join(language_codes(tweet))),
-            "hashtags": list(map(storable, tweet.tags)),
+            "language": text_or_none(tweet.language),
+            "hashtags": list(map(storable, tweet.hashtags)),
             "text": text_or_none(tweet.text),
         }
 
 
+def linked_tweets(run: TrendsRun) -> Iterator[Tweet]:
+    """A stream's tweet is given at once, so only the earlier ones can link its accounts."""
+    for tweets in run.tweets():
+        if run.is_collection:
+            run.accounts.learn_spellings(tweets)
+            yield from tweets
+            continue
+        for tweet in tweets:
+            run.accounts.link_next([tweet])
+            run.accounts.learn_spellings([tweet])
+            yield tweet
+
+
+def voice_name(tweet: Tweet, accounts: Accounts) -> str | None:
+    """Return whose words a tweet carries; or "#" and its original's id, if no more is known."""
+    account = account_of(tweet.voice)
+    if account:
+        return accounts.name(account)
+    return tweet_key(tweet.original_id) if tweet.original_id else None
+
+
 def text_or_none(text: str | None) -> str | None:
     return storable(text) if text else None
-
-
-def name_or_none(account: str | None, accounts: Accounts) -> str | None:
-    return storable(accounts.name(account)) if account else None
-
-
-def original_of(tweet: Tweet) -> str | None:
-    """Return "#" and the id of a retweet's original, if that is all that is known of it."""
-    return tweet.voice if isinstance(tweet.voice, str) else None

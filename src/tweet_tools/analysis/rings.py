@@ -6,13 +6,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Tags
-from tweet_tools.analysis.accounts import Accounts, Tweet, tags_of, time_of
-from tweet_tools.analysis.calendar import DAY, Zone
-from tweet_tools.analysis.counts import most_used
+from tweet_reader.times import DAY
+from tweet_tools.analysis.accounts import Accounts
+from tweet_tools.analysis.calendar import Zone
+from tweet_tools.analysis.counts import most_used, tags_of, time_of
 from tweet_tools.export.text import join_with_spaces
+
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
 
 LEAST_HASHTAGS = 5
 LEAST_ACCOUNTS = 3
@@ -36,7 +40,7 @@ class Post(NamedTuple):
     number: int  # Two posts may be equal in all else.
     time: int
     account: str
-    tags: Tags
+    hashtags: Tags
 
 
 class RingLink(NamedTuple):
@@ -46,12 +50,12 @@ class RingLink(NamedTuple):
     posts: list[Post]
 
 
-def posts_by_set(tweets: Iterable[Tweet], accounts: Accounts) -> Iterable[list[Post]]:
+def posts_by_set(tweets: Iterable[Tweet]) -> Iterable[list[Post]]:
     groups = defaultdict(list)
     for number, tweet in enumerate(tweets):
-        if len(tweet.tags) >= LEAST_HASHTAGS and tweet.author and not tweet.is_retweet:
-            post = Post(number, tweet.time, accounts.identify(tweet.author), tweet.tags)
-            groups[frozenset(tweet.tags)].append(post)
+        if len(tweet.hashtags) >= LEAST_HASHTAGS and tweet.author and not tweet.is_retweet:
+            post = Post(number, tweet.time, tweet.author, tweet.hashtags)
+            groups[frozenset(tweet.hashtags)].append(post)
     return groups.values()
 
 
@@ -73,7 +77,7 @@ def ring_rows(tweets: list[Tweet], accounts: Accounts, zone: Zone) -> list[RingR
 
     graph: networkx.Graph[str] = networkx.Graph()
     linking = defaultdict(set)  # By account.
-    for same_set in posts_by_set(tweets, accounts):
+    for same_set in posts_by_set(tweets):
         for link in links_among(same_set):
             graph.add_edge(*link.accounts)
             for post in link.posts:

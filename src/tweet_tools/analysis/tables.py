@@ -5,18 +5,21 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure
-from tweet_tools.analysis.accounts import Accounts, Tweet, source_of, time_of
+from tweet_tools.analysis.accounts import Accounts, account_of
 from tweet_tools.analysis.calendar import Schedule, WindowOptions, WindowSpan, Zone
-from tweet_tools.analysis.counts import by_hashtag, count_retweets
-from tweet_tools.analysis.pipeline import Corpus, TrendsRun
+from tweet_tools.analysis.counts import by_hashtag, count_retweets, time_of
+from tweet_tools.analysis.pipeline import Corpus
 from tweet_tools.analysis.rings import RingRow, ring_rows
 from tweet_tools.analysis.topics import Topics, ranked
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.export.text import join_with_spaces
+
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
 
 # The rows by hashtag and by topic.
 
@@ -71,7 +74,7 @@ class Breakdown:
 
     def use(self, tweets: list[Tweet], voices: int) -> UsageColumns:
         authors = {tweet.author for tweet in tweets if tweet.author}
-        sources = Counter(map(self.accounts.identify, filter(None, map(source_of, tweets))))
+        sources = Counter(filter(None, [account_of(tweet.voice) for tweet in tweets]))
         top_account = top_share = None
         if sources:
             most = max(sources.values())
@@ -95,7 +98,7 @@ def used_windows(corpus: Corpus, schedule: Schedule) -> Iterator[tuple[WindowSpa
     if not tweets:
         return
     time = tweets[0].time
-    while time <= corpus.newest:
+    while time <= corpus.run.newest:
         span = schedule.span_after(time)
         first = bisect_left(tweets, span.start, key=time_of)
         beyond = bisect_left(tweets, span.end, key=time_of)
@@ -136,35 +139,35 @@ def columns_of(by: str | None, window_options: WindowOptions) -> tuple[str, ...]
     return COLUMNS_BY[by]
 
 
-def rows_by(by: str, corpus: Corpus, study: TrendsRun) -> Iterator[Cells]:
+def rows_by(by: str, corpus: Corpus) -> Iterator[Cells]:
     """Yield the rows of a corpus that has been read to its end."""
-    accounts = Accounts()
-    for tweet in corpus.tweets:
-        accounts.learn_from(tweet)
-    zone = study.window_options.zone
+    run = corpus.run
+    accounts = run.accounts
+    accounts.learn_spellings(corpus.tweets)
+    zone = run.window_options.zone
     if by == "ring":
-        check_for_rings(corpus, study)
+        check_for_rings(corpus)
         yield from ring_rows(corpus.tweets, accounts, zone)
         return
     breakdown = Breakdown(corpus.tweets, accounts, zone)
-    study.note(breakdown.topics.remarks())
+    run.note(breakdown.topics.remarks())
     rows_of = breakdown.hashtag_rows if by == "hashtag" else breakdown.topic_rows
-    if not study.window_options.every:
+    if not run.window_options.every:
         yield from rows_of(corpus.tweets)
         return
-    schedule = study.window_options.schedule(study.window_options.every)
-    study.window.seconds = schedule.longest
+    schedule = run.window_options.schedule(run.window_options.every)
+    run.reader.tally.window_seconds = schedule.longest
     for span, tweets in used_windows(corpus, schedule):
         start, end = zone.spell(span.start), zone.spell(span.end)
         for row in rows_of(tweets):
             yield start, end, *row
 
 
-def check_for_rings(corpus: Corpus, study: TrendsRun) -> None:
+def check_for_rings(corpus: Corpus) -> None:
     if not corpus.tweets:
         return
     if not any(tweet.author for tweet in corpus.tweets):
         cure = "name it with --column author=NAME"
         raise Failure(f"--by ring needs an author field, which no tweet has; {cure}")
     if all(tweet.is_retweet is None for tweet in corpus.tweets):
-        study.doubt("No field tells retweets, so those who retweeted one list pass for a ring.")
+        corpus.run.warn("No field tells retweets, so those who retweeted one list pass for a ring.")

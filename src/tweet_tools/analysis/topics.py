@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from tweet_tools.analysis.accounts import Tweet
 from tweet_tools.analysis.counts import NEARLY_ALL, Pair, by_hashtag, voices_among
 from tweet_tools.export.text import escape, join_with_spaces
+
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
 
 SEEDS = (1, 2, 3)  # A hub can change sides with the seed, so the best of several is taken.
 IN_NAME = 3  # Hashtags.
@@ -50,7 +52,7 @@ class Topics:
             self.of_tag |= dict.fromkeys(tags, name)
 
     def touched_by(self, tweet: Tweet) -> set[str]:
-        return {self.of_tag[tag] for tag in tweet.tags if tag in self.of_tag}
+        return {self.of_tag[tag] for tag in tweet.hashtags if tag in self.of_tag}
 
     def grouped(self, tweets: Iterable[Tweet]) -> dict[str, list[Tweet]]:
         """Return each topic's tweets. A tweet is once in each topic that it touches."""
@@ -68,8 +70,8 @@ class Topics:
 
 def shared_edges(tweets: list[Tweet], tags: set[str]) -> dict[Pair, int]:
     """Return the voices of each pair of these hashtags that has two or more."""
-    joining = [tweet for tweet in tweets if len(tweet.tags) > 1]
-    lists = [sorted(tags.intersection(tweet.tags)) for tweet in joining]
+    joining = [tweet for tweet in tweets if len(tweet.hashtags) > 1]
+    lists = [sorted(tags.intersection(tweet.hashtags)) for tweet in joining]
     # Most pairs are in one tweet only. Counting first spares each of those a list.
     uses = Counter(chain.from_iterable(combinations(listed, 2) for listed in lists))
     groups: dict[Pair, list[Tweet]] = {pair: [] for pair, count in uses.items() if count > 1}

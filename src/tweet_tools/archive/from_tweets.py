@@ -9,16 +9,15 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from average_degree import Damaged, Json, Tags, listed_hashtags
-from tweet_reader.api_records import HASHTAG_KEYS, LONG_FORMS, TEXT_KEYS, full_text
+from average_degree import Json
+from tweet_reader.api_records import HASHTAG_KEYS, LONG_FORMS, TEXT_KEYS, best_hashtags, full_text
 from tweet_reader.api_records import REFERENCES as REFERENCE_KEYS
 from tweet_reader.batch import Batch, Parser, Row
 from tweet_reader.cells import Columns
-from tweet_reader.json_values import Numbered, dotted_keys, object_at, objects_in_lists
+from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
 from tweet_tools.archive.schema import NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
-from tweet_tools.export.cleaning import written_hashtags
 from tweet_tools.export.text import storable
 
 AT_ONCE = 200  # Records: few enough to stay in the processor's cache.
@@ -174,14 +173,14 @@ def profiles_among(users: DatedRecords) -> DatedRecords:
 
 def tweet_columns(tweets: list[Json]) -> Columns:
     originals = objects_under(tweets, "retweeted_status")
-    ranked = list(map(ranked_hashtags, tweets))
+    ranked = list(map(best_hashtags, tweets))
     return {
         "id": ids(tweets),
         "author_id": author_ids(tweets),
         "text": list(map(full_text, tweets)),
         "in_reply_to_user_id": ids(tweets, "in_reply_to_user_id"),
         "retweeted_user_id": author_ids(originals),
-        "hashtags": [tags for tags, _ in ranked],
+        "hashtags": [list(map(storable, tags)) for tags, _ in ranked],
         "hashtag_source": [source for _, source in ranked],
         "edit_history_tweet_ids": column(tweets, *HISTORY),
         "topics": list(map(topics_of, column(tweets, "topics"))),
@@ -229,33 +228,6 @@ def metric_columns(records: list[Json], names: Sequence[str], v1_names: Sequence
                 if name in columns:
                     columns[name][row] = count
     return columns
-
-
-def ranked_hashtags(tweet: Json) -> tuple[Sequence[str], int]:
-    """Return a tweet's best hashtags, and their `hashtag_source`."""
-    original = tweet.get("retweeted_status")
-    holders = (original, tweet) if original and type(original) is dict else (tweet,)
-    for find, source in WAYS_TO_FIND:
-        for holder in holders:
-            tags = find(holder)
-            if tags is None:
-                continue
-            if object_at(holder, "entities").get("from_text"):
-                source = schema.FROM_TEXT
-            if holder is original:
-                source += schema.FROM_ORIGINAL
-            return list(map(storable, tags)), source
-    return [], schema.FROM_TEXT
-
-
-def checked_hashtags(tweet: Json) -> Tags | None:
-    try:
-        return listed_hashtags(tweet)
-    except Damaged:  # Context comes unchecked.
-        return None
-
-
-WAYS_TO_FIND = ((checked_hashtags, schema.FROM_ENTITIES), (written_hashtags, schema.FROM_TEXT))
 
 
 def topics_of(topics: Any) -> list[str] | None:

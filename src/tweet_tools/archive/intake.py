@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from average_degree import Failure
 from tweet_reader.batch import Parser
 from tweet_reader.cells import Columns
 from tweet_reader.errors import OtherFile
+from tweet_reader.ids import ROUNDING_ZEROS
 from tweet_reader.reader import Reader
 from tweet_reader.store_files import archive_files
 from tweet_reader.summary import Tally
@@ -31,6 +33,17 @@ PIECE = 20_000  # JSON tweets held in memory at a time.
 
 def write_scratch(table: Any, path: Path) -> None:
     pq.write_table(table, path, row_group_size=PIECE, use_dictionary=False, compression="lz4")
+
+
+def without_false_ids(table: Any) -> Any:
+    """Make null of the ids that `as_id` would not take: 0, and those that end in ten zeros."""
+    divisor = 10 ** len(ROUNDING_ZEROS)
+    for place, name in enumerate(table.column_names):
+        if name == "id" or name.endswith("_id"):
+            ids = table[name]
+            is_multiple = pc.equal(pc.multiply(pc.divide(ids, divisor), divisor), ids)
+            table = table.set_column(place, name, pc.if_else(is_multiple, None, ids))
+    return table
 
 
 @dataclass
@@ -69,7 +82,7 @@ class Intake:
         return table.set_column(table.schema.get_field_index("topics"), "topics", topics)
 
     def store(self, name: str, typed: TypedTable) -> None:
-        table = typed.table
+        table = without_false_ids(typed.table)
         self.misfits.update(typed.misfits)
         for column in REQUIRED[name]:
             del self.misfits[column]  # Those rows are counted as rejected.

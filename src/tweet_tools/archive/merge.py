@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from average_degree import Json
+from tweet_reader.hashtags import FROM_ORIGINAL
 from tweet_reader.system import Advance, progress_bar
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import schema_of
 from tweet_tools.archive.buckets import SortedRows, range_bounds, sort_rows, write_buckets
 from tweet_tools.archive.schema import (
     COLUMNS,
-    FROM_ORIGINAL,
     SOURCE_TABLES,
     TWEET,
     YEAR,

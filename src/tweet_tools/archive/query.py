@@ -10,15 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from average_degree import Failure, Json
+from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_reader.store_files import archive_files
 from tweet_tools.archive import schema
-from tweet_tools.archive.schema import (
-    FROM_ENTITIES,
-    FROM_ORIGINAL,
-    REFERENCES,
-    TWEET_METRICS,
-    USER_METRICS,
-)
+from tweet_tools.archive.schema import REFERENCES, TWEET_METRICS, USER_METRICS
 from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.export.text import storable
 from tweet_tools.store import duck

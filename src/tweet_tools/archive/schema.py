@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Json
+from tweet_reader.hashtags import HASHTAG_SOURCES
 from tweet_reader.store_files import ARCHIVE_FORMAT, ARCHIVE_VERSION, bucket_name
 from tweet_tools.store.folder import Folder
 
@@ -28,15 +29,10 @@ REFERENCES = {
     "quoted": Reference("quoted_id", "quoted_user_id"),
 }
 
-# The values of `hashtag_source`.
-FROM_TEXT = 0
-FROM_ENTITIES = 1
-FROM_ORIGINAL = 2  # Added to either, if the hashtags were taken from a retweet's original.
-
 
 def rank(source: str) -> str:
-    """Return SQL that ranks a source as the script does: entities first, then an original's."""
-    return f"({source} % 2 * 4 + {source})"
+    """Return SQL for the rank of a `hashtag_source`. A better source has a higher rank."""
+    return f"list_position({list(HASHTAG_SOURCES)}, {source})"
 
 
 TWEET = {

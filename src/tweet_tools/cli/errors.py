@@ -29,7 +29,9 @@ class WrongCall(ValueError):
     """Options that do not go together."""
 
 
-def run(command: Callable[[argparse.Namespace], None], parser: argparse.ArgumentParser) -> int:
+def run_command(
+    command: Callable[[argparse.Namespace], None], parser: argparse.ArgumentParser
+) -> int:
     """Return the exit status."""
     args = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(f"{parser.prog}: terminated"))

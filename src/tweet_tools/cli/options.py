@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from average_degree import Damaged, add_window_option, duration, not_empty, parse_time
+from average_degree import Damaged, not_empty, parse_time
 
 if TYPE_CHECKING:
     from tweet_reader.batch import Parser
@@ -50,13 +50,6 @@ def add_out(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("out", metavar="OUT", type=not_empty, help=about)
 
 
-def add_window_options(parser: argparse.ArgumentParser) -> None:
-    """Add the options of a command that keeps the challenge's window."""
-    add_window_option(parser)
-    parser.add_argument("--ignore-case", action="store_true", help="compare hashtags case-folded")
-    add_reading_options(parser)
-
-
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--order", choices=["file", "time"], help="default: time for a collection, else file")
@@ -84,10 +77,6 @@ def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
 
 def positive(text: str) -> int:
     return more_than_zero(int(text), text)
-
-
-def step(text: str) -> int:
-    return more_than_zero(duration(text), text)
 
 
 def more_than_zero(number: int, text: str) -> int:

@@ -6,42 +6,38 @@ import argparse
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 
 from average_degree import SUMMARY, HashtagWindow
 from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
-from tweet_tools.analysis.calendar import window_length
+from tweet_reader.summary import Tally
+from tweet_tools.analysis.calendar import (
+    DEFAULT_WINDOW,
+    Length,
+    Schedule,
+    WindowOptions,
+    length,
+    step_length,
+)
 from tweet_tools.analysis.degree_series import (
     DEGREES_HEADER,
     degree_lines,
-    sample_every,
     series_lines,
+    sizes_at_ticks,
 )
 from tweet_tools.cli import options
-from tweet_tools.cli.errors import run, say
+from tweet_tools.cli.errors import WrongCall, run_command, say
 from tweet_tools.cli.options import with_field_options
 from tweet_tools.cli.output import protect_tweets, write_texts
 
 
-class Session:
-    def __init__(self, args: argparse.Namespace, reader: Reader) -> None:
-        self.args = args
-        self.reader = reader
-        self.window: HashtagWindow | None = None
-
-    def open_window(self, step: int | None = None) -> HashtagWindow:
-        """Make the window that the options ask for. The summary will tell of its late tweets."""
-        seconds = window_length(self.args.window, step)
-        self.window = HashtagWindow(seconds, self.args.ignore_case)
-        return self.window
-
-    def print_summary(self) -> None:
-        tally = self.reader.tally
-        if not self.args.quiet:
-            say(tally.summary(self.window))
-        elif tally.damaged:
-            say(tally.warning())
+def print_summary(tally: Tally, *, quiet: bool) -> None:
+    if not quiet:
+        say(tally.summary())
+    elif tally.damaged:
+        say(tally.warning())
 
 
 @contextmanager
@@ -61,7 +57,7 @@ def writes_to_terminal(args: argparse.Namespace) -> bool:
 
 
 @contextmanager
-def open_session(args: argparse.Namespace, parser: Parser, own_header: bytes) -> Iterator[Session]:
+def open_reader(args: argparse.Namespace, parser: Parser, own_header: bytes) -> Iterator[Reader]:
     """Guard OUT and start reading IN. End with the summary, unless the run fails."""
     reader = Reader(
         args.source,
@@ -72,40 +68,74 @@ def open_session(args: argparse.Namespace, parser: Parser, own_header: bytes) ->
         quiet=args.quiet or writes_to_terminal(args),  # A bar would garble the lines.
     )
     protect_tweets(args.out, inputs=reader.places, own_header=own_header)
-    session = Session(args, reader)
-    with finish_even_if_interrupted(reader, session.print_summary), reader:
-        yield session
+    summarise = partial(print_summary, reader.tally, quiet=args.quiet)
+    with finish_even_if_interrupted(reader, summarise), reader:
+        yield reader
+
+
+def add_window_options(parser: argparse.ArgumentParser) -> None:
+    """Add the options of a command that keeps the challenge's window."""
+    add = parser.add_argument
+    add("--window", metavar="D", type=length, help="how long an edge lives (default: 60s)")
+    add("--ignore-case", action="store_true", help="compare hashtags case-folded")
+    options.add_reading_options(parser)
+
+
+def seconds_of_window(args: argparse.Namespace) -> int:
+    """Return the length of a window that moves with each tweet."""
+    window: Length = args.window or DEFAULT_WINDOW
+    if window.is_in_months:
+        raise WrongCall("months differ in length, so give --window in days, as in 30d")
+    return window.seconds
+
+
+def open_window(seconds: int, args: argparse.Namespace, reader: Reader) -> HashtagWindow:
+    """Return an empty window. The summary will say if the times are too coarse for it."""
+    reader.tally.window_seconds = seconds
+    return HashtagWindow(seconds, args.ignore_case)
 
 
 # The full `average-degree` command. The script hands over to `run_in_full`.
 
 
-EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h or 7d):
+EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   average-degree tweets.txt output.txt
   average-degree hourly_files/ series.csv --every 10m --window 1h"""
 
 
 def write_degrees(args: argparse.Namespace) -> None:
-    """Read IN into the window, and write a line for each tweet or, with --every, a time series."""
-    parser = Parser(only_edges=bool(args.every) and args.order != "file")
-    with open_session(args, parser, own_header=DEGREES_HEADER) as session:
-        reader = session.reader
-        window = session.open_window(args.every)
-        write_texts(args.out, texts_of(reader, window, args.every), reader)
+    """Write a line for each tweet or, with --every, a time series."""
+    if args.every:
+        write_series(args)
+        return
+    seconds = seconds_of_window(args)
+    with open_reader(args, Parser(), own_header=DEGREES_HEADER) as reader:
+        window = open_window(seconds, args, reader)
+        write_texts(args.out, lines_of(reader, window), reader)
 
 
-def texts_of(reader: Reader, window: HashtagWindow, step: int | None) -> Iterator[str]:
-    if step:
-        yield from series_lines(sample_every(step, window, chain.from_iterable(reader)))
-    else:
-        for rows in reader:
-            yield degree_lines(window, rows)
+def lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
+    for rows in reader:
+        yield degree_lines(window, rows, reader.tally.late)
+
+
+def write_series(args: argparse.Namespace) -> None:
+    schedule = WindowOptions(every=args.every, window=args.window).schedule(args.every)
+    parser = Parser(only_edges=args.order != "file")
+    with open_reader(args, parser, own_header=DEGREES_HEADER) as reader:
+        window = open_window(schedule.longest, args, reader)
+        write_texts(args.out, series_of(reader, window, schedule), reader)
+
+
+def series_of(reader: Reader, window: HashtagWindow, schedule: Schedule) -> Iterator[str]:
+    rows = chain.from_iterable(reader)
+    yield from series_lines(sizes_at_ticks(schedule, window, rows, reader.tally.late))
 
 
 def run_in_full() -> int:
     parser = options.command_line(SUMMARY, EXAMPLES)
     options.add_in(parser)
     options.add_out(parser)
-    options.add_window_options(parser)
-    parser.add_argument("--every", metavar="D", type=options.step, help="write a series")
-    return run(write_degrees, parser)
+    add_window_options(parser)
+    parser.add_argument("--every", metavar="D", type=step_length, help="write a series")
+    return run_command(write_degrees, parser)

@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 
 from average_degree import Failure, Json, not_empty
 from tweet_tools.cli import options
-from tweet_tools.cli.errors import run, say
+from tweet_tools.cli.errors import run_command, say
 from tweet_tools.cli.output import open_output, protect_tweets
 from tweet_tools.export.graph_files import GRAPH_FORMATS
 
@@ -46,7 +46,7 @@ class CommandLine:
 
     def run(self) -> int:
         sys.meta_path.insert(0, WithoutPandas)
-        return run(self.dispatch, self.parser)
+        return run_command(self.dispatch, self.parser)
 
     def dispatch(self, args: argparse.Namespace) -> None:
         summary = args.command(args)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import BinaryIO
 
-from average_degree import Json, Tags, hashtags
-from tweet_reader.api_records import full_text
-from tweet_reader.hashtags import find_hashtags
+from average_degree import Json, Tags
+from tweet_reader.api_records import full_text, written_hashtags
+from tweet_reader.json_values import object_at
 
 TO_SPACES = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 OTHER_CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r\f\v"))
@@ -39,19 +39,16 @@ def count_line(count: int) -> bytes:
     return b"\n%d tweets contained unicode.\n" % count
 
 
-def written_hashtags(tweet: Json) -> Tags | None:
-    """Return the hashtags in a tweet's own text. None leaves the answer to its retweet."""
-    return find_hashtags(full_text(tweet)) or None
-
-
 def text_hashtags(tweet: Json) -> Tags:
-    return hashtags(tweet, find=written_hashtags)
+    """Return the hashtags in the text of a retweet's original, or else in the tweet's own."""
+    original = object_at(tweet, "retweeted_status")
+    return written_hashtags(original) or written_hashtags(tweet) or ()
 
 
 def cleaned_hashtags(find_tags: FindTags, tweet: Json) -> Tags:
     """Return a tweet's distinct hashtags as its cleaned text would spell them.
 
-    >>> cleaned_hashtags(hashtags, {"entities": {"hashtags": ["café", "caf", "東京_", "東京2020"]}})
+    >>> cleaned_hashtags(text_hashtags, {"text": "#café #caf #東京_ #東京2020"})
     ('caf', '2020')
     """
     tags: dict[str, None] = {}

@@ -6,10 +6,9 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure, HashtagWindow
-from tweet_tools.analysis.accounts import Tweet, time_of
 from tweet_tools.analysis.calendar import (
     Length,
     Schedule,
@@ -19,10 +18,9 @@ from tweet_tools.analysis.calendar import (
     round_step,
     round_up,
 )
-from tweet_tools.analysis.counts import VoiceCounts
-from tweet_tools.analysis.pipeline import Corpus
+from tweet_tools.analysis.counts import VoiceCounts, time_of
+from tweet_tools.analysis.pipeline import Corpus, TrendsRun
 from tweet_tools.analysis.topics import Topics, ranked
-from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.plot.data import (
     COLUMNS,
     CUT_SHARE,
@@ -33,6 +31,9 @@ from tweet_tools.plot.data import (
     ShownWindow,
     thin,
 )
+
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
 
 # Ticks between those of the table, so that the curves of a short span are smooth.
 
@@ -107,10 +108,10 @@ class WindowFinder:
         self.window = HashtagWindow(max(seconds, 0))
         self.peak = -1.0
         # The window's tweets with hashtags, and a few older ones. To drop those, a new list is
-        # made, so a mark can remember a window without copying it.
+        # made, so a snapshot can remember a window without copying it.
         self.recent: list[Tweet] = []
         self.room = LEAST_ROOM
-        self.mark: WindowSnapshot | None = None
+        self.snapshot: WindowSnapshot | None = None
 
     def watch(self, batches: Iterable[list[Tweet]]) -> Iterator[list[Tweet]]:
         for tweets in batches:
@@ -120,28 +121,28 @@ class WindowFinder:
 
     def take(self, tweet: Tweet) -> None:
         window = self.window
-        if self.at is not None and not self.mark and tweet.time > self.at:
-            self.mark = self.mark_at(self.at)
-        if tweet.tags:
+        if self.at is not None and not self.snapshot and tweet.time > self.at:
+            self.snapshot = self.snapshot_at(self.at)
+        if tweet.hashtags:
             self.recent.append(tweet)
         if self.at is not None:
             window.advance(tweet.time)
-        elif tweet.time > window.clock or len(tweet.tags) > 1:
-            window.add(tweet.time, tweet.tags)
+        elif tweet.time > window.clock or len(tweet.hashtags) > 1:
+            window.add(tweet.time, tweet.hashtags)
             degree = float(window.average_degree)
             if degree > self.peak:
                 self.peak = degree
-                self.mark = self.mark_at(window.clock)
+                self.snapshot = self.snapshot_at(window.clock)
         if len(self.recent) > self.room:
-            self.recent = self.within_window(self.mark_at(window.clock))
+            self.recent = self.within_window(self.snapshot_at(window.clock))
             self.room = LEAST_ROOM + 2 * len(self.recent)
 
-    def mark_at(self, end: int) -> WindowSnapshot:
+    def snapshot_at(self, end: int) -> WindowSnapshot:
         return WindowSnapshot(self.recent, len(self.recent), end)
 
-    def within_window(self, mark: WindowSnapshot) -> list[Tweet]:
-        start = mark.end - self.window.seconds
-        return [tweet for tweet in mark.tweets[: mark.length] if tweet.time >= start]
+    def within_window(self, snapshot: WindowSnapshot) -> list[Tweet]:
+        start = snapshot.end - self.window.seconds
+        return [tweet for tweet in snapshot.tweets[: snapshot.length] if tweet.time >= start]
 
     def shown(self, first: int, last: int) -> ShownWindow:
         """Return what was asked for, given the times of the first and last tweets."""
@@ -149,9 +150,9 @@ class WindowFinder:
         if self.at is not None and not first <= self.at <= last + seconds:
             span = f"{self.zone.spell(first)} to {self.zone.spell(last)}"
             raise Failure(f"--at is outside the tweets; choose a time from {span}")
-        mark = self.mark or self.mark_at(self.at or last)
+        snapshot = self.snapshot or self.snapshot_at(self.at or last)
         why = "the window at the peak" if self.at is None else "the window"
-        return ShownWindow(mark.end - seconds, mark.end, why, self.within_window(mark))
+        return ShownWindow(snapshot.end - seconds, snapshot.end, why, self.within_window(snapshot))
 
 
 # The points of the curves.
@@ -178,17 +179,11 @@ class WindowScore(NamedTuple):
 class PlotCollector:
     """`at` is a time, "peak", "all", or None for the full window with the most shared edges."""
 
-    def __init__(
-        self,
-        window: HashtagWindow,
-        length: Length,
-        window_options: WindowOptions,
-        at: int | str | None,
-    ) -> None:
+    def __init__(self, run: TrendsRun, length: Length, at: int | str | None) -> None:
         self.at = at
-        self.schedule = FinerSchedule(window_options.every, length, window_options.zone)
-        self.trends = RollingWindow(window, self.schedule, counts_authors=False)
-        self.corpus = Corpus()
+        self.schedule = FinerSchedule(run.window_options.every, length, run.window_options.zone)
+        self.window = run.rolling_window(self.schedule)
+        self.corpus = Corpus(run)
         self.points: list[Point] = []
         self.is_finished = False
         self.finder = None
@@ -203,8 +198,8 @@ class PlotCollector:
         batches = self.corpus.watch(batches)
         if self.finder:
             batches = self.finder.watch(batches)
-        for tick in self.trends.ticks(batches):
-            is_in_table = self.schedule.is_in_table(tick) or tick > self.trends.last
+        for tick in self.window.ticks(batches):
+            is_in_table = self.schedule.is_in_table(tick) or tick > self.window.last
             self.points.append(self.point(with_rising=is_in_table))
             if is_in_table and self.at is None:
                 self.consider_window()
@@ -220,16 +215,16 @@ class PlotCollector:
             self.feed([])
 
     def point(self, *, with_rising: bool) -> Point:
-        trends = self.trends
+        window = self.window
         return Point(
-            trends.tick,
-            degree=float(trends.window.average_degree),
-            shared=trends.shared_degree(),
-            tweets=len(trends.now.tweets),
-            retweets=trends.now.retweets,
-            partial=trends.is_partial,
-            rising=tuple(trends.rising()) if with_rising else (),
-            start=trends.span.start,
+            window.tick,
+            degree=window.average_degree(),
+            shared=window.shared_degree(),
+            tweets=len(window.now.tweets),
+            retweets=window.now.retweets,
+            partial=window.is_partial,
+            rising=tuple(window.rising()) if with_rising else (),
+            start=window.span.start,
         )
 
     def coarsen(self) -> None:
@@ -239,22 +234,22 @@ class PlotCollector:
 
     def consider_window(self) -> None:
         """Remember the first window of the highest merit, if it has an edge."""
-        trends = self.trends
+        window = self.window
         score = WindowScore(
-            is_full=not trends.is_partial,
-            shared_edges=trends.shared_edges,
-            edges=0 if trends.shared_edges else trends.window.edges,
+            is_full=not window.is_partial,
+            shared_edges=window.shared_edges,
+            edges=0 if window.shared_edges else window.edges,
         )
-        if trends.window.edges and score > self.best_score:
+        if window.edges and score > self.best_score:
             self.best_score = score
             self.best = ShownWindow(
-                trends.span.start, trends.tick, score.why, trends.now.tweets.copy()
+                window.span.start, window.tick, score.why, window.now.tweets.copy()
             )
 
     def shown(self) -> ShownWindow | None:
-        if not self.trends.tick:
+        if not self.window.tick:
             return None
-        first, last = self.trends.first, self.trends.last
+        first, last = self.window.first, self.window.last
         if self.finder:
             return self.finder.shown(first, last)
         if self.best:
@@ -289,7 +284,7 @@ def drawn_span(times: list[int]) -> int:
 
 
 def advice(collector: PlotCollector) -> Iterator[str]:
-    span = collector.trends.last - collector.trends.first
+    span = collector.window.last - collector.window.first
     if len(collector.points) > FAR_TOO_MANY and span > FAR_TOO_MANY * collector.schedule.longest:
         longer = round_up(span // MOST_WINDOWS)
         yield f"The window is short for so long a time; try --window {longer}."

@@ -7,13 +7,14 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from tweet_tools.analysis.accounts import Tweet
 from tweet_tools.analysis.calendar import Length, WindowOptions, Zone
 from tweet_tools.analysis.filters import Filters
 from tweet_tools.analysis.window_table import Rising
 
 if TYPE_CHECKING:
     import networkx
+
+    from tweet_reader.tweet import Tweet
 
 COLUMNS = 1500  # A curve needs no finer steps than a picture has pixels.
 LEADING_TOPICS = 5  # More colours could not be told apart.
@@ -83,7 +84,7 @@ class PlotData(NamedTuple):
     points: list[Point]
     zone: Zone
     window: Length | None
-    method: PlotSettings | None = None
+    settings: PlotSettings | None = None
     shown: ShownWindow | None = None
     graph: networkx.Graph[str] | None = None
     topics: Sequence[LeadingTopic] = ()

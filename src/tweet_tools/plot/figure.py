@@ -72,7 +72,7 @@ class FigurePage:
         self.line = em / figure.get_figheight()
         self.left = 6.2 * self.em
         self.width = 1 - 1.45 * self.left
-        self.footnote = escape(labels.footnote(contents.method)) if contents.method else ""
+        self.footnote = escape(labels.footnote(contents.settings)) if contents.settings else ""
         self.lettering = Fonts([title, self.footnote, *map(label_of, self.tags_to_letter())])
 
     def tags_to_letter(self) -> list[str]:

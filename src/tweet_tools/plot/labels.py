@@ -49,12 +49,12 @@ def graph_key(shown: ShownWindow, graph: networkx.Graph[str], drawn: set[str]) -
     return f"{text}\n{KEY}".strip()
 
 
-def footnote(method: PlotSettings) -> str:
-    windows = f"{length_in_words(method.window)} windows"
-    if method.window_options.every:
-        windows += f" at {length_in_words(method.window_options.every)} steps"
-    filters = filters_in_words(method.filters, method.zone, MOST_LISTED)
-    return f"{windows}, in {method.zone}. {filters}"
+def footnote(settings: PlotSettings) -> str:
+    windows = f"{length_in_words(settings.window)} windows"
+    if settings.window_options.every:
+        windows += f" at {length_in_words(settings.window_options.every)} steps"
+    filters = filters_in_words(settings.filters, settings.zone, MOST_LISTED)
+    return f"{windows}, in {settings.zone}. {filters}"
 
 
 # Times, lengths and filters in words.

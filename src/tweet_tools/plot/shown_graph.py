@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tweet_tools.analysis.accounts import Tweet, time_of
-from tweet_tools.analysis.counts import by_hashtag, graph_of, most_used_tags
+from tweet_tools.analysis.counts import by_hashtag, graph_of, most_used_tags, time_of
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.plot.data import PlotSettings, ShownWindow
@@ -13,6 +12,8 @@ from tweet_tools.plot.labels import filters_in_words
 
 if TYPE_CHECKING:
     import networkx
+
+    from tweet_reader.tweet import Tweet
 
 ALWAYS_SHOWN = 20  # Hashtags.
 NODE_COLUMNS = {"uses": "long", "topic": "string"}
@@ -41,18 +42,18 @@ def add_spans(graph: networkx.Graph[str], tweets: list[Tweet]) -> None:
         attributes.update(first_seen=min(times), last_seen=max(times))
 
 
-def graph_rows(shown: ShownWindow | None, topics: Topics, method: PlotSettings) -> GraphRows:
+def graph_rows(shown: ShownWindow | None, topics: Topics, settings: PlotSettings) -> GraphRows:
     graph = shown_graph(shown, topics)
-    about = {"window": str(method.window)}
+    about = {"window": str(settings.window)}
     node_columns = NODE_COLUMNS
     if shown:
-        about["start"] = method.zone.spell(shown.start)
-        about["end"] = method.zone.spell(shown.end)
+        about["start"] = settings.zone.spell(shown.start)
+        about["end"] = settings.zone.spell(shown.end)
     if shown and shown.is_whole_period:
         about["window"] = "all"
         add_spans(graph, shown.tweets)
         node_columns = NODE_COLUMNS | SPAN_COLUMNS
-    about["filters"] = filters_in_words(method.filters, method.zone)
+    about["filters"] = filters_in_words(settings.filters, settings.zone)
     return GraphRows(
         nodes=((tag, tag, *map(node.get, node_columns)) for tag, node in graph.nodes(data=True)),
         node_columns=node_columns,

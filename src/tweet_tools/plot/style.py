@@ -11,7 +11,7 @@ import matplotlib
 import numpy
 from matplotlib import font_manager, ft2font
 
-from tweet_tools.analysis.calendar import DAY
+from tweet_reader.times import DAY
 from tweet_tools.export.text import escape
 from tweet_tools.plot.data import LeadingTopic, Point
 

@@ -20,7 +20,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
-from tweet_tools.analysis.calendar import DAY, Zone
+from tweet_reader.times import DAY
+from tweet_tools.analysis.calendar import Zone
 from tweet_tools.plot.data import CUT_SHARE, MOST_CUTS, LeadingTopic, PlotData, Point
 from tweet_tools.plot.graph_panel import Box
 from tweet_tools.plot.labels import day_and_clock, gap_in_words

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from average_degree import END_OF_TIME, Failure, Json
 from tweet_reader.times import format_time
-from tweet_tools.analysis.calendar import Length, calendar_length
+from tweet_tools.analysis.calendar import Length, step_length
 from tweet_tools.analysis.degree_series import GraphSize
-from tweet_tools.cli import options
 from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.warehouse.catalog import Catalog, SourceEntry, TimeRange, day_file
 from tweet_tools.warehouse.engine import DAYS, Engine, Rows
@@ -57,15 +56,11 @@ FROM (
 ) AS tags"""
 
 
-def length(text: str) -> Length:
-    """Read calendar months or years, or else whole minutes."""
-    months = calendar_length(text)
-    if months and months.is_in_months:
-        return months
-    try:
-        return Length(60 * whole_minutes(options.step(text)))
-    except argparse.ArgumentTypeError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not like 5m, 2h, 7d, 1mo or 1y") from None
+def length_in_minutes(text: str) -> Length:
+    """Read a length as the other commands do, and refuse one that is no whole number of minutes."""
+    length = step_length(text)
+    whole_minutes(length.seconds)
+    return length
 
 
 def units_in(length: Length) -> int:
@@ -89,9 +84,12 @@ def series(
     ticks = range(step.number_at(period.first) + 1, step.number_at(period.last) + 2)
     (rows,) = engine.query("SELECT count(*) FROM edge").only_row()
     tags, hashes = count_tags_and_hashes(engine, rows)
+    # Weeks start on Monday, which 1970 did not. Counting from the multiple before keeps every
+    # time positive, as the engines' division needs, and adds one to each tick's number.
+    minutes = f"({MINUTES} - {step.multiple(-1) // 60})"
     parameters = {
         "key": "xxhash64" if tags == hashes else "",
-        "time": MONTHS if step.is_in_months else MINUTES,
+        "time": f"({MONTHS} + {step.count})" if step.is_in_months else minutes,
         "window": units_in(window),
         "step": units_in(step),
     }
@@ -101,7 +99,7 @@ def series(
         for tests in slices_of(engine, most_rows):
             sql = CHANGES.format(rows=query.format(**parameters, **tests), **parameters)
             for tick, change in engine.query(sql).rows:
-                changes[tick] += int(change)
+                changes[tick - 1] += int(change)
         return changes
 
     stretches = tags * (len(ticks) * units_in(step) // units_in(window) + 2)

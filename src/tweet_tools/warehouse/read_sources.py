@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,14 +17,14 @@ from typing import Any, BinaryIO, NamedTuple
 
 from average_degree import Json
 from tweet_reader.api_records import TEXT_KEYS
-from tweet_reader.batch import Parser, Row, time_of
-from tweet_reader.duplicates import Sameness
+from tweet_reader.batch import Batch, Parser, Row, time_of
+from tweet_reader.duplicates import IdenticalRows
 from tweet_reader.errors import OtherFile
+from tweet_reader.ids import id_of
 from tweet_reader.paths import is_pipe
 from tweet_reader.reader import Reader
 from tweet_reader.summary import Tally
 from tweet_reader.system import CORES
-from tweet_tools.analysis.accounts import id_of
 from tweet_tools.cli.output import open_output
 from tweet_tools.export import cleaning
 from tweet_tools.export.text import storable
@@ -116,14 +116,12 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
     if source.cleaned:  # That comes in the order that `tweets-cleaned` would choose.
         parser = replace(source.parser, schema=ID_KEYS + TEXT_KEYS, extract=id_and_cleaned)
-        sameness = Sameness(likeness_of_cleaned, keeps_repeats=True)
         order = None
     else:  # Counts need no order.
         parser = replace(source.parser, schema=ID_KEYS, extract=id_of)
-        sameness = Sameness(likeness, keeps_repeats=True)
         order = "file"
-    parser = replace(parser, sameness=sameness)
     reader = Reader(place, parser, order, jobs=jobs, quiet=quiet, may_be_live=False)
+    reader.each_file = partial(without_repeats, reader, IdenticalRows())
     source.tally = reader.tally
     digest = hashlib.sha256() if is_pipe(place) else None
     with reader, ExitStack() as stack:
@@ -144,25 +142,39 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
         source.path = PIPE + digest.hexdigest()
 
 
-def likeness(row: Row) -> Hashable:
-    """One source may be several files, as a zip or a workbook is. They overlap as sources do."""
-    time, tags, number = row
-    return None if number or len(tags) < 2 else (time, *sorted(tags))
+def without_repeats(
+    reader: Reader, identical: IdenticalRows, _name: str, batches: Iterator[Batch]
+) -> Iterator[Batch]:
+    """One source may be several files, as a zip or a workbook is, and those may overlap."""
+    for batch in batches:
+        if reader.has_several_files:
+            batch.rows = [unless_repeated(row, identical) for row in batch.rows]
+        yield batch
+    identical.end_file()
 
 
-def likeness_of_cleaned(row: Row) -> Hashable:
-    time, tags, (number, _) = row
-    return likeness((time, tags, number))
+def unless_repeated(row: Row, identical: IdenticalRows) -> Row:
+    """A repeat only loses its hashtags, so that it makes no pairs but is in the cleaned text."""
+    time, tags, value = row
+    tweet_id = value.id if isinstance(value, IdAndText) else value
+    if not tweet_id and len(tags) > 1 and identical.is_repeat((time, *sorted(tags))):
+        return time, (), value
+    return row
 
 
-def id_and_cleaned(tweet: Json) -> tuple[str | None, cleaning.Cleaned]:
-    return id_of(tweet), cleaning.cleaned_line(tweet)
+class IdAndText(NamedTuple):
+    id: str | None
+    cleaned: cleaning.Cleaned
+
+
+def id_and_cleaned(tweet: Json) -> IdAndText:
+    return IdAndText(id_of(tweet), cleaning.cleaned_line(tweet))
 
 
 def write_cleaned(source: Source, rows: list[Row], out: BinaryIO) -> list[Row]:
     """Write the text of rows that `id_and_cleaned` made. Return them with their ids alone."""
-    source.unicode += cleaning.write_cleaned([cleaned for _, _, (_, cleaned) in rows], out)
-    return [(time, tags, number) for time, tags, (number, _) in rows]
+    source.unicode += cleaning.write_cleaned([value.cleaned for _, _, value in rows], out)
+    return [(time, tags, value.id) for time, tags, value in rows]
 
 
 # Handing the tweets to DuckDB as JSON, which can hold any hashtag.

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from average_degree import Failure, Parser
-from helpers import T0, read, seen
+from helpers import T0, read, read_tweets, seen
 from sheets import (
     FORMATS,
     HANDLES,
@@ -23,7 +23,6 @@ from sheets import (
     whole_tweets,
     written,
 )
-from tweet_tools.analysis import accounts
 
 BASE = {"date": times(), "text": TEXTS}
 OLD = ["2009-01-05 10:00:01", "2011-07-09 08:30:44", "2009-01-05 10:00:01", "2012-02-20 21:15:09"]
@@ -269,15 +268,19 @@ def second_tweet(tmp_path, **columns):
     """Return what the table and the picture see of the second of some rows."""
     cells = {name: ["", cell, "", ""] for name, cell in columns.items()}
     source = saved(tmp_path, BASE | {"id": IDS, "user_id": [7, 8, 7, 9]} | cells)
-    return accounts.tweets_of(read(source, parser=accounts.PARSER)[0])[1]
+    return read_tweets(source)[1]
 
 
 def test_a_quoted_tweet_is_no_original(tmp_path):
     referred = {"sourcetweet_text": "#x #y", "sourcetweet_author_id": 5}
     quote = second_tweet(tmp_path, sourcetweet_type="quoted", **referred)
-    assert (quote.is_retweet, quote.voice, quote.tags) == (False, "8", ("rain", "river"))
+    assert (quote.is_retweet, quote.author_id, quote.hashtags) == (False, "8", ("rain", "river"))
+    assert quote.original_author_id is None
     retweet = second_tweet(tmp_path, sourcetweet_type="retweeted", **referred)
-    assert (retweet.is_retweet, retweet.voice, retweet.tags) == (True, "5", ("x", "y"))
+    assert retweet.is_retweet and (retweet.original_author_id, retweet.hashtags) == (
+        "5",
+        ("x", "y"),
+    )
 
 
 @pytest.mark.parametrize(
@@ -301,7 +304,8 @@ def test_how_a_tweet_was_found_is_not_its_kind(tmp_path):
 def test_a_repost_has_its_own_time_and_author(tmp_path):
     cells = {"repost_by_user_did": "did:x", "repost_timestamp_utc": T0 + 99}
     repost = second_tweet(tmp_path, **cells)
-    assert (repost.time - T0, repost.id, repost.author, repost.voice) == (99, None, "did:x", "8")
+    assert (repost.time - T0, repost.id, repost.author_id) == (99, None, "did:x")
+    assert (repost.original_id, repost.original_author_id) == (IDS[1], "8")
 
 
 @pytest.mark.parametrize("form", [as_csv, as_parquet])
@@ -320,7 +324,8 @@ def test_a_tables_own_time_outranks_its_folders(tmp_path):
 def test_an_original_among_the_references_gives_the_hashtags(tmp_path):
     links = str([{"type": "retweeted", "id": "5", "text": "#x #y"}])
     source = saved(tmp_path, BASE | {"referenced_tweets": [links, "", "", ""]})
-    assert seen(source) == seen(source, parser=accounts.PARSER) == [(7, "x y"), *TWEETS[1:]]
+    assert seen(source) == [(7, "x y"), *TWEETS[1:]]
+    assert read_tweets(source)[0].hashtags == ("x", "y")
 
 
 WORDS = "the river rose again by our old mill and nobody saw it coming before noon".split()

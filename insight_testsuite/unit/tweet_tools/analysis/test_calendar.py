@@ -5,10 +5,11 @@ from collections import Counter
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import networkx
 import pytest
 
 from hashtag_trends import table
-from helpers import T0, by, run, save
+from helpers import T0, by, run, save, v1
 
 # With a change at 2:00, at midnight, of half an hour, none at all, and a skipped day.
 ZONES = ["America/New_York", "America/Sao_Paulo", "America/Havana", "Australia/Lord_Howe"]
@@ -135,3 +136,38 @@ def test_chosen_step_fills_a_screen_with_the_zones_days(tmp_path):
     start = seconds_of("2016-06-01T00:00:00+07:00")
     source = saved_at(tmp_path / "in", range(start, start + 30 * 86400, 3600))
     assert len(list(table(source, timezone="Asia/Jakarta"))) == 30
+
+
+@pytest.mark.parametrize("every", ["1w", "1mo", "3mo", "1y"])
+def test_average_degree_has_the_tables_weeks_and_months(every, year):
+    _, source = year
+    series = run(source, "-", "--every", every).out.splitlines()
+    rows = run(source, "--every", every, module="hashtag_trends").out.splitlines()
+    assert series == [",".join(row.split(",")[:4]) for row in rows]
+
+
+def test_window_of_a_month_drops_the_months_before(tmp_path):
+    days = {"01-31": "a b", "02-01": "c d e", "03-31": "f g"}
+    tweets = [v1(0, tags, created_at=f"2016-{day}T00:00:00Z") for day, tags in days.items()]
+    series = run(save(tmp_path / "in", *tweets), "-", "--every", "1mo").out.splitlines()
+    assert [row[5:24] for row in series[1:]] == [
+        "02-01T00:00:00Z,2,1",
+        "03-01T00:00:00Z,3,3",
+        "04-01T00:00:00Z,2,1",
+    ]
+
+
+def test_window_of_a_week_moves_with_each_tweet(tmp_path):
+    week = 7 * 86400
+    source = save(tmp_path / "in", v1(0, "a b"), v1(week, "b c"), v1(week + 1))
+    assert run(source, "-", "--window", "1w").out == "1.00\n1.33\n1.00\n"
+
+
+def test_month_before_the_end_of_march_starts_when_february_ends(tmp_path):
+    days = {"02-29": "a b", "03-01": "c d", "03-31": "e f"}
+    tweets = [v1(0, tags, created_at=f"2016-{day}T06:00:00Z") for day, tags in days.items()]
+    out = tmp_path / "g.graphml"
+    options = "--window", "1mo", "--at", "2016-03-31T12:00"
+    run(save(tmp_path / "in", *tweets), out, *options, module="degree_plot")
+    graph = networkx.read_graphml(out)
+    assert (graph.graph["start"], set(graph)) == ("2016-03-01T00:00:00Z", set("cdef"))

@@ -140,3 +140,10 @@ def test_garbage_collector_is_left_as_the_caller_has_it(is_enabled, tmp_path):
         assert gc.isenabled() == is_enabled
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("function", [tweets, table, windows])
+def test_garbage_collector_is_never_switched_off(function, tmp_path, monkeypatch):
+    """Another thread could see it off, and would then leave it so."""
+    monkeypatch.delattr(gc, "disable")
+    assert list(function(save(tmp_path / "in", v1(0, "a b"))))

@@ -3,9 +3,7 @@ import random
 import pytest
 
 import oracle
-from average_degree import HashtagWindow
-from helpers import T0, jsonl, random_stream, run, v1
-from tweet_tools.analysis.degree_series import sample_every, series_lines
+from helpers import T0, jsonl, random_stream, run, series_of, v1
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -13,8 +11,8 @@ def test_series_equals_brute_force(seed):
     rng = random.Random(seed)
     tweets = [(T0 + second, tags) for second, tags in random_stream(rng, 50)]
     seconds, step = rng.choice([1, 10, 60, 90, 600]), rng.choice([1, 7, 60, 300])
-    points = sample_every(step, HashtagWindow(seconds), [(*tweet, None) for tweet in tweets])
-    assert "".join(series_lines(points)) == oracle.series(tweets, seconds, step)
+    rows = [(*tweet, None) for tweet in tweets]
+    assert series_of(rows, step, seconds) == oracle.series(tweets, seconds, step)
 
 
 def test_gap_of_a_century_costs_one_row():

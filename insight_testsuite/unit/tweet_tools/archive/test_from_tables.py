@@ -1,8 +1,11 @@
 """The archive keeps what a table has."""
 
+from decimal import Decimal
+
 import pytest
 
 from archives import add, pointer, table
+from helpers import by, save
 from sheets import FORMATS, HANDLES, IDS, TEXTS, saved, times
 
 CORE = {"tweet_id": IDS, "user_id": ["7", "8", "7", "9"], "date": times(hours=2), "text": TEXTS}
@@ -42,6 +45,22 @@ def test_replies_quotes_and_counts(told, form, tmp_path):
         (link["source_id"], link["target_id"], link["kind"]) for link in table(store, "network")
     }
     assert links == {(8, 7, "replied_to"), (9, 7, "quoted")}
+
+
+@pytest.mark.parametrize("false_id", [0, "0", 713060000000000000])
+def test_false_id_names_no_tweet_and_no_account(false_id, tmp_path):
+    reply = by(7, 0, "a", id=5, in_reply_to_user_id=false_id)
+    source = save(tmp_path / "in", reply, by(7, 1, "b", id=false_id), by(false_id, 2, "c", id=6))
+    assert "'tweets': 2" in add(store := tmp_path / "a", source)
+    assert [(row["id"], row["in_reply_to_user_id"]) for row in table(store, "tweets")] == [
+        (5, None)
+    ]
+
+
+def test_ids_as_parquet_decimals_are_stored(tmp_path):
+    columns = CORE | {"tweet_id": list(map(Decimal, IDS)), "user_id": [Decimal(7)] * 4}
+    add(store := tmp_path / "a", saved(tmp_path, columns, FORMATS["parquet"]))
+    assert [str(row["id"]) for row in table(store, "tweets")] == IDS
 
 
 def test_profiles_and_what_does_not_fit(tmp_path):

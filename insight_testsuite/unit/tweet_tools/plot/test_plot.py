@@ -11,13 +11,14 @@ import pytest
 
 import degree_plot
 import oracle
-from average_degree import HashtagWindow
+from average_degree import Reader
 from hashtag_trends import table
 from helpers import PROJECT, T0, by, jsonl, live, random_stream, run, run_here, save, v1, wait_for
 from talks import TABLE_WITHOUT_START, planted_talk, telling_of
-from tweet_tools.analysis.accounts import Tweet
 from tweet_tools.analysis.calendar import Length, WindowOptions, zone_named
 from tweet_tools.analysis.counts import graph_of
+from tweet_tools.analysis.filters import Filters
+from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
 from tweet_tools.export.text import write_csv
 from tweet_tools.plot import time_panels
 from tweet_tools.plot.collect import FinerSchedule, PlotCollector
@@ -45,10 +46,13 @@ def plot(*args, **how):
     return run(*args, module="degree_plot", **how)
 
 
-def recorded(tweets, at):
-    recording = PlotCollector(HashtagWindow(), Length(60), WindowOptions(), at)
-    recording.feed([[Tweet(time, tuple(set(tags)), voice="one") for time, tags in tweets]])
-    return recording
+def collected(tweets, at, tmp_path):
+    source = save(tmp_path / "in", *(by(1, time - T0, list(tags)) for time, tags in tweets))
+    with Reader(source, tweet_parser()) as reader:
+        trends = TrendsRun(reader, Filters(match_case=True), WindowOptions())
+        collector = PlotCollector(trends, Length(60), at)
+        collector.feed(trends.tweets())
+    return collector
 
 
 def drawn(path):
@@ -73,20 +77,22 @@ def evening(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_at_peak_is_the_window_of_the_first_highest_line(seed):
+def test_at_peak_is_the_window_of_the_first_highest_line(seed, tmp_path):
     tweets = [(T0 + second, tags) for second, tags in random_stream(random.Random(seed))]
     _, edges = max(oracle.graphs(tweets, 60), key=lambda graph: float(oracle.degree(*graph)))
-    graph = graph_of(recorded(tweets, "peak").shown().tweets)
+    graph = graph_of(collected(tweets, "peak", tmp_path).shown().tweets)
     assert {tuple(sorted(edge)) for edge in graph.edges} == edges
 
 
-def test_early_peak_survives_a_long_stream():
-    recording = recorded([(T0, "abc"), *((T0 + 60 * n, "xy") for n in range(2, 20_000))], "peak")
-    assert (
-        set(graph_of(recording.shown().tweets)) == set("abc")
-        and len(recording.finder.recent) < 2000
+def test_early_peak_survives_a_long_stream(tmp_path):
+    collector = collected(
+        [(T0, "abc"), *((T0 + 60 * n, "xy") for n in range(2, 20_000))], "peak", tmp_path
     )
-    points = thin(recording.points)
+    assert (
+        set(graph_of(collector.shown().tweets)) == set("abc")
+        and len(collector.finder.recent) < 2000
+    )
+    points = thin(collector.points)
     assert len(points) < 10_000 and max(point.degree for point in points) == 2
 
 

@@ -8,18 +8,17 @@ import pyarrow.parquet as pq
 import pytest
 
 import oracle
-from average_degree import HashtagWindow
 from helpers import (
     T0,
     jsonl,
     random_stream,
     run,
     save,
+    series_of,
     snapshot,
     v1,
     v2,
 )
-from tweet_tools.analysis.degree_series import sample_every, series_lines
 from tweet_tools.warehouse import duckdb_engine
 from warehouses import DAY, ODD_TAGS, counted, edge_rows, warehouse
 
@@ -44,10 +43,8 @@ def test_degree_equals_the_main_script(seed, tmp_path, call, monkeypatch):
     rows = sorted(((T0 + second, tags, None) for second, tags in tweets), key=lambda row: row[0])
     for _ in range(4):
         window, step = (60 * rng.choice([1, 2, 7, 60, 1440]) for _ in range(2))
-        expected = series_lines(sample_every(step, HashtagWindow(window, bool(fold)), rows))
-        assert call("degree", tmp_path / "w", "-", "--window", window, "--every", step) == "".join(
-            expected
-        )
+        expected = series_of(rows, step, window, bool(fold))
+        assert call("degree", tmp_path / "w", "-", "--window", window, "--every", step) == expected
 
 
 @pytest.mark.parametrize("window, step", [(1, 1), (12, 1), (5, 3), (1, 12), (24, 12)])
@@ -67,6 +64,26 @@ def test_calendar_windows_equal_brute_force(window, step, tmp_path, call):
     assert call(
         "degree", tmp_path / "w", "-", "--window", spelt[0], "--every", spelt[1]
     ) == oracle.csv(rows)
+
+
+@pytest.mark.parametrize(
+    "every, window", [("1w", "1w"), ("2w", "3d"), ("1d", "1w"), ("1mo", "3mo"), ("1y", "1y")]
+)
+def test_weeks_and_months_equal_the_main_script(every, window, tmp_path, call):
+    rng = random.Random(every)
+    times = [rng.randrange(400) * DAY + rng.choice([0, DAY - 1]) for _ in range(150)]
+    tweets = [v1(time - T0, rng.sample("abcdefghij", 2)) for time in [0, *sorted(times)]]
+    source = save(tmp_path / "in", *tweets)
+    call("rollup", tmp_path / "w", source)
+    options = "--every", every, "--window", window
+    assert call("degree", tmp_path / "w", "-", *options) == run(source, "-", *options).out
+
+
+def test_placeholder_ids_join_no_tweets(tmp_path, call):
+    rows = [f"{number},2016-03-24 17:50:00,#a #b\n" for number in ["5", "5", "0", "0", "0"]]
+    (tmp_path / "in").write_text("".join(["id,date,text\n", *rows]))
+    call("rollup", tmp_path / "w", tmp_path / "in")
+    assert call("sql", tmp_path / "w", "select count from edge") == "count\n4\n"
 
 
 def test_colliding_hashes_change_nothing(tmp_path, call, monkeypatch):
@@ -156,7 +173,8 @@ def test_refusals(tmp_path):
         ("--engine spark", 1, ["rollup", store, "hdfs:///tweets"]),
         ("looks like tweets", 1, ["degree", store, source, "--every", "1m"]),
         ("Parser Error", 1, ["sql", store, f"copy edge to '{source}'"]),
-        ("not like", 2, ["degree", store, "-", "--every", "90s"]),
+        ("not like", 2, ["degree", store, "-", "--every", "soon"]),
+        ("by the minute", 2, ["degree", store, "-", "--every", "90s"]),
         ("or neither", 2, ["degree", store, "-", "--every", "1d", "--window", "1y"]),
         ("by the minute", 2, ["graph", store, "g.csv", "--since", "2016-03-24T17:50:01"]),
     ]:

@@ -1,0 +1,256 @@
+"""`Tweet`, the one record that the analysis sees, and the parser that makes it from any format.
+
+A format only says what its fields hold. The rules that all formats share are in `complete`.
+This module needs msgspec, so `average-degree` and `Reader` do not import it.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+
+from average_degree import Json, Tags
+from tweet_reader.api_records import TEXT_KEYS, full_text, hashtag_source_of
+from tweet_reader.batch import Batch, Parser
+from tweet_reader.duplicates import fingerprint_of
+from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT, retweeted_handle
+from tweet_reader.ids import as_id, has_api_fields, id_of, is_real_id
+from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
+from tweet_reader.times import Times
+
+if TYPE_CHECKING:
+    from tweet_reader.tables.to_tweets import TweetColumns
+
+
+class Tweet(msgspec.Struct, gc=False, array_like=True, omit_defaults=True):
+    """One tweet. A field is None where the input does not tell. Handles have no `@`."""
+
+    time: int  # Whole seconds since 1970.
+    hashtags: Tags  # Each once. A retweet has its original's, if the input has those.
+    hashtag_source: int = FROM_TEXT  # One of `HASHTAG_SOURCES`.
+    id: str | None = None
+    author_id: str | None = None
+    author_handle: str | None = None
+    language: str | None = None  # A code, or several with spaces between them.
+    text: str | None = None  # Kept only on request.
+    is_retweet: bool | None = None
+    original_id: str | None = None
+    original_author_id: str | None = None
+    original_author_handle: str | None = None
+    # What `duplicates` needs, besides the time and the id.
+    has_real_id: bool = False  # If not, the id may be a row number that other files use too.
+    text_length: int = 0
+    fingerprint: int | None = None  # A hash of the contents, unless the id is surely real.
+    # The analysis fills in the rest.
+    author: str | None = None  # The same for all of an account's tweets; see `Accounts`.
+    voice: str | int = 0
+    is_long_list: bool = False
+
+
+def complete(tweet: Tweet, *, keeps_text: bool) -> None:
+    """Apply the rules that all formats share, once a format has filled in what it has.
+
+    A tweet is a retweet if a field says so, or if its text starts with `RT @name`.
+    """
+    text = tweet.text
+    if text is not None:
+        tweet.text_length = len(text)
+        handle = retweeted_handle(text)
+        if handle:
+            tweet.is_retweet = True
+            tweet.original_author_handle = tweet.original_author_handle or handle
+        elif tweet.is_retweet is None:
+            tweet.is_retweet = False
+    if tweet.id and is_real_id(tweet.id):
+        tweet.has_real_id = True
+    else:
+        tweet.fingerprint = fingerprint_of(tweet)
+    if not keeps_text:
+        tweet.text = None
+
+
+JSON_KEYS = (
+    *("id", "id_str", "author_id", "lang", "entities.from_text", *TEXT_KEYS),
+    *dotted_keys("user author", "id", "id_str", "screen_name", "username"),
+    *dotted_keys("includes.users", "id", "username"),
+)
+
+
+@dataclass(frozen=True)
+class TweetParser(Parser):
+    """Makes a `Reader` yield lists of `Tweet` in place of rows."""
+
+    schema: tuple[str, ...] = JSON_KEYS
+    keeps_text: bool = False
+
+    time_of: ClassVar[Any] = attrgetter("time")
+    hashtags_of: ClassVar[Any] = attrgetter("hashtags")
+
+    @property
+    def needs_all_fields(self) -> bool:
+        return True
+
+    def take(self, records: Iterable[Numbered]) -> Batch:
+        batch = super().take(records)
+        batch.rows = TweetList(batch.rows)
+        return batch
+
+    def row_of(self, time: int, tags: Tags, record: Json) -> Tweet:
+        tweet = tweet_of_json(time, tags, record)
+        complete(tweet, keeps_text=self.keeps_text)
+        return tweet
+
+    def rows_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Tweet]:
+        tweets = tweets_of_table(table, times, tags)
+        for tweet in tweets:
+            complete(tweet, keeps_text=self.keeps_text)
+        return TweetList(tweets)
+
+
+class TweetList(list[Tweet]):
+    """A list that a worker sends as msgpack, which loads twice as fast as a pickle."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        tweets = list(self)
+        try:
+            return decode_tweets, (msgspec.msgpack.encode(tweets),)
+        except UnicodeEncodeError:  # msgpack cannot hold half an emoji.
+            return list, (tweets,)
+
+
+DECODER = msgspec.msgpack.Decoder(list[Tweet])
+
+
+def decode_tweets(data: bytes) -> list[Tweet]:
+    tweets = DECODER.decode(data)
+    for tweet in tweets:
+        if tweet.language:  # A copy of "en" for each tweet would take a tenth of the memory.
+            tweet.language = sys.intern(tweet.language)
+    return tweets
+
+
+# From JSON in the shape of the APIs.
+
+HANDLES_BY_ID = "handles by id"  # The key under which a v2 page's `includes` cache them.
+
+
+def tweet_of_json(time: int, tags: Tags, record: Json) -> Tweet:
+    source = hashtag_source_of(record)
+    author_id, handle = author_of(record)
+    language = as_language(record.get("lang"))
+    text: str | None = full_text(record)
+    if not text and record.get("text") != "":
+        text = None
+    tweet = Tweet(time, tags, source, id_of(record), author_id, handle, language, text)
+    if tweet.id:
+        tweet.has_real_id = has_api_fields(record)
+    original = record.get("retweeted_status")
+    if type(original) is dict:
+        tweet.is_retweet = True
+        tweet.original_id = id_of(original)
+        tweet.original_author_id, tweet.original_author_handle = author_of(original)
+    elif original is not None:
+        tweet.is_retweet = False
+    if "includes" in record:
+        add_handles_from_page(tweet, record)
+    return tweet
+
+
+def author_of(record: Json) -> tuple[str | None, str | None]:
+    """Return the id and the handle of a tweet's author."""
+    author_id = as_id(record["author_id"]) if "author_id" in record else None
+    user = record.get("user") or record.get("author")
+    if not user and "user" not in record:
+        user = record.get("username")
+    if type(user) is not dict:
+        return author_id, as_handle(user)
+    return author_id or id_of(user), as_handle(user.get("screen_name") or user.get("username"))
+
+
+def as_handle(value: Any) -> str | None:
+    if type(value) is not str:
+        return None
+    return value.removeprefix("@") or None
+
+
+def as_language(value: Any) -> str | None:
+    """Bluesky gives a list of languages."""
+    if type(value) is list:
+        value = " ".join(code for code in value if type(code) is str)
+    return value if value and type(value) is str else None
+
+
+def add_handles_from_page(tweet: Tweet, record: Json) -> None:
+    """A v2 tweet has only the ids of accounts. Their handles are in the `includes` of its page."""
+    includes = record["includes"]
+    if type(includes) is not dict:
+        return
+    if type(includes.get(HANDLES_BY_ID)) is not dict:
+        users = objects_in_lists(includes, "users")
+        includes[HANDLES_BY_ID] = {id_of(user) or "": user.get("username") for user in users}
+    handles = includes[HANDLES_BY_ID]
+    if not tweet.author_handle:
+        tweet.author_handle = as_handle(handles.get(tweet.author_id))
+    if not tweet.original_author_handle:
+        tweet.original_author_handle = as_handle(handles.get(tweet.original_author_id))
+
+
+# From the columns of a table.
+
+
+def tweets_of_table(table: TweetColumns, times: Times, tags: list[Tags]) -> list[Tweet]:
+    authors = table.authors()
+    columns: list[Iterable[Any]] = [  # In the order of the fields of `Tweet`.
+        times,
+        tags,
+        table.hashtag_sources(),
+        table.ids("id"),
+        authors.ids,
+        authors.handles,
+        map(as_language, table.languages()),
+        table.texts,
+    ]
+    tweets = list(map(Tweet, *columns))
+    if table.tells_of_retweets:
+        for tweet in tweets:
+            tweet.is_retweet = False
+    add_originals(tweets, table)
+    if table.has_reposters:
+        add_reposters(tweets, table)
+    if table.has_real_ids or any(table.records):
+        for tweet, record in zip(tweets, table.records, strict=True):
+            tweet.has_real_id = bool(tweet.id) and (table.has_real_ids or has_api_fields(record))
+            if "includes" in record:
+                add_handles_from_page(tweet, record)
+    return tweets
+
+
+def add_originals(tweets: list[Tweet], table: TweetColumns) -> None:
+    rows, originals = table.originals
+    authors = originals.authors()
+    columns = zip(rows, originals.ids("id"), authors.ids, authors.handles, strict=True)
+    for row, original_id, author_id, handle in columns:
+        tweet = tweets[row]
+        tweet.is_retweet = True
+        tweet.original_id = original_id
+        tweet.original_author_id = author_id
+        tweet.original_author_handle = handle
+
+
+def add_reposters(tweets: list[Tweet], table: TweetColumns) -> None:
+    """Some tables give a repost the id and the author of its original, and add who reposted it."""
+    for tweet, reposter in zip(tweets, table.reposters(), strict=True):
+        if reposter:
+            tweet.is_retweet = True
+            tweet.original_id = tweet.id
+            tweet.original_author_id = tweet.author_id
+            tweet.original_author_handle = tweet.author_handle
+            tweet.hashtag_source += FROM_ORIGINAL
+            tweet.id = None
+            tweet.author_id = reposter["id"]
+            tweet.author_handle = reposter["screen_name"]
