@@ -57,6 +57,8 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
 
 
 class PlotOutput(NamedTuple):
+    """The file to write, and a line for the summary."""
+
     content: bytes  # Of OUT.
     remark: str
 

@@ -188,7 +188,7 @@ def minute(text: str) -> int:
 
 
 def add_engine_options(parser: argparse.ArgumentParser, *engines: str) -> None:
-    """The first engine is the default."""
+    """Add --engine and its settings. The first engine is the default."""
     parser.add_argument("--engine", choices=engines, default=engines[0])
     parser.add_argument("--master", metavar="URL", help="Spark's master (default: local[*])")
     parser.add_argument("--conf", metavar="KEY=VALUE", type=setting, action="append", default=[])

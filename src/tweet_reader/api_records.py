@@ -43,7 +43,7 @@ INCLUDES_APART = "the `includes` of a v2 page, apart from its tweets"
 
 
 class Notice:
-    """A record that is known to be no tweet, and no damage either."""
+    """A record that is known to be no tweet, such as a stream's `limit` message."""
 
 
 Item = Json | Notice | Damaged
@@ -72,7 +72,7 @@ def record_keys(of_any_tweet: list[str]) -> list[str]:
 
 
 def holds_only_tweets(value: Any) -> bool:
-    """Return whether `keys_to_decode` tell all about a value. If not, any key may matter."""
+    """Return whether a value holds only tweets, so that `keys_to_decode` are all that it needs."""
     if type(value) is dict:
         value = value.get("data", value)
     if type(value) is list:
@@ -221,7 +221,7 @@ def bluesky_post(post: Json) -> Json:
 
 
 def mastodon_tweet(payload: str) -> Json | Damaged:
-    """An event of Mastodon's stream holds its status as a string."""
+    """Parse the payload of an event of Mastodon's stream, which is a status as a JSON string."""
     try:
         (status,) = json_values(payload)
     except ValueError:
@@ -265,7 +265,7 @@ def add_written_entities(tweet: Json) -> None:
 
 
 def hashtags_of(tweet: Json) -> Tags:
-    """Some tools keep a list of hashtags in place of the entities, and only where there are any."""
+    """Return the hashtags of a tweet without entities: its text's, and any under `hashtags`."""
     if "hashtags" not in tweet:
         return find_hashtags(full_text(tweet))
     from tweet_reader.tables.hashtag_columns import (

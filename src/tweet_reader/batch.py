@@ -41,7 +41,7 @@ class Remark(NamedTuple):
 
 @dataclass
 class Batch:
-    """What some consecutive records held."""
+    """The rows, notices and damage of some consecutive records of one file."""
 
     rows: list[Any] = field(default_factory=list)  # Each a `Row`, or a `TweetParser`'s `Tweet`.
     damage: list[Fault] = field(default_factory=list)
@@ -64,8 +64,11 @@ class Batch:
         return len(self.rows) + self.left_out
 
     def keep_only_edges(self) -> None:
-        """Leave out most rows, before they are sent and sorted. Once in order, a row without edges
-        matters only as the first or the last, or as the sign that there were hashtags at all."""
+        """Drop the rows that cannot change a time series, so that they are not sent or sorted.
+
+        A row with fewer than two hashtags matters only if it is the oldest or the newest, or if it
+        shows that the input has hashtags at all.
+        """
         rows = self.rows
         if not rows or self.damage:  # Each fault counts the rows before it.
             return
@@ -87,7 +90,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Parser:
-    """Turns records into rows. It travels to worker processes, so its functions must pickle."""
+    """Turns records into rows. A parser is sent to worker processes, so it must pickle."""
 
     schema: tuple[str, ...] = ()  # Dotted keys that the functions need, as in "user.name".
     extract: Callable[[Json], Any] | None = None  # Makes a row's third value; may raise Damaged.
@@ -102,12 +105,12 @@ class Parser:
 
     @property
     def needs_dicts(self) -> bool:
-        """Whether it has functions of its own, which take each row of a table as a dict."""
+        """Whether the parser has functions of its own, which need each table row as a dict."""
         return self.extract is not None or self.find_tags is not hashtags
 
     @property
     def needs_all_fields(self) -> bool:
-        """Whether it wants more of a tweet than the time and the hashtags."""
+        """Whether the parser wants more of a tweet than its time and its hashtags."""
         return self.needs_dicts
 
     def row_of(self, time: int, tags: Tags, tweet: Json) -> Any:
@@ -119,8 +122,10 @@ class Parser:
         return list(zip(times, tags, repeat(None)))
 
     def take(self, records: Iterable[Numbered]) -> Batch:
-        """Count each record: as its tweets, as a notice or as damage. Every tweet passes through
-        this loop, so it makes as few calls as it can."""
+        """Sort records into tweets, notices and damage.
+
+        Every tweet passes through this loop, so the loop makes as few calls as it can.
+        """
         batch = Batch()
         rows = batch.rows
         find_tags = self.find_tags

@@ -18,11 +18,11 @@ NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
 class BadCell(ValueError):
-    """A cell spoils its row."""
+    """A cell cannot be parsed, so its row is damaged."""
 
 
 class TextCells(list[str]):
-    """A column that is known to hold only text, as a CSV file's does. Looking would take time."""
+    """A column that is known to hold only strings, as in CSV, so that no type need be checked."""
 
 
 def is_blank(cell: Any) -> bool:

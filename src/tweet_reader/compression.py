@@ -22,7 +22,7 @@ LARGEST_WINDOW = 31  # Zstandard's, as a power of two. Large dumps are made with
 
 
 class LostData(NamedTuple):
-    """Stands between blocks of text where some could not be unpacked."""
+    """Marks the place between two blocks of text where compressed data was corrupt."""
 
     skipped: int  # Compressed bytes.
 
@@ -34,6 +34,8 @@ Block = bytes | LostData
 
 
 class Compression(NamedTuple):
+    """One compression format: how to recognise it, and how to make its decompressor."""
+
     mark: bytes  # The first bytes of each member,
     start: re.Pattern[bytes]  # and all that is known of its start.
     modules: tuple[str, ...]  # Any of these has the decompressor. The last can be installed.
@@ -123,6 +125,8 @@ def pieces_of(blocks: Iterator[bytes], compression: Compression) -> Iterator[byt
 
 
 class Unpacker:
+    """Decompresses a file member by member, and counts the bytes that it has to skip."""
+
     def __init__(self, compression: Compression) -> None:
         self.compression = compression
         self.member: Any = None  # The decompressor, while a member is under way.
@@ -166,7 +170,8 @@ class Unpacker:
                 return
 
     def starts_skippable_frame(self, piece: bytes) -> bool:
-        """Only right after a member: amid damage, its length could be chance and hide good text."""
+        """A skippable frame is trusted only right after a whole member. In corrupt data its header
+        could be chance, and its length would then skip good text."""
         may_follow = self.compression.has_skippable_frames and not self.skipped
         return may_follow and bool(SKIPPABLE_FIRST_BYTE.match(piece))
 

@@ -29,7 +29,7 @@ SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is 
 
 
 class FileDescription(NamedTuple):
-    """All that was decided about a file. Whoever reads it, or any part of it, goes by this."""
+    """What was detected about a file. Every process that reads a part of the file follows this."""
 
     packaging: Packaging  # From its bytes to its text.
     layout: Layout  # From its text to its tweets.
@@ -119,13 +119,18 @@ def with_sizes(batches: Iterable[Batch], stream: BinaryIO) -> Iterator[Batch]:
 
 
 class FileContent(Enum):
+    """What `probe` finds in a file."""
+
     TWEETS = auto()  # It would be read, as tweets or as a table of them.
     UNREADABLE = auto()  # It would fail a run, because it may hold tweets.
     NOTHING = auto()  # It would be passed over, or is empty.
 
 
 def probe(path: str) -> FileContent:
-    """Parquet, a workbook and a zip count as tweets, since only reading them would tell."""
+    """Return whether a file holds tweets.
+
+    Parquet, a workbook and a zip are assumed to, because only reading them would tell.
+    """
     from tweet_reader.formats.not_tweets import Unreadable  # Here, because few runs need it.
 
     try:
@@ -143,7 +148,7 @@ def probe(path: str) -> FileContent:
 
 
 def has_later_tweet(path: str, description: FileDescription) -> bool:
-    """Look beyond what was examined. Only a line with a brace can hold a tweet."""
+    """Return whether the APIs' JSON follows somewhere after the start that was examined."""
     with open(path, "rb") as file:
         blocks = apply_packaging(read_blocks(file), description.packaging)
         for chunk in chunks_of(blocks, description.packaging, path):

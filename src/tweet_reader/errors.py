@@ -19,11 +19,11 @@ class LostFile(Failure):
 
 
 class Refusal(Exception):
-    """Why a file cannot be read, from code that does not know the file's name."""
+    """A file cannot be read. Raised by code that does not know its name; see `errors_naming`."""
 
 
 class NotTweets(Refusal):
-    """Why a file is plainly something else."""
+    """A file plainly holds no tweets. Raised by code that does not know its name."""
 
 
 @contextmanager

@@ -61,7 +61,7 @@ def refuse_other_kinds(head: bytes, name: str) -> None:
 
 
 def is_binary(head: bytes) -> bool:
-    """A text may have an escape or a bell, but it has no NUL, and not many kinds of control."""
+    """Return whether a file starts with a NUL, or with more kinds of control than text has."""
     controls = set(CONTROL.findall(head[:1024]))
     return b"\0" in controls or len(controls) > 2
 

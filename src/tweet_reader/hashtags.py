@@ -131,7 +131,7 @@ def from_html(markup: str) -> str:
 
 
 def without_links(text: str) -> str:
-    """Links are slow to find, so only the words with a `#` are kept and searched."""
+    """Return the words that have a `#`, without any links. Searching all words would be slow."""
     text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
     if "/" in text or "?" in text:
         return link().sub(" ", text)

@@ -26,7 +26,7 @@ ARRAY_OF_OBJECTS = re.compile(rf"\[[{SPACE}]*\{{")
 
 
 class Decoders:
-    """msgspec takes as long to load as `json` takes for a small file, so that comes first."""
+    """Chooses the decoder. A small input uses `json`, because loading msgspec would take longer."""
 
     def __init__(self) -> None:
         self.bytes_so_far = 0
@@ -42,7 +42,7 @@ DECODERS = Decoders()
 
 @cache
 def plain_decoder(keys: Keys) -> Decode:
-    """It decodes all keys, wanted or not."""
+    """Return Python's own decoder, which decodes all keys, wanted or not."""
     decode = json.JSONDecoder(strict=False, parse_constant=JSON_DECODER.parse_constant).decode
     return lambda line: decode(to_text(line))
 

@@ -34,6 +34,8 @@ UNDECIDED = re.compile(
 
 
 class Packaging(NamedTuple):
+    """A file's compression and encoding."""
+
     compression: Compression | None
     wide_encoding: str | None  # "utf-16" or "utf-32"; or None, for UTF-8.
     is_document: bool  # Whether it is JSON that must be parsed whole, and not line by line.
@@ -81,7 +83,7 @@ def chunks_of(blocks: Iterable[Block], packaging: Packaging, name: str) -> Itera
 
 
 def is_plain_lines(path: str) -> bool:
-    """Tell that at a glance, which spares examining most files that cannot be shared."""
+    """Return whether a file starts as plain lines do. Only then can workers share the file."""
     if zip_around(path):
         return False
     with open(path, "rb") as file:

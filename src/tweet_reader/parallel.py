@@ -39,6 +39,8 @@ class Part(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """The parts to read, in their order."""
+
     parts: list[Part]
     order: str | None  # "file" or "time"; or None, while no file has proved to be a collection.
     next_starts: dict[str, int]  # For each stream but the last: the first time of the next one.
@@ -93,7 +95,7 @@ PathsAndBatches = Iterator[tuple[str, Batch]]
 
 
 def unbuffered_stdin() -> BinaryIO:
-    """A thread that waits in the buffered one would keep Python from ending."""
+    """Return standard input unbuffered. A thread blocked in its buffer would hang Python's exit."""
     return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
 
 
@@ -140,7 +142,7 @@ def read_parts(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAn
 
 
 def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Connection) -> None:
-    """Send each part's batches. A full pipe is what keeps a worker from running far ahead."""
+    """Run one worker: read its parts and send their batches. A full pipe makes it wait."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parents_end.close()  # So that sending fails, and this process ends, if its parent dies.
     with suppress(ConnectionError):
@@ -149,7 +151,7 @@ def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Conne
 
 
 def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
-    """Each batch is pickled apart, because pickle takes twice as long for one large list."""
+    """Yield lists of pickled batches. Pickling a whole list at once would take twice as long."""
     import pickle  # Here, because a small input does not need it.
 
     pickled = map(pickle.dumps, batches)
@@ -158,7 +160,7 @@ def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
 
 
 def receive_batches(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
-    """The parts were dealt out in turn, so the workers are asked in turn."""
+    """Yield the workers' batches in order. The parts were dealt out in turn, and come back so."""
     import pickle
 
     resume_at = None

@@ -26,7 +26,7 @@ PART_WITH_TWEETS = re.compile(rb"\.(community_|deleted_)?tweets?(\b|_\d)")  # No
 
 
 def without_viewers(paths: list[str]) -> list[str]:
-    """Leave out what only shows an archive in a browser. Its programs could pass for tweets."""
+    """Leave out the files that display an archive in a browser. Their code can look like tweets."""
     for mark, viewer in VIEWERS.items():
         roots = [path.removesuffix(mark) for path in paths if path.endswith(f"/{mark}")]
         for root in roots:

@@ -115,7 +115,7 @@ class Reader:
             self.files += paths.with_zips_as_folders(paths.list_files(name, self.places))
 
     def _size_of(self, path: str) -> int:
-        """Beside a pipe no size counts, because all is then read here, as it comes."""
+        """Return a file's size. If any input is a pipe, all sizes are 0, and no workers start."""
         return 0 if self.live or path == "-" else size_of(path)
 
     def _jobs_for(self, size: int) -> int:
@@ -281,8 +281,8 @@ def in_lists(rows: list[Any]) -> Iterator[list[Any]]:
 class StreamMerger:
     """Merges streams that are read one after another, and that may overlap in time.
 
-    A row is due when its own file's clock is, so each file keeps its order and its late tweets.
-    Only rows that are due after the start of the next file have to wait.
+    Each file keeps its own order, and so its late tweets: a row is due at the newest time that its
+    file has reached. Only rows that are due after the start of the next file have to wait.
     """
 
     def __init__(self, next_starts: dict[str, int], time_of: Callable[[Any], int]) -> None:

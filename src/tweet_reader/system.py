@@ -39,7 +39,7 @@ CORES = usable_cores()
 
 
 class EndOfItems(NamedTuple):
-    """Follows the last item."""
+    """The message that follows the last item."""
 
     error: Exception | None
 

@@ -66,7 +66,7 @@ def fixed_offset(zone: str) -> int | None:
 
 
 def is_in_seconds(zone: str) -> bool:
-    """As a profile's `utc_offset` is."""
+    """Return whether a zone is an offset in seconds, as a profile's `utc_offset` is."""
     if not SECONDS.fullmatch(zone):
         return False
     seconds = abs(float(zone))
@@ -83,7 +83,7 @@ def place_named(zone: str) -> tzinfo | None:
 
 @cache
 def place_names() -> dict[str, str]:
-    """By their spelling in lower case. No other cell is ever looked up on disk."""
+    """Return the known zones by their names in lower case. No other cell is looked up on disk."""
     from zoneinfo import available_timezones
 
     return {name.lower(): name for name in available_timezones()}

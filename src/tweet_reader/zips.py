@@ -37,7 +37,7 @@ def read_directory(source: str | IO[bytes]) -> ZipFile:
 
 
 def zip_at(path: str) -> ZipFile:
-    """The latest one stays open, since its directory may be long. No two processes share it."""
+    """Open a zip. Each process keeps its latest one open, because the directory may be long."""
     stat = os.stat(path)
     return open_zip(path, (os.getpid(), stat.st_ino, stat.st_size, stat.st_ctime_ns))
 

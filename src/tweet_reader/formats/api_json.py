@@ -46,6 +46,8 @@ PROFILE_FIELDS = {"user", "author"}  # So have these, but only the APIs' are obj
 
 @dataclass(frozen=True, kw_only=True)
 class ApiJson(Layout):
+    """A file of the APIs' JSON."""
+
     can_be_shared: bool = True
     is_stripped: bool = False  # Then a tool has rewritten it, and it is judged as a table is.
     was_taken_for_live: bool = (
@@ -159,7 +161,7 @@ def has_chosen_field(tweet: Json, parser: Parser) -> bool:
 
 
 def has_includes_apart(first: SampledTweet, api_sample: ApiSample) -> bool:
-    """Some tools split v2 pages: the tweets are bare, and their originals and users elsewhere."""
+    """Return whether a tool has saved the `includes` of v2 pages apart from the tweets."""
     if not first.is_bare_v2:
         return False
     includes_file = includes_file_of(api_sample.sample.name)
@@ -216,10 +218,10 @@ class SampledTweet(NamedTuple):
 
 
 class ApiSample:
-    """The first records of a file. Each is decoded only when a question needs it."""
+    """The first records of a file, decoded only as far as they are asked for."""
 
     def __init__(self, sample: FileSample, schema: tuple[str, ...] | None) -> None:
-        """With the schema of whoever will read the file, tweets may lack all keys but the clues."""
+        """If a parser's schema is given, the tweets may have only its keys and the `CLUES`."""
         self.sample = sample
         self.seen: list[SampledTweet] = []
         self.damaged: list[Json] = []  # The values that held damage.
@@ -268,7 +270,7 @@ def tweets_and_damage(
 
 
 def cannot_wait(first: SampledTweet, sample: FileSample) -> bool:
-    """Bare v2 tweets on a pipe may be a live stream or a search, and no record tells which."""
+    """Return whether the file may be a live stream of bare v2 tweets, with pauses between them."""
     return sample.is_live and first.is_bare_v2
 
 

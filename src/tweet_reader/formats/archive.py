@@ -42,6 +42,8 @@ CONVENTIONS = TableSchema(
 
 @dataclass(frozen=True, kw_only=True)
 class ArchiveLayout(Layout):
+    """A tweet archive, read as a collection."""
+
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         root = Path(source.name).parent
         with_ids: list[tuple[int, Row]] = []

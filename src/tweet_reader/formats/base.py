@@ -41,7 +41,7 @@ class RecordGoesOn(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Layout(ABC):
-    """It travels to worker processes, so it must pickle."""
+    """How to read one file. A layout is sent to worker processes, so it must pickle."""
 
     is_collection: bool = True  # If not, it is a stream, whose own order counts.
     first_time: int | None = None  # Of its first tweet, if examining has read that.
@@ -80,6 +80,8 @@ def first_bytes(chunks: Iterable[Chunk], size: int) -> bytes:
 
 
 class FileSample:
+    """The start of a file. What one format has read of it is kept for the next."""
+
     def __init__(self, name: str, chunks: Iterator[Chunk], is_live: bool) -> None:
         self.name = name
         self.is_live = is_live  # Then asking for more may wait for ever.
@@ -106,13 +108,13 @@ class FileSample:
         return first_bytes(self.chunks(), HEAD).removeprefix(BYTE_ORDER_MARK)
 
     def starts_with(self, *marks: bytes) -> bool:
-        """It waits for no more than the first line."""
+        """Return whether the file starts with one of some marks. Only its first line is read."""
         lines = chain.from_iterable(chunk.lines for chunk in self.chunks())
         return next(lines, b"").startswith(marks)
 
     @property
     def has_loss(self) -> bool:
-        """Whether some of what was looked at could not be unpacked."""
+        """Whether some of the sample could not be decompressed."""
         return any(chunk.loss for chunk in self.seen)
 
     @property

@@ -26,7 +26,7 @@ CELL_TOO_LONG = "a cell is over the limit of 256 MB; is a quote left open?"
 
 
 def as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """A byte that is not UTF-8 is most likely from a spreadsheet on Windows."""
+    """Decode a byte that is not UTF-8 as Windows-1252, which spreadsheets on Windows write."""
     assert isinstance(error, UnicodeDecodeError)
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
@@ -43,7 +43,7 @@ def decoded(lines: list[bytes]) -> list[str]:
 
 
 def ends_lines_with_cr(head: bytes) -> bool:
-    """Only breaks outside quotes count, because those in a cell may be of another kind."""
+    """Return whether rows end with CR alone. Line breaks inside quoted cells do not count."""
     unquoted = b"".join(head.split(b'"')[::2])
     return b"\n" not in head or unquoted.count(b"\r") > 2 * unquoted.count(b"\n") + 1
 
@@ -60,6 +60,8 @@ def first_lines(head: bytes) -> list[str]:
 
 
 class CsvRecord(NamedTuple):
+    """The cells of one row, which may span several lines."""
+
     last_line: int  # Its number.
     cells: Cells
 
@@ -81,6 +83,8 @@ def lenient_records(lines: list[str], delimiter: str) -> list[CsvRecord]:
 
 
 class Header(NamedTuple):
+    """A line that may be the header, split at one of the delimiters."""
+
     number: int  # Of its line.
     delimiter: str
     names: tuple[str, ...]
@@ -103,6 +107,8 @@ def split_line(line: str, delimiter: str) -> Cells:
 
 
 class Dialect(NamedTuple):
+    """How a file separates and quotes its cells."""
+
     delimiter: str
     space_follows: bool  # Whether a space follows each delimiter.
     escape: str | None = None  # What stands before a quote in a cell, if it is not doubled.
@@ -145,6 +151,8 @@ def row_pattern(delimiter: str, before: int, after: int) -> re.Pattern[str]:
 
 @dataclass(frozen=True)
 class RowSplitter:
+    """Splits lines into rows of a known width, and recovers after a malformed row."""
+
     dialect: Dialect
     width: int
     is_row: Callable[[Cells], bool]  # Whether some cells look like a whole row of this table.
@@ -195,7 +203,8 @@ class RowSplitter:
         rows.lines_taken += 1
 
     def around_text(self, line: str) -> Cells | None:
-        """Where a text's own quotes were not doubled, count the other cells from both ends."""
+        """Split a line whose text has quotes that were not doubled, by counting the other cells
+        from both ends."""
         if self.text_place is None or len(line) > LONGEST_MENDED:
             return None
         delimiter = self.dialect.delimiter
@@ -208,7 +217,8 @@ class RowSplitter:
         return [*before, match["text"], *after]
 
     def has_swallowed_rows(self, cells: Cells, lines: list[str], start: int, end: int) -> bool:
-        """A valid row of the right width is taken as written, unless no tweet is as long."""
+        """Return whether a row of several lines is really a quote left open, followed by other
+        rows."""
         if end == start + 1:
             return False
         if len(cells) != self.width and self.are_rows(lines[start + 1], lines[end - 1]):

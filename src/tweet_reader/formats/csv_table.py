@@ -51,6 +51,8 @@ ROWS_IN_A_ROW = 4  # So many whole rows hardly ever lie in a cell.
 
 @dataclass(frozen=True, kw_only=True)
 class CsvTable(Table):
+    """A CSV file whose header and dialect have been detected."""
+
     grid: Grid
     header_lines: int  # With any title above the header.
     dialect: Dialect
@@ -87,8 +89,11 @@ class CsvTable(Table):
         return first_rows_of(self.pages(source, parser))
 
     def record_start(self, path: str, offset: int) -> int:
-        """A line may start inside a cell, so go on until after several whole rows, if there are
-        some nearby. It is a guess, which reading the span before it confirms or corrects."""
+        """Guess where a row starts, by looking for several whole rows after the offset.
+
+        A line may start inside a quoted cell, so the guess can be wrong. Reading the span before
+        this one confirms or corrects it.
+        """
         if not 0 < offset < os.path.getsize(path):
             return offset
         with open(path, "rb") as file:
@@ -111,7 +116,7 @@ class CsvTable(Table):
 
 
 def in_small_chunks(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-    """So that examining splits few more rows than it needs."""
+    """Cut chunks up, so that examining a file parses few more rows than it needs."""
     for chunk in chunks:
         for start in range(0, len(chunk.lines), EXAMINED_ROWS):
             yield Chunk(chunk.lines[start : start + EXAMINED_ROWS])
@@ -147,7 +152,7 @@ class CsvStart:
         return None
 
     def by_cells(self) -> Layout | None:
-        """Find a table whose header has other names, or that has none."""
+        """Find a table whose header has unknown names, or that has no header."""
         delimiter, records = likeliest_records(self.lines[:TRIAL_LINES])
         rows = [record.cells for record in records]
         heading = heading_by_cells(rows, self.parser.time_format)
@@ -250,7 +255,7 @@ def likeliest_records(lines: list[str]) -> tuple[str, list[CsvRecord]]:
 
 
 def dialects_of(delimiter: str, body: list[str]) -> list[Dialect]:
-    """The usual one comes first."""
+    """Return the dialects to try with a delimiter, the usual one first."""
     first_rows = [line for line in body[:3] if line.strip()]
     is_spaced = delimiter != "\t" and all(f"{delimiter} " in line for line in first_rows)
     usual = Dialect(delimiter, space_follows=is_spaced)
@@ -261,7 +266,7 @@ def dialects_of(delimiter: str, body: list[str]) -> list[Dialect]:
 
 
 class DialectTrial(NamedTuple):
-    """How some lines come out in one dialect."""
+    """How many of the first rows parse in one dialect."""
 
     good: int
     bad: int

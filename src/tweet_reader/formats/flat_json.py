@@ -41,6 +41,8 @@ TWEETS_KEY = re.compile(rb'"(full_text|id_str|retweet_count)"\s*:')
 
 @dataclass(frozen=True, kw_only=True)
 class FlatJson(Table):
+    """A file of flat JSON records."""
+
     finder: RecordFinder
     assignment: bytes = b""  # The JavaScript that stands before the JSON in X's archives.
     has_split_pages: bool = False  # Whether v2 tweets may have their `includes` apart.
@@ -51,7 +53,8 @@ class FlatJson(Table):
         return self.read_unexamined(source, parser)
 
     def read_unexamined(self, source: FileText, parser: Parser) -> Iterator[Batch]:
-        """Examining saw no row. So one process reads the file, and its first rows tell."""
+        """Read a file whose sample had no row. The schema is inferred from the first rows that
+        come."""
         pages = self.pages(source, parser)
         for page in pages:
             if page.records:
@@ -156,7 +159,7 @@ def examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:
 def under_other_names(
     table: FlatJson, values: list[Numbered], sample: FileSample, parser: Parser
 ) -> TableSchema | None:
-    """Where no record has known names for a time and a text, let the cells tell."""
+    """Infer the schema from the values alone, because no key has a known name."""
     trusting = replace(table, finder=replace(table.finder, takes_any=True))
     records = next(trusting.pages_of(values, sample.name)).records or []
     if len(records) < 2 and not parser.columns:  # A collector's settings have a date and hashtags.
@@ -186,7 +189,7 @@ NEW_POSTS = ("post.create", "tweet.create")  # X Activity's other events are lik
 
 @dataclass(frozen=True, kw_only=True)
 class RecordFinder:
-    """A record is a tweet if it has a time and a text or hashtags, under any of these keys."""
+    """Finds the records that are tweets: those with a time, and a text or hashtags."""
 
     options: tuple[str, ...]  # The user's --column. Those and the known names always count.
     time_key: str | None = None  # As the file's first records have them.
@@ -194,7 +197,7 @@ class RecordFinder:
     takes_any: bool = False  # For examining: any object will do that is no wrapper.
 
     def is_plain_tweet(self, value: Any) -> bool:
-        """Tell quickly that `items_in` would yield just this value, as it does for most."""
+        """Return whether `items_in` would yield just this value. This test is much quicker."""
         if type(value) is not dict:
             return False
         text_key = text_key_of_plain_tweet(tuple(value), self.options)
@@ -241,8 +244,7 @@ class RecordFinder:
 
 @lru_cache(maxsize=1024)
 def text_key_of_plain_tweet(keys: tuple[str, ...], options: tuple[str, ...]) -> str | None:
-    """A record with these keys is no notice while that one holds a text. Return None if it may be
-    no tweet anyway, or may need any change."""
+    """Return the key of the text, if a record with these keys is a tweet that needs no change."""
     if not holds_tweets(find_roles(keys, options)):
         return None
     if not KEYS_OF_SHAPES.isdisjoint(keys) or not set(REFERENCES).isdisjoint(keys):

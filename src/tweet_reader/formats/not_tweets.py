@@ -29,7 +29,8 @@ CLEANED_LINE = rb"[ -\x7f]* \(timestamp: [^()\n]*\)\r?\n"
 
 
 def examine_own_output(sample: FileSample, parser: Parser) -> Layout | None:
-    """Such a file is still searched for the APIs' JSON, which a slip may have appended to it."""
+    """Recognise our own output. The file is still searched for JSON tweets, which a mistaken `>>`
+    may have appended."""
     if re.match(CLEANED_LINE, sample.head):
         return ApiJson(is_collection=False, why_not_tweets="it is the output of tweets-cleaned")
     if sample.starts_like_json:
@@ -69,7 +70,7 @@ def examine_unreadable(sample: FileSample, parser: Parser) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Unreadable(ApiJson):
-    """It may hold tweets. Each line that is none counts as damage."""
+    """A file that may hold tweets, in no known format. Each line that is no tweet is damage."""
 
 
 def examine_unknown(sample: FileSample, parser: Parser) -> Layout:

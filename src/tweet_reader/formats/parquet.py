@@ -31,7 +31,7 @@ PAGE_ROWS = 2000
 
 @dataclass(frozen=True, kw_only=True)
 class Parquet(Layout):
-    """Its columns are told at its end, so they are looked at when it is read."""
+    """A Parquet file. Its metadata is at its end, so its schema is inferred when it is read."""
 
     can_be_shared: bool = True
 
@@ -72,7 +72,7 @@ class ParquetCursor:
         self.rows_before = 0
 
     def read(self, span: Span) -> Iterator[Batch]:
-        """The span must lie after the last one that was read."""
+        """Read a span, which must lie after the last one that this cursor has read."""
         pages = map(self.table_schema.arranged, self.pages_within(span))
         return self.lookahead.read_part(pages, whole_file=self.all_pages)
 
@@ -136,7 +136,7 @@ def not_whole(error: Exception) -> Refusal:
 
 
 def first_rows(file: Any) -> Columns:
-    """A column that Python cannot hold is left empty. It does no harm unless it has a role."""
+    """Return the first rows of every column. A column that Python cannot hold is left empty."""
     columns: Columns = {name: [] for name in file.schema_arrow.names}
     for rows in islice(file.iter_batches(EXAMINED_ROWS), 1):
         for name, column in zip(rows.schema.names, rows.columns, strict=True):
@@ -183,7 +183,7 @@ def as_number(cell: Decimal | None) -> int | float | None:
 
 
 def format_times(column: Any) -> list[str | None]:
-    """Only a time that has a zone gets an offset. Any other may be local."""
+    """Return timestamps as text. One without a zone gets no offset, because it may be local."""
     arrow = optional_library("pyarrow")
     zone = column.type.tz
     whole_seconds = column.cast(arrow.timestamp("s", zone), safe=False)

@@ -33,7 +33,7 @@ def flattened(record: Json) -> Json:
 
 
 def from_graphql(result: Json, *, is_original: bool = False) -> Json:
-    """A tweet as X's web app gets it, which is what Zeeschuimer saves."""
+    """Flatten a tweet as X's web app receives it, which is what Zeeschuimer saves."""
     result = object_at(result, "tweet") or result
     author = object_at(result, "core", "user_results", "result")
     user = object_at(author, "legacy") | object_at(author, "core") | {"id": author.get("rest_id")}
@@ -74,7 +74,7 @@ def from_mastodon(status: Json, *, is_original: bool = False) -> Json:
 
 
 def from_outbox(activity: Json) -> Json:
-    """An activity in Mastodon's export. Of a boost it has only the original's address."""
+    """Flatten an activity of Mastodon's export. A boost has only the address of its original."""
     note = object_at(activity, "object")
     tags = [tag for tag in objects_in_lists(note, "tag") if tag.get("type") == "Hashtag"]
     tweet = {
@@ -91,7 +91,7 @@ def from_outbox(activity: Json) -> Json:
 
 
 def from_bluesky(view: Json, reason: Json) -> Json:
-    """A post at the time that the server saw it, or a repost of it at the time of that."""
+    """Flatten a Bluesky post or repost. Its time is when the server saw it."""
     content = bluesky_post(view["record"])
     post = content | time_and_user(view, object_at(view, "author")) | {"id": view.get("uri")}
     reposter = object_at(reason, "by")

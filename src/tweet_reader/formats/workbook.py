@@ -44,7 +44,7 @@ ZIP_WITHIN = "a zip is read only as a file of its own: not on a pipe, compressed
 
 @dataclass(frozen=True, kw_only=True)
 class Workbook(Layout):
-    """Its sheets are looked at when it is read, because each is loaded whole."""
+    """A workbook. A sheet can only be loaded whole, so its schema is inferred when it is read."""
 
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         all_rows = filter(has_cells, load_sheets(content_of(source)))

@@ -276,7 +276,7 @@ def first_filled(columns: Columns, fields: Sequence[str]) -> list[Any]:
 
 
 def filled_in(cell: Any, fallback: Any) -> Any:
-    """A field that a record lacks changes nothing, whether or not others on its page have it."""
+    """Return a cell, or the fallback if the cell is blank and the record has that other field."""
     if fallback is not None and is_blank(cell):
         return fallback
     return cell

@@ -27,6 +27,8 @@ ABOUT_THE_SEARCH = re.compile(r"query|search|keyword|match")
 
 
 class Column:
+    """A column's name and its first cells."""
+
     def __init__(self, name: str, cells: list[Any]) -> None:
         self.name = name
         self.cells = cells
@@ -62,7 +64,7 @@ class Column:
         return normalised(self.name) in spellings(role)
 
     def rank(self, role: str, hint: re.Pattern[str]) -> int:
-        """The lower, the better its name suits a role."""
+        """Return how well the column's name suits a role. A lower number is better."""
         if self.is_known_as(role):
             return spellings(role).index(normalised(self.name))
         return SUGGESTIVE if self.name_matches(hint) else MEANINGLESS
@@ -98,7 +100,7 @@ def best_named(columns: Sequence[AnyColumn], role: str, hint: re.Pattern[str]) -
 def require_agreement(
     role: str, equals: Sequence[AnyColumn], meaning: Callable[[AnyColumn], object]
 ) -> None:
-    """Refuse a choice among equals, unless all that are filled mean the same."""
+    """Refuse the table if some equally good columns would give different results."""
     filled = [column for column in equals if column.filled]
     if any(meaning(other) != meaning(filled[0]) for other in filled[1:]):
         raise ambiguity_error(role, filled)

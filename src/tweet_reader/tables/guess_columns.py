@@ -31,7 +31,7 @@ RETWEET_KIND = re.compile(r"(?i)re(tweet|post)(ed)?")
 
 
 class SchemaGuesser:
-    """The first rows of a table, and what the user has said of them."""
+    """Infers a table's schema from its first rows and from the user's --column options."""
 
     def __init__(
         self,
@@ -54,7 +54,7 @@ class SchemaGuesser:
         self.free = [column for column in self.columns if column.name not in taken]
 
     def table_schema(self, schema: Sequence[str]) -> TableSchema:
-        """The schema is a parser's. It says which details are wanted."""
+        """Return the schema, or refuse the table. The parser says which details to read."""
         require_year(self.time_format)
         authors = self.authors()
         texts = self.texts(authors)
@@ -115,7 +115,10 @@ class SchemaGuesser:
         return id_candidates(self.free)
 
     def time(self, ids: list[IdColumn]) -> TimeCandidate | None:
-        """If none can be read, take the best known name: its rows will say what is wrong."""
+        """Return the column of times.
+
+        If no column parses, the best-named one is returned, so that its rows report what is wrong.
+        """
         clocks = self.chosen_columns("clock")
         if clocks is None:
             clocks = guess_time.clock_columns(self.free)
@@ -165,20 +168,20 @@ class SchemaGuesser:
         return column.name if column else None
 
     def repost_time(self) -> str | None:
-        """Without a field of reposters, a time of that name may be the original's."""
+        """Return the column of a repost's own time. It counts only beside a column of reposters."""
         has_reposters = "reposter" in self.named or "reposter_id" in self.named
         if not has_reposters or "time" in self.chosen or "repost_time" in self.chosen:
             return None
         return first_of(self.named.get("repost_time", []))
 
     def is_surely_of_tweets(self, text: TextColumn, ids: list[IdColumn]) -> bool:
-        """A date and some prose are not enough: a diary has those too."""
+        """Return whether a table's prose is tweets. A diary has dates and prose too."""
         if "text" in self.chosen or text.is_known_as("text"):
             return True
         return text.shows_tweets or any(column.has_tweet_ids for column in ids)
 
     def retweet_flags(self) -> Roles:
-        """A column of kinds of post tells retweets, if that is one of them."""
+        """Return the columns that mark retweets: flags, and types that include "retweet"."""
         flags = list(self.named.get("retweet", ()))
         for column in self.free:
             if column.name_matches(SUGGESTS_KIND) and column.name not in flags:

@@ -39,6 +39,8 @@ TWEET_IDS = range(10 ** (LONG_ID - 1), END_OF_IDS)
 
 
 class IdColumn(Column):
+    """A column that may hold the tweets' ids."""
+
     @cached_property
     def ids(self) -> list[str | None]:
         return as_ids(self.cells)
@@ -65,7 +67,7 @@ class IdColumn(Column):
         return self.is_mostly_unusable or are_all_round
 
     def differs_by_row(self, text: Column | None) -> bool:
-        """Rows may repeat, as in a list of edges. But one id does not have two texts."""
+        """Return whether nearly every id has only one text. Whole rows may repeat."""
         if text is None or self.is_rounded:
             return True
         pairs = {pair for pair in zip(self.ids, text.texts, strict=True) if all(pair)}

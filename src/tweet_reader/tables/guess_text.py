@@ -49,9 +49,11 @@ MANY_WORDS = 6
 
 
 class TextColumn(Column):
+    """A column that may hold the tweets' texts."""
+
     @cached_property
     def texts(self) -> list[str]:
-        """A cell may hold its text encoded, or in a whole tweet."""
+        """Each row's text, also where a cell holds it encoded or inside a whole tweet."""
         pairs = zip(self.cells, super().texts, strict=True)
         return [spelt and (as_text(cell) or spelt) for cell, spelt in pairs]
 
@@ -81,7 +83,7 @@ class TextColumn(Column):
 
     @property
     def is_label(self) -> bool:
-        """Retweets repeat too, and some tweets are short. But those have hashtags or mentions."""
+        """Whether the cells are labels or links: short or repeated, with no hashtag or mention."""
         if self.fits(LINK.fullmatch):
             return True
         if self.has_signs:
@@ -145,7 +147,7 @@ def unknown_prose(columns: list[Column]) -> list[TextColumn]:
 
 
 def best_unknown(candidates: list[TextColumn], author: Column | None) -> TextColumn:
-    """Narrow the candidates down, each time only if some are left."""
+    """Choose among columns with unknown names. Each test is applied only if some column passes."""
 
     def is_no_list(column: TextColumn) -> bool:
         return not column.fits(HASHTAGS_ALONE.fullmatch)
@@ -187,7 +189,8 @@ def is_fuller(column: TextColumn, *, than: TextColumn) -> bool:
 
 
 def has_the_hashtags(column: TextColumn, *, of: TextColumn) -> bool:
-    """Some scrapers save a tweet's heading as `text`. Its words are under another name for text."""
+    """Return whether a column has far more hashtags than another. Some scrapers save a tweet's
+    heading as `text`, and its words under another name."""
     if rank_of(column) == MEANINGLESS or not column.is_mostly_filled:
         return False
     own, others = (sum(map(bool, each.hashtags)) for each in (column, of))
@@ -195,7 +198,7 @@ def has_the_hashtags(column: TextColumn, *, of: TextColumn) -> bool:
 
 
 def shares_words(text: str, other: str) -> bool:
-    """Stems count, as a cleaner leaves them."""
+    """Return whether most words of a text are in another. A stem that a cleaner left counts."""
     return is_true_of(WORD.findall(text.casefold()), other.casefold().__contains__, share=0.6)
 
 

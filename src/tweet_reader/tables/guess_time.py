@@ -71,7 +71,7 @@ class TimeCandidate:
 
     @cached_property
     def moments(self) -> list[int]:
-        """All that its rows can mean."""
+        """Every time that the rows can mean, under any order of day and month."""
         return [time for spelt in self.times for time in spelt.readings.values()]
 
     @property
@@ -80,7 +80,8 @@ class TimeCandidate:
 
     @property
     def is_day_alone(self) -> bool:
-        """One midnight in all rows may only be the first minute of a busy day."""
+        """Whether the column has dates without times. If all rows have the same midnight, that may
+        be the first minute of a busy day."""
         has_clock = any(spelt.open_zone is not None for spelt in self.times)
         return self.is_at_midnight and (not has_clock or len(set(self.column.filled)) > 1)
 
@@ -94,7 +95,7 @@ class TimeCandidate:
         return rank
 
     def agrees_with(self, ids: IdColumn) -> bool:
-        """Only the rows count that have both a time and an id that holds one."""
+        """Return whether the ids hold nearly the same times, in the rows that have both."""
         pairs = zip(self.times, ids.times, strict=True)
         agreed = [
             agreeing_readings(held, own.readings) for own, held in pairs if held and own.readings

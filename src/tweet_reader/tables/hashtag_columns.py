@@ -53,7 +53,7 @@ def parse_hashtag_cell(cell: str) -> Any:
 
 
 def hashtags_in_object(holder: Json) -> Tags | None:
-    """The holder is a tweet's entities, or its long form, which may have entities of its own."""
+    """Return the hashtags in an `entities` object, or in an `extended_tweet` that has one."""
     entities = holder.get("entities") or holder.get("twitter_entities")
     if entities:
         return hashtags_in_object(entities) if type(entities) is dict else None

@@ -30,6 +30,8 @@ BY_NUMBER = re.compile(r"=\d+$")
 
 
 class FoundHeader(NamedTuple):
+    """Where a table's rows start, and what its columns are called."""
+
     rows: int  # With any title. None of them, if the table has no header.
     names: tuple[str, ...]  # Then each of these is empty.
     time_places: list[int]  # Where the first row has a time.
@@ -56,8 +58,11 @@ def has_known_names(cells: Sequence[str], parser: Parser) -> bool:
 
 
 def heading_by_cells(rows: list[Cells], time_format: str | None) -> FoundHeader | None:
-    """The table starts where two rows have a time in the same place, or only the last row has one.
-    Its header is the fullest row of mere names above that."""
+    """Find the header of a table whose names are unknown.
+
+    The data starts at the first two rows that have a time in the same column. The header is the
+    fullest row above them that has no time and no hashtag.
+    """
     filled = [place for place, cells in enumerate(rows) if any(cells)][: LONGEST_TITLE + 2]
     usual_fill = median([count_filled(rows[place]) for place in filled] or [0])
     titles = []
@@ -90,6 +95,8 @@ def count_filled(cells: Cells) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class Grid:
+    """The columns of a CSV file or a sheet. Checks each row, and adds its cells to a page."""
+
     header: tuple[str, ...]  # As it is written. Without one, an empty name for each column.
     roles: Roles  # Of the time, the text and the hashtags, as far as they are known.
     time_format: str | None  # The user's.

@@ -53,7 +53,7 @@ def read_whole(pages: Iterable[Page], table_schema: TableSchema, parser: Parser)
 
 @dataclass(frozen=True, kw_only=True)
 class Table(Layout):
-    """A table in a text, whose spans workers may share."""
+    """The layout of a table in a text file, whose spans workers may share."""
 
     table_schema: TableSchema | None = None  # Until it has been examined.
     # By path, so that a worker searches a file for evidence once, and not for each of its spans.
@@ -94,7 +94,7 @@ WAITING_IN_MEMORY = 16 << 20  # Bytes.
 
 
 class LookaheadReader:
-    """Gathers a file's evidence from its start on, no further than the pages to be read need."""
+    """Reads a table's pages, and looks further into the file if a page has ambiguous cells."""
 
     def __init__(self, table_schema: TableSchema, parser: Parser) -> None:
         self.table_schema = table_schema
@@ -113,7 +113,8 @@ class LookaheadReader:
     def read_part(
         self, pages: Iterable[Page], whole_file: Callable[[], Iterable[Page]]
     ) -> Iterator[Batch]:
-        """Read some of a file. Its own pages prove nothing, since earlier ones come first."""
+        """Read one worker's part. Ambiguities are resolved from the start of the file, so that all
+        workers agree."""
         for page in pages:
             yield self.read_page(
                 page, self.table_schema.time_schema.times_in(page), further=whole_file()
@@ -141,7 +142,7 @@ class LookaheadReader:
 
 
 class PageQueue:
-    """Pages that come only once, and that can be looked at before their turn."""
+    """Pages that can be read only once. Those that are looked at early wait in a file."""
 
     def __init__(self, pages: Iterator[Page], file: IO[bytes]) -> None:
         self.pages = pages
@@ -188,7 +189,7 @@ cached_format_time = lru_cache(maxsize=4096)(format_time)
 def batch_of(
     page: Page, column: TimeColumn, table_schema: TableSchema, facts: ColumnFacts, parser: Parser
 ) -> Batch:
-    """Read a page that the evidence settles."""
+    """Turn a page into a batch, once `facts` resolve all of its ambiguous cells."""
     times, ids_gave_offsets = column.in_utc(facts.date_order)
     table = TweetColumns(
         columns=facts.without_misleading_cells(page).columns,

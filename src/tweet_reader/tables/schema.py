@@ -24,13 +24,19 @@ from tweet_reader.times import DAY, format_time, spell_offset
 
 
 class BadLine(NamedTuple):
+    """A line that could not be read as a row."""
+
     number: int
     cause: str
 
 
 @dataclass
 class Page:
-    """Where a page ends depends on how its file is read, so no row may depend on its page."""
+    """Some consecutive rows of a table, as columns.
+
+    Where a page ends depends on how the file is read, so a row's meaning must not depend on the
+    other rows of its page.
+    """
 
     columns: Columns = field(default_factory=dict)  # Once examined, only those that are used.
     roles: Roles = field(default_factory=dict)
@@ -53,7 +59,7 @@ NO_DAY = re.compile(r"^(1899-12-3[01]|1900-01-01|1970-01-01)[T ]")  # As program
 
 @dataclass(frozen=True, kw_only=True)
 class TimeSchema:
-    """The fields are named by the table's first rows."""
+    """Which columns give a row's time, and how they are read."""
 
     time: str  # The field with the time, or only its day.
     clock: str | None = None  # Then this one has the rest.
@@ -100,7 +106,7 @@ class TimeSchema:
         return texts
 
     def time_of_record(self, record: Json, usual: str) -> str:
-        """A record without the usual field may be another tool's, with a field of its own."""
+        """Return a JSON record's time. If the usual key is missing, any known name will do."""
         if self.time in record:
             return usual
         roles = find_roles(tuple(record))
@@ -157,6 +163,8 @@ ONLY_FOR_TWEETS = ("id", "author", "author_id", "language")  # These roles chang
 
 @dataclass(frozen=True, kw_only=True)
 class TableSchema:
+    """How to read every row of a table. Its first rows and the user's options decide this."""
+
     roles: Roles
     time_schema: TimeSchema
     reads_text: bool  # Whether a row's hashtags are also those of its text.
@@ -179,7 +187,7 @@ class TableSchema:
         return list(dict.fromkeys([*self.time_schema.fields, *used_fields(roles)]))
 
     def arranged(self, page: Page) -> Page:
-        """Give a page its roles, and any columns that it lacks for them."""
+        """Return a page with its roles set, and with any columns that folder names stand for."""
         page.roles = self.roles
         if page.records is not None:
             later = [name for name in names_in(page.records) if name not in self.examined_names]

@@ -14,7 +14,7 @@ from tweet_reader.times import HOUR, Readings, Times, offset_in
 
 
 class DateOrder(NamedTuple):
-    """What the times so far tell. Each may rule out some orders."""
+    """The orders of day, month and year that fit all the times so far. None is ever guessed."""
 
     possible: tuple[str, ...] = ORDERS
     deciding_time: str = ""  # The latest time that ruled an order out.
@@ -56,13 +56,15 @@ def depends_on_order(found: Readings) -> bool:
 
 
 class UtcTimes(NamedTuple):
+    """Each row's time in UTC, or None where that is not known."""
+
     times: Times
     ids_gave_offsets: bool = False  # Other than none.
 
 
 @dataclass
 class TimeColumn:
-    """Each list has an item for each row, or else is empty."""
+    """The parsed times of one page. Each list has an item for each row, or else is empty."""
 
     texts: list[str]
     sure: Times  # As written. None also where the time depends on the order.
@@ -117,7 +119,7 @@ class TimeColumn:
         return UtcTimes(found, ids_gave_offsets)
 
     def may_need_offsets(self, times: Times) -> bool:
-        """Most tables are in UTC, and that is quick to tell."""
+        """Return whether any time may be local. Most tables are in UTC, which is quick to check."""
         if not self.open_zones:
             return False
         if self.id_times:
@@ -128,8 +130,11 @@ class TimeColumn:
         return bool(self.listed_zones) or any(self.open_zones)
 
     def offset_without_id(self, time: int, zone: str, listed_zone: str | None) -> int | None:
-        """The column outranks the time's own zone only if they are far apart, as Manila's `PST`
-        is: twint lists the offset of the day on which it ran."""
+        """Return a row's offset from the zone in its time, or from the column of zones.
+
+        The column wins only if the two are over an hour apart, as with Manila's `PST`. An hour may
+        be daylight saving, because twint lists the offset of the day on which it ran.
+        """
         own = offset_in(zone, time) if zone else None
         listed = offset_in(listed_zone, time) if listed_zone else None
         if own is not None and (listed is None or abs(own - listed) <= HOUR):

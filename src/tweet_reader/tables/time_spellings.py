@@ -51,7 +51,7 @@ LONGEST_TIME = 80
 
 
 class ParsedTime(NamedTuple):
-    """What one time tells by itself."""
+    """What one time can mean, before its column or its id is consulted."""
 
     readings: Readings  # Empty, if it is no time. While its zone is open, as if that were UTC.
     # The zone that it names, or "" for none. None where no zone is left to find: it has an offset
@@ -96,7 +96,7 @@ def read_time(text: str, time_format: str | None) -> ParsedTime:
 
 
 def read_time_by_minute(text: str, time_format: str | None) -> ParsedTime:
-    """As `read_time`, but a large table's times take half as long: each minute is read once."""
+    """Return what `read_time` does, in half the time: each minute is parsed only once."""
     clock = None if time_format else SECOND_OF_CLOCK.search(text)
     if not clock:
         return read_time(text, time_format)
@@ -141,7 +141,7 @@ def in_any_spelling(text: str) -> ParsedTime:
 
 
 def seconds_after_midnight(clock: re.Match[str]) -> int | None:
-    """Apply an offset in numbers, but no zone's name."""
+    """Return a time of day in seconds. A numeric offset is applied, and a zone's name is not."""
     hour, minute, second, half, _, sign, offset_hours, offset_minutes = clock.groups()
     hours = int(hour)
     if hours > (12 if half else 23):
@@ -189,6 +189,8 @@ def seconds_in_utc(moment: datetime) -> int:
 
 
 class IsoTimes(NamedTuple):
+    """The times of a column that is all ISO 8601."""
+
     times: list[int]
     open_zone: str | None  # Of them all.
 

@@ -51,6 +51,8 @@ class Originals(NamedTuple):
 
 
 class OriginalsHashtags(NamedTuple):
+    """The hashtags that a retweet takes from its original, and where the original had them."""
+
     tags: Tags
     source: int
 
@@ -88,7 +90,7 @@ class TweetColumns:
         return without_blanks(cells) if "language" in self.roles else cells
 
     def reposters(self) -> list[Json | None]:
-        """A row that has one is itself the original of a repost."""
+        """Return who reposted each row, if anyone. Its other cells then describe the original."""
         if not self.has_reposters:
             return [None] * len(self.records)
         return list(map(user_of, self.cells("reposter"), self.ids("reposter_id")))
@@ -170,14 +172,14 @@ class TweetColumns:
 
 
 class AccountColumns(NamedTuple):
-    """Each list has an item for each row."""
+    """The id and the handle of each row's account."""
 
     ids: list[str | None]
     handles: list[str | None]
 
 
 def accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
-    """Return the id and the name that `user_of` gives each row, but spare most rows that call."""
+    """Return each row's id and handle, as `user_of` does. A plain handle skips that call."""
     accounts = AccountColumns(ids.copy(), cells.copy())
     for row, cell in enumerate(cells):
         is_word = type(cell) is str and cell.isidentifier()
@@ -333,7 +335,7 @@ def with_originals_from_texts(table: TweetColumns) -> Originals:
 
 
 def assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: bool) -> list[Json]:
-    """Each tweet keeps the keys of its record that have no role."""
+    """Return each row as a dict. A JSON record keeps the keys that have no role."""
     rows = zip(
         table.records,
         table.ids("id"),
@@ -381,7 +383,7 @@ def entities_in(table: TweetColumns, *, may_lack_entities: bool) -> list[Json | 
 
 
 def as_reposted(tweet: Json, reposter: Json | None) -> Json:
-    """Some tables give a repost the original's id and author, and only add who reposted it."""
+    """Return a row that has a reposter as a retweet, whose original is the rest of the row."""
     if not reposter:
         return tweet
     own = {"id": None, "id_str": None, "user": reposter, "author_id": reposter["id"]}
@@ -420,7 +422,7 @@ def values_of(key: str, cells: list[Any]) -> list[Any]:
 
 
 def as_count(cell: Any) -> Any:
-    """A cell that is no exact count stays as it is, for the caller to report.
+    """Return a cell as a whole number. Any other cell stays as it is, for the caller to report.
 
     >>> as_count("12.0"), as_count("1.2K")
     (12, '1.2K')

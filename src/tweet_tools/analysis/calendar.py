@@ -31,7 +31,7 @@ FIRST_MONDAY = 4 * DAY  # Of 1970.
 
 
 class Unit(Enum):
-    """Each with the most seconds that it has."""
+    """A unit of length. Its value is the most seconds that it can have."""
 
     SECOND = 1
     WEEK = 7 * DAY
@@ -40,7 +40,7 @@ class Unit(Enum):
 
 @dataclass(frozen=True)
 class Length:
-    """Its multiples are numbered from 1970."""
+    """A length of time, such as 10m, 1w or 3mo. Its multiples are numbered from 1970."""
 
     count: int
     unit: Unit = Unit.SECOND
@@ -143,7 +143,7 @@ SIGNED_OFFSET = re.compile(r"(UTC|GMT)? ?[+-]", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Zone:
-    """A local time is the seconds since 1970 that the zone's clocks show."""
+    """The time zone in which the user gives and reads times."""
 
     clocks: tzinfo = timezone.utc
 
@@ -165,8 +165,8 @@ class Zone:
         return time + self.offset_at(time)
 
     def time_of(self, local: int) -> int:
-        """Of a time that the clocks show twice, return the first. One that they skip is taken as
-        if they had not yet changed."""
+        """Convert a local time to UTC. If the clocks show it twice, the first is meant. If they
+        skip it, the offset from before the change applies."""
         date = EPOCH + timedelta(seconds=local)
         return int(date.replace(tzinfo=self.clocks).timestamp())
 
@@ -198,7 +198,7 @@ def zone_at_offset(seconds: int) -> Zone:
 
 
 def zone_named(name: str) -> Zone:
-    """An abbreviation such as PST is refused, because it is wrong for half of the year."""
+    """Parse --timezone. An abbreviation such as PST is refused: it is wrong for half the year."""
 
     if name.upper() in ("UTC", "Z"):
         return UTC
@@ -224,7 +224,7 @@ CHANGE_OF_CLOCKS = 2 * HOUR  # At most.
 
 
 class WindowSpan(NamedTuple):
-    """A window, which holds its start but not its end."""
+    """A window's times. Its start belongs to it, and its end does not."""
 
     start: int
     end: int
@@ -232,8 +232,11 @@ class WindowSpan(NamedTuple):
 
 
 class Schedule:
-    """Steps of over an hour go by the zone's clocks, and so do their windows: a day may then have
-    23 hours. Shorter steps are always equally long, and keep the offset of the first tweet."""
+    """Says where each window starts and ends.
+
+    Steps of over an hour follow the zone's clocks, and so do their windows: a day may have 23
+    hours. Shorter steps are all equally long, and keep the offset of the first tweet.
+    """
 
     def __init__(self, step: Length, window: Length, zone: Zone = UTC) -> None:
         self.step = step
@@ -293,7 +296,7 @@ def tick_after(time: int, step: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class WindowOptions:
-    """What the user has chosen of a schedule."""
+    """The user's --every, --window and --timezone."""
 
     every: Length | None = None
     window: Length | None = None
@@ -313,7 +316,7 @@ class WindowOptions:
 
     @property
     def step(self) -> Length | None:
-        """The step, unless it is left to the tweets."""
+        """The step, or None if it is to be chosen from the span of the tweets."""
         if self.window_is_in_months:
             return self.every or Length(1, Unit.MONTH)
         return self.every

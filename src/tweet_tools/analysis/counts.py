@@ -63,7 +63,8 @@ def most_used_tags(tweets: Iterable[Tweet], count: int) -> dict[str, int]:
 
 
 def count_voices(of_short_lists: Set[Voice], of_long_lists: Set[Voice]) -> int:
-    """Long lists of hashtags share one voice, since spammers vary their lists and accounts.
+    """Return a number of voices. All long lists of hashtags add only one, because spammers vary
+    their lists and their accounts.
 
     >>> count_voices({"a", "b"}, {"b", "c", "d"}), count_voices({"a", "b"}, {"b"})
     (3, 2)

@@ -62,6 +62,8 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
+    """The user's filters. docs/trends.md says what each does."""
+
     exclude: Sequence[str] = ()
     exclude_author: Sequence[str] = ()  # `ExcludedAuthors` applies this one.
     max_hashtags: int | None = None
@@ -244,6 +246,8 @@ def could_match(name: str, tweet: Tweet) -> bool:
 
 
 class MissingField(NamedTuple):
+    """A file in which no tweet has a required field."""
+
     file: str
     field: RequiredField
     has_authors: bool  # Whether the file has ids or handles of authors.
@@ -275,7 +279,11 @@ class FieldCheck:
             self.missing += [MissingField(file, field, has_authors) for field in unseen]
 
     def fail_if_missing(self, accounts: Accounts | None = None) -> None:
-        """Given the accounts of a whole collection, a handle will do for the id that it has."""
+        """Fail, and name the first such file.
+
+        In a whole collection, a file may lack an excluded account's id or handle if it has the
+        other and `accounts` has linked the two.
+        """
         for file, field, has_authors in self.missing:
             if accounts and field.author and has_authors:
                 if accounts.has_id_and_handle(field.author):

@@ -62,7 +62,7 @@ def run_from_keywords(
     jobs: int | None = None,
     quiet: bool = True,
 ) -> TrendsRun:
-    """Refuse wrong arguments now. Nothing is read yet."""
+    """Return the run that some keywords ask for, or raise ValueError. Nothing is read yet."""
     try:
         zone = as_zone(timezone)
         window_options = WindowOptions(
@@ -149,7 +149,7 @@ def records_of(run: TrendsRun) -> Iterator[Json]:
 
 
 def linked_tweets(run: TrendsRun) -> Iterator[Tweet]:
-    """A stream's tweet is given at once, so only the earlier ones can link its accounts."""
+    """Yield each tweet with its accounts linked. On a stream, only earlier tweets can link them."""
     for tweets in run.tweets():
         if run.is_collection:
             run.accounts.learn_spellings(tweets)

@@ -24,7 +24,7 @@ WITHIN = DAY
 
 
 class RingRow(NamedTuple):
-    """docs/trends.md says what each column means."""
+    """One row of the table by ring. docs/trends.md says what each column means."""
 
     accounts: int
     tweets: int
@@ -44,7 +44,7 @@ class Post(NamedTuple):
 
 
 class RingLink(NamedTuple):
-    """Two accounts, and their posts of one set that lie within a day of the other's."""
+    """Two accounts that posted the same hashtags within a day, with those posts."""
 
     accounts: tuple[str, str]
     posts: list[Post]
@@ -60,8 +60,10 @@ def posts_by_set(tweets: Iterable[Tweet]) -> Iterable[list[Post]]:
 
 
 def links_among(posts: list[Post]) -> Iterator[RingLink]:
-    """Link each account to the next that wrote the set. That connects all pairs within a day,
-    without listing them: they grow with the square of the posts."""
+    """Link each account to the next one that posted the same hashtags.
+
+    That connects the same accounts as linking all pairs would, without the quadratic cost.
+    """
     turns = [list(turn) for _, turn in groupby(posts, attrgetter("account"))]
     for earlier, later in pairwise(turns):
         last, first = earlier[-1], later[0]

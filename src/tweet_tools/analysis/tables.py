@@ -46,7 +46,7 @@ SPAN_COLUMNS = ("start", "time")
 
 
 class Breakdown:
-    """Gives rows for any of the tweets that it was made from. Those must be in time order."""
+    """Makes the rows by hashtag or by topic, for all of a corpus or for one window of it."""
 
     def __init__(self, tweets: list[Tweet], accounts: Accounts, zone: Zone) -> None:
         self.accounts = accounts

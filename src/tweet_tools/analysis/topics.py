@@ -18,7 +18,7 @@ IN_NAME = 3  # Hashtags.
 
 
 class RankedGroup(NamedTuple):
-    """Of a hashtag or a topic."""
+    """A hashtag or a topic, with the counts by which it is ranked."""
 
     name: str
     voices: int

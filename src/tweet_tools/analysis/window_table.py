@@ -23,7 +23,7 @@ TOP_SHOWN = 5
 
 
 class TableRow(NamedTuple):
-    """docs/trends.md says what each column means."""
+    """One row of the table by window. docs/trends.md says what each column means."""
 
     time: str
     nodes: int
@@ -41,6 +41,8 @@ class TableRow(NamedTuple):
 
 
 class Rising(NamedTuple):
+    """A hashtag that has gained voices since the window before."""
+
     tag: str
     score: float
 

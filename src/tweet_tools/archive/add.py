@@ -90,8 +90,10 @@ def topics_in_name(path: str) -> list[str]:
 
 
 def stamp_of(path: str, parser: Parser) -> list[object] | None:
-    """Pipes and archives have none. The time of the last change of status is part of it, because
-    that cannot be set back, as the other can."""
+    """Return values that change whenever a file or its options do; None for a pipe or an archive.
+
+    The file's ctime is among them, because unlike its mtime that cannot be set back.
+    """
     if is_pipe(path) or archive_at(path) or not os.path.exists(path):
         return None
     stat = os.stat(path)
@@ -103,6 +105,8 @@ def stamp_of(path: str, parser: Parser) -> list[object] | None:
 
 @dataclass(kw_only=True)
 class AddRun:
+    """One run of `tweet-archive add`."""
+
     change: Change
     sources: list[SourceFile]
     parser: Parser  # With the user's --column and --time-format.

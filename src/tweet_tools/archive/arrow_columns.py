@@ -34,7 +34,7 @@ def schema_of(columns: Mapping[str, str]) -> Any:
 
 
 def to_integer(value: Any) -> int | None:
-    """A float counts only while it is exact: from 2**53 on, it may be another tweet's id."""
+    """Return a value as an id or a count. A float of 2**53 or more has lost digits, and is None."""
     if isinstance(value, str) and value.strip().isdecimal() and len(value) < 99:
         value = int(value)
     elif isinstance(value, float) and value.is_integer() and value < 2**53:
@@ -144,6 +144,8 @@ def convert(values: Any, kind: str) -> tuple[Any, int]:
 
 
 class TypedTable(NamedTuple):
+    """An Arrow table, and how many values were made null because they did not fit."""
+
     table: Any
     misfits: Counter[str]  # The values that did not fit, by column.
 

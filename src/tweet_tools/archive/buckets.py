@@ -104,7 +104,7 @@ def links_of(tweets: Any) -> Any:
 def write_buckets(
     change: Change, shelf: str, queue: SortedRows, fences: Sequence[int]
 ) -> Iterator[Bucket]:
-    """Stage the queue's rows as buckets of a shelf, with the network's twin of each."""
+    """Stage sorted rows as the buckets of a shelf. A bucket of tweets also gets a links file."""
     while key_range := next_range(queue, fences):
         first, last = key_range
         name = Bucket(first, last, rows=0).name(shelf)

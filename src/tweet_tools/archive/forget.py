@@ -92,7 +92,7 @@ class ArchiveRemoval(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ForgetRequest:
-    """What to take out: topics, or else the others."""
+    """What the user has asked to remove: either topics, or users and tweets."""
 
     topics: Sequence[str]
     users: Sequence[int | str]

@@ -115,8 +115,7 @@ class DatedRecords(NamedTuple):
         self.times.append(time)
 
     def distinct(self) -> DatedRecords:
-        """Originals and profiles come again and again. Keep one of each run of equal copies of an
-        id, with its newest time."""
+        """Drop consecutive equal copies of an original or a profile, and keep their newest time."""
         kept = DatedRecords([], [])
         places: dict[str, int] = {}
         for key, record, time in zip(map(str, ids(self.records)), *self, strict=True):

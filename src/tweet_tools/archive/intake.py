@@ -133,7 +133,7 @@ class Intake:
         self.tally = reader.tally
 
     def take_batch(self, batch: from_tweets.TableBatch, held: dict[str, Columns]) -> None:
-        """Store what is typed, and hold loose columns until they are worth typing."""
+        """Store a batch's Arrow tables, and hold its lists until they are worth converting."""
         for name, typed in batch.typed.items():
             self.store(name, typed)
         for name, columns in batch.loose.items():

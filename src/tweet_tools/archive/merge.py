@@ -73,7 +73,7 @@ def touched_buckets(
 
 
 def groups_of(places: list[int], old: list[Bucket], size: int) -> Iterator[BucketGroup]:
-    """Group buckets into jobs of about `size` rows, so that spill follows the change's size."""
+    """Yield groups of buckets with about `size` rows, so that a small change spills little."""
     if not old:
         yield BucketGroup(buckets=[], lowest=0, highest=LARGEST_KEY)
         return
@@ -96,6 +96,8 @@ def fences_of(buckets: list[Bucket]) -> list[int]:
 
 @dataclass
 class Rewriter:
+    """Writes the new contents of buckets."""
+
     change: Change
     queries: RewriteQueries
     db: duck.Connection
@@ -140,7 +142,7 @@ class Rewriter:
 def rewrite(
     change: Change, db: duck.Connection, queries: RewriteQueries, *, incoming: int = 0, quiet: bool
 ) -> None:
-    """Stage every bucket that a recipe changes. `incoming` is the number of its new rows."""
+    """Stage every bucket that some queries change. `incoming` is the number of new rows."""
     with (
         duck.connect(200, change.scratch) as side,
         progress_bar(quiet=quiet, unit=" rows") as advance,

@@ -22,7 +22,7 @@ Tests = dict[str, Sequence[Any]]  # Conditions in SQL, each with the values of i
 
 
 def folded(texts: str) -> str:
-    """Go through upper case, so that a letter with two lower cases has one."""
+    """Return SQL that folds the case of a list. Going through upper case joins ς and σ."""
     return f"[lower(upper(each)) FOR each IN {texts}]"
 
 
@@ -35,7 +35,7 @@ def values_of(tests: Tests) -> list[Any]:
 
 
 def among(numbers: Sequence[int]) -> str:
-    """A parameter for each is much quicker than one for the list."""
+    """Return SQL's `IN` with a parameter for each number, which is much quicker than one list."""
     return f"IN ({', '.join('?' for _ in numbers)})"
 
 
@@ -67,6 +67,8 @@ FROM thread"""
 
 @dataclass
 class Archive:
+    """An archive that is open for queries."""
+
     root: Path
     index: Json
     db: duck.Connection

@@ -52,6 +52,8 @@ def new_recorder(module: str, name: str) -> type[RecordedObject]:
 
 
 class InertUnpickler(pickle.Unpickler):
+    """An unpickler that never imports or calls what the pickle names."""
+
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file, encoding="latin-1")
         self.recorder = cache(new_recorder)  # A pickle can change a class, so none is shared.
@@ -278,7 +280,7 @@ def numpy_columns(data: Any, dtype: RecordedObject, shape: Any, is_by_row: bool)
 
 
 def pandas_columns(array: Any) -> list[Any]:
-    """pandas' own arrays wrap numpy's or Arrow's, under names that change with its version."""
+    """Return the columns in one of pandas' own arrays, which wrap numpy's or Arrow's."""
     name = kind(array)
     state: Any = getattr(array, "state", None)
     if name == "__pyx_unpickle_NDArrayBacked" and isinstance(state, tuple):

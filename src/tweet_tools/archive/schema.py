@@ -19,6 +19,8 @@ NEWER_METRICS = {"repost_count": "retweet_count", "post_count": "tweet_count"}  
 
 
 class Reference(NamedTuple):
+    """The two columns of a reply, a retweet or a quote."""
+
     tweet_column: str  # For the tweet that is pointed to,
     user_column: str  # and for its author.
 
@@ -118,7 +120,7 @@ def count_tweets(index: Json) -> int:
 
 
 def network_twin(name: str) -> str:
-    """Each file of tweets has a file of its links, with the same name under `network`."""
+    """Return the file of links that belongs to a file of tweets. It lies under `network`."""
     return name.replace("tweets/", "network/", 1)
 
 

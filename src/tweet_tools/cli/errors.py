@@ -88,8 +88,11 @@ def escape_controls(message: str) -> str:
 
 
 def with_controls_escaped(file: BinaryIO, *, is_text: bool) -> BinaryIO:
-    """Spell out all control characters for a terminal. A pipe may end at one, as with `| head`, or
-    at a program, so its text loses only the escapes."""
+    """Wrap an output so that it spells out control characters.
+
+    A terminal gets none of them. A pipe may lead to a terminal or to a program, so it loses only
+    those that start a terminal's commands.
+    """
     if file.isatty():
         return cast(BinaryIO, EscapingWriter(file, CONTROLS))
     if is_text and not stat.S_ISREG(os.fstat(file.fileno()).st_mode):

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Once(argparse.Action):
-    """For an option that selects, and has one value. A second would silently replace the first."""
+    """Refuses a second value for an option, which would otherwise silently replace the first."""
 
     def __call__(
         self,

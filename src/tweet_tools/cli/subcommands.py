@@ -21,7 +21,7 @@ NO_HEADER = rb"\Z"  # A pattern that no file with any content starts with.
 
 
 class Summary(NamedTuple):
-    """What reading some sources came to."""
+    """The lines that a store's command prints when it has read its sources."""
 
     lines: list[str]
     warnings: Sequence[str] = ()  # Even --quiet prints these, as one line. Some may be empty.
@@ -98,7 +98,7 @@ def output(path: str, store: str, own_header: bytes = NO_HEADER) -> Iterator[Bin
 
 
 def print_json(value: Json) -> None:
-    """A path's stray bytes are spelt `\\udcff`, which JSON reads back."""
+    """Print a value as JSON. A byte in a path that is not UTF-8 is written as an escape."""
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
     with open_output("-") as out:
         out.write(text.encode(errors="backslashreplace"))

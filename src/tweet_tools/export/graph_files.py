@@ -121,7 +121,7 @@ def gexf(graph: GraphRows) -> Iterator[str]:
 
 
 def gexf_attributes(own_places: Mapping[str, str], columns: Kinds, slots: Slots) -> str:
-    """Some columns have an attribute of their own in GEXF."""
+    """Return the XML attributes for those columns that GEXF has a name of its own for."""
     return "".join(f' {own_places[name]}="{slots[name]}"' for name in columns if name in own_places)
 
 
@@ -170,7 +170,7 @@ def graphml(graph: GraphRows) -> Iterator[str]:
 
 
 def graphml_key(part: str, name: str) -> str:
-    """A key's id must be unique, though nodes and edges both have a span."""
+    """Return a column's key. Nodes and edges both have `first_seen`, but keys must be unique."""
     return f"node_{name}" if part == "node" and name in TIMELINE else name
 
 

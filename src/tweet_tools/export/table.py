@@ -42,7 +42,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
 
 
 def aligned_windows(rows: Iterable[TableRow], zone: Zone, *, live: bool) -> Iterator[str]:
-    """A live table cannot wait for its widest cell, so a long one pushes `top` along."""
+    """Yield the table by window for a terminal. A live table cannot wait for its widest cell."""
     width = LIVE_RISING_WIDTH
     if not live:
         rows = list(rows)

@@ -54,7 +54,7 @@ def finer_steps(step: int) -> list[int]:
 
 
 class FinerSchedule(Schedule):
-    """It has all of the table's windows, and others that are those moved back by a finer step."""
+    """The table's windows, and more of the same length that end between the table's ticks."""
 
     def __init__(self, every: Length | None, window: Length, zone: Zone) -> None:
         step = every or (window if window.count else Length(1))
@@ -93,7 +93,7 @@ LEAST_ROOM = 1024  # Tweets.
 
 
 class WindowSnapshot(NamedTuple):
-    """A window as it once stood: so many tweets of a list that has only grown since."""
+    """The window at an earlier moment: the first `length` tweets of a list that only grows."""
 
     tweets: list[Tweet]
     length: int
@@ -101,6 +101,8 @@ class WindowSnapshot(NamedTuple):
 
 
 class WindowFinder:
+    """Watches the tweets pass, and keeps those of the window that --at asks for."""
+
     def __init__(self, schedule: Schedule, at: int | None) -> None:
         self.at = at  # None for the peak.
         self.zone = schedule.zone
@@ -177,7 +179,10 @@ class WindowScore(NamedTuple):
 
 
 class PlotCollector:
-    """`at` is a time, "peak", "all", or None for the full window with the most shared edges."""
+    """Collects the points of the curves, and the tweets of the window to draw.
+
+    `at` is a time, "peak", "all", or None for the full window with the most shared edges.
+    """
 
     def __init__(self, run: TrendsRun, length: Length, at: int | str | None) -> None:
         self.at = at
@@ -233,7 +238,7 @@ class PlotCollector:
         self.points = [point for point in self.points if has_tick(point.time) or not point.tweets]
 
     def consider_window(self) -> None:
-        """Remember the first window of the highest merit, if it has an edge."""
+        """Remember this window if it has an edge, and a higher score than any before it."""
         window = self.window
         score = WindowScore(
             is_full=not window.is_partial,
@@ -297,6 +302,8 @@ ANY_KEY = "topic"  # A `VoiceCounts` counts by key, and here there is only one.
 
 
 class TopicCurves(NamedTuple):
+    """The leading topics, and their voices at each point."""
+
     topics: list[LeadingTopic]
     points: list[Point]  # With their `topic_voices`.
 

@@ -30,7 +30,7 @@ CURVES_SIZE = Inches(8, 4.6)
 
 
 class Point(NamedTuple):
-    """The window that ends at a tick. A series of `average-degree` has only the first two."""
+    """The values at one tick. A series from `average-degree` has only a time and a degree."""
 
     time: int
     degree: float
@@ -74,12 +74,14 @@ class PlotSettings(NamedTuple):
 
 
 class LeadingTopic(NamedTuple):
+    """One of the topics with the most voices, which get a colour each."""
+
     name: str
     leading_tags: list[str]
 
 
 class PlotData(NamedTuple):
-    """A series has at most the first three."""
+    """All that a picture shows. A saved table gives only the points, the zone and the window."""
 
     points: list[Point]
     zone: Zone

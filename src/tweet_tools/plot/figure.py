@@ -60,7 +60,7 @@ def font_size(size: Inches, has_graph: bool) -> float:
 
 
 class FigurePage:
-    """Places are shares of the figure, from its lower left corner."""
+    """Places the panels and texts. Positions are fractions of the figure, from its lower left."""
 
     def __init__(self, figure: Figure, contents: PlotData, title: str) -> None:
         self.figure = figure

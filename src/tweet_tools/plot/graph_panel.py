@@ -182,7 +182,7 @@ def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
 
 
 def spring_between(graph: networkx.Graph[str], a: str, b: str) -> float:
-    """Weak springs between hubs keep them from clumping, and strong ones keep a topic together."""
+    """Return an edge's strength in the layout: weak between hubs, and strong within a topic."""
     strength = 1 / min(graph.degree[a], graph.degree[b])
     topics = {graph.nodes[a]["topic"], graph.nodes[b]["topic"]}
     if "" in topics:

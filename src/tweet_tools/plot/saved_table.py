@@ -26,6 +26,8 @@ OFFSET = re.compile(r"[+-]\d\d:\d\d$")
 
 
 class SavedTable(NamedTuple):
+    """The rows of a saved table, as points."""
+
     points: list[Point]
     zone: Zone  # The offset of its first row.
 

@@ -33,7 +33,7 @@ def shown_graph(shown: ShownWindow | None, topics: Topics) -> networkx.Graph[str
 
 
 def add_spans(graph: networkx.Graph[str], tweets: list[Tweet]) -> None:
-    """A node lives as long as its edges do, or without any, as long as it is used."""
+    """Give each node `first_seen` and `last_seen`: those of its edges, or else of its uses."""
     uses = by_hashtag(tweets)
     for tag, attributes in graph.nodes(data=True):
         times = [edge[name] for edge in graph[tag].values() for name in SPAN_COLUMNS]

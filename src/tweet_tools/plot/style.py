@@ -35,6 +35,8 @@ CURVE: Any = {"drawstyle": "steps-pre"}
 
 
 class TopicStyle(NamedTuple):
+    """How one topic is drawn."""
+
     colour: str
     marker: str
     scale: float  # Gives the marker the area of a circle.
@@ -52,7 +54,7 @@ OTHER_TOPICS = TopicStyle("#a8a8a8", "o", scale=1)
 
 
 def zoom() -> float:
-    """A small picture has smaller letters, and all else to match."""
+    """Return the factor by which a small picture shrinks its letters, lines and dots."""
     return float(matplotlib.rcParams["font.size"] / FONT_SIZE)
 
 
@@ -63,7 +65,7 @@ def sized_style(font_size: float) -> Any:
 
 
 def days_of(points: Sequence[Point]) -> Any:
-    """matplotlib counts time in days."""
+    """Return the points' times in days, the unit of matplotlib's time axis."""
     return numpy.array([point.time for point in points]) / DAY
 
 
@@ -105,7 +107,7 @@ def label_of(tag: str) -> str:
 
 
 def letters_in(label: str) -> int:
-    """East Asian letters count twice, since they are twice as wide as others."""
+    """Return a label's width in letters. An East Asian letter counts as two."""
     return len(label) + sum(east_asian_width(sign) in "WF" for sign in label)
 
 

@@ -48,7 +48,7 @@ Stretch = Sequence[Point]
 
 
 class Panels(NamedTuple):
-    """From the top down."""
+    """Where each panel lies, from the top down."""
 
     degrees: Box
     volume: Box | None = None
@@ -75,7 +75,7 @@ def stretches(points: Stretch, marked: int) -> list[Stretch]:
 
 
 def with_beginnings(points: Stretch, step: int) -> list[Point]:
-    """Each point is drawn over the step that leads up to it. Add where each such run begins."""
+    """Add a point at the start of each run, because a point is drawn over the step before it."""
     first = points[0]
     drawn = [first._replace(time=first.time - step, rising=()), first]
     for before, point in pairwise(points):
@@ -86,6 +86,8 @@ def with_beginnings(points: Stretch, step: int) -> list[Point]:
 
 
 class Timeline:
+    """Draws the panels that share the time axis."""
+
     def __init__(self, figure: Figure, contents: PlotData, lettering: Fonts) -> None:
         self.figure = figure
         self.points = contents.points
@@ -180,7 +182,7 @@ class Timeline:
         more_keys: Sequence[Any],
         columns: int | None = None,
     ) -> None:
-        """The leftmost panel has the scale and the keys for its whole row."""
+        """Show the scale and the legend on the leftmost panel of a row, and on no other."""
         if stretch is self.stretches[0]:
             axes.set_ylabel(label)
             keys, _ = axes.get_legend_handles_labels()
@@ -273,6 +275,8 @@ OVERHANG = 9  # Pixels by which a name may pass the panel's right edge.
 
 
 class Riser(NamedTuple):
+    """A rising hashtag, at the point where it rose most."""
+
     tag: str
     score: float
     point: Point

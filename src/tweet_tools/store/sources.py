@@ -27,6 +27,8 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class FoundFiles(NamedTuple):
+    """The files of some sources, and the sources that could not be listed."""
+
     files: list[str]
     unread: list[str]  # A line on each path that failed.
 

@@ -23,7 +23,7 @@ Stamp = list[int]  # A source's size and time, which tell whether it has changed
 
 @dataclass(kw_only=True)
 class TimeRange:
-    """Whatever holds tweets, with the times of its oldest and newest, if it has any."""
+    """The times of the oldest and the newest tweet of a source or a file, if it has any."""
 
     first: int | None = None
     last: int | None = None
@@ -78,7 +78,7 @@ class OldCounts(TimeRange):
 
 @dataclass(kw_only=True)
 class SourceEntry(TimeRange):
-    """One source."""
+    """What the index records of one source."""
 
     stamp: Stamp | None = None  # None while it is known only by its old counts.
     tweets_read: int | None = None  # At its last reading. None if an older version did that.
@@ -88,7 +88,7 @@ class SourceEntry(TimeRange):
 
     @property
     def last_stamp(self) -> Stamp | None:
-        """Its stamp when any version last read it."""
+        """The source's size and time when any version last read it."""
         if self.stamp is None and self.counts:
             return self.counts.stamp
         return self.stamp
@@ -140,6 +140,8 @@ class SourceEntry(TimeRange):
 
 @dataclass(kw_only=True)
 class Catalog:
+    """The contents of `index.json`."""
+
     ignore_case: bool
     version: int = VERSION
     days: list[int] = field(default_factory=list)  # Of `edge`, from 1970. Version 1 lists none.
@@ -200,6 +202,6 @@ def day_file(day: int) -> str:
 
 
 def check_of(path: Path) -> int | None:
-    """A Parquet file's end has the sizes and extremes of its columns, so that tells files apart."""
+    """Return a checksum of a Parquet file's footer, which has its columns' sizes and ranges."""
     end = end_of_parquet(path)
     return None if end is None else zlib.crc32(end)

@@ -36,6 +36,8 @@ CREATE MACRO unix_seconds(moment) AS epoch_ms(moment) // 1000;
 
 @dataclass
 class DuckEngine:
+    """The `Engine` on DuckDB."""
+
     db: duck.Connection
     scratch: Path | None
     quiet: bool

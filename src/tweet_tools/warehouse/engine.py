@@ -27,6 +27,8 @@ Rows = Iterator[Sequence[Any]]
 
 
 class Answer(NamedTuple):
+    """The result of a query."""
+
     columns: list[str]
     rows: Rows  # Read them before the next query.
 
@@ -36,11 +38,15 @@ class Answer(NamedTuple):
 
 
 class ArchiveSource(NamedTuple):
+    """An archive to roll up."""
+
     source: Source
     query: str  # For the time, hashtags and id of each of its tweets that has a pair.
 
 
 class Engine(Protocol):
+    """What the warehouse needs of a SQL engine."""
+
     @property
     def capacity(self) -> int:
         """How many rows of `edge` one query should take on."""

@@ -187,7 +187,7 @@ TOKEN = re.compile(
 
 
 def as_subquery(engine: Engine, query: str) -> str:
-    """Drop any final semicolons and comments. The engine has the last word on what is left."""
+    """Wrap a user's query, without its final semicolons and comments. Refuse several statements."""
     ends = [token.end() for token in TOKEN.finditer(query) if not token["idle"]]
     sql = f"SELECT * FROM (\n{query[: max(ends, default=0)]}\n) AS answer"
     if not ends or not engine.is_one_statement(sql):
@@ -259,7 +259,7 @@ def open_edge(root: Path, catalog: Catalog, engine: Engine) -> None:
 
 
 def refuse_strays(root: Path, catalog: Catalog) -> None:
-    """For programs that read the whole folder of `edge`."""
+    """Refuse a file under `edge` that the index does not list, because Hive would count it."""
     listed = {root / day_file(day) for day in catalog.days}
     for path in root.glob("edge/**/[!._]*"):
         if path.is_file() and path not in listed:

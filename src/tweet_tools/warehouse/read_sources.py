@@ -94,7 +94,7 @@ def map_file(
 def map_tweets(
     source: Source, tweets: Iterable[Sequence[Any]], *, are_storable: bool
 ) -> Iterator[MappedTweets]:
-    """Map rows of time, hashtags and id. An archive's text is fit for Parquet already."""
+    """Turn rows of time, hashtags and id into columns whose text Parquet can hold."""
     rows = iter(tweets)
     while some := list(islice(rows, PIECE)):
         times, tags, ids = map(list, zip(*some, strict=True))
@@ -107,7 +107,7 @@ def map_tweets(
 
 
 def may_need_spelling_out(texts: Iterable[str]) -> bool:
-    """One look at them all is much quicker than one at each."""
+    """Return whether `storable` could change any of some texts. One search of all is quicker."""
     joined = "".join(texts)
     return "\\" in joined or not joined.isprintable()
 
@@ -145,7 +145,7 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
 def without_repeats(
     reader: Reader, identical: IdenticalRows, _name: str, batches: Iterator[Batch]
 ) -> Iterator[Batch]:
-    """One source may be several files, as a zip or a workbook is, and those may overlap."""
+    """Pass on the batches of one file of a source. The files of a zip or a workbook may overlap."""
     for batch in batches:
         if reader.has_several_files:
             batch.rows = [unless_repeated(row, identical) for row in batch.rows]
@@ -154,7 +154,7 @@ def without_repeats(
 
 
 def unless_repeated(row: Row, identical: IdenticalRows) -> Row:
-    """A repeat only loses its hashtags, so that it makes no pairs but is in the cleaned text."""
+    """Return a row, without its hashtags if it is a repeat. Its text is still to be cleaned."""
     time, tags, value = row
     tweet_id = value.id if isinstance(value, IdAndText) else value
     if not tweet_id and len(tags) > 1 and identical.is_repeat((time, *sorted(tags))):

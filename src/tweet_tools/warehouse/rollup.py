@@ -44,6 +44,8 @@ def stamp_of(paths: Sequence[str | Path]) -> Stamp:
 
 @dataclass
 class SourceFinder:
+    """Decides which of a rollup's sources have to be read."""
+
     update: Update
     parser: Parser
     cleaned: Path | None  # The folder for cleaned text.
@@ -72,7 +74,7 @@ class SourceFinder:
         self.find_version_1_sources()
 
     def find_version_1_sources(self) -> None:
-        """Those that are still in place are read once more, to replace their counts by tweets."""
+        """Read version 1's sources again if they still exist, to replace counts by tweets."""
         for path, entry in self.update.catalog.sources.items():
             if entry.counts and entry.tweets_read is None and path == os.path.realpath(path):
                 file = os.path.join(path, INDEX) if os.path.isdir(path) else path
@@ -126,7 +128,7 @@ class SourceFinder:
         return entry.cleaned.get(str(text)) != entry.stamp or not text.exists()
 
     def may_mend(self, path: str, entry: SourceEntry) -> bool:
-        """Version 2 kept an archive's outdated copies, and the repeats in version 1's counts."""
+        """Return whether reading a source again could remove what version 2 counted too often."""
         if entry.tweets_read is not None:
             return False
         is_archive = os.path.isdir(path)
@@ -137,7 +139,8 @@ class SourceFinder:
         return [counts for counts in self.update.catalog.old_counts() if counts.kept]
 
     def may_show_tweets_now(self, path: str, entry: SourceEntry) -> bool:
-        """A file that gave none may do so under other options, or under a newer reader."""
+        """Return whether a file that gave no tweets might now, with other options or a newer
+        reader."""
         if entry.first is not None:
             return False
         if self.parser.columns or self.parser.time_format or URI.match(path):

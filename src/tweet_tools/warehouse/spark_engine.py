@@ -59,6 +59,8 @@ def literally(path: Path) -> str:
 
 @dataclass
 class SparkEngine:
+    """The `Engine` on Spark."""
+
     spark: SparkSession
     listed: dict[str, str] = field(default_factory=dict)  # The URI under which each file was found.
     capacity: int = 2**62  # Spark divides the work itself.

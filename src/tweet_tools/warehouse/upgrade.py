@@ -160,7 +160,7 @@ def compare_counts(update: Update, old: OldCounts, read: ReadSource) -> CountCom
 
 
 def find_days(root: Path, catalog: Catalog, engine: Engine) -> None:
-    """Version 1 lists none. They are those of its counts, and of any counts that may be lost."""
+    """Fill in the days of a version 1 warehouse, whose index lists none."""
     if catalog.version > 1:
         return
     days = set(old_totals(root, catalog, engine))
@@ -196,7 +196,7 @@ def migrate(root: Path, catalog: Catalog, engine: Engine) -> None:
 
 
 def require_old_counts(root: Path, catalog: Catalog, engine: Engine) -> None:
-    """Version 1 lists no files, so compare its two copies of the counts."""
+    """Fail if a file of version 1 is lost. Its index lists none, so its two totals are compared."""
     engine.view_edge(root, sorted(set(catalog.days).difference(catalog.lost_days(root))))
     of_sources = old_totals(root, catalog, engine)
     of_edge = engine.query(f"SELECT {DAYS}, sum(count) FROM edge GROUP BY year, month, day")
