@@ -56,10 +56,10 @@ def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
     of_any_tweet = [*HASHTAG_KEYS, *dotted_keys(LONG_FORMS, *HASHTAG_KEYS), *schema]
     with_text = [*of_any_tweet, *WITHOUT_ENTITIES]
     included = dotted_keys("includes.tweets includes.posts", "id", *with_text)
-    return (*record_keys(of_any_tweet), *dotted_keys("data", *record_keys(with_text)), *included)
+    return (*_record_keys(of_any_tweet), *dotted_keys("data", *_record_keys(with_text)), *included)
 
 
-def record_keys(of_any_tweet: list[str]) -> list[str]:
+def _record_keys(of_any_tweet: list[str]) -> list[str]:
     return [
         "created_at",
         *of_any_tweet,
@@ -76,11 +76,11 @@ def holds_only_tweets(value: Any) -> bool:
     if type(value) is dict:
         value = value.get("data", value)
     if type(value) is list:
-        return all(holds_only_tweets(item) or is_limit_or_deletion(item) for item in value)
+        return all(holds_only_tweets(item) or _is_limit_or_deletion(item) for item in value)
     return type(value) is dict and "created_at" in value and DATED_NOTICES.isdisjoint(value)
 
 
-def is_limit_or_deletion(value: Any) -> bool:
+def _is_limit_or_deletion(value: Any) -> bool:
     return bool(object_at(value, "limit") or object_at(value, "delete"))
 
 
@@ -88,11 +88,11 @@ def unwrap(record: Any, originals: Json | None = None) -> Iterator[Item]:
     """Yield what a JSON value holds. Within a v2 page, `originals` has its included tweets."""
     if type(record) is dict:
         if record.get("created_at") is not None:
-            yield dated_item(record, originals or {})
+            yield _dated_item(record, originals or {})
         elif originals is None and isinstance(record.get("data"), list | dict):
-            yield from page_items(record)
+            yield from _page_items(record)
         else:
-            yield undated_item(record)
+            yield _undated_item(record)
     elif is_array_of_objects(record):
         for item in record:
             yield from unwrap(item)
@@ -104,19 +104,19 @@ def unwrap(record: Any, originals: Json | None = None) -> Iterator[Item]:
         yield Damaged("not a JSON object")
 
 
-def dated_item(record: Json, originals: Json) -> Item:
+def _dated_item(record: Json, originals: Json) -> Item:
     if not UNUSUAL_KEYS.isdisjoint(record):
         for link in objects_in_lists(record, *REFERENCES):
             if link.get("type") == "retweeted" and not record.get("retweeted_status"):
                 record["retweeted_status"] = originals.get(str(link.get("id")), link)
-        if not DATED_NOTICES.isdisjoint(record) and is_notice(record, DATED_NOTICES):
+        if not DATED_NOTICES.isdisjoint(record) and _is_notice(record, DATED_NOTICES):
             return Notice()
     if type(record["created_at"]) is not str:
         return Damaged("created_at is not text")
     return record
 
 
-def page_items(page: Json) -> Iterator[Item]:
+def _page_items(page: Json) -> Iterator[Item]:
     """Yield the contents of a v2 page or stream event. Each tweet gets the page's `includes`."""
     includes = object_at(page, "includes")
     originals = {
@@ -130,15 +130,15 @@ def page_items(page: Json) -> Iterator[Item]:
         yield from unwrap(item, originals)
 
 
-def undated_item(record: Json) -> Item:
-    if len(record) == 1 and is_limit_or_deletion(record):  # A stream has many, so be quick.
+def _undated_item(record: Json) -> Item:
+    if len(record) == 1 and _is_limit_or_deletion(record):  # A stream has many, so be quick.
         return Notice()
     event = object_at(record, "commit") or object_at(record, "payload")
     if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
-        return jetstream_tweet(record, event)
+        return _jetstream_tweet(record, event)
     if record.get("event") == "update" and type(record.get("payload")) is str:
-        return mastodon_tweet(record["payload"])
-    if is_notice(record, NOTICES):
+        return _mastodon_tweet(record["payload"])
+    if _is_notice(record, NOTICES):
         return Notice()
     return Damaged(INCLUDES_APART if is_includes(record) else "no created_at")
 
@@ -147,9 +147,9 @@ def is_includes(value: Any) -> bool:
     return type(value) is dict and len(value) > 0 and value.keys() <= INCLUDES
 
 
-def is_notice(record: Json, marks: Set[str]) -> bool:
+def _is_notice(record: Json, marks: Set[str]) -> bool:
     """Return whether a record is marked as a notice, and has nothing of a tweet in it."""
-    if has_content(record):
+    if _has_content(record):
         return False
     keys = {key for key, value in record.items() if value is not None}
     keys -= {key for key in keys if key.startswith("_")}  # A tool's own, such as `__twarc`.
@@ -164,7 +164,7 @@ def is_notice(record: Json, marks: Set[str]) -> bool:
         object_at(record, "payload"),
         *objects_in_lists(record, *keys),
     ]
-    return not any(map(has_content, parts))
+    return not any(map(_has_content, parts))
 
 
 def has_hashtags_under_any_name(record: Json) -> bool:
@@ -173,7 +173,7 @@ def has_hashtags_under_any_name(record: Json) -> bool:
     return any(type(text) is str and HASHTAG.search(text) for text in texts)
 
 
-def has_content(record: Json) -> bool:
+def _has_content(record: Json) -> bool:
     return any(type(record[key]) in (str, list, dict) for key in filter(CONTENT_KEY.match, record))
 
 
@@ -195,7 +195,7 @@ def full_text(tweet: Json) -> str:
 # Bluesky's and Mastodon's posts.
 
 
-def jetstream_tweet(frame: Json, event: Json) -> Json:
+def _jetstream_tweet(frame: Json, event: Json) -> Json:
     """Take a new post at the server's time: its `createdAt` is only its author's claim."""
     tweet = bluesky_post(object_at(event, "record"))
     microseconds = frame.get("time_us")
@@ -220,19 +220,19 @@ def bluesky_post(post: Json) -> Json:
     return {"text": post.get("text"), "entities": {"hashtags": tags}, "lang": post.get("langs")}
 
 
-def mastodon_tweet(payload: str) -> Json | Damaged:
+def _mastodon_tweet(payload: str) -> Json | Damaged:
     """Parse the payload of an event of Mastodon's stream, which is a status as a JSON string."""
     try:
         (status,) = json_values(payload)
     except ValueError:
         return Damaged("its payload is not JSON, or cut off")
-    tweet = mastodon_post(object_at(status))
+    tweet = _mastodon_post(object_at(status))
     if object_at(status, "reblog"):
-        tweet["retweeted_status"] = mastodon_post(status["reblog"])
+        tweet["retweeted_status"] = _mastodon_post(status["reblog"])
     return tweet
 
 
-def mastodon_post(status: Json) -> Json:
+def _mastodon_post(status: Json) -> Json:
     account = object_at(status, "account")
     post = {
         "created_at": str(status.get("created_at")),
@@ -258,13 +258,13 @@ def add_written_entities(tweet: Json) -> None:
         return
     if listed_hashtags(tweet) is not None:
         return
-    tweet["entities"] = entities_with(hashtags_of(tweet))
-    originals_tags = hashtags_of(original) if original else ()
+    tweet["entities"] = _entities_with(_hashtags_of(tweet))
+    originals_tags = _hashtags_of(original) if original else ()
     if originals_tags:  # A copy, because other retweets in a page may share the original.
-        tweet["retweeted_status"] = original | {"entities": entities_with(originals_tags)}
+        tweet["retweeted_status"] = original | {"entities": _entities_with(originals_tags)}
 
 
-def hashtags_of(tweet: Json) -> Tags:
+def _hashtags_of(tweet: Json) -> Tags:
     """Return the hashtags of a tweet without entities: its text's, and any under `hashtags`."""
     if "hashtags" not in tweet:
         return find_hashtags(full_text(tweet))
@@ -277,7 +277,7 @@ def hashtags_of(tweet: Json) -> Tags:
     return with_written(listed if type(listed) is tuple else (), full_text(tweet))
 
 
-def entities_with(tags: Tags) -> Json:
+def _entities_with(tags: Tags) -> Json:
     return {"hashtags": list(tags), "from_text": True}
 
 

@@ -50,7 +50,7 @@ class Batch:
     notices: int = 0
     left_out: int = 0  # Tweets that have no row; see `keep_only_edges`.
     remarks: list[Remark] = field(default_factory=list)
-    # The rest is about their file.
+    # The other fields describe the file that the rows came from.
     sheet: str = ""  # Of a workbook that has several. Each counts as a file.
     file_start: bytes = b""
     is_collection: bool = False  # Then the file is no stream, and must be sorted.

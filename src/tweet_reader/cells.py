@@ -54,11 +54,11 @@ def parse_literal(cell: str) -> Any:
         return json.loads(cell, strict=False)
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return literal(ast.parse(cell.strip(), mode="eval").body)
+        return _literal(ast.parse(cell.strip(), mode="eval").body)
     raise BadCell(f"neither JSON nor a Python literal: {cell!a:.50}")
 
 
-def literal(node: ast.AST) -> Any:
+def _literal(node: ast.AST) -> Any:
     """Return the data in a Python expression. Nothing is run: a call or a name is None."""
     match node:
         case ast.Constant(value=bytes(data)):
@@ -66,12 +66,12 @@ def literal(node: ast.AST) -> Any:
         case ast.Constant(value=value):
             return value
         case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
-            return list(map(literal, items))
+            return list(map(_literal, items))
         case ast.Dict(keys=keys, values=values):
             pairs = zip(keys, values, strict=True)
-            return {str(literal(key)): literal(value) for key, value in pairs if key}
+            return {str(_literal(key)): _literal(value) for key, value in pairs if key}
         case ast.Call(func=ast.Name(id="array"), args=[first, *_]):  # How numpy shows a list.
-            return literal(first)
+            return _literal(first)
     return None
 
 
@@ -109,7 +109,7 @@ def as_text(cell: Any) -> str | None:
     """Return the text in a cell, which may be Python's encoded text, or a whole tweet."""
     if type(cell) is str:
         if cell.startswith(("b'", 'b"', "{'", '{"')):
-            return text_within(cell)
+            return _text_within(cell)
         return cell
     if type(cell) is dict:
         for key in ("full_text", "text", "body"):
@@ -119,7 +119,7 @@ def as_text(cell: Any) -> str | None:
     return None
 
 
-def text_within(cell: str) -> str | None:
+def _text_within(cell: str) -> str | None:
     try:
         content = parse_literal(cell)
     except BadCell:

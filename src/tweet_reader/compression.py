@@ -55,14 +55,14 @@ class Compression(NamedTuple):
         return self.mark in tail or tail.endswith(beginnings)
 
 
-def zstandard_decompressor(zstd: Any) -> Any:
+def _zstandard_decompressor(zstd: Any) -> Any:
     limit = zstd.DecompressionParameter.window_log_max
     return zstd.ZstdDecompressor(options={limit: LARGEST_WINDOW})
 
 
 GZIP = Compression(
     mark=b"\x1f\x8b\x08",
-    # Its mark, the flags that tools set, a time, a level and a system.
+    # A gzip header: the magic number, the usual flags, a time, a level and an operating system.
     start=re.compile(rb"\x1f\x8b\x08[\0\1\4\x08\t\x0c\x10\x18](?s:....)[\0\2\4][\0-\x13\xff]"),
     modules=("zlib_ng.zlib_ng", "zlib"),
     decompressor=methodcaller("decompressobj", 31),  # With gzip's header.
@@ -83,7 +83,7 @@ ZSTANDARD = Compression(
     mark=b"\x28\xb5\x2f",
     start=re.compile(rb"\x28\xb5\x2f\xfd"),
     modules=("compression.zstd", "backports.zstd"),
-    decompressor=zstandard_decompressor,
+    decompressor=_zstandard_decompressor,
     has_skippable_frames=True,
 )
 # A frame of Zstandard's that holds no text, such as an index. One may also come first.
@@ -101,7 +101,7 @@ def compression_of(head: bytes) -> Compression | None:
 def unpack(blocks: Iterator[bytes], compression: Compression) -> Iterator[Block]:
     """Yield each member's text. After one that is cut off or corrupt, go on with the next."""
     unpacker = Unpacker(compression)
-    for piece in pieces_of(blocks, compression):
+    for piece in _pieces_of(blocks, compression):
         if unpacker.starts_member(piece):
             yield from unpacker.end_member()
             unpacker.begin_member()
@@ -109,7 +109,7 @@ def unpack(blocks: Iterator[bytes], compression: Compression) -> Iterator[Block]
     yield from unpacker.end_member()
 
 
-def pieces_of(blocks: Iterator[bytes], compression: Compression) -> Iterator[bytes]:
+def _pieces_of(blocks: Iterator[bytes], compression: Compression) -> Iterator[bytes]:
     """Cut blocks so that whatever looks like a member's start is at the start of a piece."""
     steps = chain(FIRST_STEPS, repeat(STEP))
     for block, step in zip(blocks, steps, strict=False):

@@ -40,10 +40,10 @@ def examine_file(path: str, parser: Parser) -> FileDescription:
     with errors_naming(path), open_file(path, buffering=0) as file:
         packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK), path)
         sample = FileSample(path, chunks_of(blocks, packaging, path), is_live=False)
-        return examine(sample, packaging, parser)
+        return _examine(sample, packaging, parser)
 
 
-def examine(sample: FileSample, packaging: Packaging, parser: Parser) -> FileDescription:
+def _examine(sample: FileSample, packaging: Packaging, parser: Parser) -> FileDescription:
     layout = formats.recognise(sample, parser)
     start = first_bytes(sample.seen, SHOWN)[:SHOWN]
     return FileDescription(packaging, layout, start)
@@ -58,16 +58,16 @@ def parse_stream(
         packaging, blocks = detect_packaging(read_blocks(stream), name)
         chunks = chunks_of(read_ahead(blocks), packaging, name)
         sample = FileSample(name, chunks, is_live=may_be_live and not stream.seekable())
-        description = examine(sample, packaging, parser)
-    batches = read(FileText(name, sample.whole_file()), description, parser)
-    yield from with_sizes(batches, stream)
+        description = _examine(sample, packaging, parser)
+    batches = _read(FileText(name, sample.whole_file()), description, parser)
+    yield from _with_sizes(batches, stream)
 
 
 def read_file(path: str, description: FileDescription, parser: Parser) -> Iterator[Batch]:
     with errors_naming(path), open_file(path, buffering=0) as file:
         blocks = apply_packaging(read_blocks(file), description.packaging)
         chunks = chunks_of(read_ahead(blocks), description.packaging, path)
-        yield from with_sizes(read(FileText(path, chunks), description, parser), file)
+        yield from _with_sizes(_read(FileText(path, chunks), description, parser), file)
 
 
 def read_span(
@@ -83,7 +83,7 @@ def read_span(
     else:
         lines = SpanLines(path, Span(start, end))
         try:
-            yield from read(FileText(path, lines, lines.span), description, parser)
+            yield from _read(FileText(path, lines, lines.span), description, parser)
         except RecordGoesOn as unread:
             last.resume_at = lines_back(path, end, unread.lines)
             last.span_lines -= unread.lines
@@ -91,7 +91,7 @@ def read_span(
     yield last
 
 
-def read(source: FileText, description: FileDescription, parser: Parser) -> Iterator[Batch]:
+def _read(source: FileText, description: FileDescription, parser: Parser) -> Iterator[Batch]:
     layout = description.layout
     with errors_naming(source.name):
         for batch in layout.read(source, parser):
@@ -104,7 +104,7 @@ def read(source: FileText, description: FileDescription, parser: Parser) -> Iter
             yield batch
 
 
-def with_sizes(batches: Iterable[Batch], stream: BinaryIO) -> Iterator[Batch]:
+def _with_sizes(batches: Iterable[Batch], stream: BinaryIO) -> Iterator[Batch]:
     """Note in each batch how much further the stream has been read."""
     is_seekable = stream.seekable()
     done = 0
@@ -138,7 +138,7 @@ def probe(path: str) -> FileContent:
         layout = description.layout
         if not isinstance(layout, ApiJson):
             return FileContent.NOTHING if layout.why_not_tweets else FileContent.TWEETS
-        if layout.first_time is not None or has_later_tweet(path, description):
+        if layout.first_time is not None or _has_later_tweet(path, description):
             return FileContent.TWEETS
         return FileContent.UNREADABLE if isinstance(layout, Unreadable) else FileContent.NOTHING
     except OtherFile:
@@ -147,7 +147,7 @@ def probe(path: str) -> FileContent:
         return FileContent.UNREADABLE
 
 
-def has_later_tweet(path: str, description: FileDescription) -> bool:
+def _has_later_tweet(path: str, description: FileDescription) -> bool:
     """Return whether the APIs' JSON follows somewhere after the start that was examined."""
     with open(path, "rb") as file:
         blocks = apply_packaging(read_blocks(file), description.packaging)

@@ -40,7 +40,7 @@ def fingerprint_of(tweet: Tweet) -> int:
 # Tweets with an id.
 
 
-def duplicate_keys(tweet: Tweet) -> tuple[Hashable, ...]:
+def _duplicate_keys(tweet: Tweet) -> tuple[Hashable, ...]:
     """Return the keys of a tweet that has an id. Two tweets of one second that share a key are one.
 
     A short real id has two keys, so that it also matches its copy in a table.
@@ -64,7 +64,7 @@ class SeenTweets:
         for tweet in tweets:
             if tweet.id:
                 seen = self.keys_by_second[tweet.time]
-                keys = duplicate_keys(tweet)
+                keys = _duplicate_keys(tweet)
                 if not seen.isdisjoint(keys):
                     continue
                 seen.update(keys)
@@ -84,21 +84,21 @@ def best_copies(tweets: list[Tweet]) -> list[Tweet]:
     repeated_ids = {tweet_id for tweet_id, count in Counter(ids).items() if count > 1}
     places = [place for place, tweet in enumerate(tweets) if tweet.id in repeated_ids]
     kept: list[Tweet | None] = list(tweets)
-    for group in groups_of_copies(tweets, places):
+    for group in _groups_of_copies(tweets, places):
         for place in group:
             kept[place] = None
-        kept[min(group)] = best_of([tweets[place] for place in group])
+        kept[min(group)] = _best_of([tweets[place] for place in group])
     return [tweet for tweet in kept if tweet is not None]
 
 
-def groups_of_copies(tweets: list[Tweet], places: list[int]) -> list[list[int]]:
+def _groups_of_copies(tweets: list[Tweet], places: list[int]) -> list[list[int]]:
     """Return the places of the copies of each tweet that has several."""
     groups = []
     by_key: dict[tuple[int, Hashable], list[int]] = {}
     # Real ids go first, because only they can have two keys, and so connect other copies.
     for place in sorted(places, key=lambda place: not tweets[place].has_real_id):
         tweet = tweets[place]
-        keys = [(tweet.time, key) for key in duplicate_keys(tweet)]
+        keys = [(tweet.time, key) for key in _duplicate_keys(tweet)]
         group = by_key.get(keys[0], [])
         group.append(place)
         if len(group) == 2:
@@ -108,11 +108,11 @@ def groups_of_copies(tweets: list[Tweet], places: list[int]) -> list[list[int]]:
     return groups
 
 
-def best_of(copies: list[Tweet]) -> Tweet:
+def _best_of(copies: list[Tweet]) -> Tweet:
     """Return the best copy of a tweet, with the fields that it lacks taken from the others."""
     if copies.count(copies[0]) == len(copies):
         return copies[0]
-    best, *others = sorted(copies, key=quality_of, reverse=True)
+    best, *others = sorted(copies, key=_quality_of, reverse=True)
     for other in others:
         for name in best.__struct_fields__:
             if getattr(best, name) is None:
@@ -122,7 +122,7 @@ def best_of(copies: list[Tweet]) -> Tweet:
     return best
 
 
-def quality_of(tweet: Tweet) -> tuple[int, int, int, str]:
+def _quality_of(tweet: Tweet) -> tuple[int, int, int, str]:
     """As in the archive, the best hashtags come first, and then the longest text. The rest only
     breaks ties, so that the order of the files never decides."""
     source_rank = HASHTAG_SOURCES.index(tweet.hashtag_source)
@@ -181,7 +181,7 @@ class FileOverlap:
                 yield from self.filtered(held, vague_copies=None)
                 held = []
         tweets = [tweet for batch in held for tweet in batch.rows]
-        yield from self.filtered(held, self.copies_among(list(filter(is_vague, tweets))))
+        yield from self.filtered(held, self.copies_among(list(filter(_is_vague, tweets))))
         self.identical_rows.end_file()
 
     def filtered(self, batches: list[Batch], vague_copies: Counter[int] | None) -> Iterator[Batch]:
@@ -193,9 +193,9 @@ class FileOverlap:
 
     def is_repeat(self, tweet: Tweet, vague_copies: Counter[int] | None) -> bool:
         """`vague_copies` are the vague rows to drop, or None if the file's times have seconds."""
-        if vague_copies is None or not is_vague(tweet):
-            return not tweet.id and self.identical_rows.is_repeat(row_hash(tweet))
-        row = row_hash(tweet)
+        if vague_copies is None or not _is_vague(tweet):
+            return not tweet.id and self.identical_rows.is_repeat(_row_hash(tweet))
+        row = _row_hash(tweet)
         if vague_copies[row]:
             vague_copies[row] -= 1
             return True
@@ -205,12 +205,12 @@ class FileOverlap:
 
     def copies_among(self, tweets: list[Tweet]) -> Counter[int]:
         """Remember the vague rows of a file, and return those that earlier files have brought."""
-        rows = array("q", map(row_hash, tweets))
+        rows = array("q", map(_row_hash, tweets))
         times = {tweet.time for tweet in tweets}
         copies = Counter[int]()
         for place in set().union(*map(self.files_by_time.__getitem__, times)):
             earlier = self.vague_files[place]
-            if one_repeats_the_other(rows, earlier.rows):
+            if _one_repeats_the_other(rows, earlier.rows):
                 copies += earlier.kept
         for time in times:
             self.files_by_time[time].add(len(self.vague_files))
@@ -218,15 +218,15 @@ class FileOverlap:
         return copies
 
 
-def is_vague(tweet: Tweet) -> bool:
+def _is_vague(tweet: Tweet) -> bool:
     return not tweet.has_real_id and not tweet.text_length
 
 
-def row_hash(tweet: Tweet) -> int:
+def _row_hash(tweet: Tweet) -> int:
     return hash((tweet.time, tweet.fingerprint))
 
 
-def one_repeats_the_other(one: array[int], other: array[int]) -> bool:
+def _one_repeats_the_other(one: array[int], other: array[int]) -> bool:
     """Return whether two files have the same rows, or one is an unbroken part of the other."""
     shorter, longer = sorted((one, other), key=len)
     if len(shorter) == len(longer):

@@ -8,7 +8,7 @@ from tweet_reader.compression import compression_of
 from tweet_reader.errors import NotTweets, Refusal
 
 SAVE_AS_CSV = "export its tweets as CSV or JSON Lines"
-# Any of these may hold tweets. Each mark lies within the first ten bytes, or on the first line.
+# Files that may hold tweets but cannot be read, by a pattern for their first bytes or first line.
 UNREAD_KINDS = {
     rb"(?s:.{257})ustar[\0 ]": "a tar; unpack it",
     rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18|\xff\x06\0\0sNaPpY|\x1f\x9d|LZIP\x01|\x5d\0\0": (

@@ -34,7 +34,7 @@ HASHTAG_SOURCES = (  # From the worst to the best.
 )
 
 
-def mark_ranges() -> str:
+def _mark_ranges() -> str:
     """Return Unicode's combining marks for a character class. `\\w` leaves them out."""
     points = [*range(0x300, 0x20000), *range(0xE0100, 0xE01F0)]  # All of them lie here.
     categories = map(unicodedata.category, map(chr, points))
@@ -45,7 +45,7 @@ def mark_ranges() -> str:
     return "".join(f"{chr(first)}-{chr(last)}" for first, last in zip(firsts, lasts, strict=True))
 
 
-def has_marks(text: str) -> bool:
+def _has_marks(text: str) -> bool:
     if text.isascii():
         return False
     signs = (sign for sign in SIGN_BEYOND_ASCII.findall(text) if sign not in EMOJI_MARKS)
@@ -53,15 +53,15 @@ def has_marks(text: str) -> bool:
 
 
 @cache
-def hashtag_run(with_marks: bool) -> re.Pattern[str]:
+def _hashtag_run(with_marks: bool) -> re.Pattern[str]:
     """Return a pattern for `#a` or `#a#b`, where that starts inside no word or HTML entity.
     Listing the marks takes longer than reading a small file, and few texts have any."""
-    letter = r"\w" + mark_ranges() if with_marks else r"\w"
+    letter = r"\w" + _mark_ranges() if with_marks else r"\w"
     return re.compile(rf"[#＃](?<![&{letter}].)[#＃{letter}{IN_WORD}]*")
 
 
 @cache
-def link() -> re.Pattern[str]:
+def _link() -> re.Pattern[str]:
     """Return a pattern for a link: with its scheme, or a host's name and a path or a query."""
     return re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
 
@@ -85,9 +85,9 @@ def hashtags_by_all_rules(text: str) -> Tags:
     if text.endswith("…"):
         text = text[:-1].removesuffix(cut_hashtag(text))
     if "/" in text or "?" in text:
-        text = without_links(text)
+        text = _without_links(text)
     start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
-    runs = hashtag_run(has_marks(text)).findall(text, start)
+    runs = _hashtag_run(_has_marks(text)).findall(text, start)
     tags: dict[str, None] = {}
     for word in "#".join(runs).replace("＃", "#").split("#"):
         if not word:
@@ -107,7 +107,7 @@ def cut_hashtag(text: str) -> str:
         return ""
     last_sign = max(text.rfind("#"), text.rfind("＃"), 0)
     rest = text[last_sign:-1]
-    return rest if hashtag_run(has_marks(rest)).fullmatch(rest) else ""
+    return rest if _hashtag_run(_has_marks(rest)).fullmatch(rest) else ""
 
 
 def as_written(text: str) -> str:
@@ -130,11 +130,11 @@ def from_html(markup: str) -> str:
     return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
 
 
-def without_links(text: str) -> str:
+def _without_links(text: str) -> str:
     """Return the words that have a `#`, without any links. Searching all words would be slow."""
     text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
     if "/" in text or "?" in text:
-        return link().sub(" ", text)
+        return _link().sub(" ", text)
     return text
 
 

@@ -27,9 +27,9 @@ def as_id(value: Any) -> str | None:
     (None, None, None, None)
     """
     if type(value) is str and value.isdigit():
-        return exact_id(value)
+        return _exact_id(value)
     if type(value) is int and value > 0:
-        return exact_id(str(value))
+        return _exact_id(str(value))
     value = unboxed(value)
     if type(value) not in (str, int, float) or is_blank(value):
         return None
@@ -37,14 +37,14 @@ def as_id(value: Any) -> str | None:
     guarded = GUARDED_ID.fullmatch(text)
     if guarded:
         has_lost_digits = guarded["fraction"] and len(guarded["digits"]) > FLOAT_DIGITS
-        return None if has_lost_digits else exact_id(guarded["digits"])
+        return None if has_lost_digits else _exact_id(guarded["digits"])
     link = LINK_TO_TWEET.fullmatch(text)
     if link:
-        return exact_id(link["id"])
+        return _exact_id(link["id"])
     return None if NUMBER.fullmatch(text) else text
 
 
-def exact_id(digits: str) -> str | None:
+def _exact_id(digits: str) -> str | None:
     if digits[-1] != "0":
         return digits
     is_false = digits.endswith(ROUNDING_ZEROS) or not digits.strip("0")
@@ -56,7 +56,7 @@ def as_ids(cells: list[Any]) -> list[str | None]:
     if set(map(type, cells)) == {int}:
         cells = list(map(str, cells))
     if cells and are_all_text(cells) and all(map(str.isdigit, cells)):
-        if exact_id(min(cells)) and ROUNDING_ZEROS not in " ".join(cells):
+        if _exact_id(min(cells)) and ROUNDING_ZEROS not in " ".join(cells):
             return cells
     return list(map(as_id, cells))
 
@@ -108,10 +108,10 @@ def id_times(cells: list[Any]) -> Times:
         numbers = list(map(int, cells))  # Most columns are clean.
     except (ValueError, TypeError, OverflowError):
         numbers = list(map(number_in, cells))
-    return list(map(time_in, numbers))
+    return list(map(_time_in, numbers))
 
 
-def time_in(number: int) -> int | None:
+def _time_in(number: int) -> int | None:
     if not FIRST_TIMED_ID <= number < END_OF_IDS:
         return None
     return ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000
@@ -139,7 +139,7 @@ def offset_from(id_time: int, time: int) -> int | None:
     return offset if earliest <= lag <= LONGEST_LAG else None
 
 
-def agrees(id_time: int, time: int) -> bool:
+def _agrees(id_time: int, time: int) -> bool:
     """Return whether a time can be an id's, in some zone. Midnight may stand for a whole day."""
     if time % DAY == 0:
         return -LARGEST_OFFSET <= id_time - time < DAY + LARGEST_OFFSET
@@ -147,4 +147,4 @@ def agrees(id_time: int, time: int) -> bool:
 
 
 def agreeing_readings(id_time: int, found: Readings) -> Readings:
-    return {order: time for order, time in found.items() if agrees(id_time, time)}
+    return {order: time for order, time in found.items() if _agrees(id_time, time)}

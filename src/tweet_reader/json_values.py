@@ -34,14 +34,14 @@ class Decoders:
     def for_chunk(self, chunk: Chunk) -> Callable[[Keys], Decode]:
         if self.bytes_so_far < SMALL_INPUT:
             self.bytes_so_far += sum(map(len, chunk.lines))
-        return plain_decoder if self.bytes_so_far < SMALL_INPUT else quick_decoder
+        return _plain_decoder if self.bytes_so_far < SMALL_INPUT else quick_decoder
 
 
 DECODERS = Decoders()
 
 
 @cache
-def plain_decoder(keys: Keys) -> Decode:
+def _plain_decoder(keys: Keys) -> Decode:
     """Return Python's own decoder, which decodes all keys, wanted or not."""
     decode = json.JSONDecoder(strict=False, parse_constant=JSON_DECODER.parse_constant).decode
     return lambda line: decode(to_text(line))
@@ -51,13 +51,13 @@ def plain_decoder(keys: Keys) -> Decode:
 def quick_decoder(keys: Keys) -> Decode:
     msgspec_json = optional_library("msgspec.json")
     if not msgspec_json:
-        return plain_decoder(keys)
-    decoder: Decode = msgspec_json.Decoder(Any if keys is None else type_of(keys)).decode
+        return _plain_decoder(keys)
+    decoder: Decode = msgspec_json.Decoder(Any if keys is None else _type_of(keys)).decode
     return decoder
 
 
 @cache
-def type_of(keys: tuple[str, ...]) -> Any:
+def _type_of(keys: tuple[str, ...]) -> Any:
     """Return a type that has msgspec decode these dotted keys, whole, and skip all the others."""
     if "" in keys:  # The key that led here is itself wanted.
         return Any
@@ -65,7 +65,7 @@ def type_of(keys: tuple[str, ...]) -> Any:
     for key in keys:
         name, _, rest = key.partition(".")
         children.setdefault(name, []).append(rest)
-    fields = {name: type_of(tuple(rests)) for name, rests in children.items()}
+    fields = {name: _type_of(tuple(rests)) for name, rests in children.items()}
     one = TypedDict("one", fields, total=False) | str | None  # type: ignore[operator]
     return one | list[one]  # type: ignore[valid-type]
 

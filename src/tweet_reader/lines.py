@@ -45,7 +45,7 @@ def to_text(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
-def check_length(length: int, name: str) -> None:
+def _check_length(length: int, name: str) -> None:
     if length > MAX_RECORD:
         raise Failure(f"{name}: {TOO_LONG}")
 
@@ -63,7 +63,7 @@ def line_chunks(blocks: Iterable[Block], name: str) -> Iterator[Chunk]:
             lines = io.BytesIO(block).readlines()
             unfinished += lines[0]
             is_finished = unfinished.endswith(b"\n")
-            check_length(len(unfinished) - is_finished, name)
+            _check_length(len(unfinished) - is_finished, name)
             if is_finished:
                 lines[0] = bytes(unfinished)
                 unfinished.clear()
@@ -83,7 +83,7 @@ def document_chunks(blocks: Iterable[Block], name: str) -> Iterator[Chunk]:
             line = text.count(b"\n") + 1
             raise Failure(f"{name}:{line}: the JSON breaks off: {block}; fetch the file again")
         text += block
-        check_length(len(text) - text.endswith(b"\n"), name)
+        _check_length(len(text) - text.endswith(b"\n"), name)
     yield Chunk([bytes(text)], is_document=True)
 
 
@@ -128,7 +128,7 @@ class SpanLines:
             view = mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ)
         with view:
             last_start = view.rfind(b"\n", 0, end - 1) + 1  # Only this line can be that long.
-            check_length(end - 1 - last_start, self.path)
+            _check_length(end - 1 - last_start, self.path)
             view.seek(start)
             wanted = 16
             while view.tell() < end:

@@ -26,8 +26,8 @@ LONG_STREAM = 40  # Blocks. From there on, a second thread pays for itself.
 BLANK = rb"[\s\xef\xbb\xbf]"  # Space, or a byte-order mark.
 # An array of objects, an empty array, or an object whose keys start on its second line.
 DOCUMENT = re.compile(BLANK + rb"*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")
-# A start that does not tell yet. It is too short for any compression's mark; or it is one line,
-# and too short for a tar's; or it may still become a document's.
+# First bytes that are too few to identify a file. They are shorter than a compression's magic
+# number, or one line shorter than a tar's header, or may still become the start of a document.
 UNDECIDED = re.compile(
     rb"(?s:.{,9})|.{,262}|" + BLANK + rb"{,9999}(\[\s{,9999}|\{[ \t\r]{,99})?",
 )
@@ -54,15 +54,15 @@ def read_blocks(stream: BinaryIO, size: int | None = None) -> Iterator[bytes]:
 
 def detect_packaging(stored: Iterator[bytes], name: str) -> tuple[Packaging, Iterator[Block]]:
     """Return how some stored bytes are packed, and all of their text."""
-    head, blocks = peek(stored)
+    head, blocks = _peek(stored)
     compression = compression_of(head)
     if compression:
         compressed = cast(Iterator[bytes], blocks)  # Only unpacking can lose any.
-        head, blocks = peek(unpack(compressed, compression))
+        head, blocks = _peek(unpack(compressed, compression))
     refuse_other_kinds(head, name)
-    wide_encoding = wide_encoding_of(head)
+    wide_encoding = _wide_encoding_of(head)
     if wide_encoding:
-        head, blocks = peek(to_utf8(blocks, wide_encoding))
+        head, blocks = _peek(_to_utf8(blocks, wide_encoding))
     return Packaging(compression, wide_encoding, bool(DOCUMENT.match(head))), blocks
 
 
@@ -72,7 +72,7 @@ def apply_packaging(stored: Iterator[bytes], packaging: Packaging) -> Iterator[B
     if packaging.compression:
         blocks = unpack(stored, packaging.compression)
     if packaging.wide_encoding:
-        blocks = to_utf8(blocks, packaging.wide_encoding)
+        blocks = _to_utf8(blocks, packaging.wide_encoding)
     return blocks
 
 
@@ -88,11 +88,11 @@ def is_plain_lines(path: str) -> bool:
         return False
     with open(path, "rb") as file:
         head = file.peek()
-    packaging = Packaging(compression_of(head), wide_encoding_of(head), bool(DOCUMENT.match(head)))
+    packaging = Packaging(compression_of(head), _wide_encoding_of(head), bool(DOCUMENT.match(head)))
     return packaging.is_plain_lines
 
 
-def peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
+def _peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
     """Return enough of a stream's start to tell what it is, and all its blocks."""
     head = b""
     for block in blocks:
@@ -104,12 +104,12 @@ def peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
     return head, chain([head], blocks)
 
 
-def wide_encoding_of(head: bytes) -> str | None:
+def _wide_encoding_of(head: bytes) -> str | None:
     encoding = json.detect_encoding(head)  # It gives these names only to a text with its mark.
     return encoding if encoding in ("utf-16", "utf-32") else None
 
 
-def to_utf8(blocks: Iterator[Block], encoding: str) -> Iterator[Block]:
+def _to_utf8(blocks: Iterator[Block], encoding: str) -> Iterator[Block]:
     decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
     for block in blocks:
         yield block if isinstance(block, LostData) else decoder.decode(block).encode()

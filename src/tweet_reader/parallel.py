@@ -55,13 +55,13 @@ def make_plan(
     for path, size in sizes.items():
         may_be_shared = jobs > 1 and size > SHARE and is_plain_lines(path)
         may_move = len(sizes) > 1 and size > 0 and not order
-        description = try_to_examine(path, parser) if may_be_shared or may_move else None
+        description = _try_to_examine(path, parser) if may_be_shared or may_move else None
         parts[path] = [Part(path, description, may_be_live=may_be_live)]
         if description is None:
             continue
         layout = description.layout
         if may_be_shared and layout.can_be_shared and description.packaging.is_plain_lines:
-            parts[path] = [Part(path, description, span) for span in spans_of(size)]
+            parts[path] = [Part(path, description, span) for span in _spans_of(size)]
         if layout.first_time is not None:
             first_times[path] = layout.first_time
             if layout.is_collection and not order:
@@ -75,14 +75,14 @@ def make_plan(
     return Plan([part for path in paths for part in parts[path]], order, next_starts)
 
 
-def try_to_examine(path: str, parser: Parser) -> FileDescription | None:
+def _try_to_examine(path: str, parser: Parser) -> FileDescription | None:
     try:
         return examine_file(path, parser)
     except Failure:
         return None  # It fails again when it is read, which is where callers expect that.
 
 
-def spans_of(size: int) -> list[Span]:
+def _spans_of(size: int) -> list[Span]:
     bounds = [*range(0, size, SHARE), size]
     return [Span(start, end) for start, end in pairwise(bounds)]
 
@@ -99,7 +99,7 @@ def unbuffered_stdin() -> BinaryIO:
     return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
 
 
-def read_part(part: Part, parser: Parser) -> Iterator[Batch]:
+def _read_part(part: Part, parser: Parser) -> Iterator[Batch]:
     try:
         if part.description and part.span:
             yield from read_span(part.path, part.span, part.description, parser)
@@ -118,7 +118,7 @@ def read_part(part: Part, parser: Parser) -> Iterator[Batch]:
 def read_parts(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBatches]:
     """Give each batch with its file's path. Workers start at once, while the caller gets ready."""
     if jobs == 1:
-        yield ((part.path, batch) for part in parts for batch in read_part(part, parser))
+        yield ((part.path, batch) for part in parts for batch in _read_part(part, parser))
         return
     import multiprocessing  # Here, because a small input does not need it.
 
@@ -128,12 +128,12 @@ def read_parts(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAn
         for first in range(min(jobs, len(parts))):
             our_end, their_end = multiprocessing.Pipe()
             arguments = (parts[first::jobs], parser, their_end, our_end)
-            worker = multiprocessing.Process(target=work, args=arguments, daemon=True)
+            worker = multiprocessing.Process(target=_work, args=arguments, daemon=True)
             workers.append(worker)
             pipes.append(our_end)
             worker.start()
             their_end.close()
-        yield receive_batches(parts, pipes, parser)
+        yield _receive_batches(parts, pipes, parser)
     finally:
         for worker in workers:
             if worker.is_alive():
@@ -141,16 +141,16 @@ def read_parts(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAn
                 worker.join()
 
 
-def work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Connection) -> None:
+def _work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Connection) -> None:
     """Run one worker: read its parts and send their batches. A full pipe makes it wait."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parents_end.close()  # So that sending fails, and this process ends, if its parent dies.
     with suppress(ConnectionError):
         for part in parts:
-            system.send(in_groups(read_part(part, parser)), pipe.send)
+            system.send(_in_groups(_read_part(part, parser)), pipe.send)
 
 
-def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
+def _in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
     """Yield lists of pickled batches. Pickling a whole list at once would take twice as long."""
     import pickle  # Here, because a small input does not need it.
 
@@ -159,30 +159,30 @@ def in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
         yield [first, *islice(pickled, AT_ONCE - 1)]
 
 
-def receive_batches(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
+def _receive_batches(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
     """Yield the workers' batches in order. The parts were dealt out in turn, and come back so."""
     import pickle
 
     resume_at = None
     for part, pipe in zip(parts, cycle(pipes)):
-        groups = system.receive(partial(next_message, pipe))
+        groups = system.receive(partial(_next_message, pipe))
         batches: Iterator[Batch] = map(pickle.loads, chain.from_iterable(groups))
         if resume_at is not None:  # Its worker has started inside a record, so read it here.
             assert part.span and part.description
-            discard(pipe)
+            _discard(pipe)
             batches = read_span(part.path, part.span, part.description, parser, resume_at)
         for batch in batches:
             resume_at = batch.resume_at
             yield part.path, batch
 
 
-def discard(pipe: Connection) -> None:
+def _discard(pipe: Connection) -> None:
     """Pass over a worker's next part, with any error that ended it."""
-    while not isinstance(next_message(pipe), system.EndOfItems):
+    while not isinstance(_next_message(pipe), system.EndOfItems):
         pass
 
 
-def next_message(pipe: Connection) -> object:
+def _next_message(pipe: Connection) -> object:
     try:
         return pipe.recv()
     except (EOFError, OSError):

@@ -53,10 +53,10 @@ def with_whole_archives(paths: Sequence[str], *, allow_parts: bool) -> list[str]
 def list_files(path: str, seen: set[str]) -> list[str]:
     """Return a folder's files in path order: none that is hidden, and none twice through links.
     The real path of each file and folder is added to `seen`."""
-    return without_viewers(list(walk(path, os.path.realpath(path), seen)))
+    return without_viewers(list(_walk(path, os.path.realpath(path), seen)))
 
 
-def walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
+def _walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
     if real_path in seen:
         return
     seen.add(real_path)
@@ -71,9 +71,9 @@ def walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
                 continue
             child = os.path.join(path, name)
             if os.path.islink(child):
-                yield from walk(child, os.path.realpath(child), seen)
+                yield from _walk(child, os.path.realpath(child), seen)
             else:  # Asking the system for every real path would be slow.
-                yield from walk(child, os.path.join(real_path, name), seen)
+                yield from _walk(child, os.path.join(real_path, name), seen)
 
 
 def with_zips_as_folders(paths: list[str]) -> list[str]:
@@ -81,13 +81,13 @@ def with_zips_as_folders(paths: list[str]) -> list[str]:
     for path in paths:
         with errors_naming(path):
             members = zips.members_of(path) if os.path.isfile(path) else None
-            if members and any(map(is_zipped_index, members)):
+            if members and any(map(_is_zipped_index, members)):
                 raise Refusal("it holds a tweet archive; unpack it")
         files += without_viewers(members) if members else [path]
     return files
 
 
-def is_zipped_index(path: str) -> bool:
+def _is_zipped_index(path: str) -> bool:
     if os.path.basename(path) != INDEX:
         return False
     with zips.open_file(path) as file:

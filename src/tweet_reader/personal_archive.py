@@ -37,18 +37,18 @@ def without_viewers(paths: list[str]) -> list[str]:
 
 def with_owner_and_notes(values: Iterable[Numbered], path: str) -> Iterator[Numbered]:
     """Give the tweets of one part what other parts tell: their author, and long posts' texts."""
-    owner = owner_of(path)
-    notes = notes_beside(path)
+    owner = _owner_of(path)
+    notes = _notes_beside(path)
     for number, value in values:
         tweet = object_at(value, "tweet") or object_at(value)
         if owner and "full_text" in tweet:
             tweet.setdefault("user", owner)
         if notes and type(tweet.get("full_text")) is str and "…" in tweet["full_text"]:
-            add_note(tweet, notes)
+            _add_note(tweet, notes)
         yield number, value
 
 
-def part_beside(path: str, name: str) -> list[Any]:
+def _part_beside(path: str, name: str) -> list[Any]:
     """Return the records of another part of an archive, if that is there and whole."""
     if not zips.exists(path):  # Standard input has nothing beside it.
         return []
@@ -61,9 +61,9 @@ def part_beside(path: str, name: str) -> list[Any]:
     return []
 
 
-def owner_of(path: str) -> Json | None:
+def _owner_of(path: str) -> Json | None:
     """Return the author of all the tweets in a part, as v1.1's `user`."""
-    for record in part_beside(path, "account.js"):
+    for record in _part_beside(path, "account.js"):
         account = object_at(record, "account")
         return {
             "id_str": account.get("accountId"),
@@ -74,17 +74,17 @@ def owner_of(path: str) -> Json | None:
     return None
 
 
-def notes_beside(path: str) -> dict[int, str]:
+def _notes_beside(path: str) -> dict[int, str]:
     """Return the whole texts of long posts. They have no tweet's id, so go by their seconds."""
     notes = {}
-    for record in part_beside(path, "note-tweet.js"):
+    for record in _part_beside(path, "note-tweet.js"):
         note = object_at(record, "noteTweet")
         with suppress(Damaged):
             notes[parse_time(str(note.get("createdAt")))] = str(object_at(note, "core").get("text"))
     return notes
 
 
-def add_note(tweet: Json, notes: dict[int, str]) -> None:
+def _add_note(tweet: Json, notes: dict[int, str]) -> None:
     try:
         time = parse_time(str(tweet.get("created_at")))
     except Damaged:

@@ -52,7 +52,7 @@ class Reader:
         self.places: set[str] = set()  # The real paths of those files, and of their folders.
         self.live = False  # Whether any is a pipe, which cannot be read again.
         self.is_sorted = False  # Known once the first rows have come.
-        # If set before then, each file's batches go through this before they are put in order.
+        # A caller may set this before reading. Each file's batches pass through it, still unsorted.
         self.each_file: FileStep | None = None
         self._cleanup = ExitStack()
         self._batches: Iterator[tuple[str, Batch]] = iter(())
@@ -132,7 +132,7 @@ class Reader:
         without_batches = dict.fromkeys(self.files)  # As an empty file is.
         passed_over = []  # Why, for each file that plainly holds no tweets.
         with progress_bar(quiet=self.quiet, unit="B", total=size or None) as advance:
-            for (path, sheet), of_file in groupby(batches, key=path_and_sheet):
+            for (path, sheet), of_file in groupby(batches, key=_path_and_sheet):
                 without_batches.pop(path, None)
                 self.has_several_files |= bool(sheet)
                 name = f"{path}/{sheet}" if sheet else path
@@ -146,7 +146,7 @@ class Reader:
                     without_tweets.append(name)
                 if file.why_not_tweets:
                     passed_over.append(file.why_not_tweets)
-        require_tweets(self.tally, passed_over)
+        _require_tweets(self.tally, passed_over)
         without_tweets += without_batches
         if without_tweets and self.has_several_files:
             self.tally.note(name_files_without_tweets(sorted(without_tweets)))
@@ -166,13 +166,13 @@ class Reader:
         if collected:
             self.tally.note("The tweets were taken in time order; --order file keeps the file's.")
         collected.sort(key=self.parser.time_of)
-        waiting = deque([*in_lists(merger.rest()), *in_lists(collected)])
+        waiting = deque([*_in_lists(merger.rest()), *_in_lists(collected)])
         collected.clear()  # So that each list's memory is free once the caller is done with it.
         while waiting:
             yield waiting.popleft()
 
 
-def path_and_sheet(path_and_batch: tuple[str, Batch]) -> tuple[str, str]:
+def _path_and_sheet(path_and_batch: tuple[str, Batch]) -> tuple[str, str]:
     path, batch = path_and_batch
     return path, batch.sheet
 
@@ -195,7 +195,8 @@ class FileCount:
         self.bad_rows = 0
         self.first_fault = ""
         self.start = b""
-        self.why_not_tweets = ""  # While it does, its lines are no damage, and wait in `held`.
+        # While the file seems to hold no tweets, its bad lines are counted in `held`, as no damage.
+        self.why_not_tweets = ""
         self.held = Tally()
         self.lines_before = 0  # Those of the spans that are done.
 
@@ -257,7 +258,7 @@ class FileCount:
             raise NoTweets(f"no tweets ({self.first_fault}); {cure}")
 
 
-def require_tweets(total: Tally, others: list[str]) -> None:
+def _require_tweets(total: Tally, others: list[str]) -> None:
     """Refuse a whole input that had no tweet, but had damage or files that were passed over."""
     if total.tweets:
         return
@@ -273,7 +274,7 @@ def require_tweets(total: Tally, others: list[str]) -> None:
 AT_ONCE = 4096  # Rows in one list, of those that had to wait for the end.
 
 
-def in_lists(rows: list[Any]) -> Iterator[list[Any]]:
+def _in_lists(rows: list[Any]) -> Iterator[list[Any]]:
     for start in range(0, len(rows), AT_ONCE):
         yield rows[start : start + AT_ONCE]
 

@@ -29,13 +29,13 @@ def optional_library(*names: str) -> Any:
 # Passing items from one thread or process to another, with any error that ends them.
 
 
-def usable_cores() -> int:
+def _usable_cores() -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
-CORES = usable_cores()
+CORES = _usable_cores()
 
 
 class EndOfItems(NamedTuple):

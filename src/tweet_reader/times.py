@@ -77,12 +77,12 @@ def is_in_seconds(zone: str) -> bool:
 def place_named(zone: str) -> tzinfo | None:
     from zoneinfo import ZoneInfo  # Here, because few tables need it.
 
-    name = place_names().get(zone.strip().lower())
+    name = _place_names().get(zone.strip().lower())
     return ZoneInfo(name) if name else None
 
 
 @cache
-def place_names() -> dict[str, str]:
+def _place_names() -> dict[str, str]:
     """Return the known zones by their names in lower case. No other cell is looked up on disk."""
     from zoneinfo import available_timezones
 

@@ -1,6 +1,6 @@
 """`Tweet`, the one record that the analysis sees, and the parser that makes it from any format.
 
-A format only says what its fields hold. The rules that all formats share are in `complete`.
+A format only says what its fields hold. The rules that all formats share are in `_complete`.
 This module needs msgspec, so `average-degree` and `Reader` do not import it.
 """
 
@@ -106,7 +106,7 @@ class TweetParser(Parser):
         return tweet
 
     def rows_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Tweet]:
-        tweets = tweets_of_table(table, times, tags)
+        tweets = _tweets_of_table(table, times, tags)
         for tweet in tweets:
             complete(tweet, keeps_text=self.keeps_text)
         return TweetList(tweets)
@@ -118,7 +118,7 @@ class TweetList(list[Tweet]):
     def __reduce__(self) -> tuple[Any, ...]:
         tweets = list(self)
         try:
-            return decode_tweets, (msgspec.msgpack.encode(tweets),)
+            return _decode_tweets, (msgspec.msgpack.encode(tweets),)
         except UnicodeEncodeError:  # msgpack cannot hold half an emoji.
             return list, (tweets,)
 
@@ -126,7 +126,7 @@ class TweetList(list[Tweet]):
 DECODER = msgspec.msgpack.Decoder(list[Tweet])
 
 
-def decode_tweets(data: bytes) -> list[Tweet]:
+def _decode_tweets(data: bytes) -> list[Tweet]:
     tweets = DECODER.decode(data)
     for tweet in tweets:
         if tweet.language:  # A copy of "en" for each tweet would take a tenth of the memory.
@@ -141,8 +141,8 @@ HANDLES_BY_ID = "handles by id"  # The key under which a v2 page's `includes` ca
 
 def tweet_of_json(time: int, tags: Tags, record: Json) -> Tweet:
     source = hashtag_source_of(record)
-    author_id, handle = author_of(record)
-    language = as_language(record.get("lang"))
+    author_id, handle = _author_of(record)
+    language = _as_language(record.get("lang"))
     text: str | None = full_text(record)
     if not text and record.get("text") != "":
         text = None
@@ -153,39 +153,39 @@ def tweet_of_json(time: int, tags: Tags, record: Json) -> Tweet:
     if type(original) is dict:
         tweet.is_retweet = True
         tweet.original_id = id_of(original)
-        tweet.original_author_id, tweet.original_author_handle = author_of(original)
+        tweet.original_author_id, tweet.original_author_handle = _author_of(original)
     elif original is not None:
         tweet.is_retweet = False
     if "includes" in record:
-        add_handles_from_page(tweet, record)
+        _add_handles_from_page(tweet, record)
     return tweet
 
 
-def author_of(record: Json) -> tuple[str | None, str | None]:
+def _author_of(record: Json) -> tuple[str | None, str | None]:
     """Return the id and the handle of a tweet's author."""
     author_id = as_id(record["author_id"]) if "author_id" in record else None
     user = record.get("user") or record.get("author")
     if not user and "user" not in record:
         user = record.get("username")
     if type(user) is not dict:
-        return author_id, as_handle(user)
-    return author_id or id_of(user), as_handle(user.get("screen_name") or user.get("username"))
+        return author_id, _as_handle(user)
+    return author_id or id_of(user), _as_handle(user.get("screen_name") or user.get("username"))
 
 
-def as_handle(value: Any) -> str | None:
+def _as_handle(value: Any) -> str | None:
     if type(value) is not str:
         return None
     return value.removeprefix("@") or None
 
 
-def as_language(value: Any) -> str | None:
+def _as_language(value: Any) -> str | None:
     """Bluesky gives a list of languages."""
     if type(value) is list:
         value = " ".join(code for code in value if type(code) is str)
     return value if value and type(value) is str else None
 
 
-def add_handles_from_page(tweet: Tweet, record: Json) -> None:
+def _add_handles_from_page(tweet: Tweet, record: Json) -> None:
     """A v2 tweet has only the ids of accounts. Their handles are in the `includes` of its page."""
     includes = record["includes"]
     if type(includes) is not dict:
@@ -195,15 +195,15 @@ def add_handles_from_page(tweet: Tweet, record: Json) -> None:
         includes[HANDLES_BY_ID] = {id_of(user) or "": user.get("username") for user in users}
     handles = includes[HANDLES_BY_ID]
     if not tweet.author_handle:
-        tweet.author_handle = as_handle(handles.get(tweet.author_id))
+        tweet.author_handle = _as_handle(handles.get(tweet.author_id))
     if not tweet.original_author_handle:
-        tweet.original_author_handle = as_handle(handles.get(tweet.original_author_id))
+        tweet.original_author_handle = _as_handle(handles.get(tweet.original_author_id))
 
 
 # From the columns of a table.
 
 
-def tweets_of_table(table: TweetColumns, times: Times, tags: list[Tags]) -> list[Tweet]:
+def _tweets_of_table(table: TweetColumns, times: Times, tags: list[Tags]) -> list[Tweet]:
     authors = table.authors()
     columns: list[Iterable[Any]] = [  # In the order of the fields of `Tweet`.
         times,
@@ -212,25 +212,25 @@ def tweets_of_table(table: TweetColumns, times: Times, tags: list[Tags]) -> list
         table.ids("id"),
         authors.ids,
         authors.handles,
-        map(as_language, table.languages()),
+        map(_as_language, table.languages()),
         table.texts,
     ]
     tweets = list(map(Tweet, *columns))
     if table.tells_of_retweets:
         for tweet in tweets:
             tweet.is_retweet = False
-    add_originals(tweets, table)
+    _add_originals(tweets, table)
     if table.has_reposters:
-        add_reposters(tweets, table)
+        _add_reposters(tweets, table)
     if table.has_real_ids or any(table.records):
         for tweet, record in zip(tweets, table.records, strict=True):
             tweet.has_real_id = bool(tweet.id) and (table.has_real_ids or has_api_fields(record))
             if "includes" in record:
-                add_handles_from_page(tweet, record)
+                _add_handles_from_page(tweet, record)
     return tweets
 
 
-def add_originals(tweets: list[Tweet], table: TweetColumns) -> None:
+def _add_originals(tweets: list[Tweet], table: TweetColumns) -> None:
     rows, originals = table.originals
     authors = originals.authors()
     columns = zip(rows, originals.ids("id"), authors.ids, authors.handles, strict=True)
@@ -242,7 +242,7 @@ def add_originals(tweets: list[Tweet], table: TweetColumns) -> None:
         tweet.original_author_handle = handle
 
 
-def add_reposters(tweets: list[Tweet], table: TweetColumns) -> None:
+def _add_reposters(tweets: list[Tweet], table: TweetColumns) -> None:
     """Some tables give a repost the id and the author of its original, and add who reposted it."""
     for tweet, reposter in zip(tweets, table.reposters(), strict=True):
         if reposter:

@@ -36,14 +36,14 @@ def read_directory(source: str | IO[bytes]) -> ZipFile:
         raise Refusal("it is not a whole zip or workbook; fetch it again") from None
 
 
-def zip_at(path: str) -> ZipFile:
+def _zip_at(path: str) -> ZipFile:
     """Open a zip. Each process keeps its latest one open, because the directory may be long."""
     stat = os.stat(path)
-    return open_zip(path, (os.getpid(), stat.st_ino, stat.st_size, stat.st_ctime_ns))
+    return _open_zip(path, (os.getpid(), stat.st_ino, stat.st_size, stat.st_ctime_ns))
 
 
 @lru_cache(maxsize=1)
-def open_zip(path: str, stamp: object) -> ZipFile:
+def _open_zip(path: str, stamp: object) -> ZipFile:
     return read_directory(path)
 
 
@@ -65,7 +65,7 @@ def members_of(path: str) -> list[str] | None:
     with open(path, "rb", buffering=0) as file:
         if file.read(len(ZIP_MARK)) != ZIP_MARK or is_document(path):
             return None
-    zip_file = zip_at(path)
+    zip_file = _zip_at(path)
     if is_workbook(zip_file):
         return None
     if grows_too_much(zip_file, os.path.getsize(path)):
@@ -90,16 +90,16 @@ def zip_around(path: str) -> str | None:
     return place if place != path and os.path.isfile(place) else None
 
 
-def member_at(path: str, zip_path: str) -> ZipInfo:
+def _member_at(path: str, zip_path: str) -> ZipInfo:
     try:
-        return zip_at(zip_path).getinfo(path[len(zip_path) + 1 :])
+        return _zip_at(zip_path).getinfo(path[len(zip_path) + 1 :])
     except KeyError:
         raise FileNotFoundError(path) from None
 
 
 def size_of(path: str) -> int:
     zip_path = zip_around(path)
-    return member_at(path, zip_path).file_size if zip_path else os.path.getsize(path)
+    return _member_at(path, zip_path).file_size if zip_path else os.path.getsize(path)
 
 
 def exists(path: str) -> bool:
@@ -120,11 +120,11 @@ def open_file(path: str, buffering: int = -1) -> Iterator[BinaryIO]:
         return
     from zipfile import BadZipFile
 
-    member = member_at(path, zip_path)
+    member = _member_at(path, zip_path)
     if member.flag_bits & ENCRYPTED or member.compress_type not in STORED_OR_DEFLATED:
         raise Refusal("it has a password, or is packed in a way that is not read; unpack the zip")
     try:
-        with zip_at(zip_path).open(member) as stream:
+        with _zip_at(zip_path).open(member) as stream:
             yield cast(BinaryIO, stream)
     except (BadZipFile, zlib.error, EOFError, NotImplementedError):
         raise Refusal("the zip is corrupt there; fetch it again") from None

@@ -83,18 +83,18 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     first = next(api_sample.tweets(), None)
     if first is None:
         return None if api_sample.damaged else ApiJson(is_collection=False)
-    without = tweets_without_entities(first, sample)
+    without = _tweets_without_entities(first, sample)
     if without.tweets and (parser.columns or without.are_another_tools):
         return None
-    if has_includes_apart(first, api_sample) or is_flat_with_entities(first, sample, parser):
+    if _has_includes_apart(first, api_sample) or _is_flat_with_entities(first, sample, parser):
         return None
     is_stripped = len(without.tweets) >= ENOUGH_TO_TELL
-    is_search = is_search_result(first, sample.is_live)
+    is_search = _is_search_result(first, sample.is_live)
     return ApiJson(
-        is_collection=is_stripped or is_search or is_timeline(first, api_sample),
+        is_collection=is_stripped or is_search or _is_timeline(first, api_sample),
         first_time=first.time,
         is_stripped=is_stripped,
-        was_taken_for_live=cannot_wait(first, sample),
+        was_taken_for_live=_cannot_wait(first, sample),
     )
 
 
@@ -107,10 +107,10 @@ class WithoutEntities(NamedTuple):
     @property
     def are_another_tools(self) -> bool:
         has_other_times = any(record.get("created_at") for record in self.damaged)
-        return has_other_times or any(map(is_another_tools, self.tweets))
+        return has_other_times or any(map(_is_another_tools, self.tweets))
 
 
-def tweets_without_entities(first: SampledTweet, sample: FileSample) -> WithoutEntities:
+def _tweets_without_entities(first: SampledTweet, sample: FileSample) -> WithoutEntities:
     is_surely_a_stream = first.is_event and "text" in first.tweet
     if is_surely_a_stream or not first.lacks_entities:
         return WithoutEntities()
@@ -123,7 +123,7 @@ def tweets_without_entities(first: SampledTweet, sample: FileSample) -> WithoutE
     return WithoutEntities([seen.tweet for seen in api_sample.seen], api_sample.damaged)
 
 
-def is_another_tools(tweet: Json) -> bool:
+def _is_another_tools(tweet: Json) -> bool:
     """Return whether a tweet without entities has anything that only a table's reading sees."""
     from tweet_reader.ids import LONG_ID  # The APIs' JSON needs none of these.
     from tweet_reader.tables.column_names import find_roles, used_fields
@@ -139,17 +139,17 @@ def is_another_tools(tweet: Json) -> bool:
     return has_long_id and not HAS_OFFSET.search(tweet["created_at"])
 
 
-def is_flat_with_entities(first: SampledTweet, sample: FileSample, parser: Parser) -> bool:
+def _is_flat_with_entities(first: SampledTweet, sample: FileSample, parser: Parser) -> bool:
     """Return whether a tool has kept a tweet's entities, but put its author at the top level."""
     if first.record.get("data"):
         return False
     if type(first.tweet.get("user")) is dict and not parser.columns:
         return False
     whole = next(ApiSample(sample, schema=None).tweets(), first).tweet  # With all of its keys.
-    return names_author_at_top_level(whole) or has_chosen_field(whole, parser)
+    return names_author_at_top_level(whole) or _has_chosen_field(whole, parser)
 
 
-def has_chosen_field(tweet: Json, parser: Parser) -> bool:
+def _has_chosen_field(tweet: Json, parser: Parser) -> bool:
     """Return whether --column names a key of a tweet that the APIs' reading would not use."""
     if not parser.columns:
         return False
@@ -160,7 +160,7 @@ def has_chosen_field(tweet: Json, parser: Parser) -> bool:
     return any(name not in API_FIELDS and type(tweet[name]) is not dict for name in chosen)
 
 
-def has_includes_apart(first: SampledTweet, api_sample: ApiSample) -> bool:
+def _has_includes_apart(first: SampledTweet, api_sample: ApiSample) -> bool:
     """Return whether a tool has saved the `includes` of v2 pages apart from the tweets."""
     if not first.is_bare_v2:
         return False
@@ -171,7 +171,7 @@ def has_includes_apart(first: SampledTweet, api_sample: ApiSample) -> bool:
     return any(objects_in_lists(record, "users", "tweets") for record in api_sample.damaged)
 
 
-def is_search_result(first: SampledTweet, is_live: bool) -> bool:
+def _is_search_result(first: SampledTweet, is_live: bool) -> bool:
     data = first.record.get("data")
     if type(data) is list:
         return True
@@ -182,7 +182,7 @@ def is_search_result(first: SampledTweet, is_live: bool) -> bool:
     return any(first.tweet.get(key) is not None for key in keys)
 
 
-def is_timeline(first: SampledTweet, api_sample: ApiSample) -> bool:
+def _is_timeline(first: SampledTweet, api_sample: ApiSample) -> bool:
     if api_sample.sample.is_live or not is_from_rest_api(first.tweet):
         return False
     tweets = islice(api_sample.tweets(), TIMELINE_TWEETS)
@@ -225,7 +225,7 @@ class ApiSample:
         self.sample = sample
         self.seen: list[SampledTweet] = []
         self.damaged: list[Json] = []  # The values that held damage.
-        self._rest = islice(tweets_and_damage(sample, schema), MOST_EXAMINED)
+        self._rest = islice(_tweets_and_damage(sample, schema), MOST_EXAMINED)
 
     def tweets(self) -> Iterator[SampledTweet]:
         """Yield tweets from the first on, as far as examining goes."""
@@ -242,13 +242,13 @@ class ApiSample:
             pass
 
 
-def tweets_and_damage(
+def _tweets_and_damage(
     sample: FileSample, schema: tuple[str, ...] | None
 ) -> Iterator[SampledTweet | Json]:
     """Yield each tweet, and for each damaged record the value that it came in."""
     first = None
     for chunk in sample.chunks():
-        for number, value in values_with_clues(chunk, sample.name, schema):
+        for number, value in _values_with_clues(chunk, sample.name, schema):
             if number > MOST_LINES:
                 return
             for item in unwrap(value):
@@ -265,16 +265,16 @@ def tweets_and_damage(
                     yield seen
                 if batch.damage:
                     yield object_at(value)
-        if first and cannot_wait(first, sample):
+        if first and _cannot_wait(first, sample):
             return
 
 
-def cannot_wait(first: SampledTweet, sample: FileSample) -> bool:
+def _cannot_wait(first: SampledTweet, sample: FileSample) -> bool:
     """Return whether the file may be a live stream of bare v2 tweets, with pauses between them."""
     return sample.is_live and first.is_bare_v2
 
 
-def values_with_clues(
+def _values_with_clues(
     chunk: Chunk, name: str, schema: tuple[str, ...] | None
 ) -> Iterable[Numbered]:
     if schema is not None and len(chunk.lines) == 1:  # It may be a whole file: decode it only once.
@@ -301,7 +301,7 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
             if not is_bare_tweet or record.get("entities") is None:
                 if not holds_only_tweets(record):
                     record = decode_whole(line)
-                elif lacks_a_text(record):
+                elif _lacks_a_text(record):
                     decode_texts = decode_texts or decoder_for(keys_with_texts)
                     record = decode_texts(line)
         except Exception:
@@ -312,8 +312,8 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
     yield from json_values.lost_line(chunk)
 
 
-def lacks_a_text(record: Json | list[Json]) -> bool:
+def _lacks_a_text(record: Json | list[Json]) -> bool:
     """Return whether a bare tweet, or one in an array, has no entities, and so needs its text."""
     if isinstance(record, list):
-        return any(map(lacks_a_text, record))
+        return any(map(_lacks_a_text, record))
     return "created_at" in record and record.get("entities") is None

@@ -47,9 +47,9 @@ class ArchiveLayout(Layout):
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         root = Path(source.name).parent
         with_ids: list[tuple[int, Row]] = []
-        with readers_lock(root):
-            for path in store_files.archive_files(root, files_of_tweets(root)):
-                for page in pages_in(path):
+        with _readers_lock(root):
+            for path in store_files.archive_files(root, _files_of_tweets(root)):
+                for page in _pages_in(path):
                     times = CONVENTIONS.time_schema.times_in(page)
                     batch = batch_of(page, times, CONVENTIONS, ColumnFacts(), parser)
                     damaged = {fault.line for fault in batch.damage}
@@ -66,13 +66,13 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     return ArchiveLayout() if store_files.is_archive_index(sample.name) else None
 
 
-def pages_in(path: Path) -> Iterator[Page]:
+def _pages_in(path: Path) -> Iterator[Page]:
     with opened(path) as file:
         yield from map(CONVENTIONS.arranged, pages_of(file, CONVENTIONS.stored_fields))
 
 
 @contextmanager
-def readers_lock(root: Path) -> Iterator[None]:
+def _readers_lock(root: Path) -> Iterator[None]:
     """Keep a writer from moving files within the block."""
     if not (root / store_files.READERS_LOCK).exists():  # A copy may lack the hidden files.
         yield
@@ -83,7 +83,7 @@ def readers_lock(root: Path) -> Iterator[None]:
         yield
 
 
-def files_of_tweets(root: Path) -> Iterator[str]:
+def _files_of_tweets(root: Path) -> Iterator[str]:
     if (root / store_files.JOURNAL).exists():
         raise Refusal(f"a change was cut short; finish it with: tweet-archive info {root}")
     index = json.loads((root / store_files.INDEX).read_bytes())

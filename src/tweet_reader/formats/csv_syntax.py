@@ -25,19 +25,19 @@ LONGEST_MENDED = 100_000  # Characters in a line.
 CELL_TOO_LONG = "a cell is over the limit of 256 MB; is a quote left open?"
 
 
-def as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
     """Decode a byte that is not UTF-8 as Windows-1252, which spreadsheets on Windows write."""
     assert isinstance(error, UnicodeDecodeError)
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error("as_windows_1252", as_windows_1252)
+codecs.register_error("as_windows_1252", _as_windows_1252)
 
 
 def decoded(lines: list[bytes]) -> list[str]:
     if b"\0" in b"".join(lines):
         lines = [line.replace(b"\0", b" ") for line in lines]
-    # Joined files have a mark each.
+    # Files that were joined may each start with a byte-order mark.
     unmarked = map(bytes.removeprefix, lines, repeat(BYTE_ORDER_MARK))
     return list(map(bytes.decode, unmarked, repeat("utf-8"), repeat("as_windows_1252")))
 
@@ -66,7 +66,7 @@ class CsvRecord(NamedTuple):
     cells: Cells
 
 
-def lenient_reader(lines: list[str], delimiter: str) -> Any:
+def _lenient_reader(lines: list[str], delimiter: str) -> Any:
     csv.field_size_limit(raw_lines.MAX_RECORD)
     flat = (line.replace("\r", " ") for line in lines)
     return csv.reader(flat, delimiter=delimiter, skipinitialspace=True)
@@ -74,7 +74,7 @@ def lenient_reader(lines: list[str], delimiter: str) -> Any:
 
 def lenient_records(lines: list[str], delimiter: str) -> list[CsvRecord]:
     """Return the records in some lines, however careless their quotes."""
-    reader = lenient_reader(lines, delimiter)
+    reader = _lenient_reader(lines, delimiter)
     records = []
     with suppress(csv.Error):
         for cells in reader:
@@ -101,7 +101,7 @@ def possible_headers(lines: list[str]) -> Iterator[Header]:
 def split_line(line: str, delimiter: str) -> Cells:
     """Return the cells of one line, however careless its quotes."""
     try:
-        return next(lenient_reader([line.rstrip("\r\n")], delimiter), [])
+        return next(_lenient_reader([line.rstrip("\r\n")], delimiter), [])
     except csv.Error:
         return []
 
@@ -140,7 +140,7 @@ class Rows:
     careless: int = 0  # How many broke the rules of quoting, but could be read.
 
 
-def row_pattern(delimiter: str, before: int, after: int) -> re.Pattern[str]:
+def _row_pattern(delimiter: str, before: int, after: int) -> re.Pattern[str]:
     """Return a pattern for so many valid cells on each side of a text that stands in quotes."""
     mark = re.escape(delimiter)
     cell = rf'''(?:"(?:[^"]|"")*"|[^"{mark}]*)'''
@@ -209,7 +209,7 @@ class RowSplitter:
             return None
         delimiter = self.dialect.delimiter
         after_text = self.width - self.text_place - 1
-        match = row_pattern(delimiter, self.text_place, after_text).fullmatch(line.rstrip("\r\n"))
+        match = _row_pattern(delimiter, self.text_place, after_text).fullmatch(line.rstrip("\r\n"))
         if not match:
             return None
         before = split_line(match["before"], delimiter)[:-1]

@@ -85,7 +85,7 @@ class CsvTable(Table):
             raise RecordGoesOn(lines=len(stream.held))
 
     def first_page(self, sample: FileSample, parser: Parser) -> Page:
-        source = FileText(sample.name, in_small_chunks(sample.chunks()))
+        source = FileText(sample.name, _in_small_chunks(sample.chunks()))
         return first_rows_of(self.pages(source, parser))
 
     def record_start(self, path: str, offset: int) -> int:
@@ -115,7 +115,7 @@ class CsvTable(Table):
         return None
 
 
-def in_small_chunks(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+def _in_small_chunks(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
     """Cut chunks up, so that examining a file parses few more rows than it needs."""
     for chunk in chunks:
         for start in range(0, len(chunk.lines), EXAMINED_ROWS):
@@ -153,7 +153,7 @@ class CsvStart:
 
     def by_cells(self) -> Layout | None:
         """Find a table whose header has unknown names, or that has no header."""
-        delimiter, records = likeliest_records(self.lines[:TRIAL_LINES])
+        delimiter, records = _likeliest_records(self.lines[:TRIAL_LINES])
         rows = [record.cells for record in records]
         heading = heading_by_cells(rows, self.parser.time_format)
         if heading is None:
@@ -217,12 +217,12 @@ class CsvStart:
                 cr_only=self.cr_only,
             )
             for names in headers
-            for dialect in dialects_of(header.delimiter, body)
+            for dialect in _dialects_of(header.delimiter, body)
         ]
-        trial = trial_of(usual, body)
+        trial = _trial_of(usual, body)
         if not trial.bad and not trial.careless:
             return usual
-        scores = [trial.score, *(trial_of(table, body).score for table in others)]
+        scores = [trial.score, *(_trial_of(table, body).score for table in others)]
         return [usual, *others][scores.index(max(scores))]
 
     def examined(self, table: CsvTable, page: Page) -> CsvTable:
@@ -242,7 +242,7 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     return start.by_cells() or start.without_times()
 
 
-def likeliest_records(lines: list[str]) -> tuple[str, list[CsvRecord]]:
+def _likeliest_records(lines: list[str]) -> tuple[str, list[CsvRecord]]:
     """Return the delimiter that gives the most rows one width, and the rows that it gives."""
     by_delimiter = {each: csv_syntax.lenient_records(lines, each) for each in csv_syntax.DELIMITERS}
 
@@ -254,7 +254,7 @@ def likeliest_records(lines: list[str]) -> tuple[str, list[CsvRecord]]:
     return best, by_delimiter[best]
 
 
-def dialects_of(delimiter: str, body: list[str]) -> list[Dialect]:
+def _dialects_of(delimiter: str, body: list[str]) -> list[Dialect]:
     """Return the dialects to try with a delimiter, the usual one first."""
     first_rows = [line for line in body[:3] if line.strip()]
     is_spaced = delimiter != "\t" and all(f"{delimiter} " in line for line in first_rows)
@@ -277,16 +277,16 @@ class DialectTrial(NamedTuple):
         return self.good - self.careless, -self.bad
 
 
-def trial_of(table: CsvTable, lines: list[str]) -> DialectTrial:
+def _trial_of(table: CsvTable, lines: list[str]) -> DialectTrial:
     rows = table.splitter.split(lines, more_follow=len(lines) == TRIAL_LINES)
     filled = [cells for cells in rows.cells if cells != []]
     width = len(table.grid.names)
     whole = [cells[:width] for cells in filled if cells and not any(cells[width:])]
     good = list(filter(table.grid.is_row, whole))
-    if not table.dialect.has_quoting and any(map(has_quoted_cell, good)):
+    if not table.dialect.has_quoting and any(map(_has_quoted_cell, good)):
         return DialectTrial(good=0, bad=1, careless=0)
     return DialectTrial(good=len(good), bad=len(filled) - len(good), careless=rows.careless)
 
 
-def has_quoted_cell(cells: Cells) -> bool:
+def _has_quoted_cell(cells: Cells) -> bool:
     return any(cell.startswith('"') and cell.endswith('"') for cell in cells)

@@ -58,7 +58,7 @@ class FlatJson(Table):
         pages = self.pages(source, parser)
         for page in pages:
             if page.records:
-                table_schema = infer_schema_of_records(page.records, source.name, parser)
+                table_schema = _infer_schema_of_records(page.records, source.name, parser)
                 yield from read_whole(chain([page], pages), table_schema, parser)
             else:
                 batch = Batch(notices=page.notices)
@@ -74,9 +74,9 @@ class FlatJson(Table):
 
     def pages_of(self, values: Iterable[Numbered], name: str) -> Iterator[Page]:
         """Yield the values' records as pages: at least one, even if that is empty."""
-        values = array_items(values)
+        values = _array_items(values)
         if self.has_split_pages:
-            values = rejoin_split_pages(values, name)
+            values = _rejoin_split_pages(values, name)
         finder = self.finder
         records: list[Json] = []
         page = Page(records=records)
@@ -116,22 +116,22 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     values = [(number, value) for number, value in start if type(value) in (dict, list)]
     if not values:
         return None
-    has_v2_tweets = any("author_id" in object_at(value) for _, value in array_items(values))
+    has_v2_tweets = any("author_id" in object_at(value) for _, value in _array_items(values))
     table = FlatJson(finder=finder, has_split_pages=has_v2_tweets or is_includes_file(sample.name))
     page = next(table.pages_of(values, sample.name))
     if page.records:
-        return examined(table, infer_schema_of_records(page.records, sample.name, parser))
-    _, first = next(array_items(values))
-    refuse_hidden_tweets(object_at(first), page, sample.head)
-    table_schema = under_other_names(table, values, sample, parser)
+        return _examined(table, _infer_schema_of_records(page.records, sample.name, parser))
+    _, first = next(_array_items(values))
+    _refuse_hidden_tweets(object_at(first), page, sample.head)
+    table_schema = _under_other_names(table, values, sample, parser)
     if table_schema:
-        return examined(table, table_schema)
+        return _examined(table, table_schema)
     if len(values) < len(start) or shows_tweets(sample.head) or not page.bad_lines:
         return table
     return replace(table, why_not_tweets=page.bad_lines[0].cause)
 
 
-def array_items(values: Iterable[Numbered]) -> Iterator[Numbered]:
+def _array_items(values: Iterable[Numbered]) -> Iterator[Numbered]:
     """Yield the objects of arrays one by one."""
     for number, value in values:
         if is_array_of_objects(value):
@@ -141,13 +141,13 @@ def array_items(values: Iterable[Numbered]) -> Iterator[Numbered]:
             yield number, value
 
 
-def infer_schema_of_records(records: list[Json], path: str, parser: Parser) -> TableSchema:
+def _infer_schema_of_records(records: list[Json], path: str, parser: Parser) -> TableSchema:
     first = records[:EXAMINED_ROWS]
     columns = field_roles.columns_of(first, field_roles.names_in(first))
     return infer_schema(columns, path, parser)
 
 
-def examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:
+def _examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:
     roles = table_schema.roles
     contents = frozenset([*roles.get("text", ()), *roles.get("hashtags", ())])
     finder = replace(table.finder, time_key=table_schema.time_schema.time, content_keys=contents)
@@ -156,7 +156,7 @@ def examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:
     )
 
 
-def under_other_names(
+def _under_other_names(
     table: FlatJson, values: list[Numbered], sample: FileSample, parser: Parser
 ) -> TableSchema | None:
     """Infer the schema from the values alone, because no key has a known name."""
@@ -165,12 +165,12 @@ def under_other_names(
     if len(records) < 2 and not parser.columns:  # A collector's settings have a date and hashtags.
         return None
     try:
-        return infer_schema_of_records(records, sample.name, parser)
+        return _infer_schema_of_records(records, sample.name, parser)
     except NotTweets:
         return None
 
 
-def refuse_hidden_tweets(first: Json, page: Page, head: bytes) -> None:
+def _refuse_hidden_tweets(first: Json, page: Page, head: bytes) -> None:
     """Refuse a file that surely holds tweets, although its first page shows none."""
     if b'"instructions"' in head or b'"tweet_results"' in head or "globalObjects" in first:
         raise Refusal("raw replies of X's GraphQL; save the tweets with Zeeschuimer")
@@ -200,7 +200,7 @@ class RecordFinder:
         """Return whether `items_in` would yield just this value. This test is much quicker."""
         if type(value) is not dict:
             return False
-        text_key = text_key_of_plain_tweet(tuple(value), self.options)
+        text_key = _text_key_of_plain_tweet(tuple(value), self.options)
         return type(value.get(text_key)) is str
 
     def items_in(self, value: Any, depth: int = 0) -> Iterator[Item]:
@@ -224,16 +224,16 @@ class RecordFinder:
                 yield record
         elif self.time_key in record and not self.content_keys.isdisjoint(record):
             yield record
-        elif is_other_activity(record):
+        elif _is_other_activity(record):
             yield Notice()
         else:
-            wrapped = wrapped_list(record) if depth < DEEPEST_WRAPPER else None
+            wrapped = _wrapped_list(record) if depth < DEEPEST_WRAPPER else None
             if wrapped is not None:
                 yield from self.items_in_wrapper(record, wrapped, depth)
             elif self.takes_any:
                 yield record
             else:
-                yield from without_tweet(record, lacking="text" if "time" in roles else "time")
+                yield from _without_tweet(record, lacking="text" if "time" in roles else "time")
 
     def items_in_wrapper(self, wrapper: Json, wrapped: list[Any], depth: int) -> Iterator[Item]:
         includes = object_at(wrapper, "includes") or object_at(wrapper, "data", "includes")
@@ -243,7 +243,7 @@ class RecordFinder:
 
 
 @lru_cache(maxsize=1024)
-def text_key_of_plain_tweet(keys: tuple[str, ...], options: tuple[str, ...]) -> str | None:
+def _text_key_of_plain_tweet(keys: tuple[str, ...], options: tuple[str, ...]) -> str | None:
     """Return the key of the text, if a record with these keys is a tweet that needs no change."""
     if not holds_tweets(find_roles(keys, options)):
         return None
@@ -252,19 +252,19 @@ def text_key_of_plain_tweet(keys: tuple[str, ...], options: tuple[str, ...]) -> 
     return next(filter(CONTENT_KEY.match, keys), None)
 
 
-def without_tweet(record: Json, *, lacking: str) -> Iterator[Item]:
+def _without_tweet(record: Json, *, lacking: str) -> Iterator[Item]:
     for item in unwrap(record):
         if isinstance(item, Damaged):
             item = Damaged(what_is_lacking(list(record), lacking))
         yield item
 
 
-def is_other_activity(record: Json) -> bool:
+def _is_other_activity(record: Json) -> bool:
     kind = object_at(record, "data").get("event_type")
     return type(kind) is str and not kind.endswith(NEW_POSTS)
 
 
-def wrapped_list(record: Json) -> list[Any] | None:
+def _wrapped_list(record: Json) -> list[Any] | None:
     activity = object_at(record, "data", "payload")  # An event of X Activity.
     if activity:
         return [activity]
@@ -282,33 +282,33 @@ def wrapped_list(record: Json) -> list[Any] | None:
 MOST_HELD = 2000  # Tweets. No page of X's has more than a quarter of that.
 
 
-def rejoin_split_pages(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
+def _rejoin_split_pages(values: Iterable[Numbered], name: str) -> Iterator[Numbered]:
     """Give bare v2 tweets the `includes` that follow them, or that lie in a file beside theirs."""
-    from_file = includes_beside(name)
+    from_file = _includes_beside(name)
     held: list[Numbered] = []
     for number, value in values:
         if type(value) is dict and "author_id" in value and "created_at" in value:
             if len(held) == MOST_HELD:
-                yield from as_page(held, from_file)
+                yield from _as_page(held, from_file)
                 held = []
             held.append((number, value))
             continue
         are_includes = is_includes(value) and (bool(held) or is_includes_file(name))
         if held:
-            yield from as_page(held, value if are_includes else from_file)
+            yield from _as_page(held, value if are_includes else from_file)
             held = []
         is_pages_meta = "result_count" in object_at(value)
         yield number, Notice() if are_includes or is_pages_meta else value
-    yield from as_page(held, from_file)
+    yield from _as_page(held, from_file)
 
 
-def as_page(tweets: list[Numbered], includes: Json) -> Iterator[Numbered]:
+def _as_page(tweets: list[Numbered], includes: Json) -> Iterator[Numbered]:
     if tweets:
         numbers, data = zip(*tweets, strict=True)
         yield from zip(numbers, unwrap({"data": list(data), "includes": includes}), strict=True)
 
 
-def includes_beside(name: str) -> Json:
+def _includes_beside(name: str) -> Json:
     path = includes_file_of(name)
     if not path or not zips.exists(path):
         return {}

@@ -37,11 +37,11 @@ class Parquet(Layout):
 
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         if source.span:
-            with arrows_errors_as_refusals():
+            with _arrows_errors_as_refusals():
                 yield from ParquetCursor.of(source.name, parser).read(source.span)
             return
-        with as_plain_file(source) as plain, opened(plain) as file:
-            table_schema = infer_schema(first_rows(file), source.name, parser)
+        with _as_plain_file(source) as plain, opened(plain) as file:
+            table_schema = infer_schema(_first_rows(file), source.name, parser)
             yield from read_whole(pages_of(file, table_schema.stored_fields), table_schema, parser)
 
     def record_start(self, path: str, offset: int) -> int:
@@ -66,7 +66,7 @@ class ParquetCursor:
     def __init__(self, path: str, parser: Parser) -> None:
         self.path = path
         self.file = optional_library("pyarrow.parquet").ParquetFile(path)
-        self.table_schema = infer_schema(first_rows(self.file), path, parser)
+        self.table_schema = infer_schema(_first_rows(self.file), path, parser)
         self.lookahead = LookaheadReader(self.table_schema, parser)
         self.batches = self.file.iter_batches(PAGE_ROWS, columns=self.table_schema.stored_fields)
         self.rows_before = 0
@@ -84,7 +84,7 @@ class ParquetCursor:
             if rows is None:
                 return
             if self.rows_before >= start:
-                yield page_of(rows, self.table_schema.stored_fields, self.rows_before)
+                yield _page_of(rows, self.table_schema.stored_fields, self.rows_before)
             self.rows_before += len(rows)
 
     def all_pages(self) -> Iterator[Page]:
@@ -98,7 +98,7 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
 
 
 @contextmanager
-def as_plain_file(source: FileText) -> Iterator[IO[bytes]]:
+def _as_plain_file(source: FileText) -> Iterator[IO[bytes]]:
     """Give the file itself, or a copy of what is compressed or comes through a pipe."""
     if os.path.isfile(source.name) or zip_around(source.name):
         with open_file(source.name) as file:
@@ -116,32 +116,32 @@ def as_plain_file(source: FileText) -> Iterator[IO[bytes]]:
 @contextmanager
 def opened(place: IO[bytes] | Path) -> Iterator[Any]:
     """Give pyarrow's file."""
-    with arrows_errors_as_refusals():
+    with _arrows_errors_as_refusals():
         yield optional_library("pyarrow.parquet").ParquetFile(place)
 
 
 @contextmanager
-def arrows_errors_as_refusals() -> Iterator[None]:
+def _arrows_errors_as_refusals() -> Iterator[None]:
     if not optional_library("pyarrow.parquet"):
         raise Refusal("Parquet needs a package; run: python -m pip install pyarrow")
     try:
         yield
     except (optional_library("pyarrow").ArrowException, OSError) as error:
-        raise not_whole(error) from None
+        raise _not_whole(error) from None
 
 
-def not_whole(error: Exception) -> Refusal:
+def _not_whole(error: Exception) -> Refusal:
     cause, _, _ = str(error).partition("\n")
     return Refusal(f"not a whole Parquet file ({cause:.200}); fetch it again")
 
 
-def first_rows(file: Any) -> Columns:
+def _first_rows(file: Any) -> Columns:
     """Return the first rows of every column. A column that Python cannot hold is left empty."""
     columns: Columns = {name: [] for name in file.schema_arrow.names}
     for rows in islice(file.iter_batches(EXAMINED_ROWS), 1):
         for name, column in zip(rows.schema.names, rows.columns, strict=True):
             try:
-                columns[name] = cells_of(column)
+                columns[name] = _cells_of(column)
             except Refusal:
                 columns[name] = [None] * len(rows)
     return columns
@@ -150,39 +150,39 @@ def first_rows(file: Any) -> Columns:
 def pages_of(file: Any, names: list[str]) -> Iterator[Page]:
     rows_before = 0
     for rows in file.iter_batches(PAGE_ROWS, columns=names):
-        yield page_of(rows, names, rows_before)
+        yield _page_of(rows, names, rows_before)
         rows_before += len(rows)
 
 
-def page_of(rows: Any, names: list[str], rows_before: int) -> Page:
-    columns = {name: cells_of(rows[name]) for name in names}
+def _page_of(rows: Any, names: list[str], rows_before: int) -> Page:
+    columns = {name: _cells_of(rows[name]) for name in names}
     first = rows_before + 1
     return Page(columns, numbers=list(range(first, first + len(rows))))
 
 
-def cells_of(column: Any) -> list[Any]:
+def _cells_of(column: Any) -> list[Any]:
     arrow = optional_library("pyarrow")
     try:
         if arrow.types.is_timestamp(column.type):
-            return format_times(column)
+            return _format_times(column)
         cells: list[Any] = column.to_pylist()
     except (ValueError, KeyError, OverflowError) as error:
-        raise not_whole(error) from None
+        raise _not_whole(error) from None
     if arrow.types.is_binary(column.type) or arrow.types.is_large_binary(column.type):
         return [cell.decode(errors="replace") if cell else None for cell in cells]
     if arrow.types.is_decimal(column.type):  # As Spark and databases store ids.
-        return list(map(as_number, cells))
+        return list(map(_as_number, cells))
     is_text = arrow.types.is_string(column.type) or arrow.types.is_large_string(column.type)
     return TextCells(cells) if is_text and column.null_count == 0 else cells
 
 
-def as_number(cell: Decimal | None) -> int | float | None:
+def _as_number(cell: Decimal | None) -> int | float | None:
     if cell is None:
         return None
     return int(cell) if cell == int(cell) else float(cell)
 
 
-def format_times(column: Any) -> list[str | None]:
+def _format_times(column: Any) -> list[str | None]:
     """Return timestamps as text. One without a zone gets no offset, because it may be local."""
     arrow = optional_library("pyarrow")
     zone = column.type.tz

@@ -18,21 +18,21 @@ def flattened(record: Json) -> Json:
     if len(record) == 1 and object_at(record, "tweet"):  # A personal archive's.
         return object_at(record, "tweet")
     if "postedTime" in record and "actor" in record:
-        return from_gnip(record)
+        return _from_gnip(record)
     if "content" in record and object_at(record, "account"):
-        return from_mastodon(record)
+        return _from_mastodon(record)
     if "published" in record and "actor" in record and "object" in record:
-        return from_outbox(record)
+        return _from_outbox(record)
     view = object_at(record, "post") or record
     if "author" in view and object_at(view, "record"):
-        return from_bluesky(view, object_at(record, "reason"))
+        return _from_bluesky(view, object_at(record, "reason"))
     result = object_at(record, "data") or record
     if object_at(result, "legacy") or object_at(result, "tweet", "legacy"):
-        return from_graphql(result)
+        return _from_graphql(result)
     return record
 
 
-def from_graphql(result: Json, *, is_original: bool = False) -> Json:
+def _from_graphql(result: Json, *, is_original: bool = False) -> Json:
     """Flatten a tweet as X's web app receives it, which is what Zeeschuimer saves."""
     result = object_at(result, "tweet") or result
     author = object_at(result, "core", "user_results", "result")
@@ -45,35 +45,35 @@ def from_graphql(result: Json, *, is_original: bool = False) -> Json:
     if not is_original:
         original = object_at(tweet.pop("retweeted_status_result", None), "result")
         if original:
-            tweet["retweeted_status"] = from_graphql(original, is_original=True)
+            tweet["retweeted_status"] = _from_graphql(original, is_original=True)
     return tweet
 
 
-def from_gnip(activity: Json, *, is_original: bool = False) -> Json:
+def _from_gnip(activity: Json, *, is_original: bool = False) -> Json:
     actor = object_at(activity, "actor")
-    tweet = activity | {"id": gnip_id(activity), "actor": actor | {"id": gnip_id(actor)}}
+    tweet = activity | {"id": _gnip_id(activity), "actor": actor | {"id": _gnip_id(actor)}}
     if activity.get("verb") == "share" and not is_original:
-        tweet["retweeted_status"] = from_gnip(object_at(activity, "object"), is_original=True)
+        tweet["retweeted_status"] = _from_gnip(object_at(activity, "object"), is_original=True)
     return tweet
 
 
-def gnip_id(record: Json) -> str | None:
+def _gnip_id(record: Json) -> str | None:
     """
-    >>> gnip_id({"id": "id:example.com:7"})
+    >>> _gnip_id({"id": "id:example.com:7"})
     '7'
     """
     _, _, number = str(record.get("id") or "").rpartition(":")
     return number or None
 
 
-def from_mastodon(status: Json, *, is_original: bool = False) -> Json:
+def _from_mastodon(status: Json, *, is_original: bool = False) -> Json:
     tweet = status | {"content": from_html(str(status.get("content") or "")), "reblog": {}}
     if object_at(status, "reblog") and not is_original:
-        tweet["reblog"] = from_mastodon(status["reblog"], is_original=True)
+        tweet["reblog"] = _from_mastodon(status["reblog"], is_original=True)
     return tweet
 
 
-def from_outbox(activity: Json) -> Json:
+def _from_outbox(activity: Json) -> Json:
     """Flatten an activity of Mastodon's export. A boost has only the address of its original."""
     note = object_at(activity, "object")
     tags = [tag for tag in objects_in_lists(note, "tag") if tag.get("type") == "Hashtag"]
@@ -90,17 +90,17 @@ def from_outbox(activity: Json) -> Json:
     return tweet
 
 
-def from_bluesky(view: Json, reason: Json) -> Json:
+def _from_bluesky(view: Json, reason: Json) -> Json:
     """Flatten a Bluesky post or repost. Its time is when the server saw it."""
     content = bluesky_post(view["record"])
-    post = content | time_and_user(view, object_at(view, "author")) | {"id": view.get("uri")}
+    post = content | _time_and_user(view, object_at(view, "author")) | {"id": view.get("uri")}
     reposter = object_at(reason, "by")
     if reposter:
-        return content | time_and_user(reason, reposter) | {"retweeted_status": post}
+        return content | _time_and_user(reason, reposter) | {"retweeted_status": post}
     return post
 
 
-def time_and_user(record: Json, author: Json) -> Json:
+def _time_and_user(record: Json, author: Json) -> Json:
     return {
         "created_at": record.get("indexedAt") or record.get("indexed_at"),
         "user": {"id": author.get("did"), "handle": author.get("handle")},

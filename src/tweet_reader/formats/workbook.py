@@ -47,14 +47,14 @@ class Workbook(Layout):
     """A workbook. A sheet can only be loaded whole, so its schema is inferred when it is read."""
 
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
-        all_rows = filter(has_cells, load_sheets(content_of(source)))
+        all_rows = filter(_has_cells, _load_sheets(_content_of(source)))
         is_empty = True
         for sheet, rows in groupby(all_rows, key=attrgetter("sheet")):
             is_empty = False
             place = f"{source.name}/{sheet}" if sheet else source.name
             with errors_naming(place):
                 try:
-                    for batch in read_sheet(rows, source.name, parser):
+                    for batch in _read_sheet(rows, source.name, parser):
                         batch.sheet = sheet
                         yield batch
                 except NotTweets as why:
@@ -67,7 +67,7 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     return Workbook() if sample.starts_with(ZIP_MARK, OLD_OFFICE_MARK) else None
 
 
-def content_of(source: FileText) -> bytes:
+def _content_of(source: FileText) -> bytes:
     """Return a workbook whole, if it is within the limits."""
     content = io.BytesIO()
     for block in blocks_of(source.chunks):
@@ -78,11 +78,11 @@ def content_of(source: FileText) -> bytes:
             raise Refusal(f"{TOO_LARGE}; and {ZIP_WITHIN}")
     whole = content.getvalue()
     if whole.startswith(ZIP_MARK):
-        check_directory(whole)
+        _check_directory(whole)
     return whole
 
 
-def check_directory(content: bytes) -> None:
+def _check_directory(content: bytes) -> None:
     with zips.read_directory(io.BytesIO(content)) as zip_file:
         if not any(map(zips.is_visible_file, zip_file.namelist())):
             raise NotTweets("it is a zip with no files")
@@ -94,22 +94,22 @@ def check_directory(content: bytes) -> None:
             raise Refusal(f"{zips.GROWS_TOO_MUCH}; {CURE}")
 
 
-def has_cells(rows: SheetRows) -> bool:
+def _has_cells(rows: SheetRows) -> bool:
     return any(rows.cells)
 
 
-def read_sheet(rows: Iterator[SheetRows], path: str, parser: Parser) -> Iterator[Batch]:
+def _read_sheet(rows: Iterator[SheetRows], path: str, parser: Parser) -> Iterator[Batch]:
     first = next(rows)
-    heading = heading_of(first.cells, parser)
+    heading = _heading_of(first.cells, parser)
     body = SheetRows(first.sheet, first.first_number + heading.rows, first.cells[heading.rows :])
     grid = first_grid(heading.names, heading.time_places, parser)
-    page = first_rows_of(pages_of([body], grid))
+    page = first_rows_of(_pages_of([body], grid))
     table_schema = infer_schema(page.columns, path, parser)
-    pages = pages_of(chain([body], rows), grid.under(table_schema))
+    pages = _pages_of(chain([body], rows), grid.under(table_schema))
     return read_whole(pages, table_schema, parser)
 
 
-def heading_of(rows: list[Cells], parser: Parser) -> FoundHeader:
+def _heading_of(rows: list[Cells], parser: Parser) -> FoundHeader:
     """Return the first row with known names, or one above the times, or else the fullest."""
     filled = [place for place, cells in enumerate(rows) if cells][:LONGEST_TITLE]
     stripped = [[cell.strip() for cell in cells] for cells in rows[: filled[-1] + 3]]
@@ -121,7 +121,7 @@ def heading_of(rows: list[Cells], parser: Parser) -> FoundHeader:
     return heading_by_cells(stripped, parser.time_format) or fullest
 
 
-def pages_of(all_rows: Iterable[SheetRows], grid: Grid) -> Iterator[Page]:
+def _pages_of(all_rows: Iterable[SheetRows], grid: Grid) -> Iterator[Page]:
     for _, first_number, cells in all_rows:
         numbers = list(range(first_number, first_number + len(cells)))
         page = grid.new_page()
@@ -154,7 +154,7 @@ class SheetRows(NamedTuple):
     cells: list[list[str]]
 
 
-def load_sheets(workbook: bytes) -> Iterator[SheetRows]:
+def _load_sheets(workbook: bytes) -> Iterator[SheetRows]:
     """Yield the rows of each sheet that has any."""
     if not optional_library("python_calamine"):
         raise Refusal("a workbook needs a package; run: python -m pip install python-calamine")
@@ -182,13 +182,13 @@ def load_sheets(workbook: bytes) -> Iterator[SheetRows]:
 
 def serve() -> None:
     """Read a workbook from standard input, and send its rows to standard output."""
-    cap_memory()
+    _cap_memory()
     out = sys.stdout.buffer
-    system.send(checked_rows(sys.stdin.buffer.read()), lambda item: pickle.dump(item, out))
+    system.send(_checked_rows(sys.stdin.buffer.read()), lambda item: pickle.dump(item, out))
     out.flush()
 
 
-def cap_memory() -> None:
+def _cap_memory() -> None:
     resource = optional_library("resource")
     if resource:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -198,9 +198,9 @@ def cap_memory() -> None:
                 resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, hard))
 
 
-def checked_rows(workbook: bytes) -> Iterator[SheetRows]:
+def _checked_rows(workbook: bytes) -> Iterator[SheetRows]:
     try:
-        yield from rows_of_all_sheets(workbook)
+        yield from _rows_of_all_sheets(workbook)
     except MemoryError:
         raise Refusal(SHEET_TOO_LARGE) from None
     except GeneratorExit:
@@ -211,7 +211,7 @@ def checked_rows(workbook: bytes) -> Iterator[SheetRows]:
         raise Refusal(f"it is no workbook that can be read, or has a password; {CURE}") from None
 
 
-def rows_of_all_sheets(workbook: bytes) -> Iterator[SheetRows]:
+def _rows_of_all_sheets(workbook: bytes) -> Iterator[SheetRows]:
     calamine = optional_library("python_calamine")
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(workbook))
     table = calamine.SheetTypeEnum.WorkSheet
@@ -223,19 +223,19 @@ def rows_of_all_sheets(workbook: bytes) -> Iterator[SheetRows]:
         rows = enumerate(sheet.iter_rows(), 1)
         while some := list(islice(rows, AT_ONCE)):
             first_number, _ = some[0]
-            cells = [format_row(row) for _, row in some]
+            cells = [_format_row(row) for _, row in some]
             yield SheetRows(name if len(names) > 1 else "", first_number, cells)
 
 
-def format_row(row: list[Any]) -> list[str]:
+def _format_row(row: list[Any]) -> list[str]:
     if row.count("") == len(row):
         return []
-    return [cell if type(cell) is str else format_cell(cell) for cell in row]
+    return [cell if type(cell) is str else _format_cell(cell) for cell in row]
 
 
-def format_cell(cell: Any) -> str:
+def _format_cell(cell: Any) -> str:
     """
-    >>> format_cell(12.0), format_cell(1.377591234567e18), format_cell(date(2016, 3, 24))
+    >>> _format_cell(12.0), _format_cell(1.377591234567e18), _format_cell(date(2016, 3, 24))
     ('12', '1.377591234567e+18', '2016-03-24 00:00:00')
     """
     if type(cell) is float:

@@ -48,11 +48,11 @@ class ColumnFacts:
                 break
 
     def learn_from_cells(self, page: Page) -> None:
-        for name in ambiguous_flags(page):
-            if largest_number_in(page, name) > 1:
+        for name in _ambiguous_flags(page):
+            if _largest_number_in(page, name) > 1:
                 self.counts.add(name)
-        for name in id_columns(page) - self.exact_ids:
-            ids = long_ids_in(page, name)
+        for name in _id_columns(page) - self.exact_ids:
+            ids = _long_ids_in(page, name)
             round_ids = self.round_ids.setdefault(name, set())
             if not all(map(is_round, ids)):
                 self.exact_ids.add(name)
@@ -72,11 +72,11 @@ class ColumnFacts:
         """Return whether enough is known to read a page's retweet flags and ids."""
         if self.is_complete:
             return True
-        for name in ambiguous_flags(page):
-            if name not in self.counts and largest_number_in(page, name) > 0:
+        for name in _ambiguous_flags(page):
+            if name not in self.counts and _largest_number_in(page, name) > 0:
                 return False
-        for name in id_columns(page) - self.exact_ids:
-            if any(map(is_round, long_ids_in(page, name))):
+        for name in _id_columns(page) - self.exact_ids:
+            if any(map(is_round, _long_ids_in(page, name))):
                 return False
         return True
 
@@ -90,41 +90,41 @@ class ColumnFacts:
         columns = page.columns.copy()
         for name in self.counts.intersection(columns):
             columns[name] = [None] * len(page)
-        for name in filter(self.has_rounded_ids, id_columns(page)):
-            columns[name] = list(map(as_float_if_round, columns[name]))
+        for name in filter(self.has_rounded_ids, _id_columns(page)):
+            columns[name] = list(map(_as_float_if_round, columns[name]))
         return replace(page, columns=columns)
 
 
-def ambiguous_flags(page: Page) -> list[str]:
+def _ambiguous_flags(page: Page) -> list[str]:
     """Return the columns that may be flags or counts. A name such as `is_retweet` is a flag's."""
     return [name for name in page.roles.get("retweet", ()) if normalised(name) in ("retweet", "rt")]
 
 
-def largest_number_in(page: Page, name: str) -> int:
+def _largest_number_in(page: Page, name: str) -> int:
     texts = {str(cell).strip().removesuffix(".0") for cell in page.columns[name]}
     return max((int(text[:9]) for text in texts if text.isdecimal()), default=0)
 
 
-def id_columns(page: Page) -> set[str]:
+def _id_columns(page: Page) -> set[str]:
     return {name for role in ID_ROLES for name in page.roles.get(role, ())}
 
 
-def long_ids_in(page: Page, name: str) -> list[str]:
+def _long_ids_in(page: Page, name: str) -> list[str]:
     texts = [str(cell) for cell in page.columns[name] if type(cell) in (str, int)]
     long_texts = [text for text in texts if len(text) >= ROUNDABLE]  # It spares handles `as_id`.
     ids = filter(None, map(as_id, long_texts))
-    return list(filter(is_long, ids))
+    return list(filter(_is_long, ids))
 
 
-def as_float_if_round(cell: Any) -> Any:
+def _as_float_if_round(cell: Any) -> Any:
     """A large float is no id. But unlike a blank, it still shows that its row is a retweet."""
     number = as_id(cell)
     return float(number) if number and is_round(number) else cell
 
 
-def is_long(number: str) -> bool:
+def _is_long(number: str) -> bool:
     return len(number) >= ROUNDABLE and number.isdecimal()
 
 
 def is_round(number: str) -> bool:
-    return is_long(number) and number.endswith("000")
+    return _is_long(number) and number.endswith("000")

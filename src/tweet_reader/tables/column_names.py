@@ -46,7 +46,7 @@ NAMES = {
         screen_name user_screen_name author_username author_screen_name handle user_handle
         acct preferred_username username from_user user author account actor""",
     "language": "lang language tweet_lang tweet_language twitter_lang iso_language_code langs",
-    # What a retweet repeats: whole, in fields of its own, or only as a flag.
+    # A retweet's original: as a whole object, in separate fields, or only as a flag.
     "original": "retweeted_status retweeted_tweet reblog retweet_of retweet_from retweeted_from",
     "original_hashtags": """
         retweeted_status.extended_tweet.entities.hashtags retweeted_status.entities.hashtags
@@ -65,7 +65,7 @@ NAMES = {
         retweeted_status.user.screen_name retweeted_username retweeted_user retweet_screen_name
         retweeted_screen_name retweet_username rt_screen_name""",
     "references": "referenced_tweets referenced_posts",  # A list, as in the v2 API.
-    # The same for a retweet or a quote, so that they are an original's only beside a flag.
+    # Retweets and quotes share these fields. They describe an original only if a flag says retweet.
     "referred_text": "sourcetweet_text referenced_tweet_text",
     "referred_id": "sourcetweet_id retweet_or_quote_id referenced_tweet_id",
     "referred_author_id": "sourcetweet_author_id retweet_or_quote_user_id",
@@ -164,7 +164,7 @@ OPTIONS = {
 ALIASES = {"lang": "language", "date": "time", "retweetof": "retweet", "user": "author"}
 
 
-def parse_options(columns: Sequence[str]) -> dict[str, str]:
+def _parse_options(columns: Sequence[str]) -> dict[str, str]:
     """Read each ROLE=NAME. An empty NAME says that the file has no such field."""
     chosen: dict[str, str] = {}
     for option in columns:
@@ -178,10 +178,10 @@ def parse_options(columns: Sequence[str]) -> dict[str, str]:
     return chosen
 
 
-def fields_named(names: Sequence[str], name: str) -> list[str]:
+def _fields_named(names: Sequence[str], name: str) -> list[str]:
     """Return the fields that the user means by a name or a number.
 
-    >>> fields_named(["Date", "Tweet"], "date"), fields_named(["Date", "Tweet"], "2")
+    >>> _fields_named(["Date", "Tweet"], "date"), _fields_named(["Date", "Tweet"], "2")
     (['Date'], ['Tweet'])
     """
     if not name:
@@ -196,8 +196,8 @@ def fields_named(names: Sequence[str], name: str) -> list[str]:
 def chosen_roles(names: Sequence[str], columns: Sequence[str]) -> Roles:
     """Return the roles that the user has settled, also those that no field is to have."""
     roles: Roles = {}
-    for option, name in parse_options(columns).items():
-        fields = fields_named(names, name)
+    for option, name in _parse_options(columns).items():
+        fields = _fields_named(names, name)
         if name and not fields:
             continue  # This may be a record within the tweet, or one that lacks the field.
         first, *others = OPTIONS[option]
@@ -226,10 +226,10 @@ def find_roles(names: tuple[str, ...], columns: tuple[str, ...] = ()) -> Roles:
     >>> find_roles(("Date", "Tweet", "what"), ("text=what",))
     {'time': ['Date'], 'text': ['what']}
     """
-    return without_empty(named_roles(names, NAMES) | chosen_roles(names, columns))
+    return _without_empty(named_roles(names, NAMES) | chosen_roles(names, columns))
 
 
-def without_empty(roles: Roles) -> Roles:
+def _without_empty(roles: Roles) -> Roles:
     return {role: fields for role, fields in roles.items() if fields}
 
 
@@ -271,11 +271,11 @@ def first_filled(columns: Columns, fields: Sequence[str]) -> list[Any]:
     best, *others = fields
     cells = columns[best]
     for name in others:
-        cells = list(map(filled_in, cells, columns[name]))
+        cells = list(map(_filled_in, cells, columns[name]))
     return cells
 
 
-def filled_in(cell: Any, fallback: Any) -> Any:
+def _filled_in(cell: Any, fallback: Any) -> Any:
     """Return a cell, or the fallback if the cell is blank and the record has that other field."""
     if fallback is not None and is_blank(cell):
         return fallback
@@ -288,8 +288,8 @@ def holds_tweets(roles: Roles) -> bool:
 
 def require_named_fields(names: Sequence[str], columns: Sequence[str]) -> None:
     """Refuse a --column that names none of a file's fields, or several."""
-    for name in filter(None, parse_options(columns).values()):
-        fields = fields_named(names, name)
+    for name in filter(None, _parse_options(columns).values()):
+        fields = _fields_named(names, name)
         if not fields:
             raise Refusal(f"no field {name!r} among {quoted_names(names)}")
         if len(fields) > 1:

@@ -12,7 +12,7 @@ from tweet_reader.errors import Refusal
 from tweet_reader.tables.column_names import normalised, quoted_names, spellings, words_of
 
 NEARLY_ALL = 0.9
-# The ranks of names that are not in a role's list. Those that are rank before, by their places.
+# A name in a role's list is ranked by its place there. Any other name gets one of these ranks.
 SUGGESTIVE = 1000
 MEANINGLESS = 2000
 

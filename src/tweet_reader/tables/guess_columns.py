@@ -65,20 +65,20 @@ class SchemaGuesser:
         candidates = self.id_candidates()
         time = self.time(candidates)
         if time is None:
-            raise missing_role_error("time", self.columns)
+            raise _missing_role_error("time", self.columns)
         if not text and not hashtags:
-            raise missing_role_error("text", self.columns)
+            raise _missing_role_error("text", self.columns)
         agreeing = list(filter(time.agrees_with, candidates))
         ids = candidates if "id" in self.chosen else id_fields(candidates, agreeing, text)
         if text and not hashtags and not self.is_surely_of_tweets(text, ids):
-            raise missing_role_error("text", self.columns)
+            raise _missing_role_error("text", self.columns)
         field_roles.require_named_fields(self.names, self.options)
 
         found = {"text": names_of(texts), "hashtags": names_of(hashtags), "id": names_of(ids)}
         details = field_roles.named_roles(self.names, filter(DETAIL_NAMES.__contains__, schema))
         roles = self.named | self.retweet_flags() | authors | found | details | self.chosen
         roles = {role: fields for role, fields in roles.items() if role not in TIMINGS_ROLES}
-        roles = field_roles.without_empty(roles)
+        roles = field_roles._without_empty(roles)
         return TableSchema(
             roles=roles,
             time_schema=self.time_schema(time, agreeing, ids),
@@ -131,7 +131,7 @@ class SchemaGuesser:
         found = (guess_time.candidate_of(column, clocks, self.time_format) for column in columns)
         candidates = list(filter(None, found))
         if candidates:
-            # A folder's day may be the collection's.
+            # A date in a folder's name may be the day of collecting, so a real column comes first.
             own = [each for each in candidates if each.column.name not in self.constants]
             return guess_time.best_time(own or candidates, ids)
         return TimeCandidate(last_resort[0], [], self.time_format) if last_resort else None
@@ -141,7 +141,7 @@ class SchemaGuesser:
     ) -> TimeSchema:
         require_agreement("clock", time.clocks, attrgetter("texts"))
         from_before_2011 = [each for each in ids if each.fits(str.isdigit) and not any(each.times)]
-        telling = first_of(agreeing + from_before_2011)
+        telling = _first_of(agreeing + from_before_2011)
         ids_field = None
         usual_offset = None
         if telling:
@@ -149,7 +149,7 @@ class SchemaGuesser:
             usual_offset = guess_time.usual_offset(time, telling)
         return TimeSchema(
             time=time.column.name,
-            clock=first_of(names_of(time.clocks)),
+            clock=_first_of(names_of(time.clocks)),
             zones=self.zones(time, ids_tell=usual_offset is not None),
             ids=ids_field,
             repost_time=self.repost_time(),
@@ -157,13 +157,13 @@ class SchemaGuesser:
             is_chosen="time" in self.chosen,
             has_days_alone=time.is_day_alone,
             usual_offset=usual_offset,
-            first_time=first_of(time.moments),
-            resolution=resolution_of(time.moments),
+            first_time=_first_of(time.moments),
+            resolution=_resolution_of(time.moments),
         )
 
     def zones(self, time: TimeCandidate, *, ids_tell: bool) -> str | None:
         if "offset" in self.chosen:
-            return first_of(self.chosen["offset"])
+            return _first_of(self.chosen["offset"])
         column = guess_time.zone_column(self.free, time, ids_tell=ids_tell)
         return column.name if column else None
 
@@ -172,7 +172,7 @@ class SchemaGuesser:
         has_reposters = "reposter" in self.named or "reposter_id" in self.named
         if not has_reposters or "time" in self.chosen or "repost_time" in self.chosen:
             return None
-        return first_of(self.named.get("repost_time", []))
+        return _first_of(self.named.get("repost_time", []))
 
     def is_surely_of_tweets(self, text: TextColumn, ids: list[IdColumn]) -> bool:
         """Return whether a table's prose is tweets. A diary has dates and prose too."""
@@ -193,11 +193,11 @@ class SchemaGuesser:
 Item = TypeVar("Item")
 
 
-def first_of(items: Sequence[Item]) -> Item | None:
+def _first_of(items: Sequence[Item]) -> Item | None:
     return items[0] if items else None
 
 
-def resolution_of(moments: list[int]) -> int | None:
+def _resolution_of(moments: list[int]) -> int | None:
     for resolution in RESOLUTIONS:
         if moments and all(time % resolution == 0 for time in moments):
             return resolution
@@ -211,12 +211,12 @@ HASHTAG = re.compile(r"\s#\w")
 PROFILES_OWN = re.compile("descr|bio|about|summary|name|location|tooltip")  # With hashtags too.
 
 
-def missing_role_error(role: str, columns: list[Column]) -> Refusal:
+def _missing_role_error(role: str, columns: list[Column]) -> Refusal:
     why = what_is_lacking(names_of(columns), role)
-    return Refusal(why) if may_hold_tweets(columns) else NotTweets(why)
+    return Refusal(why) if _may_hold_tweets(columns) else NotTweets(why)
 
 
-def may_hold_tweets(columns: list[Column]) -> bool:
+def _may_hold_tweets(columns: list[Column]) -> bool:
     for column in columns:
         is_tweets_own = column.is_known_as("text") or column.is_known_as("hashtags")
         if is_tweets_own and not all(map(NUMBER.fullmatch, column.filled)):  # It may count them.

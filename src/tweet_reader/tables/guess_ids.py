@@ -51,7 +51,7 @@ class IdColumn(Column):
 
     @cached_property
     def has_tweet_ids(self) -> bool:
-        return self.fits(is_tweet_id, share=0.5)
+        return self.fits(_is_tweet_id, share=0.5)
 
     @cached_property
     def is_mostly_unusable(self) -> bool:
@@ -75,7 +75,7 @@ class IdColumn(Column):
         return len(numbers) >= NEARLY_ALL * len(pairs)
 
 
-def is_tweet_id(text: str) -> bool:
+def _is_tweet_id(text: str) -> bool:
     return bool(LONG_NUMBER.search(text)) and number_in(text) in TWEET_IDS
 
 
@@ -86,7 +86,7 @@ def id_candidates(columns: list[Column]) -> list[IdColumn]:
         is_anothers = column.name_matches(
             ABOUT_ANOTHER_TWEET, ABOUT_THE_ORIGINAL, ABOUT_THE_ACCOUNT
         )
-        if column.is_known_as("id") or (not is_anothers and column.mostly(is_tweet_id)):
+        if column.is_known_as("id") or (not is_anothers and column.mostly(_is_tweet_id)):
             found.append(IdColumn(column.name, column.cells))
     return sorted(found, key=lambda column: column.rank("id", SUGGESTS_ID))
 
@@ -137,7 +137,7 @@ def suggests_person(name: str) -> bool:
     return len(name) <= LONGEST_NAME and bool(NAMES_A_PERSON.fullmatch(normalised(name)))
 
 
-def is_account_id(text: str) -> bool:
+def _is_account_id(text: str) -> bool:
     return bool(GUARDED_ID.fullmatch(text) or NUMBER.fullmatch(text)) or text.startswith("did:")
 
 
@@ -148,7 +148,7 @@ def author_fields(columns: list[Column]) -> Roles:
     ids = [by_name[name] for name in named.get("author_id", ())]
     # minet's `did` is the post's own key.
     ids = [
-        column for column in ids if normalised(column.name) != "did" or column.fits(is_account_id)
+        column for column in ids if normalised(column.name) != "did" or column.fits(_is_account_id)
     ]
     names = [by_name[name] for name in named.get("author", ())]
     others = [column for column in columns if suggests_person(column.name)]
@@ -156,26 +156,26 @@ def author_fields(columns: list[Column]) -> Roles:
     others.sort(key=lambda column: normalised(column.name) == "name")  # Often the one for display.
 
     if not any(column.filled for column in ids):
-        ids += [column for column in others if is_named_id(column)][:1]
-    candidates = [*names, *others, *marked_handles(columns)]
-    handles = [column for column in candidates if has_handles(column)]
+        ids += [column for column in others if _is_named_id(column)][:1]
+    candidates = [*names, *others, *_marked_handles(columns)]
+    handles = [column for column in candidates if _has_handles(column)]
     if handles and not any(column.filled for column in ids):
-        ids += [column for column in names if column.fits(is_account_id)]
+        ids += [column for column in names if column.fits(_is_account_id)]
     best_first = dict.fromkeys([*handles[:1], *names])
     return {"author_id": names_of(ids), "author": names_of(list(best_first))}
 
 
-def is_named_id(column: Column) -> bool:
-    return normalised(column.name).endswith(("id", "idstr")) and column.fits(is_account_id)
+def _is_named_id(column: Column) -> bool:
+    return normalised(column.name).endswith(("id", "idstr")) and column.fits(_is_account_id)
 
 
-def has_handles(column: Column) -> bool:
-    if not column.fits(HANDLE.fullmatch) or column.fits(is_account_id):
+def _has_handles(column: Column) -> bool:
+    if not column.fits(HANDLE.fullmatch) or column.fits(_is_account_id):
         return False
     return not column.fits(lambda text: is_time(text, None))  # As `account_created` has.
 
 
-def marked_handles(columns: list[Column]) -> list[Column]:
+def _marked_handles(columns: list[Column]) -> list[Column]:
     """Return the one column of `@handles`, under any name but another person's; or none."""
     found = []
     for column in columns:

@@ -71,7 +71,7 @@ class TextColumn(Column):
 
     @cached_property
     def is_prose(self) -> bool:
-        return self.fits(is_prose, share=0.5)
+        return self.fits(_is_prose, share=0.5)
 
     @property
     def repeats(self) -> bool:
@@ -93,7 +93,7 @@ class TextColumn(Column):
         return self.repeats
 
 
-def is_prose(text: str) -> bool:
+def _is_prose(text: str) -> bool:
     if NO_TEXT.fullmatch(text) or STRUCTURE.fullmatch(text):
         return False
     if UNSPACED_SCRIPT.search(text) or find_hashtags(text):
@@ -105,8 +105,8 @@ def text_fields(columns: list[Column], author: Column | None) -> list[TextColumn
     """Return the columns of text. A row's is in the first of them that is filled."""
     known = [TextColumn(each.name, each.cells) for each in columns if each.is_known_as("text")]
     known = [column for column in known if not column.fits(NO_TEXT.fullmatch)]
-    known.sort(key=rank_of)
-    unknown = unknown_prose(columns)
+    known.sort(key=_rank_of)
+    unknown = _unknown_prose(columns)
     fields = [column for column in known if not (column.is_mostly_filled and column.is_label)]
     rows = list(zip(*(column.texts for column in fields), strict=True))
     most_have_text = is_true_of(rows, any, share=0.5)
@@ -114,21 +114,21 @@ def text_fields(columns: list[Column], author: Column | None) -> list[TextColumn
         signed = [column for column in unknown if column.has_signs or not known]
         if not signed:
             return known
-        fields.append(best_unknown(signed, author))
+        fields.append(_best_unknown(signed, author))
     require_agreement("text", best_named(fields, "text", SUGGESTS_TEXT), attrgetter("hashtags"))
     main = max(fields, key=lambda column: column.is_mostly_filled)
     others = [column for column in [*fields, *unknown] if column is not main]
-    fuller = [column for column in others if is_fuller(column, than=main)]
-    fuller += [column for column in others if has_the_hashtags(column, of=main)]
+    fuller = [column for column in others if _is_fuller(column, than=main)]
+    fuller += [column for column in others if _has_the_hashtags(column, of=main)]
     place = fields.index(main)
     return list(dict.fromkeys([*fields[:place], *fuller[:1], *fields[place:]]))
 
 
-def rank_of(column: Column) -> int:
+def _rank_of(column: Column) -> int:
     return column.rank("text", SUGGESTS_TEXT)
 
 
-def unknown_prose(columns: list[Column]) -> list[TextColumn]:
+def _unknown_prose(columns: list[Column]) -> list[TextColumn]:
     """Return the columns that may be the text, although that is not their known name."""
     found = []
     for column in columns:
@@ -143,10 +143,10 @@ def unknown_prose(columns: list[Column]) -> list[TextColumn]:
         candidate = TextColumn(column.name, column.cells)
         if candidate.is_prose and not candidate.is_label:
             found.append(candidate)
-    return sorted(found, key=rank_of)
+    return sorted(found, key=_rank_of)
 
 
-def best_unknown(candidates: list[TextColumn], author: Column | None) -> TextColumn:
+def _best_unknown(candidates: list[TextColumn], author: Column | None) -> TextColumn:
     """Choose among columns with unknown names. Each test is applied only if some column passes."""
 
     def is_no_list(column: TextColumn) -> bool:
@@ -159,10 +159,10 @@ def best_unknown(candidates: list[TextColumn], author: Column | None) -> TextCol
         return column.is_long or column.fits(SIGN_OF_TWEET.search, share=0.2)
 
     def is_fullest(column: TextColumn) -> bool:
-        return not any(is_fuller(other, than=column) for other in candidates)
+        return not any(_is_fuller(other, than=column) for other in candidates)
 
     def is_well_named(column: TextColumn) -> bool:
-        return column.has_signs and rank_of(column) < MEANINGLESS
+        return column.has_signs and _rank_of(column) < MEANINGLESS
 
     def is_mostly_filled(column: TextColumn) -> bool:
         return column.is_mostly_filled
@@ -174,7 +174,7 @@ def best_unknown(candidates: list[TextColumn], author: Column | None) -> TextCol
     return candidates[0]
 
 
-def is_fuller(column: TextColumn, *, than: TextColumn) -> bool:
+def _is_fuller(column: TextColumn, *, than: TextColumn) -> bool:
     """Return whether a column has the hashtags that were cut off or cleaned out of another."""
     was_cleaned = not any(than.hashtags)
     gains = []
@@ -184,20 +184,20 @@ def is_fuller(column: TextColumn, *, than: TextColumn) -> bool:
         if than.hashtags[row] - column.hashtags[row] and "…" not in text:
             return False
         if column.hashtags[row] - than.hashtags[row]:
-            gains.append((was_cleaned or "…" in text) and shares_words(text, fuller))
+            gains.append((was_cleaned or "…" in text) and _shares_words(text, fuller))
     return is_true_of(gains, bool, share=0.8) and not column.fits(HASHTAGS_ALONE.fullmatch)
 
 
-def has_the_hashtags(column: TextColumn, *, of: TextColumn) -> bool:
+def _has_the_hashtags(column: TextColumn, *, of: TextColumn) -> bool:
     """Return whether a column has far more hashtags than another. Some scrapers save a tweet's
     heading as `text`, and its words under another name."""
-    if rank_of(column) == MEANINGLESS or not column.is_mostly_filled:
+    if _rank_of(column) == MEANINGLESS or not column.is_mostly_filled:
         return False
     own, others = (sum(map(bool, each.hashtags)) for each in (column, of))
     return own > FAR_MORE * others
 
 
-def shares_words(text: str, other: str) -> bool:
+def _shares_words(text: str, other: str) -> bool:
     """Return whether most words of a text are in another. A stem that a cleaner left counts."""
     return is_true_of(WORD.findall(text.casefold()), other.casefold().__contains__, share=0.6)
 
@@ -213,49 +213,49 @@ MAY_BE_LABELS = ("tags", "entities")
 def hashtag_fields(columns: list[Column], text: TextColumn | None) -> list[Column]:
     """Return the columns of hashtags. A row's are in the first of them that tells of any."""
     known = [column for column in columns if column.is_known_as("hashtags")]
-    known = [column for column in known if not are_labels(column, text)]
+    known = [column for column in known if not _are_labels(column, text)]
     # `hashtags.0` and `hashtags.1` may be one list, spread over columns.
     known = [
-        column for column in known if not DUPLICATE_SUFFIX.search(column.name) or has_pair(column)
+        column for column in known if not DUPLICATE_SUFFIX.search(column.name) or _has_pair(column)
     ]
     known.sort(key=lambda column: column.rank("hashtags", SUGGESTS_HASHTAGS))
     best = best_named(known, "hashtags", SUGGESTS_HASHTAGS)
     if best:
-        require_agreement("hashtags", best, hashtags_of)
+        require_agreement("hashtags", best, _hashtags_of)
         return known
-    unknown = [column for column in columns if lists_hashtags(column, text)]
-    require_agreement("hashtags", unknown, hashtags_of)
+    unknown = [column for column in columns if _lists_hashtags(column, text)]
+    require_agreement("hashtags", unknown, _hashtags_of)
     return known + unknown[:1]
 
 
-def entries_of(column: Column) -> list[Tags]:
+def _entries_of(column: Column) -> list[Tags]:
     lists = map(hashtags_or_fault, column.cells)
     return [entries if type(entries) is tuple else () for entries in lists]
 
 
-def are_labels(column: Column, text: TextColumn | None) -> bool:
+def _are_labels(column: Column, text: TextColumn | None) -> bool:
     """Return whether a column of `tags` or `entities` has others than those of the text."""
-    if normalised(column.name) not in MAY_BE_LABELS or column.fits(marks_hashtags, share=0.5):
+    if normalised(column.name) not in MAY_BE_LABELS or column.fits(_marks_hashtags, share=0.5):
         return False
-    return is_foreign_to(text, column)
+    return _is_foreign_to(text, column)
 
 
-def marks_hashtags(cell: str) -> bool:
+def _marks_hashtags(cell: str) -> bool:
     return "#" in cell or "hashtags" in cell
 
 
-def is_foreign_to(text: TextColumn | None, column: Column) -> bool:
+def _is_foreign_to(text: TextColumn | None, column: Column) -> bool:
     """Return whether few of the rows that have hashtags in both columns have one in common."""
     if text is None:
         return False
     shared = []
-    for listed, written in zip(hashtags_of(column), text.hashtags, strict=True):
+    for listed, written in zip(_hashtags_of(column), text.hashtags, strict=True):
         if listed and written:
             shared.append(listed & written)
     return bool(shared) and not is_true_of(shared, bool, share=0.5)
 
 
-def lists_hashtags(column: Column, text: TextColumn | None) -> bool:
+def _lists_hashtags(column: Column, text: TextColumn | None) -> bool:
     if column.is_known_as("hashtags") or (text and column.name == text.name):
         return False
     if column.name_matches(
@@ -267,12 +267,12 @@ def lists_hashtags(column: Column, text: TextColumn | None) -> bool:
         if not (has_sign and column.fits(HASHTAGS_ALONE.fullmatch)):
             return False
     is_one_for_all = len(set(column.texts)) == 1 and len(column.cells) > 2  # As a query is.
-    return has_pair(column) and not is_one_for_all and not is_foreign_to(text, column)
+    return _has_pair(column) and not is_one_for_all and not _is_foreign_to(text, column)
 
 
-def has_pair(column: Column) -> bool:
-    return any(len(entries) > 1 for entries in entries_of(column))
+def _has_pair(column: Column) -> bool:
+    return any(len(entries) > 1 for entries in _entries_of(column))
 
 
-def hashtags_of(column: Column) -> list[set[str]]:
-    return [set(map(str.casefold, entries)) for entries in entries_of(column)]
+def _hashtags_of(column: Column) -> list[set[str]]:
+    return [set(map(str.casefold, entries)) for entries in _entries_of(column)]

@@ -170,9 +170,9 @@ def best_time(candidates: list[TimeCandidate], ids: list[IdColumn]) -> TimeCandi
     best, *others = agreed or ranked
     confirming = list(filter(best.agrees_with, ids))
     unconfirmed = [other for other in others if not any(map(other.agrees_with, confirming))]
-    require_no_rival(best, unconfirmed)
+    _require_no_rival(best, unconfirmed)
     namesakes = [other for other in ranked if other.rank == best.rank < SUGGESTIVE]
-    require_tweets_own(best, unconfirmed + namesakes)
+    _require_tweets_own(best, unconfirmed + namesakes)
     if best.is_at_midnight:
         same_days = [each for each in others if each.is_within(2 * DAY, best)]
         finer = [each for each in same_days if not each.is_at_midnight]
@@ -181,7 +181,7 @@ def best_time(candidates: list[TimeCandidate], ids: list[IdColumn]) -> TimeCandi
     return best
 
 
-def require_no_rival(best: TimeCandidate, others: list[TimeCandidate]) -> None:
+def _require_no_rival(best: TimeCandidate, others: list[TimeCandidate]) -> None:
     def is_rival(other: TimeCandidate) -> bool:
         if other.rank != best.rank:
             return False
@@ -193,19 +193,19 @@ def require_no_rival(best: TimeCandidate, others: list[TimeCandidate]) -> None:
         raise ambiguity_error("time", [each.column for each in (best, *rivals)])
 
 
-def require_tweets_own(best: TimeCandidate, others: list[TimeCandidate]) -> None:
+def _require_tweets_own(best: TimeCandidate, others: list[TimeCandidate]) -> None:
     may_be_accounts = best.column.name_matches(MAY_BE_THE_ACCOUNTS) or not best.column.is_known_as(
         "time"
     )
     may_be_collections = best.column.name_matches(MAY_BE_THE_COLLECTIONS)
     for other in others:
         if may_be_accounts and best.is_before(other, by=MONTH):
-            raise whose_time(best, "long before", other, owner="account")
+            raise _whose_time(best, "long before", other, owner="account")
         if may_be_collections and other.rank < MEANINGLESS and other.is_before(best, by=2 * DAY):
-            raise whose_time(best, "days after", other, owner="collection")
+            raise _whose_time(best, "days after", other, owner="collection")
 
 
-def whose_time(best: TimeCandidate, when: str, other: TimeCandidate, *, owner: str) -> Refusal:
+def _whose_time(best: TimeCandidate, when: str, other: TimeCandidate, *, owner: str) -> Refusal:
     why = f"{best.column.name!r} is {when} {other.column.name!r}, and may be the {owner}'s time"
     return Refusal(f"{why}; name the tweet's with --column time=NAME")
 
@@ -237,21 +237,21 @@ def zone_column(columns: list[Column], time: TimeCandidate, *, ids_tell: bool) -
     open_zones = {spelt.open_zone for spelt in time.times if spelt.readings} - {None}
     if not open_zones or time.is_day_alone or time.column.name_matches(SUGGESTS_UTC):
         return None
-    candidates = list(filter(may_list_zones, columns))
-    readable = [column for column in candidates if column.fits(is_zone)]
-    trusted = [column for column in readable if not may_be_the_profiles(column, columns, time)]
+    candidates = list(filter(_may_list_zones, columns))
+    readable = [column for column in candidates if column.fits(_is_zone)]
+    trusted = [column for column in readable if not _may_be_the_profiles(column, columns, time)]
     if not ids_tell:
-        require_agreement("offset", trusted, lambda column: offsets_of(column, time))
+        require_agreement("offset", trusted, lambda column: _offsets_of(column, time))
     if trusted:
         return trusted[0]
-    is_needed = not ids_tell and not all(zone and is_zone(zone) for zone in open_zones)
+    is_needed = not ids_tell and not all(zone and _is_zone(zone) for zone in open_zones)
     for column in candidates:
         if is_needed and column.is_known_as("offset"):
-            raise refusal_of(column.name, is_readable=column in readable)
+            raise _refusal_of(column.name, is_readable=column in readable)
     return None
 
 
-def refusal_of(name: str, *, is_readable: bool) -> Refusal:
+def _refusal_of(name: str, *, is_readable: bool) -> Refusal:
     cure = "if the times are in UTC, say --column offset="
     why = "cannot be read as offsets or zones"
     if is_readable:
@@ -260,11 +260,11 @@ def refusal_of(name: str, *, is_readable: bool) -> Refusal:
     return Refusal(f"the times have no offset, and {name!r} {why}; {cure}")
 
 
-def is_zone(text: str) -> bool:
+def _is_zone(text: str) -> bool:
     return offset_in(text, 0) is not None
 
 
-def may_list_zones(column: Column) -> bool:
+def _may_list_zones(column: Column) -> bool:
     if not column.name_matches(SUGGESTS_ZONE) or column.name_matches(
         ABOUT_THE_ACCOUNT, ABOUT_ANOTHER_TWEET
     ):
@@ -275,7 +275,7 @@ def may_list_zones(column: Column) -> bool:
     return column.name_matches(SURELY_OF_TIME) or not is_a_count
 
 
-def may_be_the_profiles(column: Column, columns: list[Column], time: TimeCandidate) -> bool:
+def _may_be_the_profiles(column: Column, columns: list[Column], time: TimeCandidate) -> bool:
     has_gaps = len(column.filled) < NEARLY_ALL * len(column.cells)
     if has_gaps or any(map(is_in_seconds, column.filled)):
         return True
@@ -285,6 +285,6 @@ def may_be_the_profiles(column: Column, columns: list[Column], time: TimeCandida
     return is_beside_profile and len(set(column.filled)) > 1
 
 
-def offsets_of(column: Column, time: TimeCandidate) -> tuple[int | None, ...]:
+def _offsets_of(column: Column, time: TimeCandidate) -> tuple[int | None, ...]:
     pairs = zip(column.texts, time.times, strict=True)
     return tuple(offset_in(zone, min(spelt.readings.values(), default=0)) for zone, spelt in pairs)

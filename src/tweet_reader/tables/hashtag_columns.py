@@ -26,22 +26,22 @@ NEEDS_PARSING = re.compile(r"""\{.*:|\\|[\[ ][ub]['"]""", re.DOTALL)  # Objects,
 EMPTY_ENTITIES = re.compile(r"""\{u?['"]hashtags['"]: ?\[\]""")
 
 
-def as_hashtags(cell: Any) -> Tags | None:
+def _as_hashtags(cell: Any) -> Tags | None:
     """Return the distinct hashtags in a cell, or None if it says nothing of them.
 
-    >>> as_hashtags("#a|b, c"), as_hashtags('{"hashtags": [{"tag": "a"}]}'), as_hashtags("NA")
+    >>> _as_hashtags("#a|b, c"), _as_hashtags('{"hashtags": [{"tag": "a"}]}'), _as_hashtags("NA")
     (('a', 'b', 'c'), ('a',), None)
     """
     if type(cell) is str:
-        cell = parse_hashtag_cell(cell.strip())
+        cell = _parse_hashtag_cell(cell.strip())
     if type(cell) is dict:
-        return hashtags_in_object(cell)
+        return _hashtags_in_object(cell)
     if type(cell) is list:
-        return hashtags_in_list(cell)
+        return _hashtags_in_list(cell)
     return None
 
 
-def parse_hashtag_cell(cell: str) -> Any:
+def _parse_hashtag_cell(cell: str) -> Any:
     """Return the list or the object that a cell spells, or None."""
     if is_blank(cell) or cell.lower() in NO_HASHTAGS or NUMBER.fullmatch(cell):
         return None
@@ -52,18 +52,18 @@ def parse_hashtag_cell(cell: str) -> Any:
     return SEPARATORS.split(cell.removeprefix("c(").removeprefix("list("))  # R's lists too.
 
 
-def hashtags_in_object(holder: Json) -> Tags | None:
+def _hashtags_in_object(holder: Json) -> Tags | None:
     """Return the hashtags in an `entities` object, or in an `extended_tweet` that has one."""
     entities = holder.get("entities") or holder.get("twitter_entities")
     if entities:
-        return hashtags_in_object(entities) if type(entities) is dict else None
+        return _hashtags_in_object(entities) if type(entities) is dict else None
     if "hashtags" not in holder and as_text(holder):
         return None
     entries = holder.get("hashtags") or []
-    return hashtags_in_list(entries) if type(entries) is list else None
+    return _hashtags_in_list(entries) if type(entries) is list else None
 
 
-def hashtags_in_list(entries: list[Any]) -> Tags:
+def _hashtags_in_list(entries: list[Any]) -> Tags:
     tags = []
     for entry in entries:
         if type(entry) is dict:
@@ -75,7 +75,7 @@ def hashtags_in_list(entries: list[Any]) -> Tags:
 
 def hashtags_or_fault(cell: Any) -> CellHashtags:
     try:
-        return as_hashtags(cell)
+        return _as_hashtags(cell)
     except BadCell as fault:
         return fault
 

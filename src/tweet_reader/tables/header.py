@@ -37,10 +37,10 @@ class FoundHeader(NamedTuple):
     time_places: list[int]  # Where the first row has a time.
 
 
-def field_names(header: Sequence[str]) -> tuple[str, ...]:
+def _field_names(header: Sequence[str]) -> tuple[str, ...]:
     """Give each column a name of its own.
 
-    >>> field_names(["id", "", "text", "id"])
+    >>> _field_names(["id", "", "text", "id"])
     ('id#1', '2', 'text', 'id#4')
     """
     numbered = [name or str(number) for number, name in enumerate(header, 1)]
@@ -54,7 +54,7 @@ def has_known_names(cells: Sequence[str], parser: Parser) -> bool:
     by_name = tuple(option for option in parser.columns if not BY_NUMBER.search(option))
     if not holds_tweets(find_roles(tuple(cells), by_name)):
         return False
-    return not times_in(cells, parser.time_format)
+    return not _times_in(cells, parser.time_format)
 
 
 def heading_by_cells(rows: list[Cells], time_format: str | None) -> FoundHeader | None:
@@ -68,8 +68,8 @@ def heading_by_cells(rows: list[Cells], time_format: str | None) -> FoundHeader 
     titles = []
     for place, following in pairwise([*filled, *filled[-1:]]):
         cells = rows[place]
-        time_places = times_in(cells, time_format)
-        shared = [each for each in times_in(rows[following], time_format) if each in time_places]
+        time_places = _times_in(cells, time_format)
+        shared = [each for each in _times_in(rows[following], time_format) if each in time_places]
         if shared and len(cells) > 1 and 2 * count_filled(cells) > usual_fill:
             break
         if not time_places and not any(map(find_hashtags, cells)):
@@ -82,7 +82,7 @@ def heading_by_cells(rows: list[Cells], time_format: str | None) -> FoundHeader 
     return FoundHeader(rows=header + 1, names=tuple(rows[header]), time_places=shared)
 
 
-def times_in(cells: Sequence[str], time_format: str | None) -> list[int]:
+def _times_in(cells: Sequence[str], time_format: str | None) -> list[int]:
     return [place for place, cell in enumerate(cells) if is_time(cell, time_format)]
 
 
@@ -104,7 +104,7 @@ class Grid:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return field_names(self.header)
+        return _field_names(self.header)
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -191,7 +191,7 @@ class Grid:
 
 def first_grid(header: tuple[str, ...], time_places: list[int], parser: Parser) -> Grid:
     """Return a grid for examining. It goes by names, and by the places where times were seen."""
-    names = field_names(header)
+    names = _field_names(header)
     roles = find_roles(names, tuple(parser.columns))
     times = [name for place, name in enumerate(names) if place in time_places]
     if times:

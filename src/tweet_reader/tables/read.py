@@ -56,7 +56,7 @@ class Table(Layout):
     """The layout of a table in a text file, whose spans workers may share."""
 
     table_schema: TableSchema | None = None  # Until it has been examined.
-    # By path, so that a worker searches a file for evidence once, and not for each of its spans.
+    # Cached by path, so that a worker looks ahead in a file once, and not for each of its spans.
     lookahead_readers: dict[str, LookaheadReader] = field(default_factory=dict, compare=False)
 
     def under(self: AnyTable, table_schema: TableSchema, *, can_be_shared: bool) -> AnyTable:
@@ -172,7 +172,7 @@ class PageQueue:
 # From one page to a batch.
 
 
-# As the summary calls them, each with the roles whose best fields it shows.
+# The labels of the summary's `fields:` line, each with the roles that it shows.
 SHOWN_ROLES = {
     "text": ["text"],
     "hashtags": ["hashtags"],
@@ -200,20 +200,20 @@ def batch_of(
         has_real_ids=table_schema.has_real_ids,
     )
     hashtags = table.hashtags()
-    damage = damaged_rows(times, column.texts, hashtags)
+    damage = _damaged_rows(times, column.texts, hashtags)
     if parser.needs_dicts:
-        tweets = map(with_time, tweets_in(table), times)
-        batch = parser.take(in_order(page, tweets, damage))
+        tweets = map(_with_time, tweets_in(table), times)
+        batch = parser.take(_in_order(page, tweets, damage))
     else:
         tags = [some if type(some) is tuple else () for some in hashtags]
-        batch = batch_of_rows(page, parser.rows_of_table(table, times, tags), damage)
+        batch = _batch_of_rows(page, parser.rows_of_table(table, times, tags), damage)
     batch.notices += page.notices
     batch.bad_rows = len(batch.damage) - batch.rejected
     if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
         batch.bad_rows -= len(page.bad_lines)
     if any(times):
         order = facts.date_order if column.by_order else DateOrder()
-        batch.remarks = remarks_on(page, table_schema, order)
+        batch.remarks = _remarks_on(page, table_schema, order)
         if ids_gave_offsets:
             batch.remarks.append(Remark(OFFSETS_FROM_IDS, is_about_fields=True))
         rounded = filter(facts.has_rounded_ids, page.roles.get("id", [])[:1])
@@ -222,7 +222,7 @@ def batch_of(
     return batch
 
 
-def damaged_rows(
+def _damaged_rows(
     times: Times, time_texts: list[str], hashtags: list[CellHashtags]
 ) -> dict[int, Damaged]:
     damage = {}
@@ -242,7 +242,7 @@ def damaged_rows(
     return damage
 
 
-def in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> list[Numbered]:
+def _in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> list[Numbered]:
     """Return each row's item or its damage, with the page's bad lines, in the order of lines."""
     numbered: list[Numbered] = [(number, Damaged(cause)) for number, cause in page.bad_lines]
     checked = (damage.get(row, item) for row, item in enumerate(items))
@@ -250,11 +250,11 @@ def in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> li
     return sorted(numbered, key=itemgetter(0))
 
 
-def batch_of_rows(page: Page, rows: list[Any], damage: dict[int, Damaged]) -> Batch:
+def _batch_of_rows(page: Page, rows: list[Any], damage: dict[int, Damaged]) -> Batch:
     if not damage and not page.bad_lines:
         return Batch(rows)
     batch = Batch()
-    for number, item in in_order(page, rows, damage):
+    for number, item in _in_order(page, rows, damage):
         if isinstance(item, Damaged):
             batch.add_fault(number, item)
         else:
@@ -262,13 +262,13 @@ def batch_of_rows(page: Page, rows: list[Any], damage: dict[int, Damaged]) -> Ba
     return batch
 
 
-def with_time(tweet: Json, time: int | None) -> Json:
+def _with_time(tweet: Json, time: int | None) -> Json:
     if time is not None:  # Or else its row is damaged.
         tweet["created_at"] = cached_format_time(time)
     return tweet
 
 
-def remarks_on(page: Page, table_schema: TableSchema, order: DateOrder) -> list[Remark]:
+def _remarks_on(page: Page, table_schema: TableSchema, order: DateOrder) -> list[Remark]:
     used = {
         "time": table_schema.time_schema.describe(order.possible[0] if order.is_settled else None)
     }

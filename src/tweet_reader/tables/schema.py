@@ -143,11 +143,11 @@ def join_day_and_clock(day: str, clock: str) -> str:
     """
     if not day:
         return ""
-    return f"{day_alone(day)} {NO_DAY.sub('', clock)}"
+    return f"{_day_alone(day)} {NO_DAY.sub('', clock)}"
 
 
 @lru_cache(maxsize=4096)
-def day_alone(text: str) -> str:
+def _day_alone(text: str) -> str:
     count = None if COMPACT.fullmatch(text) else SINCE_1970.fullmatch(text)
     if count and int(count["seconds"]) % DAY == 0:
         text = format_time(int(count["seconds"]))

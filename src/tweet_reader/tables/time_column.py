@@ -49,7 +49,7 @@ class DateOrder(NamedTuple):
                 raise Refusal(f"dates such as {text!a} can be {' or '.join(self.possible)}; {cure}")
 
 
-def depends_on_order(found: Readings) -> bool:
+def _depends_on_order(found: Readings) -> bool:
     if len(found) == len(ORDERS):
         return not found[MDY] == found[DMY] == found[YMD]
     return bool(found)
@@ -163,7 +163,7 @@ def read_times(texts: list[str], time_format: str | None) -> TimeColumn:
             found, zone = read_time_by_minute(text, time_format)
             if zone is not None:
                 zones[text] = zone
-            if depends_on_order(found):
+            if _depends_on_order(found):
                 by_order[text] = found
                 times.append(None)
             else:

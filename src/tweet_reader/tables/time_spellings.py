@@ -54,8 +54,8 @@ class ParsedTime(NamedTuple):
     """What one time can mean, before its column or its id is consulted."""
 
     readings: Readings  # Empty, if it is no time. While its zone is open, as if that were UTC.
-    # The zone that it names, or "" for none. None where no zone is left to find: it has an offset
-    # in numbers, is a count since 1970, or is a day alone.
+    # The zone that the cell names, or "" for none. None if the cell needs no zone, because it has
+    # a numeric offset, is a count since 1970, or is a date alone.
     open_zone: str | None = None
 
 
@@ -80,13 +80,13 @@ def read_time(text: str, time_format: str | None) -> ParsedTime:
     """
     if time_format:
         with suppress(ValueError, OverflowError, re.error):
-            return in_format(text.strip(), time_format)
-    spelt = in_any_spelling(text.strip().lower())
+            return _in_format(text.strip(), time_format)
+    spelt = _in_any_spelling(text.strip().lower())
     if not spelt.readings:  # A rare form of ISO 8601 must mean the same alone as in a column.
         iso = iso_times([text])
         if iso is None:
             return NO_TIME
-        spelt = ParsedTime(in_any_order(iso.times[0]), iso.open_zone)
+        spelt = ParsedTime(_in_any_order(iso.times[0]), iso.open_zone)
     found = spelt.readings
     if time_format and not (len(found) == len(ORDERS) and YEAR_FIRST_OR_NAMED.search(text)):
         return NO_TIME  # Beside the user's format, only a spelling that leaves no doubt is read.
@@ -101,24 +101,24 @@ def read_time_by_minute(text: str, time_format: str | None) -> ParsedTime:
     if not clock:
         return read_time(text, time_format)
     start, end = clock.span("second")
-    minute = read_minute(f"{text[:start]}00{text[end:]}")
+    minute = _read_minute(f"{text[:start]}00{text[end:]}")
     second = int(clock["second"])
     readings = {order: time + second for order, time in minute.readings.items()}
     return ParsedTime(readings, minute.open_zone)
 
 
 @lru_cache(maxsize=4096)
-def read_minute(text: str) -> ParsedTime:
+def _read_minute(text: str) -> ParsedTime:
     return read_time(text, time_format=None)
 
 
-def in_format(text: str, time_format: str) -> ParsedTime:
+def _in_format(text: str, time_format: str) -> ParsedTime:
     moment = datetime.strptime(text, time_format)
     is_local = moment.tzinfo is None and HOUR_IN_FORMAT.search(time_format)
-    return ParsedTime(in_any_order(seconds_in_utc(moment)), open_zone="" if is_local else None)
+    return ParsedTime(_in_any_order(_seconds_in_utc(moment)), open_zone="" if is_local else None)
 
 
-def in_any_spelling(text: str) -> ParsedTime:
+def _in_any_spelling(text: str) -> ParsedTime:
     if len(text) > LONGEST_TIME:
         return NO_TIME
     compact = COMPACT.fullmatch(text)
@@ -127,20 +127,20 @@ def in_any_spelling(text: str) -> ParsedTime:
         text = f"{date} {hour}:{minute or '00'}:{second or '00'}{zone}"
     count = SINCE_1970.fullmatch(text)
     if count:
-        return ParsedTime(in_any_order(int(count["seconds"])))
+        return ParsedTime(_in_any_order(int(count["seconds"])))
     clock = CLOCK.search(text)
     if not clock:
-        return ParsedTime(midnights(text))
-    seconds = seconds_after_midnight(clock)
+        return ParsedTime(_midnights(text))
+    seconds = _seconds_after_midnight(clock)
     if seconds is None:
         return NO_TIME
     date = f"{text[: clock.start()]} {text[clock.end() :]}"
-    found = {order: midnight + seconds for order, midnight in midnights(date).items()}
+    found = {order: midnight + seconds for order, midnight in _midnights(date).items()}
     zone = clock["zone"] or ""
     return ParsedTime(found, open_zone=None if clock["sign"] or zone in UTC_NAMES else zone)
 
 
-def seconds_after_midnight(clock: re.Match[str]) -> int | None:
+def _seconds_after_midnight(clock: re.Match[str]) -> int | None:
     """Return a time of day in seconds. A numeric offset is applied, and a zone's name is not."""
     hour, minute, second, half, _, sign, offset_hours, offset_minutes = clock.groups()
     hours = int(hour)
@@ -156,33 +156,33 @@ def seconds_after_midnight(clock: re.Match[str]) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def midnights(date: str) -> Readings:
+def _midnights(date: str) -> Readings:
     """Return what a date can mean."""
     words = WORD_OR_NUMBER.findall(NOT_A_DATE.sub(" ", date))
     text = " ".join(MONTH_WORDS.get(word[:3], word) for word in words)
     if not DATE_SHAPE.fullmatch(text):  # Trying each pattern is slow.
         return {}
-    sure = midnight_by(SURE_PATTERNS if " " in text else ["%Y%m%d"], text)
+    sure = _midnight_by(SURE_PATTERNS if " " in text else ["%Y%m%d"], text)
     if sure is not None:
-        return in_any_order(sure)
-    found = {order: midnight_by(DOUBTFUL_PATTERNS[order], text) for order in ORDERS}
+        return _in_any_order(sure)
+    found = {order: _midnight_by(DOUBTFUL_PATTERNS[order], text) for order in ORDERS}
     return {order: time for order, time in found.items() if time is not None}
 
 
-def midnight_by(patterns: Iterable[str], text: str) -> int | None:
+def _midnight_by(patterns: Iterable[str], text: str) -> int | None:
     for pattern in patterns:
         with suppress(ValueError, OverflowError):
             day = datetime.strptime(text, pattern)
             if "%Y" in pattern or FIRST_YEAR <= day.year <= datetime.now().year:
-                return seconds_in_utc(day)
+                return _seconds_in_utc(day)
     return None
 
 
-def in_any_order(time: int) -> Readings:
+def _in_any_order(time: int) -> Readings:
     return dict.fromkeys(ORDERS, time)
 
 
-def seconds_in_utc(moment: datetime) -> int:
+def _seconds_in_utc(moment: datetime) -> int:
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=timezone.utc)
     return int(moment.timestamp())

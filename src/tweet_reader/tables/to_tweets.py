@@ -39,7 +39,7 @@ from tweet_reader.tables.hashtag_columns import (
     with_written_tags,
 )
 
-# With these, a row's hashtags may be its original's.
+# If a table has one of these roles, a row may get the hashtags of its original.
 HOLD_HASHTAGS = ["original", "original_hashtags", "original_text", "referred_text", "references"]
 
 
@@ -93,10 +93,10 @@ class TweetColumns:
         """Return who reposted each row, if anyone. Its other cells then describe the original."""
         if not self.has_reposters:
             return [None] * len(self.records)
-        return list(map(user_of, self.cells("reposter"), self.ids("reposter_id")))
+        return list(map(_user_of, self.cells("reposter"), self.ids("reposter_id")))
 
     def authors(self) -> AccountColumns:
-        return accounts_in(self.cells("author"), self.ids("author_id"))
+        return _accounts_in(self.cells("author"), self.ids("author_id"))
 
     @cached_property
     def listed(self) -> list[CellHashtags]:
@@ -118,8 +118,11 @@ class TweetColumns:
 
     def own_hashtag_sources(self) -> list[int]:
         """Return for each row whether a column listed its hashtags, or only its text gave them."""
-        pairs = zip(self.listed, self.searched_texts, strict=True)
-        return [FROM_ENTITIES if listed or text is None else FROM_TEXT for listed, text in pairs]
+        sources = []
+        for listed, text in zip(self.listed, self.searched_texts, strict=True):
+            is_listed = listed or text is None
+            sources.append(FROM_ENTITIES if is_listed else FROM_TEXT)
+        return sources
 
     @cached_property
     def originals_hashtags(self) -> dict[int, OriginalsHashtags]:
@@ -154,7 +157,7 @@ class TweetColumns:
     @cached_property
     def originals(self) -> Originals:
         """What the columns say of retweets. A text that starts `RT @name` is not looked at here."""
-        return self.as_originals(originals_of(self.columns, self.roles, len(self.records)))
+        return self.as_originals(_originals_of(self.columns, self.roles, len(self.records)))
 
     def as_originals(self, by_row: dict[int, Json]) -> Originals:
         records = list(by_row.values())
@@ -178,36 +181,36 @@ class AccountColumns(NamedTuple):
     handles: list[str | None]
 
 
-def accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
-    """Return each row's id and handle, as `user_of` does. A plain handle skips that call."""
+def _accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
+    """Return each row's id and handle, as `_user_of` does. A plain handle skips that call."""
     accounts = AccountColumns(ids.copy(), cells.copy())
     for row, cell in enumerate(cells):
         is_word = type(cell) is str and cell.isidentifier()
         # A short word may be a blank, and R saves an id as x123.
         is_plain_name = is_word and len(cell) > LONGEST_BLANK_WORD and cell[0] != "x"
         if not is_plain_name and cell is not None:
-            user = user_of(cell, ids[row]) or {}
+            user = _user_of(cell, ids[row]) or {}
             accounts.ids[row] = user.get("id")
             accounts.handles[row] = user.get("screen_name")
     return accounts
 
 
-def user_of(cell: Any, number: str | None) -> Json | None:
+def _user_of(cell: Any, number: str | None) -> Json | None:
     """Return an author from any id, and from a cell with a name, an id or a whole profile.
 
-    >>> user_of("@ann", "7")
+    >>> _user_of("@ann", "7")
     {'id': '7', 'id_str': '7', 'screen_name': 'ann'}
     """
     profile = as_object(cell)
     if profile:
-        number = number or as_id(field_of(profile, "author_id", "id"))
-        cell = field_of(profile, "author")
+        number = number or as_id(_field_of(profile, "author_id", "id"))
+        cell = _field_of(profile, "author")
     elif not number:
-        number = numeric_id(cell)
+        number = _numeric_id(cell)
         if number:
             cell = None
     name = None
-    if type(cell) is str and not is_blank(cell) and not is_false_id(cell):
+    if type(cell) is str and not is_blank(cell) and not _is_false_id(cell):
         name = cell.strip().removeprefix("@")
     if not number and not name:
         return None
@@ -215,7 +218,7 @@ def user_of(cell: Any, number: str | None) -> Json | None:
     return profile | user if profile else user
 
 
-def field_of(profile: Json, *roles: str) -> Any:
+def _field_of(profile: Json, *roles: str) -> Any:
     """Return the value of the best field for the first of some roles that a profile has."""
     found = find_roles(tuple(profile))
     for role in roles:
@@ -224,14 +227,14 @@ def field_of(profile: Json, *roles: str) -> Any:
     return None
 
 
-def numeric_id(cell: Any) -> str | None:
+def _numeric_id(cell: Any) -> str | None:
     if str(cell)[:2].isalpha():  # As most names are.
         return None
     text = as_id(cell)
     return text if text and text.isdigit() else None
 
 
-def is_false_id(cell: str) -> bool:
+def _is_false_id(cell: str) -> bool:
     """Return whether a cell is a placeholder or a rounded id. Many accounts may share one."""
     return bool(NUMBER.fullmatch(cell.strip())) and as_id(cell) is None
 
@@ -246,15 +249,15 @@ ORIGINALS_FIELDS = ("id", "author_id", "author", "hashtags", "text")
 LONGEST_NAME = 98
 
 
-def unknown_original() -> Json:
+def _unknown_original() -> Json:
     return {"id": None}
 
 
-def originals_of(columns: Columns, roles: Roles, row_count: int) -> dict[int, Json]:
+def _originals_of(columns: Columns, roles: Roles, row_count: int) -> dict[int, Json]:
     """Return by row what each retweet repeats, as a record of its own."""
     originals: dict[int, Json] = {}
     for row, cell in enumerate(first_filled(columns, roles.get("original", ()))):
-        original = original_in(cell)
+        original = _original_in(cell)
         if original:
             originals[row] = original
 
@@ -267,7 +270,7 @@ def originals_of(columns: Columns, roles: Roles, row_count: int) -> dict[int, Js
                 if not is_blank(cell) and cell not in NO_ID and row in rows:
                     add_field(row, role, cell)
 
-    flagged = {row for name in roles.get("retweet", ()) for row in flagged_rows(columns[name])}
+    flagged = {row for name in roles.get("retweet", ()) for row in _flagged_rows(columns[name])}
     add_fields("original_", range(row_count))
     add_fields("referred_", flagged)
     for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):
@@ -275,11 +278,11 @@ def originals_of(columns: Columns, roles: Roles, row_count: int) -> dict[int, Js
             if link.get("type") == "retweeted":
                 originals.setdefault(row, link)
     for row in flagged:
-        originals.setdefault(row, unknown_original())
+        originals.setdefault(row, _unknown_original())
     return originals
 
 
-def original_in(cell: Any) -> Json | None:
+def _original_in(cell: Any) -> Json | None:
     """Read a cell that holds a whole original, or says yes or no, or gives its id or its author."""
     if is_blank(cell):
         return None
@@ -290,15 +293,15 @@ def original_in(cell: Any) -> Json | None:
     if text in NO:
         return None
     if text in YES:
-        return unknown_original()
+        return _unknown_original()
     if text.isdigit():
         return {"id": text}
     if len(text) <= LONGEST_NAME:
         return {"author": cell}
-    return unknown_original()
+    return _unknown_original()
 
 
-def flagged_rows(cells: list[Any]) -> list[int]:
+def _flagged_rows(cells: list[Any]) -> list[int]:
     return [row for row, cell in enumerate(cells) if str(cell).strip().lower() in YES]
 
 
@@ -310,19 +313,19 @@ def flagged_rows(cells: list[Any]) -> list[int]:
 
 def tweets_in(table: TweetColumns) -> list[Json]:
     """Return a tweet for each row, as yet without its time."""
-    rows, originals = with_originals_from_texts(table)
+    rows, originals = _with_originals_from_texts(table)
     no_retweets = [None] * len(rows)
     # An original that says nothing of hashtags has no entities, so its retweet keeps its own.
-    whole_originals = assembled(originals, no_retweets, may_lack_entities=True)
+    whole_originals = _assembled(originals, no_retweets, may_lack_entities=True)
     no_original = False if table.tells_of_retweets else None
     by_row: list[Any] = [no_original] * len(table.records)
     for row, original, tags in zip(rows, whole_originals, originals.own_hashtags, strict=True):
         if not isinstance(tags, BadCell):
             by_row[row] = original
-    return assembled(table, by_row, may_lack_entities=False)
+    return _assembled(table, by_row, may_lack_entities=False)
 
 
-def with_originals_from_texts(table: TweetColumns) -> Originals:
+def _with_originals_from_texts(table: TweetColumns) -> Originals:
     """Give an original to each `RT @name` of which the columns say nothing more."""
     rows, originals = table.originals
     by_row = dict(zip(rows, originals.records, strict=True))
@@ -334,14 +337,14 @@ def with_originals_from_texts(table: TweetColumns) -> Originals:
     return table.as_originals(by_row)
 
 
-def assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: bool) -> list[Json]:
+def _assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: bool) -> list[Json]:
     """Return each row as a dict. A JSON record keeps the keys that have no role."""
     rows = zip(
         table.records,
         table.ids("id"),
-        map(user_of, table.cells("author"), table.ids("author_id")),
+        map(_user_of, table.cells("author"), table.ids("author_id")),
         table.texts,
-        entities_in(table, may_lack_entities=may_lack_entities),
+        _entities_in(table, may_lack_entities=may_lack_entities),
         table.languages(),
         originals,
         strict=True,
@@ -360,13 +363,13 @@ def assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: b
             "entities": entities,
         }
         tweets.append(tweet)
-    add_details(tweets, table.columns, table.roles)
+    _add_details(tweets, table.columns, table.roles)
     if table.has_reposters:
-        return list(map(as_reposted, tweets, table.reposters()))
+        return list(map(_as_reposted, tweets, table.reposters()))
     return tweets
 
 
-def entities_in(table: TweetColumns, *, may_lack_entities: bool) -> list[Json | None]:
+def _entities_in(table: TweetColumns, *, may_lack_entities: bool) -> list[Json | None]:
     rows = zip(table.records, table.own_hashtags, table.own_hashtag_sources(), strict=True)
     found: list[Json | None] = []
     for record, tags, source in rows:
@@ -382,7 +385,7 @@ def entities_in(table: TweetColumns, *, may_lack_entities: bool) -> list[Json | 
     return found
 
 
-def as_reposted(tweet: Json, reposter: Json | None) -> Json:
+def _as_reposted(tweet: Json, reposter: Json | None) -> Json:
     """Return a row that has a reposter as a retweet, whose original is the rest of the row."""
     if not reposter:
         return tweet
@@ -396,11 +399,11 @@ KEYS = {role: role for role in DETAIL_NAMES} | {"references": "referenced_tweets
 LONGEST_COUNT = 18  # Digits.
 
 
-def add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
+def _add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
     """Give each row's tweet its details, under the APIs' keys."""
     for role in filter(roles.__contains__, KEYS):
         holder, _, key = KEYS[role].rpartition(".")
-        values = values_of(key, first_filled(columns, roles[role]))
+        values = _values_of(key, first_filled(columns, roles[role]))
         for tweet, value in zip(tweets, values, strict=True):
             if not holder:
                 tweet[key] = value
@@ -408,12 +411,12 @@ def add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
                 tweet[holder][key] = value
 
 
-def values_of(key: str, cells: list[Any]) -> list[Any]:
+def _values_of(key: str, cells: list[Any]) -> list[Any]:
     cells = without_blanks(cells)
     if key in LINKS:
         return [as_id(cell) if cell else None for cell in cells]
     if key.endswith("_count"):
-        return list(map(as_count, cells))
+        return list(map(_as_count, cells))
     if key == "public_metrics":
         return list(map(as_object, cells))
     if key in ("referenced_tweets", "edit_history_tweet_ids"):
@@ -421,10 +424,10 @@ def values_of(key: str, cells: list[Any]) -> list[Any]:
     return cells
 
 
-def as_count(cell: Any) -> Any:
+def _as_count(cell: Any) -> Any:
     """Return a cell as a whole number. Any other cell stays as it is, for the caller to report.
 
-    >>> as_count("12.0"), as_count("1.2K")
+    >>> _as_count("12.0"), _as_count("1.2K")
     (12, '1.2K')
     """
     digits = cell.strip().removesuffix(".0") if type(cell) is str else ""

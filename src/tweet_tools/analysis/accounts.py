@@ -35,7 +35,7 @@ def tweet_key(tweet_id: str) -> str:
     return "#" + tweet_id
 
 
-def precision_of(voice: Voice) -> int:
+def _precision_of(voice: Voice) -> int:
     """Return how much a voice tells. The table above has the highest first."""
     if isinstance(voice, int):
         return 1
@@ -87,12 +87,12 @@ class Accounts:
         self.learn_handles(tweets)
         self.learn_originals(originals, retweets)
         if self.links:
-            self.apply(list(filter(may_change, tweets)))
+            self.apply(list(filter(_may_change, tweets)))
 
     def link_next(self, tweets: list[Tweet]) -> None:
         """Link the next tweets of a stream, by what they and the earlier ones show."""
         self.learn(tweets)
-        self.apply(list(filter(may_change, tweets)))
+        self.apply(list(filter(_may_change, tweets)))
 
     def learn(self, tweets: list[Tweet]) -> None:
         """Learn from the next tweets of a stream. Only originals with hashtags are remembered."""
@@ -126,9 +126,9 @@ class Accounts:
         other = self.best_for(other)
         if one == other:
             return
-        if precision_of(one) < precision_of(other):
+        if _precision_of(one) < _precision_of(other):
             self.links[one] = other
-        elif precision_of(other) < precision_of(one):
+        elif _precision_of(other) < _precision_of(one):
             self.links[other] = one
 
     def best_for(self, voice: Any) -> Any:
@@ -171,7 +171,7 @@ class Accounts:
         return self.handles.setdefault(account, account)
 
 
-def may_change(tweet: Tweet) -> bool:
+def _may_change(tweet: Tweet) -> bool:
     """Return whether a tweet's author or voice lacks an id, so that a link could improve it."""
     if tweet.is_retweet and not tweet.original_author_id:
         return True
@@ -213,7 +213,7 @@ class RecentAccounts(Accounts):
 
     def apply_and_watch(self, tweets: list[Tweet]) -> None:
         """Link some tweets, and remember those that a later link could still improve."""
-        unsettled = list(filter(may_change, tweets))
+        unsettled = list(filter(_may_change, tweets))
         self.apply(unsettled)
         for tweet in unsettled:
             if tweet.author and tweet.author.startswith("@"):

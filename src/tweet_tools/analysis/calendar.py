@@ -60,22 +60,22 @@ class Length:
     def number_at(self, local: int) -> int:
         """Return the number of the last multiple up to a time."""
         if self.is_in_months:
-            return month_at(local) // self.count
+            return _month_at(local) // self.count
         return (local - self.origin) // self.seconds
 
     def multiple(self, number: int) -> int:
         if self.is_in_months:
-            return start_of_month(number * self.count)
+            return _start_of_month(number * self.count)
         return self.origin + number * self.seconds
 
     def before(self, local: int) -> int:
         """Return the time this much earlier. A month before 31 March is the end of February."""
         if not self.is_in_months:
             return local - self.seconds
-        month = month_at(local)
+        month = _month_at(local)
         earlier = month - self.count
-        into_month = local - start_of_month(month)
-        return min(start_of_month(earlier) + into_month, start_of_month(earlier + 1))
+        into_month = local - _start_of_month(month)
+        return min(_start_of_month(earlier) + into_month, _start_of_month(earlier + 1))
 
     def __str__(self) -> str:
         """
@@ -95,18 +95,18 @@ class Length:
 DEFAULT_WINDOW = Length(60)
 
 
-def month_at(local: int) -> int:
+def _month_at(local: int) -> int:
     """Return a month's number. January 1970 has 0."""
     date = time.gmtime(local)
     return (date.tm_year - 1970) * 12 + date.tm_mon - 1
 
 
-def start_of_month(number: int) -> int:
+def _start_of_month(number: int) -> int:
     years, months = divmod(number, 12)
     return timegm((1970 + years, months + 1, 1, 0, 0, 0))
 
 
-def calendar_length(text: str) -> Length | None:
+def _calendar_length(text: str) -> Length | None:
     """Read weeks, months or years."""
     match = re.fullmatch(r"(?P<number>[1-9]\d{,2})(?P<unit>w|mo|y)", text)
     if not match:
@@ -120,8 +120,8 @@ def calendar_length(text: str) -> Length | None:
 
 def length(text: str) -> Length:
     with suppress(argparse.ArgumentTypeError):
-        found = calendar_length(text) or Length(duration(text))
-        if not found.is_in_months or found.count <= month_at(END_OF_TIME):
+        found = _calendar_length(text) or Length(duration(text))
+        if not found.is_in_months or found.count <= _month_at(END_OF_TIME):
             return found
     examples = "90, 10m, 2h, 7d, 1w, 1mo or 1y (to 230 years)"
     raise argparse.ArgumentTypeError(f"{text!r} is not like {examples}")
@@ -281,7 +281,7 @@ class Schedule:
     def even_tick_after(self, time: int) -> int:
         if self.first_offset is None:
             self.first_offset = self.zone.offset_at(time)
-        return tick_after(time + self.first_offset, self.step.seconds) - self.first_offset
+        return _tick_after(time + self.first_offset, self.step.seconds) - self.first_offset
 
     def local_tick_after(self, time: int) -> int:
         number = self.step.number_at(self.zone.local_of(time))
@@ -290,7 +290,7 @@ class Schedule:
         return self.step.multiple(number)
 
 
-def tick_after(time: int, step: int) -> int:
+def _tick_after(time: int, step: int) -> int:
     return (time // step + 1) * step
 
 
@@ -359,7 +359,7 @@ def round_step(times: Iterable[int], window_options: WindowOptions) -> Length:
         ordered = [time + offset for time in ordered]
     for step in ROUND_STEPS:
         window = window_options.window_for(Length(step))
-        if fits_screen(ordered, step, max(step, window.seconds)):
+        if _fits_screen(ordered, step, max(step, window.seconds)):
             return Length(step)
     return Length(ROUND_STEPS[-1])
 
@@ -372,7 +372,7 @@ def round_up(seconds: int) -> Length:
     return Length(next((step for step in ROUND_STEPS if step >= seconds), ROUND_STEPS[-1]))
 
 
-def fits_screen(times: list[int], step: int, seconds: int) -> bool:
+def _fits_screen(times: list[int], step: int, seconds: int) -> bool:
     rows = 1
     for earlier, later in pairwise(times):
         first_empty_tick = (earlier + seconds) // step + 1  # The rest of a gap gets no rows.

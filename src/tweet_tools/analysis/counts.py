@@ -27,7 +27,7 @@ tags_of = attrgetter("hashtags")
 author_of = attrgetter("author")
 
 
-def pairs_of(tweet: Tweet) -> Iterator[Pair]:
+def _pairs_of(tweet: Tweet) -> Iterator[Pair]:
     return combinations(sorted(tweet.hashtags), 2)
 
 
@@ -62,11 +62,11 @@ def most_used_tags(tweets: Iterable[Tweet], count: int) -> dict[str, int]:
     return {tag: uses[tag] for tag in most_used(uses, count)}
 
 
-def count_voices(of_short_lists: Set[Voice], of_long_lists: Set[Voice]) -> int:
+def _count_voices(of_short_lists: Set[Voice], of_long_lists: Set[Voice]) -> int:
     """Return a number of voices. All long lists of hashtags add only one, because spammers vary
     their lists and their accounts.
 
-    >>> count_voices({"a", "b"}, {"b", "c", "d"}), count_voices({"a", "b"}, {"b"})
+    >>> _count_voices({"a", "b"}, {"b", "c", "d"}), _count_voices({"a", "b"}, {"b"})
     (3, 2)
     """
     has_other_voice = not of_long_lists <= of_short_lists
@@ -78,7 +78,7 @@ def voices_among(tweets: list[Tweet]) -> int:
         return 1
     of_short_lists = {tweet.voice for tweet in tweets if not tweet.is_long_list}
     of_long_lists = {tweet.voice for tweet in tweets if tweet.is_long_list}
-    return count_voices(of_short_lists, of_long_lists)
+    return _count_voices(of_short_lists, of_long_lists)
 
 
 class VoiceCounts(Generic[Key]):
@@ -92,7 +92,7 @@ class VoiceCounts(Generic[Key]):
 
     def voices(self, key: Key) -> int:
         short = self.in_short_lists.get(key, NO_VOICES)
-        return count_voices(short.keys(), self.in_long_lists.get(key, NO_VOICES).keys())
+        return _count_voices(short.keys(), self.in_long_lists.get(key, NO_VOICES).keys())
 
     def add(self, keys: Iterable[Key], tweet: Tweet) -> None:
         voice = tweet.voice
@@ -184,7 +184,7 @@ class TweetCounts:
         if self.counts_all:
             joining = [tweet for tweet in tagged if len(tweet.hashtags) > 1]
             for tweet in joining:
-                self.pairs.add(pairs_of(tweet), tweet)
+                self.pairs.add(_pairs_of(tweet), tweet)
             self.nodes.update(chain.from_iterable(map(tags_of, joining)))
             self.authors.update(filter(None, map(author_of, tweets)))
 
@@ -197,12 +197,12 @@ class TweetCounts:
         if self.counts_all:
             joining = [tweet for tweet in tagged if len(tweet.hashtags) > 1]
             for tweet in joining:
-                self.pairs.remove(pairs_of(tweet), tweet)
-            subtract(self.nodes, chain.from_iterable(map(tags_of, joining)))
-            subtract(self.authors, filter(None, map(author_of, tweets)))
+                self.pairs.remove(_pairs_of(tweet), tweet)
+            _subtract(self.nodes, chain.from_iterable(map(tags_of, joining)))
+            _subtract(self.authors, filter(None, map(author_of, tweets)))
 
 
-def subtract(counts: Counter[str], keys: Iterable[str]) -> None:
+def _subtract(counts: Counter[str], keys: Iterable[str]) -> None:
     """Undo `Counter.update`. Unlike `Counter.subtract`, this drops a key whose count is 0."""
     for key in keys:
         left = counts.pop(key) - 1
@@ -221,7 +221,7 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
     last_seen: dict[Pair, int] = {}
     for tweet in filter(tags_of, tweets):
         uses.update(tweet.hashtags)
-        pairs = list(pairs_of(tweet))
+        pairs = list(_pairs_of(tweet))
         usage.add(pairs, tweet)
         for pair in pairs:
             if pair not in first_seen:

@@ -47,7 +47,7 @@ def sizes_at_ticks(
     for time, tags, _ in rows:
         while tick <= time:
             if tick:
-                yield size_at(tick, window)
+                yield _size_at(tick, window)
             skip_to = tick if window.edges else time  # An empty graph stays empty.
             span = schedule.span_after(skip_to)
             if span.start >= tick:  # None of the graph's tweets will be in that window.
@@ -59,10 +59,10 @@ def sizes_at_ticks(
             if window.late > late.count:
                 late.add(time, window.clock)
     if tick:
-        yield size_at(tick, window)
+        yield _size_at(tick, window)
 
 
-def size_at(tick: int, window: HashtagWindow) -> GraphSize:
+def _size_at(tick: int, window: HashtagWindow) -> GraphSize:
     window.advance(tick)
     return GraphSize(tick, len(window.graph), window.edges)
 

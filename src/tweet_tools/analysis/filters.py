@@ -110,7 +110,7 @@ class Filters:
         if self.until is not None:
             tweets = [tweet for tweet in tweets if tweet.time < self.until]
         if self.lang:
-            tweets = [tweet for tweet in tweets if self.languages & languages_of(tweet)]
+            tweets = [tweet for tweet in tweets if self.languages & _languages_of(tweet)]
         if self.no_retweets:
             tweets = [tweet for tweet in tweets if not tweet.is_retweet]
         if self.ignore_case:
@@ -135,7 +135,7 @@ class Filters:
         return self.match_case or len(set(map(str.casefold, tweet.hashtags))) > hashtags
 
 
-def languages_of(tweet: Tweet) -> set[str]:
+def _languages_of(tweet: Tweet) -> set[str]:
     """Return a tweet's languages in lower case, each also without its region."""
     if not tweet.language:
         return set()
@@ -151,7 +151,7 @@ def languages_of(tweet: Tweet) -> set[str]:
 LIKE_AN_ID = re.compile(r"\d+|did:.*")
 
 
-def handle_meant_by(name: str) -> str:
+def _handle_meant_by(name: str) -> str:
     return handle_key(name.removeprefix("@"))
 
 
@@ -165,7 +165,7 @@ class ExcludedAuthors:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.asked_ids = set(names)
-        self.asked_handles = set(map(handle_meant_by, names))
+        self.asked_handles = set(map(_handle_meant_by, names))
         self.known: set[str] = set()  # The ids and handles that the dropped tweets had.
         self.tweet_ids: set[str] = set()  # Of the accounts' own tweets.
 
@@ -195,7 +195,9 @@ class ExcludedAuthors:
 
     def unmatched(self) -> list[str]:
         """Return the names that matched no tweet."""
-        return [name for name in self.names if self.known.isdisjoint((name, handle_meant_by(name)))]
+        return [
+            name for name in self.names if self.known.isdisjoint((name, _handle_meant_by(name)))
+        ]
 
 
 # A filter on a field that a file lacks would silently drop all of its tweets, or keep them all.
@@ -211,34 +213,34 @@ class RequiredField(NamedTuple):
     author: str | None = None  # The name given to --exclude-author, if the field is for that.
 
 
-def required_fields(filters: Filters) -> list[RequiredField]:
-    required = list(map(author_field_for, filters.exclude_author))
+def _required_fields(filters: Filters) -> list[RequiredField]:
+    required = list(map(_author_field_for, filters.exclude_author))
     if filters.lang:
-        required.append(RequiredField(attrgetter("language"), lack_of("language", "--lang")))
+        required.append(RequiredField(attrgetter("language"), _lack_of("language", "--lang")))
     if filters.no_retweets:
-        required.append(RequiredField(tells_of_retweets, lack_of("retweet", "--no-retweets")))
+        required.append(RequiredField(_tells_of_retweets, _lack_of("retweet", "--no-retweets")))
     return required
 
 
-def lack_of(role: str, option: str) -> str:
+def _lack_of(role: str, option: str) -> str:
     cure = f"leave out the option or the file, or name the field with --column {role}=NAME"
     return f"{option} needs a {role} field, which no tweet has in this file; {cure}"
 
 
-def tells_of_retweets(tweet: Tweet) -> bool:
+def _tells_of_retweets(tweet: Tweet) -> bool:
     return tweet.is_retweet is not None
 
 
-def author_field_for(name: str) -> RequiredField:
+def _author_field_for(name: str) -> RequiredField:
     complaint = (
         f"--exclude-author {name} needs an author field of that kind, which no tweet has in this "
         "file; give an id for a handle or a handle for an id, leave out the file, or name the "
         "field with --column author=NAME"
     )
-    return RequiredField(partial(could_match, name), complaint, author=name)
+    return RequiredField(partial(_could_match, name), complaint, author=name)
 
 
-def could_match(name: str, tweet: Tweet) -> bool:
+def _could_match(name: str, tweet: Tweet) -> bool:
     """Return whether a tweet tells its author in the way that a name does: by id, or by handle."""
     if name in (tweet.author_id, tweet.author_handle):
         return True
@@ -257,7 +259,7 @@ class FieldCheck:
     """Finds the files that lack a field which the filters need."""
 
     def __init__(self, filters: Filters, *, is_live: bool) -> None:
-        self.required = required_fields(filters)
+        self.required = _required_fields(filters)
         self.is_live = is_live
         self.missing: list[MissingField] = []
 

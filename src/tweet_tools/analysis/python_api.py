@@ -64,18 +64,18 @@ def run_from_keywords(
 ) -> TrendsRun:
     """Return the run that some keywords ask for, or raise ValueError. Nothing is read yet."""
     try:
-        zone = as_zone(timezone)
+        zone = _as_zone(timezone)
         window_options = WindowOptions(
-            every=as_length(every, step_length), window=as_length(window, length), zone=zone
+            every=_as_length(every, step_length), window=_as_length(window, length), zone=zone
         )
         filters = Filters(
-            exclude=as_texts(exclude),
-            exclude_author=as_texts(exclude_author),
+            exclude=_as_texts(exclude),
+            exclude_author=_as_texts(exclude_author),
             max_hashtags=max_hashtags,
             no_retweets=no_retweets,
-            lang=as_texts(lang),
-            since=as_time(since, zone),
-            until=as_time(until, zone),
+            lang=_as_texts(lang),
+            since=_as_time(since, zone),
+            until=_as_time(until, zone),
             match_case=match_case,
             ignore_case=ignore_case,
             long_list=not_negative(str(long_list)),
@@ -85,11 +85,11 @@ def run_from_keywords(
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
     parser = tweet_parser(keeps_text=purpose == "tweets")
     parser = replace(parser, columns=named, time_format=time_format)
-    reader = Reader(as_texts(sources), parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
+    reader = Reader(_as_texts(sources), parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
     return TrendsRun(reader, filters, window_options, covers_whole_input=purpose == "corpus")
 
 
-def as_texts(one_or_more: object) -> list[str]:
+def _as_texts(one_or_more: object) -> list[str]:
     if one_or_more is None:
         return []
     if isinstance(one_or_more, str | os.PathLike) or not isinstance(one_or_more, Iterable):
@@ -97,15 +97,15 @@ def as_texts(one_or_more: object) -> list[str]:
     return list(map(str, one_or_more))
 
 
-def as_length(value: str | int | None, read: Callable[[str], Length]) -> Length | None:
+def _as_length(value: str | int | None, read: Callable[[str], Length]) -> Length | None:
     return None if value is None else read(str(value))
 
 
-def as_zone(value: str | tzinfo | None) -> Zone:
+def _as_zone(value: str | tzinfo | None) -> Zone:
     return UTC if value is None else zone_named(str(value))
 
 
-def as_time(value: str | int | date | None, zone: Zone) -> int | None:
+def _as_time(value: str | int | date | None, zone: Zone) -> int | None:
     if value is None or isinstance(value, int):
         return value
     return zone.read(str(value))
@@ -134,21 +134,21 @@ def records_of(run: TrendsRun) -> Iterator[Json]:
     """Yield a dict for each tweet of a run."""
     zone = run.window_options.zone
     accounts = run.accounts
-    for tweet in linked_tweets(run):
+    for tweet in _linked_tweets(run):
         author = accounts.name(tweet.author) if tweet.author else None
         yield {
-            "id": text_or_none(tweet.id),
+            "id": _text_or_none(tweet.id),
             "time": zone.date_of(tweet.time),
-            "author": text_or_none(author),
-            "voice": text_or_none(voice_name(tweet, accounts)),
+            "author": _text_or_none(author),
+            "voice": _text_or_none(_voice_name(tweet, accounts)),
             "retweet": tweet.is_retweet,
-            "language": text_or_none(tweet.language),
+            "language": _text_or_none(tweet.language),
             "hashtags": list(map(storable, tweet.hashtags)),
-            "text": text_or_none(tweet.text),
+            "text": _text_or_none(tweet.text),
         }
 
 
-def linked_tweets(run: TrendsRun) -> Iterator[Tweet]:
+def _linked_tweets(run: TrendsRun) -> Iterator[Tweet]:
     """Yield each tweet with its accounts linked. On a stream, only earlier tweets can link them."""
     for tweets in run.tweets():
         if run.is_collection:
@@ -161,7 +161,7 @@ def linked_tweets(run: TrendsRun) -> Iterator[Tweet]:
             yield tweet
 
 
-def voice_name(tweet: Tweet, accounts: Accounts) -> str | None:
+def _voice_name(tweet: Tweet, accounts: Accounts) -> str | None:
     """Return whose words a tweet carries; or "#" and its original's id, if no more is known."""
     account = account_of(tweet.voice)
     if account:
@@ -169,5 +169,5 @@ def voice_name(tweet: Tweet, accounts: Accounts) -> str | None:
     return tweet_key(tweet.original_id) if tweet.original_id else None
 
 
-def text_or_none(text: str | None) -> str | None:
+def _text_or_none(text: str | None) -> str | None:
     return storable(text) if text else None

@@ -50,7 +50,7 @@ class RingLink(NamedTuple):
     posts: list[Post]
 
 
-def posts_by_set(tweets: Iterable[Tweet]) -> Iterable[list[Post]]:
+def _posts_by_set(tweets: Iterable[Tweet]) -> Iterable[list[Post]]:
     groups = defaultdict(list)
     for number, tweet in enumerate(tweets):
         if len(tweet.hashtags) >= LEAST_HASHTAGS and tweet.author and not tweet.is_retweet:
@@ -59,7 +59,7 @@ def posts_by_set(tweets: Iterable[Tweet]) -> Iterable[list[Post]]:
     return groups.values()
 
 
-def links_among(posts: list[Post]) -> Iterator[RingLink]:
+def _links_among(posts: list[Post]) -> Iterator[RingLink]:
     """Link each account to the next one that posted the same hashtags.
 
     That connects the same accounts as linking all pairs would, without the quadratic cost.
@@ -79,8 +79,8 @@ def ring_rows(tweets: list[Tweet], accounts: Accounts, zone: Zone) -> list[RingR
 
     graph: networkx.Graph[str] = networkx.Graph()
     linking = defaultdict(set)  # By account.
-    for same_set in posts_by_set(tweets):
-        for link in links_among(same_set):
+    for same_set in _posts_by_set(tweets):
+        for link in _links_among(same_set):
             graph.add_edge(*link.accounts)
             for post in link.posts:
                 linking[post.account].add(post)
@@ -88,11 +88,11 @@ def ring_rows(tweets: list[Tweet], accounts: Accounts, zone: Zone) -> list[RingR
     for members in networkx.connected_components(graph):
         if len(members) >= LEAST_ACCOUNTS:
             posts = [post for member in members for post in linking[member]]
-            rows.append(ring_row(posts, accounts, zone))
+            rows.append(_ring_row(posts, accounts, zone))
     return sorted(rows, key=lambda row: (-row.accounts, -row.tweets, row.members))
 
 
-def ring_row(posts: list[Post], accounts: Accounts, zone: Zone) -> RingRow:
+def _ring_row(posts: list[Post], accounts: Accounts, zone: Zone) -> RingRow:
     uses = Counter(chain.from_iterable(map(tags_of, posts)))
     written = Counter(post.account for post in posts)
     members = sorted(written, key=lambda account: (-written[account], accounts.name(account)))

@@ -92,7 +92,7 @@ class Breakdown:
         )
 
 
-def used_windows(corpus: Corpus, schedule: Schedule) -> Iterator[tuple[WindowSpan, list[Tweet]]]:
+def _used_windows(corpus: Corpus, schedule: Schedule) -> Iterator[tuple[WindowSpan, list[Tweet]]]:
     """Yield each window that has tweets with hashtags, up to the first after the newest tweet."""
     tweets = corpus.tweets
     if not tweets:
@@ -146,7 +146,7 @@ def rows_by(by: str, corpus: Corpus) -> Iterator[Cells]:
     accounts.learn_spellings(corpus.tweets)
     zone = run.window_options.zone
     if by == "ring":
-        check_for_rings(corpus)
+        _check_for_rings(corpus)
         yield from ring_rows(corpus.tweets, accounts, zone)
         return
     breakdown = Breakdown(corpus.tweets, accounts, zone)
@@ -157,13 +157,13 @@ def rows_by(by: str, corpus: Corpus) -> Iterator[Cells]:
         return
     schedule = run.window_options.schedule(run.window_options.every)
     run.reader.tally.window_seconds = schedule.longest
-    for span, tweets in used_windows(corpus, schedule):
+    for span, tweets in _used_windows(corpus, schedule):
         start, end = zone.spell(span.start), zone.spell(span.end)
         for row in rows_of(tweets):
             yield start, end, *row
 
 
-def check_for_rings(corpus: Corpus) -> None:
+def _check_for_rings(corpus: Corpus) -> None:
     if not corpus.tweets:
         return
     if not any(tweet.author for tweet in corpus.tweets):

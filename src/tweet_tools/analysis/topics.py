@@ -36,7 +36,7 @@ class Topics:
 
     def __init__(self, tweets: list[Tweet]) -> None:
         groups = by_hashtag(tweets)
-        # Those that would join all topics into one, as the query's own does.
+        # A hashtag in nearly all tweets, such as the query's, would join all topics into one.
         self.left_out = [tag for tag in groups if len(groups[tag]) / len(tweets) >= NEARLY_ALL]
         candidates = {tag: some for tag, some in groups.items() if len(some) > 1}
         for tag in self.left_out:
@@ -45,7 +45,7 @@ class Topics:
         ranks = {tag: rank for rank, tag in enumerate(shared)}
         self.leading_tags: dict[str, list[str]] = {}  # By topic, those that name it.
         self.of_tag: dict[str, str] = {}
-        for tags in communities(shared_edges(tweets, set(shared))):
+        for tags in _communities(_shared_edges(tweets, set(shared))):
             leading = sorted(tags, key=ranks.__getitem__)[:IN_NAME]
             name = join_with_spaces(leading)
             self.leading_tags[name] = leading
@@ -68,7 +68,7 @@ class Topics:
             yield f"in no topic, since nearly every tweet with hashtags has it: {tags}"
 
 
-def shared_edges(tweets: list[Tweet], tags: set[str]) -> dict[Pair, int]:
+def _shared_edges(tweets: list[Tweet], tags: set[str]) -> dict[Pair, int]:
     """Return the voices of each pair of these hashtags that has two or more."""
     joining = [tweet for tweet in tweets if len(tweet.hashtags) > 1]
     lists = [sorted(tags.intersection(tweet.hashtags)) for tweet in joining]
@@ -83,7 +83,7 @@ def shared_edges(tweets: list[Tweet], tags: set[str]) -> dict[Pair, int]:
     return {pair: count for pair, count in voices.items() if count > 1}
 
 
-def communities(edges: dict[Pair, int]) -> list[list[str]]:
+def _communities(edges: dict[Pair, int]) -> list[list[str]]:
     """Return the Louvain communities with the highest modularity.
 
     The method depends on the order of nodes and edges. So these are numbered and sorted, which

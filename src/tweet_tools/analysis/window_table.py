@@ -196,7 +196,7 @@ class RollingWindow:
             tweets=len(self.now.tweets),
             retweets=self.now.retweets,
             authors=len(self.now.authors) if self.has_authors else None,
-            largest_component=largest_component(self.now.pairs.uses),
+            largest_component=_largest_component(self.now.pairs.uses),
             top=" ".join(top),
             rising=" ".join(rising),
             partial=int(self.is_partial),
@@ -204,12 +204,12 @@ class RollingWindow:
         )
 
 
-def largest_component(edges: Iterable[Pair]) -> int:
+def _largest_component(edges: Iterable[Pair]) -> int:
     """Return the number of nodes in the largest connected part of a graph.
 
     Building a networkx graph for this alone would take longer than all the other columns.
 
-    >>> largest_component([("a", "b"), ("c", "d"), ("x", "y"), ("b", "d")])
+    >>> _largest_component([("a", "b"), ("c", "d"), ("x", "y"), ("b", "d")])
     4
     """
     components: dict[str, list[str]] = {}  # By node. The nodes of one component share one list.

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 CRAWL_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d_(?P<topic>.+)_keywords_alpha_beta_\d+")
-# Two keys of the index. Each has a stamp and topics for some paths.
+# Two keys of `index.json`. Each maps the paths of sources to their stamps and topics.
 WHOLE = "sources"  # All that these hold is in the archive.
 PARTIAL = "partial_sources"  # Something has been forgotten or lost since these were added.
 
@@ -47,7 +47,7 @@ class SourceFile(NamedTuple):
 
     @classmethod
     def of(cls, path: str, topics: Sequence[str], parser: Parser) -> SourceFile:
-        return cls(path, [*topics, *topics_in_name(path)], stamp_of(path, parser))
+        return cls(path, [*topics, *_topics_in_name(path)], _stamp_of(path, parser))
 
     def topics_in(self, index: Json, key: str = WHOLE) -> set[str] | None:
         """Return the topics under which the file was added as it is now, or None if it was not."""
@@ -84,12 +84,12 @@ def mark_all_as_partial(index: Json, *, without_topics: Sequence[str] = ()) -> N
         entry["topics"] = [topic for topic in entry["topics"] if storable(topic) not in unwanted]
 
 
-def topics_in_name(path: str) -> list[str]:
+def _topics_in_name(path: str) -> list[str]:
     match = CRAWL_NAME.match(Path(path).name)
     return [match["topic"]] if match and is_pickle(path) else []
 
 
-def stamp_of(path: str, parser: Parser) -> list[object] | None:
+def _stamp_of(path: str, parser: Parser) -> list[object] | None:
     """Return values that change whenever a file or its options do; None for a pipe or an archive.
 
     The file's ctime is among them, because unlike its mtime that cannot be set back.
@@ -133,7 +133,7 @@ class AddRun:
 
         index = self.change.index
         before_loss = schema.count_tweets(index)
-        dropped = drop_lost_buckets(self.change)
+        dropped = _drop_lost_buckets(self.change)
         before = schema.count_tweets(index)
         if dropped:
             mark_all_as_partial(index)
@@ -152,12 +152,12 @@ class AddRun:
     def read(self, sources: list[SourceFile]) -> Summary:
         if not sources:
             return Summary([])
-        intakes = take_in_all(self.change, sources, self.parser, quiet=self.quiet)
+        intakes = _take_in_all(self.change, sources, self.parser, quiet=self.quiet)
         if len(sources) == len(self.sources) and all(intake.passed_over for intake in intakes):
             raise Failure(intakes[0].passed_over)
-        stage(self.change, sources, intakes, memory=self.memory, quiet=self.quiet)
+        _stage(self.change, sources, intakes, memory=self.memory, quiet=self.quiet)
         self.unread += [intake.unread for intake in intakes if intake.unread]
-        return report(intakes)
+        return _report(intakes)
 
     def growth_since(self, before: int) -> str:
         after = schema.count_tweets(self.change.index)
@@ -172,7 +172,7 @@ MAX_WORKERS = 4
 WHY_REJECTED = "for want of a numeric id, a numeric author or a time"
 
 
-def take_in_all(
+def _take_in_all(
     change: Change, sources: list[SourceFile], parser: Parser, *, quiet: bool
 ) -> list[Intake]:
     """Read some files, each under its topics. Return what became of each."""
@@ -182,10 +182,10 @@ def take_in_all(
         Intake(source.path, change.scratch / str(number), source.topics, parser)
         for number, source in enumerate(sources)
     ]
-    return list(read_all(take_in, jobs, workers=workers_for(sources), quiet=quiet))
+    return list(read_all(take_in, jobs, workers=_workers_for(sources), quiet=quiet))
 
 
-def stage(
+def _stage(
     change: Change, sources: list[SourceFile], intakes: list[Intake], *, memory: int, quiet: bool
 ) -> None:
     """Merge what the files held, and note in the index which need not be read again."""
@@ -206,7 +206,7 @@ def stage(
             source.enter_in(change.index)
 
 
-def workers_for(sources: list[SourceFile]) -> int:
+def _workers_for(sources: list[SourceFile]) -> int:
     largest_pickle = 1
     for source in sources:
         if is_pickle(source.path) and os.path.isfile(source.path):
@@ -214,7 +214,7 @@ def workers_for(sources: list[SourceFile]) -> int:
     return max(1, min(CORES, MAX_WORKERS, PICKLES_AT_ONCE // largest_pickle))
 
 
-def report(intakes: list[Intake]) -> Summary:
+def _report(intakes: list[Intake]) -> Summary:
     """Say what was read, and what was not kept."""
     taken = sum((intake.taken for intake in intakes), Counter[str]())
     rejected = sum((intake.rejected for intake in intakes), Counter[str]())
@@ -245,7 +245,7 @@ def report(intakes: list[Intake]) -> Summary:
 # `add --repair`, after some files of the archive were lost.
 
 
-def drop_lost_buckets(change: Change) -> list[str]:
+def _drop_lost_buckets(change: Change) -> list[str]:
     """Take them out of the index. Return a line on each."""
     lines = []
     for shelf in sorted(change.index["shelves"]):

@@ -33,7 +33,7 @@ def schema_of(columns: Mapping[str, str]) -> Any:
     return pa.schema([(name, TYPES[kind]) for name, kind in columns.items()])
 
 
-def to_integer(value: Any) -> int | None:
+def _to_integer(value: Any) -> int | None:
     """Return a value as an id or a count. A float of 2**53 or more has lost digits, and is None."""
     if isinstance(value, str) and value.strip().isdecimal() and len(value) < 99:
         value = int(value)
@@ -42,14 +42,14 @@ def to_integer(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value < 2**63 else None
 
 
-def to_integers(value: Any) -> list[int] | None:
+def _to_integers(value: Any) -> list[int] | None:
     if not isinstance(value, list | tuple):
         return None
-    numbers = [number for number in map(to_integer, value) if number is not None]
+    numbers = [number for number in map(_to_integer, value) if number is not None]
     return numbers if len(numbers) == len(value) else None
 
 
-def to_microseconds(value: Any) -> int | None:
+def _to_microseconds(value: Any) -> int | None:
     text = value.isoformat() if isinstance(value, datetime) else str(value)
     try:
         return parse_time(text) * 10**6
@@ -61,64 +61,64 @@ def to_string(value: Any) -> str | None:
     return SURROGATE.sub("\ufffd", value) if isinstance(value, str) else None
 
 
-def to_boolean(value: Any) -> bool | None:
+def _to_boolean(value: Any) -> bool | None:
     return bool(value) if value in (True, False) else None
 
 
 ONE_BY_ONE: dict[str, Callable[[Any], Any]] = {
-    "BIGINT": to_integer,
-    "BIGINT[]": to_integers,
-    "TIMESTAMPTZ": to_microseconds,
+    "BIGINT": _to_integer,
+    "BIGINT[]": _to_integers,
+    "TIMESTAMPTZ": _to_microseconds,
     "VARCHAR": to_string,
-    "BOOLEAN": to_boolean,
+    "BOOLEAN": _to_boolean,
 }
 
 
-def is_text(array: Any) -> bool:
+def _is_text(array: Any) -> bool:
     return array.type in (pa.string(), pa.large_string())
 
 
-def all_at_once(array: Any, kind: str) -> Any:
+def _all_at_once(array: Any, kind: str) -> Any:
     """Convert a column that is wholly as it should be, or raise. It agrees with ONE_BY_ONE."""
     if array.type == pa.null():
         return array.cast(TYPES[kind])
-    if kind == "VARCHAR" and is_text(array):
+    if kind == "VARCHAR" and _is_text(array):
         return array.cast(TYPES[kind])
     if kind == "BOOLEAN" and array.type == pa.bool_():
         return array
     if kind == "BIGINT":
-        return all_integers(array)
+        return _all_integers(array)
     if kind == "BIGINT[]" and pa.types.is_list(array.type) and not array.values.null_count:
-        numbers = all_at_once(array.values, "BIGINT")
+        numbers = _all_at_once(array.values, "BIGINT")
         return pa.ListArray.from_arrays(array.offsets, numbers, mask=array.is_null())
     if kind == "TIMESTAMPTZ":
-        return all_times(array)
+        return _all_times(array)
     raise TypeError(kind)
 
 
-def all_integers(array: Any) -> Any:
+def _all_integers(array: Any) -> Any:
     if array.type == pa.float64():
-        return bounded(array.cast(pa.int64()), 2**53)
-    are_digits = is_text(array) and pc.all(pc.ascii_is_decimal(array)).as_py()
+        return _bounded(array.cast(pa.int64()), 2**53)
+    are_digits = _is_text(array) and pc.all(pc.ascii_is_decimal(array)).as_py()
     if are_digits or pa.types.is_integer(array.type):
-        return bounded(array.cast(pa.int64()), 2**63)
+        return _bounded(array.cast(pa.int64()), 2**63)
     raise TypeError("not all are whole numbers")
 
 
-def all_times(array: Any) -> Any:
-    if is_text(array) and pc.all(pc.match_substring_regex(array, V1_TIME)).as_py():
+def _all_times(array: Any) -> Any:
+    if _is_text(array) and pc.all(pc.match_substring_regex(array, V1_TIME)).as_py():
         written_days = pc.utf8_slice_codeunits(array, 8, 10).cast("int64")
         array = pc.strptime(array, "%a %b %d %H:%M:%S +0000 %Y", "s")
         if pc.day(array) != written_days:
             raise ValueError("a day such as 30 February was moved into the next month")
-    if not is_text(array) and not pa.types.is_timestamp(array.type):
+    if not _is_text(array) and not pa.types.is_timestamp(array.type):
         raise TypeError("not all are times")
-    microseconds = bounded(array.cast(TIME).cast(pa.int64()), END_OF_TIME * 10**6)
+    microseconds = _bounded(array.cast(TIME).cast(pa.int64()), END_OF_TIME * 10**6)
     seconds = pc.divide(microseconds, 10**6)
     return pc.multiply(seconds, 10**6).cast(TIME)
 
 
-def bounded(numbers: Any, limit: int) -> Any:
+def _bounded(numbers: Any, limit: int) -> Any:
     extremes = pc.min_max(numbers).as_py()
     are_all_null = extremes["min"] is None
     if not are_all_null and (extremes["min"] < 0 or extremes["max"] >= limit):
@@ -136,7 +136,7 @@ def convert(values: Any, kind: str) -> tuple[Any, int]:
             if array is not values:
                 raise TypeError("a mixed list must not be read as floats")
             array = pc.if_else(pc.is_nan(array), None, array)
-        return all_at_once(array, kind), 0
+        return _all_at_once(array, kind), 0
     values = as_list(values)
     array = pa.array(list(map(ONE_BY_ONE[kind], values)), TYPES[kind])
     missing = sum(value in (None, "") or value != value for value in values)

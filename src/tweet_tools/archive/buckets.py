@@ -32,7 +32,7 @@ REPETITIVE = [
 ]
 
 
-def number(scalar: Any) -> int:
+def _number(scalar: Any) -> int:
     return int(scalar.as_py())
 
 
@@ -59,17 +59,17 @@ class SortedRows:
         if pc.any(pc.less(keys[1:], keys[:-1])).as_py():
             raise Failure("DuckDB returned rows out of order; try another version of it")
         self.held = pa.concat_tables([self.held, table])
-        self.last_key = number(keys[-1])
+        self.last_key = _number(keys[-1])
 
     def take(self, last: int) -> Iterator[Any]:
         """Yield the rows with keys up to `last`, a row group at a time."""
-        while count := bisect_right(self.keys(ROW_GROUP), last, key=number):
+        while count := bisect_right(self.keys(ROW_GROUP), last, key=_number):
             group = self.held[:count]
             self.held = self.held[count:]
             yield group.combine_chunks()  # The same rows must give the same bytes.
 
 
-def next_range(queue: SortedRows, fences: Sequence[int]) -> tuple[int, int] | None:
+def _next_range(queue: SortedRows, fences: Sequence[int]) -> tuple[int, int] | None:
     """Return the first and last key of the next file. A file never crosses a fence."""
     limit = schema.MAX_ROWS
     look_ahead = limit * 3 // 2
@@ -77,17 +77,17 @@ def next_range(queue: SortedRows, fences: Sequence[int]) -> tuple[int, int] | No
     size = len(keys)
     if size == 0:
         return None
-    first = number(keys[0])
+    first = _number(keys[0])
     next_fence = bisect_right(fences, first)
     if next_fence < len(fences):
-        size = bisect_left(keys, fences[next_fence], key=number)
+        size = bisect_left(keys, fences[next_fence], key=_number)
     if size > limit:  # Halve a bucket that just overflows, so that both halves have room to grow.
         goal = limit if size == look_ahead else size // 2
-        size = max(1, bisect_left(keys, number(keys[goal]), key=number))
-    return first, number(keys[size - 1])
+        size = max(1, bisect_left(keys, _number(keys[goal]), key=_number))
+    return first, _number(keys[size - 1])
 
 
-def links_of(tweets: Any) -> Any:
+def _links_of(tweets: Any) -> Any:
     """Return who replied to, retweeted or quoted whom, where the target is known."""
     tables = []
     for kind, reference in schema.REFERENCES.items():
@@ -105,25 +105,25 @@ def write_buckets(
     change: Change, shelf: str, queue: SortedRows, fences: Sequence[int]
 ) -> Iterator[Bucket]:
     """Stage sorted rows as the buckets of a shelf. A bucket of tweets also gets a links file."""
-    while key_range := next_range(queue, fences):
+    while key_range := _next_range(queue, fences):
         first, last = key_range
         name = Bucket(first, last, rows=0).name(shelf)
         rows = 0
         with ExitStack() as stack:
-            file = stack.enter_context(writer(change.stage(name), queue.held.schema))
+            file = stack.enter_context(_writer(change.stage(name), queue.held.schema))
             twin = None
             if shelf.startswith("tweets"):
                 path = change.stage(schema.network_twin(name))
-                twin = stack.enter_context(writer(path, schema_of(schema.LINK)))
+                twin = stack.enter_context(_writer(path, schema_of(schema.LINK)))
             for group in queue.take(last):
                 rows += len(group)
                 file.write_table(group)
                 if twin:
-                    twin.write_table(links_of(group))
+                    twin.write_table(_links_of(group))
         yield Bucket(first, last, rows)
 
 
-def writer(path: Path, schema: Any) -> Any:
+def _writer(path: Path, schema: Any) -> Any:
     return pq.ParquetWriter(path, schema, compression="snappy", use_dictionary=REPETITIVE)
 
 
@@ -133,9 +133,9 @@ def rebuild_lost_links(change: Change) -> list[str]:
     for name in schema.files(change.index, "tweets"):
         twin = schema.network_twin(name)
         if is_lost(change.locate(twin)):
-            with writer(change.stage(twin), schema_of(schema.LINK)) as file:
+            with _writer(change.stage(twin), schema_of(schema.LINK)) as file:
                 for group in pq.ParquetFile(change.locate(name)).iter_batches(ROW_GROUP):
-                    file.write_table(links_of(pa.table(group)))
+                    file.write_table(_links_of(pa.table(group)))
             lines.append(f"rebuilt the lost {twin}")
     return lines
 
@@ -161,12 +161,12 @@ def range_bounds(db: duck.Connection, rows: str, keys: Sequence[str]) -> list[tu
     return sorted(set(sample[SAMPLE::SAMPLE]))
 
 
-def cuts_in(batch: Any, keys: Sequence[str], bounds: list[tuple[int, ...]]) -> list[int]:
+def _cuts_in(batch: Any, keys: Sequence[str], bounds: list[tuple[int, ...]]) -> list[int]:
     """Return where the bounds fall in a batch that is sorted by the keys."""
     columns = [batch[key].cast(pa.int64()) for key in keys]
 
     def keys_at(row: int) -> tuple[int, ...]:
-        return tuple(number(column[row]) for column in columns)
+        return tuple(_number(column[row]) for column in columns)
 
     return [bisect_left(range(len(batch)), bound, key=keys_at) for bound in bounds]
 
@@ -186,7 +186,7 @@ def deal(
         for batch in batches:
             if keys:
                 batch = batch.sort_by([(key, "ascending") for key in keys])
-            cuts = cuts_in(batch, keys, bounds)
+            cuts = _cuts_in(batch, keys, bounds)
             for pile, (start, end) in zip(piles, pairwise([0, *cuts, len(batch)]), strict=True):
                 if start < end:
                     pile.write(batch[start:end])

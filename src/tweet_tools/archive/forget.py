@@ -25,18 +25,18 @@ CREATE TABLE gone AS
 IS_GONE = "id IN (FROM gone)"
 
 
-def points_to_gone(kind: str) -> str:
+def _points_to_gone(kind: str) -> str:
     return f"({kind}_id IN (FROM gone) OR {kind}_user_id IN (FROM asked_users))"
 
 
-# Whom a tweet retweets or quotes is known from the other tweet, and goes with it, as does the link.
-# Whom it replies to is its own field.
-POINTS_TO_GONE = f"{points_to_gone('retweeted')} OR {points_to_gone('quoted')}"
+# The retweeted or quoted user was copied from the original, so it is removed with that tweet, and
+# so is the link. The user who is replied to comes from the reply itself, and stays.
+POINTS_TO_GONE = f"{_points_to_gone('retweeted')} OR {_points_to_gone('quoted')}"
 TWEETS_LEFT = f"""
 SELECT * REPLACE (
-    CASE WHEN {points_to_gone("retweeted")} THEN NULL ELSE retweeted_user_id END
+    CASE WHEN {_points_to_gone("retweeted")} THEN NULL ELSE retweeted_user_id END
         AS retweeted_user_id,
-    CASE WHEN {points_to_gone("quoted")} THEN NULL ELSE quoted_user_id END AS quoted_user_id)
+    CASE WHEN {_points_to_gone("quoted")} THEN NULL ELSE quoted_user_id END AS quoted_user_id)
 FROM job ANTI JOIN gone USING (id)"""
 WITHOUT_TWEETS = RewriteQueries(
     touched=f"""
@@ -56,9 +56,9 @@ COUNTS = {
     "links": f"""
         SELECT count(*) FROM network WHERE tweet_id IN (FROM gone)
             OR kind = 'retweeted'
-                AND tweet_id IN (SELECT id FROM tweets WHERE {points_to_gone("retweeted")})
+                AND tweet_id IN (SELECT id FROM tweets WHERE {_points_to_gone("retweeted")})
             OR kind = 'quoted'
-                AND tweet_id IN (SELECT id FROM tweets WHERE {points_to_gone("quoted")})""",
+                AND tweet_id IN (SELECT id FROM tweets WHERE {_points_to_gone("quoted")})""",
     "profile snapshots": "SELECT count(*) FROM users SEMI JOIN asked_users USING (id)",
 }
 UNKNOWN = {
@@ -119,11 +119,11 @@ def plan(archive: Archive, request: ForgetRequest) -> ArchiveRemoval:
     for table in COLUMNS:
         archive.use(table)
     if request.topics:
-        return plan_for_topics(archive, request.topics)
-    return plan_for_tweets(archive, users=archive.user_ids(request.users), ids=request.ids)
+        return _plan_for_topics(archive, request.topics)
+    return _plan_for_tweets(archive, users=archive.user_ids(request.users), ids=request.ids)
 
 
-def plan_for_tweets(
+def _plan_for_tweets(
     archive: Archive, *, users: Collection[int], ids: Collection[int]
 ) -> ArchiveRemoval:
     db = archive.db
@@ -146,7 +146,7 @@ def plan_for_tweets(
     return ArchiveRemoval(queries, things=[listed], notes=notes)
 
 
-def plan_for_topics(archive: Archive, topics: Sequence[str]) -> ArchiveRemoval:
+def _plan_for_topics(archive: Archive, topics: Sequence[str]) -> ArchiveRemoval:
     counts = archive.known_topics(topics)
     archive.db.execute("SET VARIABLE topics = ?", [list(counts)])
     things = [f"the topic {topic!r} from tweets: {count}" for topic, count in counts.items()]

@@ -42,7 +42,7 @@ KEPT = {None: KEPT_OF_TWEETS, "tweets": KEPT_OF_TWEETS, "users": KEPT_OF_USERS}
 NESTED = ("public_metrics", "entities", "listed", "referenced_tweets", "edit_history_tweet_ids")
 
 
-def read_text(cell: Any) -> Any:
+def _read_text(cell: Any) -> Any:
     """Read a list or a dict that went through CSV. What cannot be read stays, as a misfit."""
     try:
         return None if is_blank(cell) else parse_literal(cell)
@@ -50,14 +50,14 @@ def read_text(cell: Any) -> Any:
         return cell
 
 
-def nested_cells(column: Any) -> list[Any]:
+def _nested_cells(column: Any) -> list[Any]:
     cells = as_list(column)
     if str in set(map(type, cells)):
-        return [read_text(cell) if type(cell) is str else cell for cell in cells]
+        return [_read_text(cell) if type(cell) is str else cell for cell in cells]
     return cells
 
 
-def reference_columns(cells: list[Any], misfits: Counter[str]) -> Frame:
+def _reference_columns(cells: list[Any], misfits: Counter[str]) -> Frame:
     """Spread lists of `{type, id}` over a column per type."""
     ids: dict[str, list[Any]] = {kind: [None] * len(cells) for kind in REFERENCES}
     for row, cell in enumerate(cells):
@@ -70,14 +70,14 @@ def reference_columns(cells: list[Any], misfits: Counter[str]) -> Frame:
     return {REFERENCES[kind].tweet_column: column for kind, column in ids.items()}
 
 
-def metric_columns(cells: list[Any], kept: dict[str, str]) -> Frame:
+def _metric_columns(cells: list[Any], kept: dict[str, str]) -> Frame:
     """Spread dicts of counts as `json_normalize` would have."""
     dicts: list[Frame] = [wholly_plain(cell) if type(cell) is dict else {} for cell in cells]
     keys = [key for key in set().union(*dicts) if f"public_metrics.{key}" in kept]
     return {f"public_metrics.{key}": [each.get(key) for each in dicts] for key in keys}
 
 
-def hashtag_columns(loose: Frame, rows: int) -> Frame:
+def _hashtag_columns(loose: Frame, rows: int) -> Frame:
     """Take each tweet's hashtags from its entities if it has any, and else from its text."""
     texts = as_list(loose.get("text", [None] * rows))
     tags: list[Any] = [find_hashtags(text) if type(text) is str else () for text in texts]
@@ -99,9 +99,9 @@ def hashtag_columns(loose: Frame, rows: int) -> Frame:
     return {"hashtags": tags, "hashtag_source": sources}
 
 
-def renamed(frame: Frame, kept: dict[str, str]) -> Frame:
+def _renamed(frame: Frame, kept: dict[str, str]) -> Frame:
     if "public_metrics" in frame:
-        spread = metric_columns(nested_cells(frame["public_metrics"]), kept)
+        spread = _metric_columns(_nested_cells(frame["public_metrics"]), kept)
         frame = {**spread, **frame}
     loose: Frame = {}
     for name, column in frame.items():
@@ -109,7 +109,7 @@ def renamed(frame: Frame, kept: dict[str, str]) -> Frame:
             continue
         our_name = kept[name]
         if our_name in NESTED:
-            column = nested_cells(column)
+            column = _nested_cells(column)
         if our_name in loose:  # Both spellings, in a frame joined from two.
             pairs = zip(as_list(loose[our_name]), as_list(column), strict=True)
             column = [other if is_blank(one) else one for one, other in pairs]
@@ -140,10 +140,10 @@ def read_crawl(path: str, misfits: Counter[str]) -> PickleContents:
         if missing:
             raise Failure(f"its {key or 'tweets'} lack the column {' and '.join(missing)}")
         (rows,) = lengths
-        loose = renamed(frame, KEPT[key])
+        loose = _renamed(frame, KEPT[key])
         if key != "users":
-            loose |= reference_columns(loose.pop("referenced_tweets", [None] * rows), misfits)
-            loose |= hashtag_columns(loose, rows)
+            loose |= _reference_columns(loose.pop("referenced_tweets", [None] * rows), misfits)
+            loose |= _hashtag_columns(loose, rows)
         crawl.tables[TABLES[key]] = loose
         crawl.dropped.extend(name for name in frame if name not in KEPT[key])
     return crawl

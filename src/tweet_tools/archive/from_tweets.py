@@ -63,7 +63,7 @@ class TableBatch(Batch):
         return self.in_tables
 
 
-def whole_tweet(tweet: Json) -> Json:
+def _whole_tweet(tweet: Json) -> Json:
     return tweet
 
 
@@ -72,7 +72,7 @@ class TableParser(Parser):
 
     @classmethod
     def like(cls, parser: Parser) -> TableParser:
-        return cls(SCHEMA, whole_tweet, columns=parser.columns, time_format=parser.time_format)
+        return cls(SCHEMA, _whole_tweet, columns=parser.columns, time_format=parser.time_format)
 
     def take(self, records: Iterable[Numbered]) -> TableBatch:
         batch = TableBatch()
@@ -85,7 +85,7 @@ class TableParser(Parser):
             batch.notices += part.notices
             batch.in_tables += len(part.rows)
             if part.rows:
-                for name, columns in tables_of(part.rows).items():
+                for name, columns in _tables_of(part.rows).items():
                     extend(batch.loose.setdefault(name, {}), columns)
         if batch.tweets >= LARGE_BATCH:  # Loose values are slow to send between processes.
             batch.typed = {name: typed(name, columns) for name, columns in batch.loose.items()}
@@ -118,7 +118,7 @@ class DatedRecords(NamedTuple):
         """Drop consecutive equal copies of an original or a profile, and keep their newest time."""
         kept = DatedRecords([], [])
         places: dict[str, int] = {}
-        for key, record, time in zip(map(str, ids(self.records)), *self, strict=True):
+        for key, record, time in zip(map(str, _ids(self.records)), *self, strict=True):
             place = places.get(key)
             if place is not None and kept.records[place] == record:
                 kept.times[place] = max(kept.times[place], time)
@@ -128,7 +128,7 @@ class DatedRecords(NamedTuple):
         return kept
 
 
-def tables_of(rows: list[Row]) -> dict[str, Columns]:
+def _tables_of(rows: list[Row]) -> dict[str, Columns]:
     """Return the columns of some tweets, and of the context and the users that came with them."""
     tweets = DatedRecords([], [])
     context = DatedRecords([], [])
@@ -152,64 +152,66 @@ def tables_of(rows: list[Row]) -> dict[str, Columns]:
                 context.add(other, time)
     context = context.distinct()
     for written in (tweets, context):
-        users.records.extend(authors(written.records))
+        users.records.extend(_authors(written.records))
         users.times.extend(written.times)
     return {
-        "tweets": tweet_columns(tweets.records),
-        "context": tweet_columns(context.records),
-        "users": user_columns(profiles_among(users).distinct()),
+        "tweets": _tweet_columns(tweets.records),
+        "context": _tweet_columns(context.records),
+        "users": _user_columns(_profiles_among(users).distinct()),
     }
 
 
-def profiles_among(users: DatedRecords) -> DatedRecords:
+def _profiles_among(users: DatedRecords) -> DatedRecords:
     """Return the users that have an id and a name."""
     profiles = DatedRecords([], [])
-    for number, user, time in zip(ids(users.records), *users, strict=True):
+    for number, user, time in zip(_ids(users.records), *users, strict=True):
         if number and any(map(user.get, NAMES)):
             profiles.add(user, time)
     return profiles
 
 
-def tweet_columns(tweets: list[Json]) -> Columns:
-    originals = objects_under(tweets, "retweeted_status")
+def _tweet_columns(tweets: list[Json]) -> Columns:
+    originals = _objects_under(tweets, "retweeted_status")
     ranked = list(map(best_hashtags, tweets))
     return {
-        "id": ids(tweets),
-        "author_id": author_ids(tweets),
+        "id": _ids(tweets),
+        "author_id": _author_ids(tweets),
         "text": list(map(full_text, tweets)),
-        "in_reply_to_user_id": ids(tweets, "in_reply_to_user_id"),
-        "retweeted_user_id": author_ids(originals),
+        "in_reply_to_user_id": _ids(tweets, "in_reply_to_user_id"),
+        "retweeted_user_id": _author_ids(originals),
         "hashtags": [list(map(storable, tags)) for tags, _ in ranked],
         "hashtag_source": [source for _, source in ranked],
-        "edit_history_tweet_ids": column(tweets, *HISTORY),
-        "topics": list(map(topics_of, column(tweets, "topics"))),
-        **reference_columns(tweets, originals),
-        **{name: column(tweets, name) for name in COPIED},
-        **metric_columns(tweets, TWEET_METRICS, V1_TWEET_METRICS),
+        "edit_history_tweet_ids": _column(tweets, *HISTORY),
+        "topics": list(map(_topics_of, _column(tweets, "topics"))),
+        **_reference_columns(tweets, originals),
+        **{name: _column(tweets, name) for name in COPIED},
+        **_metric_columns(tweets, TWEET_METRICS, V1_TWEET_METRICS),
     }
 
 
-def user_columns(users: DatedRecords) -> Columns:
+def _user_columns(users: DatedRecords) -> Columns:
     return {
-        "id": ids(users.records),
-        "username": column(users.records, "username", "screen_name"),
+        "id": _ids(users.records),
+        "username": _column(users.records, "username", "screen_name"),
         "last_seen": users.times,
-        **{name: column(users.records, name) for name in PROFILE},
-        **metric_columns(users.records, USER_METRICS, V1_USER_METRICS),
+        **{name: _column(users.records, name) for name in PROFILE},
+        **_metric_columns(users.records, USER_METRICS, V1_USER_METRICS),
     }
 
 
-def reference_columns(tweets: list[Json], originals: list[Json]) -> Columns:
-    quoted = either(ids(tweets, "quoted_status_id"), ids(objects_under(tweets, "quoted_status")))
+def _reference_columns(tweets: list[Json], originals: list[Json]) -> Columns:
+    quoted = _either(
+        _ids(tweets, "quoted_status_id"), _ids(_objects_under(tweets, "quoted_status"))
+    )
     for row, original in enumerate(originals):
         if original:  # A v1.1 retweet of a quote repeats the quote's fields.
             quoted[row] = None
     targets = {
-        "replied_to": ids(tweets, "in_reply_to_status_id"),
-        "retweeted": ids(originals),
+        "replied_to": _ids(tweets, "in_reply_to_status_id"),
+        "retweeted": _ids(originals),
         "quoted": quoted,
     }
-    for row, links in enumerate(column(tweets, *REFERENCE_KEYS)):
+    for row, links in enumerate(_column(tweets, *REFERENCE_KEYS)):
         if links:
             for link in objects_in_lists(tweets[row], *REFERENCE_KEYS):
                 kind = str(link.get("type"))
@@ -218,9 +220,9 @@ def reference_columns(tweets: list[Json], originals: list[Json]) -> Columns:
     return {REFERENCES[kind].tweet_column: cells for kind, cells in targets.items()}
 
 
-def metric_columns(records: list[Json], names: Sequence[str], v1_names: Sequence[str]) -> Columns:
-    columns = {name: column(records, old) for name, old in zip(names, v1_names, strict=True)}
-    for row, metrics in enumerate(column(records, "public_metrics")):
+def _metric_columns(records: list[Json], names: Sequence[str], v1_names: Sequence[str]) -> Columns:
+    columns = {name: _column(records, old) for name, old in zip(names, v1_names, strict=True)}
+    for row, metrics in enumerate(_column(records, "public_metrics")):
         if type(metrics) is dict:
             for key, count in metrics.items():
                 name = NEWER_METRICS.get(key, key)
@@ -229,7 +231,7 @@ def metric_columns(records: list[Json], names: Sequence[str], v1_names: Sequence
     return columns
 
 
-def topics_of(topics: Any) -> list[str] | None:
+def _topics_of(topics: Any) -> list[str] | None:
     """Return the topics that `tweet-archive tweets` wrote."""
     if type(topics) is not list:
         return None
@@ -237,28 +239,28 @@ def topics_of(topics: Any) -> list[str] | None:
     return names or None
 
 
-def column(records: list[Json], key: str, fallback: str = "") -> list[Any]:
+def _column(records: list[Json], key: str, fallback: str = "") -> list[Any]:
     if fallback:
         return [record.get(key) or record.get(fallback) for record in records]
     return [record.get(key) for record in records]
 
 
-def either(first: list[Any], second: list[Any]) -> list[Any]:
+def _either(first: list[Any], second: list[Any]) -> list[Any]:
     return [one or other for one, other in zip(first, second, strict=True)]
 
 
-def ids(records: list[Json], key: str = "id") -> list[Any]:
+def _ids(records: list[Json], key: str = "id") -> list[Any]:
     """Return ids, from their strings if there are any: a number may have been through a float."""
-    return column(records, f"{key}_str", key)
+    return _column(records, f"{key}_str", key)
 
 
-def objects_under(records: list[Json], key: str, fallback: str = "") -> list[Json]:
-    return [value if type(value) is dict else {} for value in column(records, key, fallback)]
+def _objects_under(records: list[Json], key: str, fallback: str = "") -> list[Json]:
+    return [value if type(value) is dict else {} for value in _column(records, key, fallback)]
 
 
-def authors(tweets: list[Json]) -> list[Json]:
-    return objects_under(tweets, "user", "author")
+def _authors(tweets: list[Json]) -> list[Json]:
+    return _objects_under(tweets, "user", "author")
 
 
-def author_ids(tweets: list[Json]) -> list[Any]:
-    return either(column(tweets, "author_id"), ids(authors(tweets)))
+def _author_ids(tweets: list[Json]) -> list[Any]:
+    return _either(_column(tweets, "author_id"), _ids(_authors(tweets)))

@@ -31,11 +31,11 @@ JOINED_AT_ONCE = 100
 PIECE = 20_000  # JSON tweets held in memory at a time.
 
 
-def write_scratch(table: Any, path: Path) -> None:
+def _write_scratch(table: Any, path: Path) -> None:
     pq.write_table(table, path, row_group_size=PIECE, use_dictionary=False, compression="lz4")
 
 
-def without_false_ids(table: Any) -> Any:
+def _without_false_ids(table: Any) -> Any:
     """Make null of the ids that `as_id` would not take: 0, and those that end in ten zeros."""
     divisor = 10 ** len(ROUNDING_ZEROS)
     for place, name in enumerate(table.column_names):
@@ -82,7 +82,7 @@ class Intake:
         return table.set_column(table.schema.get_field_index("topics"), "topics", topics)
 
     def store(self, name: str, typed: TypedTable) -> None:
-        table = without_false_ids(typed.table)
+        table = _without_false_ids(typed.table)
         self.misfits.update(typed.misfits)
         for column in REQUIRED[name]:
             del self.misfits[column]  # Those rows are counted as rejected.
@@ -101,7 +101,7 @@ class Intake:
     def flush(self, name: str) -> None:
         self.folder.mkdir(exist_ok=True)
         table = pa.concat_tables(self.unwritten.pop(name))
-        write_scratch(table, self.folder / f"{name}-{self.taken[name]}.parquet")
+        _write_scratch(table, self.folder / f"{name}-{self.taken[name]}.parquet")
 
     def read_pickle(self) -> None:
         crawl = from_pickles.read_crawl(self.path, self.misfits)
@@ -172,6 +172,6 @@ def join_small_files(scratch: Path) -> None:
         for start in range(0, len(small) - 1, JOINED_AT_ONCE):
             first, *others = small[start : start + JOINED_AT_ONCE]
             tables = [pq.ParquetFile(path).read(use_threads=False) for path in (first, *others)]
-            write_scratch(pa.concat_tables(tables), first)
+            _write_scratch(pa.concat_tables(tables), first)
             for path in others:
                 path.unlink()

@@ -55,7 +55,7 @@ class BucketGroup(NamedTuple):
     highest: int
 
 
-def touched_buckets(
+def _touched_buckets(
     db: duck.Connection, index: Json, touched: str
 ) -> Iterable[tuple[str, list[int]]]:
     """Return each shelf that may change, with the places of those buckets on it."""
@@ -72,12 +72,12 @@ def touched_buckets(
     """).fetchall()
 
 
-def groups_of(places: list[int], old: list[Bucket], size: int) -> Iterator[BucketGroup]:
+def _groups_of(places: list[int], old: list[Bucket], size: int) -> Iterator[BucketGroup]:
     """Yield groups of buckets with about `size` rows, so that a small change spills little."""
     if not old:
         yield BucketGroup(buckets=[], lowest=0, highest=LARGEST_KEY)
         return
-    starts = [0, *fences_of(old), LARGEST_KEY + 1]  # A bucket's range runs up to the next one's.
+    starts = [0, *_fences_of(old), LARGEST_KEY + 1]  # A bucket's range runs up to the next one's.
     group = []
     rows = 0
     for place in places:
@@ -90,7 +90,7 @@ def groups_of(places: list[int], old: list[Bucket], size: int) -> Iterator[Bucke
             rows = 0
 
 
-def fences_of(buckets: list[Bucket]) -> list[int]:
+def _fences_of(buckets: list[Bucket]) -> list[int]:
     return [bucket.first for bucket in buckets[1:]]
 
 
@@ -121,19 +121,19 @@ class Rewriter:
         piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
         tables: Iterator[Any] = (some.cast(schema) for some in piles)
         if table != "users":
-            tables = merge_copies(self.side, tables, order)
+            tables = _merge_copies(self.side, tables, order)
         return SortedRows(tables, key, schema)
 
     def rewrite(self, shelf: str, places: list[int], size: int, advance: Advance) -> None:
         change = self.change
         old = schema.buckets(change.index, shelf)
         result = set(old)
-        for job in groups_of(places, old, size):
+        for job in _groups_of(places, old, size):
             for bucket in job.buckets:
                 result.remove(bucket)
                 change.retired |= bucket.file_names(shelf)
             rows = self.sorted_rows(shelf, job)
-            for bucket in write_buckets(change, shelf, rows, fences_of(old)):
+            for bucket in write_buckets(change, shelf, rows, _fences_of(old)):
                 result.add(bucket)
                 advance(bucket.rows)
         schema.set_buckets(change.index, shelf, result)
@@ -148,7 +148,7 @@ def rewrite(
         progress_bar(quiet=quiet, unit=" rows") as advance,
     ):
         rewriter = Rewriter(change, queries, db, side)
-        for shelf, places in touched_buckets(db, change.index, queries.touched):
+        for shelf, places in _touched_buckets(db, change.index, queries.touched):
             rewriter.rewrite(shelf, places, max(incoming, MIN_JOB), advance)
 
 
@@ -167,7 +167,7 @@ RULES = {name: f"max({name})" for name in TWEET} | {
 MERGED = ", ".join(f"{rule} AS {name}" for name, rule in RULES.items())
 
 
-def merge_table(db: duck.Connection, table: Any, order: Sequence[str]) -> Any:
+def _merge_table(db: duck.Connection, table: Any, order: Sequence[str]) -> Any:
     ids = table["id"]
     repeats = ids[1:].filter(pc.equal(ids[1:], ids[:-1]))
     if not len(repeats):
@@ -184,13 +184,15 @@ def merge_table(db: duck.Connection, table: Any, order: Sequence[str]) -> Any:
     return both.take(sorted_places)
 
 
-def merge_copies(db: duck.Connection, tables: Iterator[Any], order: Sequence[str]) -> Iterator[Any]:
+def _merge_copies(
+    db: duck.Connection, tables: Iterator[Any], order: Sequence[str]
+) -> Iterator[Any]:
     """Merge the copies in tables that are sorted by `order`, which puts copies side by side."""
     last = None  # Held back: its next copy may start the next table.
     for table in tables:
         if last is not None:
             table = pa.concat_tables([last, table])
-        table = merge_table(db, table, order)
+        table = _merge_table(db, table, order)
         last = table[-1:]
         yield table[:-1]
     if last is not None:

@@ -21,20 +21,20 @@ from tweet_tools.store import duck
 Tests = dict[str, Sequence[Any]]  # Conditions in SQL, each with the values of its parameters.
 
 
-def folded(texts: str) -> str:
+def _folded(texts: str) -> str:
     """Return SQL that folds the case of a list. Going through upper case joins ς and σ."""
     return f"[lower(upper(each)) FOR each IN {texts}]"
 
 
-def all_of(tests: Tests) -> str:
+def _all_of(tests: Tests) -> str:
     return " AND ".join(tests) or "true"
 
 
-def values_of(tests: Tests) -> list[Any]:
+def _values_of(tests: Tests) -> list[Any]:
     return [value for values in tests.values() for value in values]
 
 
-def among(numbers: Sequence[int]) -> str:
+def _among(numbers: Sequence[int]) -> str:
     """Return SQL's `IN` with a parameter for each number, which is much quicker than one list."""
     return f"IN ({', '.join('?' for _ in numbers)})"
 
@@ -102,7 +102,7 @@ class Archive:
         if hashtags:
             stored, asked = "hashtags", "?::VARCHAR[]"
             if not match_case:
-                stored, asked = folded(stored), folded(asked)
+                stored, asked = _folded(stored), _folded(asked)
             wanted = [storable(tag.removeprefix("#")) for tag in hashtags]
             tests[f"list_has_any({stored}, {asked})"] = [wanted]
         if since is not None:
@@ -110,12 +110,12 @@ class Archive:
         if until is not None:
             tests["created_at < to_timestamp(?)"] = [until]
         if ids:
-            tests[f"id {among(ids)}"] = ids
+            tests[f"id {_among(ids)}"] = ids
         if conversations:
             self.use("tweets")
             self.use("context")
             self.db.execute(THREAD, [conversations])
-            in_thread = f"coalesce(conversation_id {among(conversations)}, id IN (FROM thread))"
+            in_thread = f"coalesce(conversation_id {_among(conversations)}, id IN (FROM thread))"
             tests[in_thread] = conversations
         return tests
 
@@ -135,7 +135,7 @@ class Archive:
     ) -> Iterator[str]:
         """Yield bare v2 tweets as JSON, in time order. A year at a time keeps the sort small."""
         if users:
-            tests = tests | {f"author_id {among(users)}": users}
+            tests = tests | {f"author_id {_among(users)}": users}
         collected = archive_files(self.root, schema.files(self.index, "tweets", users))
         years = set(map(schema.year_of, collected))
         context = []
@@ -148,8 +148,8 @@ class Archive:
             files = [path for path in collected if schema.year_of(path) == year] + context
             rows = duck.with_file_names(self.db, files).filter(schema.within_year(year))
             rows.select(f"*, {IS_CONTEXT} AS is_context").create_view("of_year")
-            chosen = f"FROM of_year WHERE {all_of(tests)} ORDER BY created_at, id"
-            for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", values_of(tests)):
+            chosen = f"FROM of_year WHERE {_all_of(tests)} ORDER BY created_at, id"
+            for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", _values_of(tests)):
                 yield line
 
     def user_id(self, user: int | str) -> int:
@@ -183,11 +183,11 @@ class Archive:
         for table in ("network", "users", "tweets"):
             self.use(table)
         chosen = "true"
-        values = values_of(tests)
+        values = _values_of(tests)
         if tests:
-            chosen += f" AND tweet_id IN (SELECT id FROM tweets WHERE {all_of(tests)})"
+            chosen += f" AND tweet_id IN (SELECT id FROM tweets WHERE {_all_of(tests)})"
         if users:
-            chosen += f" AND (source_id {among(users)} OR target_id {among(users)})"
+            chosen += f" AND (source_id {_among(users)} OR target_id {_among(users)})"
             values += [*users, *users]
         self.db.execute(
             f"""CREATE TABLE links AS SELECT source_id, target_id, kind, count(*) AS weight
@@ -239,11 +239,11 @@ def reading(root: str | Path, *, memory: int) -> Iterator[Archive]:
 # SQL that turns the archive's rows into JSON, in the shape of the v2 API.
 
 
-def iso(column: str) -> str:
+def _iso(column: str) -> str:
     return f"strftime(make_timestamp(epoch_us({column})), '%Y-%m-%dT%H:%M:%S.000Z')"
 
 
-def metrics(names: tuple[str, ...]) -> str:
+def _metrics(names: tuple[str, ...]) -> str:
     listed = ", ".join(names)
     return f"CASE WHEN coalesce({listed}) IS NOT NULL THEN struct_pack({listed}) END"
 
@@ -255,12 +255,12 @@ POINTERS = ", ".join(
 IS_GUESS = f"hashtag_source % {FROM_ORIGINAL} <> {FROM_ENTITIES}"
 # Merging into an empty object leaves out the fields that are null.
 TWEET_JSON = f"""json_merge_patch('{{}}', to_json({{
-    id: id::VARCHAR, author_id: author_id::VARCHAR, created_at: {iso("created_at")},
+    id: id::VARCHAR, author_id: author_id::VARCHAR, created_at: {_iso("created_at")},
     text: text, lang: lang, source: source, conversation_id: conversation_id::VARCHAR,
     in_reply_to_user_id: in_reply_to_user_id::VARCHAR,
     referenced_tweets: nullif([each FOR each IN [{POINTERS}] IF each.id IS NOT NULL], []),
     edit_history_tweet_ids: edit_history_tweet_ids::VARCHAR[],
-    public_metrics: {metrics(TWEET_METRICS)},
+    public_metrics: {_metrics(TWEET_METRICS)},
     entities: {{
         hashtags: [{{tag: each}} FOR each IN hashtags], from_text: nullif({IS_GUESS}, false)
     }},
@@ -268,6 +268,6 @@ TWEET_JSON = f"""json_merge_patch('{{}}', to_json({{
 }}))"""
 USER_JSON = f"""json_merge_patch('{{}}', to_json({{
     id: id::VARCHAR, username: username, name: name, location: location, verified: verified,
-    created_at: {iso("created_at")}, public_metrics: {metrics(USER_METRICS)},
-    last_seen: {iso("last_seen")}
+    created_at: {_iso("created_at")}, public_metrics: {_metrics(USER_METRICS)},
+    last_seen: {_iso("last_seen")}
 }}))"""

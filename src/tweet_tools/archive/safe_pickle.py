@@ -47,7 +47,7 @@ class RecordedObject:
     append = extend = add = __setitem__ = ignore
 
 
-def new_recorder(module: str, name: str) -> type[RecordedObject]:
+def _new_recorder(module: str, name: str) -> type[RecordedObject]:
     return type(name, (RecordedObject,), {"origin": f"{module}.{name}"})
 
 
@@ -56,23 +56,23 @@ class InertUnpickler(pickle.Unpickler):
 
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file, encoding="latin-1")
-        self.recorder = cache(new_recorder)  # A pickle can change a class, so none is shared.
+        self.recorder = cache(_new_recorder)  # A pickle can change a class, so none is shared.
 
     def find_class(self, module: str, name: str) -> Any:
         return self.recorder(module, name)
 
 
-def kind(value: Any) -> str:
+def _kind(value: Any) -> str:
     """Return a recorded name without its module, since names move from version to version."""
     return value.__name__ if isinstance(value, type) else type(value).__name__
 
 
-def refusal(value: Any, where: str) -> Failure:
-    what = getattr(value, "origin", kind(value))
+def _refusal(value: Any, where: str) -> Failure:
+    what = getattr(value, "origin", _kind(value))
     return Failure(f"refused, because it holds a {what!a:.100} {where}")
 
 
-def raw(data: Any) -> bytes:
+def _raw(data: Any) -> bytes:
     """Return the bytes within `py_buffer(bytearray(…))` and the like; in protocol 2, text."""
     while isinstance(data, RecordedObject):
         data = data.args[0] if data.args else b""
@@ -101,7 +101,7 @@ class Unpacked(io.RawIOBase):
         return size
 
 
-def load(path: str) -> Any:
+def _load(path: str) -> Any:
     with open(path, "rb") as stored, errors_naming(path):
         file: BinaryIO = stored
         compression = compression_of(stored.peek())
@@ -125,7 +125,7 @@ NOT_A_TIME = -(2**63)
 ARRAYS = ("Array", "Backed", "Semantics", "Categorical")  # How the names of pandas' arrays end.
 
 
-def numbers(dtype: RecordedObject, data: Any) -> Any:
+def _numbers(dtype: RecordedObject, data: Any) -> Any:
     """Return the raw bytes of a numpy array as an Arrow array."""
     code, *_ = dtype.args  # Such as "i8".
     letter, width = code[0], code[1:]
@@ -133,49 +133,49 @@ def numbers(dtype: RecordedObject, data: Any) -> Any:
     if letter not in STORAGE or byte_order == ">":
         raise Failure(f"refused, because it holds numpy's dtype {byte_order + code!a:.20}")
     storage = pa.type_for_alias(f"{STORAGE[letter]}{int(width) * 8}")
-    buffer = pa.py_buffer(raw(data))
+    buffer = pa.py_buffer(_raw(data))
     array = pa.Array.from_buffers(storage, len(buffer) // int(width), [None, buffer])
     if letter == "M":
         _, (unit, *_) = metadata
         times = [None if time == NOT_A_TIME else time for time in array.to_pylist()]
-        return pa.array(times, pa.timestamp(raw(unit).decode(), "UTC"))
+        return pa.array(times, pa.timestamp(_raw(unit).decode(), "UTC"))
     return array.cast(pa.bool_()) if letter == "b" else array
 
 
-def plain(value: Any) -> Any:
+def _plain(value: Any) -> Any:
     """Return one cell of an object column as a plain Python value."""
     if type(value) in PLAIN:
         return value
-    name = kind(value)
+    name = _kind(value)
     if name in ("NA", "__nat_unpickle", "_nat_unpickle"):
         return None
     if name == "scalar":
-        return plain_scalar(*value.args)
+        return _plain_scalar(*value.args)
     if name in ("Timestamp", "_unpickle_timestamp"):
-        return plain_timestamp(*value.args)
+        return _plain_timestamp(*value.args)
     if name == "datetime":
         state, *zone = value.args
-        time = datetime(raw(state))  # type: ignore[arg-type, call-arg]
-        return (time - utc_offset(*zone)).replace(tzinfo=timezone.utc)
-    return column_of(value)
+        time = datetime(_raw(state))  # type: ignore[arg-type, call-arg]
+        return (time - _utc_offset(*zone)).replace(tzinfo=timezone.utc)
+    return _column_of(value)
 
 
-def plain_scalar(dtype: RecordedObject, data: Any) -> Any:
+def _plain_scalar(dtype: RecordedObject, data: Any) -> Any:
     code, *_ = dtype.args
     if code.startswith("U"):
-        return raw(data).decode("utf-32-le", "surrogatepass")
-    (value,) = as_list(numbers(dtype, data))
+        return _raw(data).decode("utf-32-le", "surrogatepass")
+    (value,) = as_list(_numbers(dtype, data))
     return value
 
 
-def plain_timestamp(count: int, _frequency: Any = None, _zone: Any = None, unit: int = 10) -> Any:
+def _plain_timestamp(count: int, _frequency: Any = None, _zone: Any = None, unit: int = 10) -> Any:
     (time,) = as_list(pa.array([count], pa.timestamp(TIME_UNITS[unit])))
     return time
 
 
 def wholly_plain(value: Any) -> Any:
     """Return a cell with no record left in it, at any depth."""
-    value = plain(value)
+    value = _plain(value)
     if type(value) is dict:
         return {key: wholly_plain(item) for key, item in value.items()}
     if type(value) is list:
@@ -183,11 +183,11 @@ def wholly_plain(value: Any) -> Any:
     return value
 
 
-def utc_offset(zone: Any = None) -> timedelta:
-    if kind(zone) == "timezone":
+def _utc_offset(zone: Any = None) -> timedelta:
+    if _kind(zone) == "timezone":
         offset, *_ = zone.args
         return timedelta(*offset.args)
-    if kind(zone) in ("NoneType", "_UTC", "tzutc"):
+    if _kind(zone) in ("NoneType", "_UTC", "tzutc"):
         return timedelta()
     raise Failure("refused, because it holds a datetime object in a named time zone")
 
@@ -201,26 +201,26 @@ def as_list(column: Any) -> list[Any]:
     return list(column.to_pylist())
 
 
-def arrow_type(record: RecordedObject) -> Any:
-    match kind(record), record.args:
+def _arrow_type(record: RecordedObject) -> Any:
+    match _kind(record), record.args:
         case "type_for_alias", (alias,):
             return pa.type_for_alias(alias)
         case "timestamp", unit_and_zone:
             return pa.timestamp(*unit_and_zone)
         case "field", (name, its_type, *_):
-            return pa.field(name, arrow_type(its_type))
+            return pa.field(name, _arrow_type(its_type))
         case "list_", (item,):
-            return pa.list_(arrow_type(item))
+            return pa.list_(_arrow_type(item))
         case "large_list", (item,):
-            return pa.large_list(arrow_type(item))
+            return pa.large_list(_arrow_type(item))
         case "struct", (fields,):
-            return pa.struct(list(map(arrow_type, fields)))
+            return pa.struct(list(map(_arrow_type, fields)))
         case "dictionary", (indices, values, *_):
-            return pa.dictionary(arrow_type(indices), arrow_type(values))
-    raise refusal(record, "where an Arrow type should be")
+            return pa.dictionary(_arrow_type(indices), _arrow_type(values))
+    raise _refusal(record, "where an Arrow type should be")
 
 
-def restored(
+def _restored(
     datatype: RecordedObject,
     length: int,
     _null_count: int,
@@ -230,47 +230,47 @@ def restored(
     dictionary: Any = None,
 ) -> Any:
     """Make an Arrow array, and check it, since its offsets come from the file."""
-    buffers = [pa.py_buffer(raw(buffer)) if buffer else None for buffer in recorded_buffers]
-    its_type = arrow_type(datatype)
+    buffers = [pa.py_buffer(_raw(buffer)) if buffer else None for buffer in recorded_buffers]
+    its_type = _arrow_type(datatype)
     if pa.types.is_dictionary(its_type):
         indices = pa.Array.from_buffers(its_type.index_type, length, buffers, offset=offset)
         indices.validate(full=True)
-        return restored(*dictionary).take(indices)
-    parts = [restored(*child) for child in children] or None
+        return _restored(*dictionary).take(indices)
+    parts = [_restored(*child) for child in children] or None
     array = pa.Array.from_buffers(its_type, length, buffers, offset=offset, children=parts)
     array.validate(full=True)
     return array
 
 
-def arrow_array(record: RecordedObject) -> Any:
+def _arrow_array(record: RecordedObject) -> Any:
     content, *_ = record.args
-    if kind(record) != "chunked_array":
-        return restored(*content)
-    chunks = list(map(arrow_array, content))
+    if _kind(record) != "chunked_array":
+        return _restored(*content)
+    chunks = list(map(_arrow_array, content))
     return pa.concat_arrays(chunks) if chunks else pa.array([])
 
 
-def decoded(codes: Any, index: RecordedObject) -> list[Any]:
+def _decoded(codes: Any, index: RecordedObject) -> list[Any]:
     """Return the values that a categorical's or an index level's codes stand for."""
-    values = as_list(values_of(index))
-    return [None if code < 0 else values[code] for code in column_of(codes)]
+    values = as_list(_values_of(index))
+    return [None if code < 0 else values[code] for code in _column_of(codes)]
 
 
-def columns_of(array: Any) -> list[Any]:
+def _columns_of(array: Any) -> list[Any]:
     """Return the columns in a numpy or pandas array of one or two dimensions. Records may be left
     in the cells of object columns."""
-    if kind(array) == "_reconstruct":
+    if _kind(array) == "_reconstruct":
         _version, shape, dtype, is_by_row, data = array.state
-        return numpy_columns(data, dtype, shape, is_by_row)
-    if kind(array) == "_frombuffer":
+        return _numpy_columns(data, dtype, shape, is_by_row)
+    if _kind(array) == "_frombuffer":
         data, dtype, shape, order, *_ = array.args
-        return numpy_columns(data, dtype, shape, is_by_row=order == "F")
-    return pandas_columns(array)
+        return _numpy_columns(data, dtype, shape, is_by_row=order == "F")
+    return _pandas_columns(array)
 
 
-def numpy_columns(data: Any, dtype: RecordedObject, shape: Any, is_by_row: bool) -> list[Any]:
+def _numpy_columns(data: Any, dtype: RecordedObject, shape: Any, is_by_row: bool) -> list[Any]:
     are_objects = isinstance(data, list)
-    flat = data if are_objects else numbers(dtype, data)
+    flat = data if are_objects else _numbers(dtype, data)
     count, length = (1, *shape) if len(shape) == 1 else shape
     if count * length != len(flat) or count > MOST_COLUMNS:
         raise ValueError("an array's shape does not match its data")
@@ -279,58 +279,58 @@ def numpy_columns(data: Any, dtype: RecordedObject, shape: Any, is_by_row: bool)
     return [flat[place * length : (place + 1) * length] for place in range(count)]
 
 
-def pandas_columns(array: Any) -> list[Any]:
+def _pandas_columns(array: Any) -> list[Any]:
     """Return the columns in one of pandas' own arrays, which wrap numpy's or Arrow's."""
-    name = kind(array)
+    name = _kind(array)
     state: Any = getattr(array, "state", None)
     if name == "__pyx_unpickle_NDArrayBacked" and isinstance(state, tuple):
         dtype, inner, *_ = state
         state = {"_dtype": dtype, "_ndarray": inner}
     if not isinstance(state, dict) or not name.endswith(ARRAYS):
-        raise refusal(array, "where a column or a cell should be")
+        raise _refusal(array, "where a column or a cell should be")
     if name.startswith("Arrow"):
-        return [arrow_array(state.get("_pa_array") or state["_data"])]
-    if kind(state.get("_dtype")) == "CategoricalDtype":
+        return [_arrow_array(state.get("_pa_array") or state["_data"])]
+    if _kind(state.get("_dtype")) == "CategoricalDtype":
         codes = state.get("_ndarray") or state["_codes"]
-        return [decoded(codes, state["_dtype"].state["categories"])]
+        return [_decoded(codes, state["_dtype"].state["categories"])]
     if "_mask" in state:
-        pairs = zip(column_of(state["_data"]), column_of(state["_mask"]), strict=True)
+        pairs = zip(_column_of(state["_data"]), _column_of(state["_mask"]), strict=True)
         return [[None if is_masked else value for value, is_masked in pairs]]
-    return columns_of(state.get("_ndarray") or state["_data"])
+    return _columns_of(state.get("_ndarray") or state["_data"])
 
 
-def with_plain_cells(column: Any) -> Any:
+def _with_plain_cells(column: Any) -> Any:
     if isinstance(column, list) and not PLAIN.issuperset(map(type, column)):
-        return list(map(plain, column))
+        return list(map(_plain, column))
     return column
 
 
-def column_of(array: Any) -> list[Any]:
-    return as_list(with_plain_cells(columns_of(array)[0]))
+def _column_of(array: Any) -> list[Any]:
+    return as_list(_with_plain_cells(_columns_of(array)[0]))
 
 
-def labels_of(index: RecordedObject) -> Any:
+def _labels_of(index: RecordedObject) -> Any:
     _class, labels = index.args
     return labels
 
 
-def values_of(index: RecordedObject) -> Any:
-    labels = labels_of(index)
+def _values_of(index: RecordedObject) -> Any:
+    labels = _labels_of(index)
     if "data" in labels:
-        return with_plain_cells(columns_of(labels["data"])[0])
+        return _with_plain_cells(_columns_of(labels["data"])[0])
     return pa.array(range(labels["start"], labels["stop"], labels["step"])[:100_000_000])
 
 
-def index_columns(index: RecordedObject, wanted: Collection[str]) -> Frame:
+def _index_columns(index: RecordedObject, wanted: Collection[str]) -> Frame:
     """Return the levels of an index that are named as a wanted column is."""
-    labels = labels_of(index)
+    labels = _labels_of(index)
     if "levels" in labels:
         levels = zip(labels["names"], labels["codes"], labels["levels"], strict=True)
-        return {name: decoded(codes, level) for name, codes, level in levels if name in wanted}
-    return {labels["name"]: values_of(index)} if labels.get("name") in wanted else {}
+        return {name: _decoded(codes, level) for name, codes, level in levels if name in wanted}
+    return {labels["name"]: _values_of(index)} if labels.get("name") in wanted else {}
 
 
-def blocks_of(manager: RecordedObject) -> Iterator[tuple[Any, Any]]:
+def _blocks_of(manager: RecordedObject) -> Iterator[tuple[Any, Any]]:
     """Yield each block's values, and the places of its columns."""
     if manager.args:
         blocks, *_ = manager.args
@@ -343,7 +343,7 @@ def blocks_of(manager: RecordedObject) -> Iterator[tuple[Any, Any]]:
             yield block["values"], block["mgr_locs"]
 
 
-def axes_of(manager: RecordedObject) -> Any:
+def _axes_of(manager: RecordedObject) -> Any:
     """Return the index of a frame's columns, and that of its rows."""
     if manager.args:
         _blocks, axes, *_ = manager.args
@@ -352,26 +352,26 @@ def axes_of(manager: RecordedObject) -> Any:
     return axes
 
 
-def frame_of(record: Any, wanted: Collection[str]) -> Frame:
+def _frame_of(record: Any, wanted: Collection[str]) -> Frame:
     """Return a frame's columns. One that is not wanted is never looked into."""
-    if kind(record) != "DataFrame":
-        raise refusal(record, "where a DataFrame should be")
+    if _kind(record) != "DataFrame":
+        raise _refusal(record, "where a DataFrame should be")
     manager = record.state.get("_mgr") or record.state["_data"]
-    labels, index = axes_of(manager)
-    if "data" not in labels_of(labels):  # Numbered columns, or none.
+    labels, index = _axes_of(manager)
+    if "data" not in _labels_of(labels):  # Numbered columns, or none.
         return {}
-    names = list(map(str, as_list(values_of(labels))))
+    names = list(map(str, as_list(_values_of(labels))))
     if any(names.count(name) > 1 for name in wanted):
         raise Failure("its columns repeat a name")
-    frame = dict.fromkeys(names) | index_columns(index, set(wanted).difference(names))
-    for values, places in blocks_of(manager):
-        if kind(places) == "slice":
+    frame = dict.fromkeys(names) | _index_columns(index, set(wanted).difference(names))
+    for values, places in _blocks_of(manager):
+        if _kind(places) == "slice":
             owners = names[slice(*places.args)]
         else:
-            owners = [names[place] for place in column_of(places)]
+            owners = [names[place] for place in _column_of(places)]
         if any(name in wanted for name in owners):
-            columns = zip(owners, columns_of(values), strict=True)
-            frame |= {name: with_plain_cells(cells) for name, cells in columns if name in wanted}
+            columns = zip(owners, _columns_of(values), strict=True)
+            frame |= {name: _with_plain_cells(cells) for name, cells in columns if name in wanted}
     if len({len(column) for column in frame.values() if column is not None}) > 1:
         raise Failure("its columns differ in length")
     return frame
@@ -381,10 +381,10 @@ def load_frames(path: str, wanted: Mapping[Any, Collection[str]]) -> dict[Any, F
     """Return the frames in a pickled dict by their keys, or a lone frame under the key None.
     `wanted` has the columns to read under each key; any other key gets an empty frame."""
     try:
-        content = load(path)
+        content = _load(path)
         items = content.items() if isinstance(content, dict) else [(None, content)]
         return {
-            key: frame_of(value, wanted[key]) if key in wanted else {}
+            key: _frame_of(value, wanted[key]) if key in wanted else {}
             for key, value in items
             if value not in (None, [], {})
         }

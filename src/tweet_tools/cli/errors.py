@@ -46,14 +46,14 @@ def run_command(
     except BrokenPipeError:
         return 1
     except Exception as error:
-        say(f"{parser.prog}: {explain(error)}")
+        say(f"{parser.prog}: {_explain(error)}")
         return 1
     finally:
         gc.freeze()  # Nor need Python take the graph apart on its way out.
     return 0
 
 
-def explain(error: Exception) -> str:
+def _explain(error: Exception) -> str:
     if isinstance(error, Failure):
         return str(error)
     if isinstance(error, OSError):

@@ -36,12 +36,12 @@ def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
             may_be_a_picture = not DESCRIPTOR.fullmatch(path)  # Its name must have an ending.
             yield with_controls_escaped(file, is_text=not may_be_a_picture)
     else:
-        with open_file(path, reader) as output:
+        with _open_file(path, reader) as output:
             yield output
 
 
 @contextmanager
-def open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
+def _open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists() and not os.access(target, os.W_OK):
@@ -50,15 +50,15 @@ def open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
     earlier = None
     try:
         if reader and reader.live and reader.wait_for_tweet():  # It cannot be read again.
-            earlier = move_aside(target)
+            earlier = _move_aside(target)
             is_written = True
-            with durable_file(target, mode_from=earlier) as file:
+            with _durable_file(target, mode_from=earlier) as file:
                 yield file
         elif reader and reader.live and target.exists():  # It brought no tweet.
             with open(os.devnull, "wb") as file:
                 yield file
         else:
-            with replacement_for(target) as file:
+            with _replacement_for(target) as file:
                 yield file
             is_written = True
     except NoTweets:
@@ -73,7 +73,7 @@ def open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
             reader.tally.note(f"What {path} held before is now in {earlier}")
 
 
-def move_aside(target: Path) -> Path | None:
+def _move_aside(target: Path) -> Path | None:
     """Give a file that holds anything the first free name of NAME.1, NAME.2…, and return that."""
     if not target.exists() or target.stat().st_size == 0:
         return None
@@ -86,11 +86,11 @@ def take_free_name(file: Path, names: Iterable[str | Path]) -> Path:
 
 
 @contextmanager
-def replacement_for(target: Path) -> Iterator[BinaryIO]:
+def _replacement_for(target: Path) -> Iterator[BinaryIO]:
     """Give a hidden file, which takes the target's place if the block succeeds."""
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
-        with durable_file(draft, mode_from=target) as file:
+        with _durable_file(draft, mode_from=target) as file:
             yield file
         draft.replace(target)
     finally:
@@ -98,7 +98,7 @@ def replacement_for(target: Path) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def durable_file(path: Path, *, mode_from: Path | None) -> Iterator[BinaryIO]:
+def _durable_file(path: Path, *, mode_from: Path | None) -> Iterator[BinaryIO]:
     with open(path, "wb") as file:
         if mode_from and mode_from.exists():
             shutil.copymode(mode_from, path)
@@ -139,12 +139,12 @@ def protect_tweets(path: str, *, inputs: Collection[str], own_header: bytes) -> 
         raise Failure(f"{path} is the input, or lies inside it; choose another OUT")
     if DESCRIPTOR.fullmatch(path) or not target.is_file():
         return
-    if not may_be_replaced(target, own_header):
+    if not _may_be_replaced(target, own_header):
         raise Failure(f"{path} looks like tweets or other data; remove it, or rename OUT")
 
 
-def may_be_replaced(target: Path, own_header: bytes) -> bool:
-    if holds_only_numbers(target):  # As after the challenge's last run, so that is told quickly.
+def _may_be_replaced(target: Path, own_header: bytes) -> bool:
+    if _holds_only_numbers(target):  # As after the challenge's last run, so that is told quickly.
         return True
     from tweet_reader.detect import (
         FileContent,
@@ -158,14 +158,14 @@ def may_be_replaced(target: Path, own_header: bytes) -> bool:
         head = file.read(INSPECTED)
     if re.match(own_header, head):
         return True
-    return finding is FileContent.NOTHING and is_plain_text(to_text(head))
+    return finding is FileContent.NOTHING and _is_plain_text(to_text(head))
 
 
-def holds_only_numbers(target: Path) -> bool:
+def _holds_only_numbers(target: Path) -> bool:
     with open(target, "rb") as file:
         return not any(block.translate(None, b"0123456789.\r\n") for block in read_blocks(file))
 
 
-def is_plain_text(text: str) -> bool:
+def _is_plain_text(text: str) -> bool:
     lines_with_delimiters = list(filter(DELIMITER.search, text.split("\n")))
     return len(lines_with_delimiters) < 2 and not re.search(SIGN_OF_DATA, text)

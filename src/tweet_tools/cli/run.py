@@ -33,7 +33,7 @@ from tweet_tools.cli.options import with_field_options
 from tweet_tools.cli.output import protect_tweets, write_texts
 
 
-def print_summary(tally: Tally, *, quiet: bool) -> None:
+def _print_summary(tally: Tally, *, quiet: bool) -> None:
     if not quiet:
         say(tally.summary())
     elif tally.damaged:
@@ -68,7 +68,7 @@ def open_reader(args: argparse.Namespace, parser: Parser, own_header: bytes) -> 
         quiet=args.quiet or writes_to_terminal(args),  # A bar would garble the lines.
     )
     protect_tweets(args.out, inputs=reader.places, own_header=own_header)
-    summarise = partial(print_summary, reader.tally, quiet=args.quiet)
+    summarise = partial(_print_summary, reader.tally, quiet=args.quiet)
     with finish_even_if_interrupted(reader, summarise), reader:
         yield reader
 
@@ -103,31 +103,31 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   average-degree hourly_files/ series.csv --every 10m --window 1h"""
 
 
-def write_degrees(args: argparse.Namespace) -> None:
+def _write_degrees(args: argparse.Namespace) -> None:
     """Write a line for each tweet or, with --every, a time series."""
     if args.every:
-        write_series(args)
+        _write_series(args)
         return
     seconds = seconds_of_window(args)
     with open_reader(args, Parser(), own_header=DEGREES_HEADER) as reader:
         window = open_window(seconds, args, reader)
-        write_texts(args.out, lines_of(reader, window), reader)
+        write_texts(args.out, _lines_of(reader, window), reader)
 
 
-def lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
+def _lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
     for rows in reader:
         yield degree_lines(window, rows, reader.tally.late)
 
 
-def write_series(args: argparse.Namespace) -> None:
+def _write_series(args: argparse.Namespace) -> None:
     schedule = WindowOptions(every=args.every, window=args.window).schedule(args.every)
     parser = Parser(only_edges=args.order != "file")
     with open_reader(args, parser, own_header=DEGREES_HEADER) as reader:
         window = open_window(schedule.longest, args, reader)
-        write_texts(args.out, series_of(reader, window, schedule), reader)
+        write_texts(args.out, _series_of(reader, window, schedule), reader)
 
 
-def series_of(reader: Reader, window: HashtagWindow, schedule: Schedule) -> Iterator[str]:
+def _series_of(reader: Reader, window: HashtagWindow, schedule: Schedule) -> Iterator[str]:
     rows = chain.from_iterable(reader)
     yield from series_lines(sizes_at_ticks(schedule, window, rows, reader.tally.late))
 
@@ -138,4 +138,4 @@ def run_in_full() -> int:
     options.add_out(parser)
     add_window_options(parser)
     parser.add_argument("--every", metavar="D", type=step_length, help="write a series")
-    return run_command(write_degrees, parser)
+    return run_command(_write_degrees, parser)

@@ -14,13 +14,13 @@ Cleaned = tuple[bytes, bool]
 FindTags = Callable[[Json], Tags]
 
 
-def as_ascii(text: str) -> bytes:
+def _as_ascii(text: str) -> bytes:
     return text.encode("ascii", "ignore").translate(TO_SPACES, OTHER_CONTROLS)
 
 
 def cleaned_line(tweet: Json) -> Cleaned:
     text = full_text(tweet)
-    line = as_ascii(f"{text} (timestamp: {tweet['created_at']})")
+    line = _as_ascii(f"{text} (timestamp: {tweet['created_at']})")
     return line + b"\n", not text.isascii()
 
 
@@ -53,7 +53,7 @@ def cleaned_hashtags(find_tags: FindTags, tweet: Json) -> Tags:
     """
     tags: dict[str, None] = {}
     for tag in find_tags(tweet):
-        cleaned = as_ascii(tag).decode()
+        cleaned = _as_ascii(tag).decode()
         if any(map(str.isalnum, cleaned)):
             tags[cleaned] = None
     return tuple(tags)

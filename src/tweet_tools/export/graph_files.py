@@ -62,123 +62,123 @@ class GraphRows:
 
     @property
     def node_slots(self) -> Slots:
-        return slots_for("id", "label", *self.node_columns)
+        return _slots_for("id", "label", *self.node_columns)
 
     @property
     def edge_slots(self) -> Slots:
-        return slots_for("source", "target", *self.edge_columns)
+        return _slots_for("source", "target", *self.edge_columns)
 
     def filled(self, pattern: str, rows: Iterable[Sequence[Any]]) -> Iterator[str]:
         unfit = STILL_UNFIT_FOR_XML if self.is_storable else UNFIT_FOR_XML
 
         @lru_cache(maxsize=1 << 16)
         def xml(value: object) -> str:
-            return xml_text(str(value), unfit)
+            return _xml_text(str(value), unfit)
 
         return (pattern.format(number, *map(xml, row)) for number, row in enumerate(rows))
 
 
-def xml_text(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
+def _xml_text(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
     return escape(text, unfit).translate(ENTITIES)
 
 
-def slots_for(*names: str) -> Slots:
+def _slots_for(*names: str) -> Slots:
     """
-    >>> slots_for("id", "label")
+    >>> _slots_for("id", "label")
     {'row_number': '{0}', 'id': '{1}', 'label': '{2}'}
     """
     return {name: f"{{{place}}}" for place, name in enumerate(["row_number", *names])}
 
 
-def gexf(graph: GraphRows) -> Iterator[str]:
+def _gexf(graph: GraphRows) -> Iterator[str]:
     if "kind" in graph.edge_columns:  # A parallel edge's kind came with version 1.3.
         yield GEXF_1_3
     else:
         yield GEXF_1_2
     if graph.about:
         description = "; ".join(f"{name}: {value}" for name, value in graph.about.items())
-        yield f"{META}<description>{xml_text(description)}</description></meta>\n"
+        yield f"{META}<description>{_xml_text(description)}</description></meta>\n"
     mode = 'mode="dynamic" timeformat="double"' if graph.has_timeline else 'mode="static"'
     yield f'<graph defaultedgetype="{graph.direction}" {mode}>\n'
     edge_columns = {name: kind for name, kind in graph.edge_columns.items() if name != "weight"}
-    yield from gexf_declarations("node", graph.node_columns)
-    yield from gexf_declarations("edge", edge_columns)
+    yield from _gexf_declarations("node", graph.node_columns)
+    yield from _gexf_declarations("edge", edge_columns)
 
     timeline = TIMELINE if graph.has_timeline else {}
     slots = graph.node_slots
     node = '<node id="{id}" label="{label}"'.format(**slots)
-    node += gexf_attributes(timeline, graph.node_columns, slots)
+    node += _gexf_attributes(timeline, graph.node_columns, slots)
     yield "<nodes>\n"
-    yield from graph.filled(node + gexf_ending("node", graph.node_columns, slots), graph.nodes)
+    yield from graph.filled(node + _gexf_ending("node", graph.node_columns, slots), graph.nodes)
 
     slots = graph.edge_slots
     edge = '<edge id="{row_number}" source="{source}" target="{target}"'.format(**slots)
     own_places = {"weight": "weight", "kind": "kind", **timeline}
-    edge += gexf_attributes(own_places, graph.edge_columns, slots)
+    edge += _gexf_attributes(own_places, graph.edge_columns, slots)
     yield "</nodes>\n<edges>\n"
-    yield from graph.filled(edge + gexf_ending("edge", edge_columns, slots), graph.edges)
+    yield from graph.filled(edge + _gexf_ending("edge", edge_columns, slots), graph.edges)
     yield "</edges>\n</graph>\n</gexf>\n"
 
 
-def gexf_attributes(own_places: Mapping[str, str], columns: Kinds, slots: Slots) -> str:
+def _gexf_attributes(own_places: Mapping[str, str], columns: Kinds, slots: Slots) -> str:
     """Return the XML attributes for those columns that GEXF has a name of its own for."""
     return "".join(f' {own_places[name]}="{slots[name]}"' for name in columns if name in own_places)
 
 
-def gexf_declarations(part: str, columns: Kinds) -> Iterator[str]:
+def _gexf_declarations(part: str, columns: Kinds) -> Iterator[str]:
     yield f'<attributes class="{part}" mode="static">\n'
     for name, kind in columns.items():
         yield f'<attribute id="{name}" title="{name}" type="{kind}"/>\n'
     yield "</attributes>\n"
 
 
-def gexf_ending(part: str, columns: Kinds, slots: Slots) -> str:
+def _gexf_ending(part: str, columns: Kinds, slots: Slots) -> str:
     if not columns:
         return "/>\n"
     values = "".join(f'<attvalue for="{name}" value="{slots[name]}"/>' for name in columns)
     return f"><attvalues>{values}</attvalues></{part}>\n"
 
 
-def graphml(graph: GraphRows) -> Iterator[str]:
+def _graphml(graph: GraphRows) -> Iterator[str]:
     node_columns = {"label": "string", **graph.node_columns}
     has_kinds = "kind" in graph.edge_columns  # Gephi merges parallel edges unless labels differ.
     yield GRAPHML
     about = dict.fromkeys(graph.about, "string")
     for part, columns in (("node", node_columns), ("edge", graph.edge_columns), ("graph", about)):
         for name, kind in columns.items():
-            key = graphml_key(part, name)
+            key = _graphml_key(part, name)
             yield f'<key id="{key}" for="{part}" attr.name="{name}" attr.type="{kind}"/>\n'
     if has_kinds:
         yield '<key id="edgelabel" for="edge" attr.name="label" attr.type="string"/>\n'
     yield f'<graph edgedefault="{graph.direction}">\n'
     for name, value in graph.about.items():
-        yield f'<data key="{name}">{xml_text(value)}</data>\n'
+        yield f'<data key="{name}">{_xml_text(value)}</data>\n'
 
     slots = graph.node_slots
-    data = graphml_data("node", node_columns, slots)
+    data = _graphml_data("node", node_columns, slots)
     node = f'<node id="{slots["id"]}">{data}</node>\n'
     yield from graph.filled(node, graph.nodes)
 
     slots = graph.edge_slots
     attributes = 'source="{source}" target="{target}"'.format(**slots)
-    data = graphml_data("edge", graph.edge_columns, slots)
+    data = _graphml_data("edge", graph.edge_columns, slots)
     if has_kinds:
         attributes += f' label="{slots["kind"]}"'
-        data += graphml_data("edge", ["edgelabel"], {"edgelabel": slots["kind"]})
+        data += _graphml_data("edge", ["edgelabel"], {"edgelabel": slots["kind"]})
     yield from graph.filled(f"<edge {attributes}>{data}</edge>\n", graph.edges)
     yield "</graph>\n</graphml>\n"
 
 
-def graphml_key(part: str, name: str) -> str:
+def _graphml_key(part: str, name: str) -> str:
     """Return a column's key. Nodes and edges both have `first_seen`, but keys must be unique."""
     return f"node_{name}" if part == "node" and name in TIMELINE else name
 
 
-def graphml_data(part: str, names: Iterable[str], slots: Slots) -> str:
-    return "".join(f'<data key="{graphml_key(part, name)}">{slots[name]}</data>' for name in names)
+def _graphml_data(part: str, names: Iterable[str], slots: Slots) -> str:
+    return "".join(f'<data key="{_graphml_key(part, name)}">{slots[name]}</data>' for name in names)
 
 
-def write_edge_list(out: BinaryIO, graph: GraphRows) -> None:
+def _write_edge_list(out: BinaryIO, graph: GraphRows) -> None:
     header = ["source", "target", *graph.edge_columns]
     if graph.is_directed:
         write_csv(out, header, graph.edges)
@@ -189,7 +189,7 @@ def write_edge_list(out: BinaryIO, graph: GraphRows) -> None:
 def write_graph(out: BinaryIO, form: str, graph: GraphRows) -> None:
     """Write a graph as "gexf", "graphml", or a "csv" list of edges."""
     if form == "csv":
-        write_edge_list(out, graph)
+        _write_edge_list(out, graph)
     else:
         out.write(XML_DECLARATION.encode())
-        write_lines(out, gexf(graph) if form == "gexf" else graphml(graph))
+        write_lines(out, _gexf(graph) if form == "gexf" else _graphml(graph))

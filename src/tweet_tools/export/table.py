@@ -26,7 +26,7 @@ LIVE_RISING_WIDTH = 22
 WIDEST_COLUMN = 48  # A longer cell pushes the rest of its own line along.
 
 
-def format_cell(column: str, value: object) -> str:
+def _format_cell(column: str, value: object) -> str:
     if value is None:
         return ""
     if type(value) is float:
@@ -38,7 +38,7 @@ def format_cell(column: str, value: object) -> str:
 def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     yield csv_line(columns)
     for row in rows:
-        yield storable(csv_line(list(map(format_cell, columns, row))))
+        yield storable(csv_line(list(map(_format_cell, columns, row))))
 
 
 def aligned_windows(rows: Iterable[TableRow], zone: Zone, *, live: bool) -> Iterator[str]:
@@ -53,7 +53,7 @@ def aligned_windows(rows: Iterable[TableRow], zone: Zone, *, live: bool) -> Iter
     for row in rows:
         cells = row._asdict()
         numbers = [
-            format_cell(name, cells[name]).rjust(len(head)) for name, head in HEADINGS.items()
+            _format_cell(name, cells[name]).rjust(len(head)) for name, head in HEADINGS.items()
         ]
         line = f"{row.start} {row.time} {' '.join(numbers)}  {row.rising:{width}}  {row.top}"
         yield escape(line.rstrip(), UNFIT_FOR_TERMINAL) + "\n"
@@ -62,13 +62,13 @@ def aligned_windows(rows: Iterable[TableRow], zone: Zone, *, live: bool) -> Iter
 def aligned_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     """Align numbers to the right, and text to the left."""
     rows = list(rows)
-    padded = [padded_column(name, [row[n] for row in rows]) for n, name in enumerate(columns)]
+    padded = [_padded_column(name, [row[n] for row in rows]) for n, name in enumerate(columns)]
     for cells in zip(*padded, strict=True):
         yield "  ".join(cells).rstrip() + "\n"
 
 
-def padded_column(name: str, values: list[object]) -> list[str]:
-    cells = [name, *(escape(format_cell(name, value), UNFIT_FOR_TERMINAL) for value in values)]
+def _padded_column(name: str, values: list[object]) -> list[str]:
+    cells = [name, *(escape(_format_cell(name, value), UNFIT_FOR_TERMINAL) for value in values)]
     width = min(max(map(len, cells)), WIDEST_COLUMN)
     has_numbers = any(isinstance(value, int | float) for value in values)
     pad = str.rjust if has_numbers else str.ljust

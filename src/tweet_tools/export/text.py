@@ -38,7 +38,7 @@ FORMULA = re.compile(r"'*[-=+@\t\r]")
 NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
-def csv_cell(value: object) -> str:
+def _csv_cell(value: object) -> str:
     """Spell one cell. The csv module would leave a lone CR unquoted, and refuse a NUL in 3.10."""
     if type(value) is int or (type(value) is str and value.isalnum()):
         return str(value)
@@ -51,7 +51,7 @@ def csv_cell(value: object) -> str:
 
 
 def csv_line(row: Sequence[Any]) -> str:
-    line = ",".join(map(csv_cell, row))
+    line = ",".join(map(_csv_cell, row))
     return line + "\n" if line else '""\n'  # An empty line would be no row.
 
 

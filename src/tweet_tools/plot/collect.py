@@ -38,10 +38,10 @@ if TYPE_CHECKING:
 # Ticks between those of the table, so that the curves of a short span are smooth.
 
 
-def finer_steps(step: int) -> list[int]:
+def _finer_steps(step: int) -> list[int]:
     """Return shorter steps that each divide the next, and this one.
 
-    >>> finer_steps(60)
+    >>> _finer_steps(60)
     [1, 5, 10, 30]
     """
     steps: list[int] = []
@@ -61,7 +61,7 @@ class FinerSchedule(Schedule):
         super().__init__(step, window, zone)
         self.finer: list[int] = []  # The step in use, and those to fall back on.
         if not every and not step.is_in_months:
-            self.finer = finer_steps(step.seconds)
+            self.finer = _finer_steps(step.seconds)
 
     def span_after(self, time: int) -> WindowSpan:
         in_table = super().span_after(time)
@@ -278,10 +278,10 @@ def window_for(
     draws most, so bursts get a longer one; and so do times that are rounded to a grain."""
     times = sorted(set(map(time_of, chain.from_iterable(batches))))
     as_in_table = window_options.window_for(round_step(times, window_options))
-    return round_up(max(as_in_table.seconds, drawn_span(times) // MOST_WINDOWS, resolution))
+    return round_up(max(as_in_table.seconds, _drawn_span(times) // MOST_WINDOWS, resolution))
 
 
-def drawn_span(times: list[int]) -> int:
+def _drawn_span(times: list[int]) -> int:
     gaps = [later - earlier for earlier, later in pairwise(times)]
     span = sum(gaps)
     cut = [gap for gap in nlargest(MOST_CUTS, gaps) if gap > CUT_SHARE * span]
@@ -311,7 +311,7 @@ class TopicCurves(NamedTuple):
 def topic_curves(topics: Topics, tweets: list[Tweet], points: list[Point]) -> TopicCurves:
     groups = topics.grouped(tweets)
     names = [group.name for group in ranked(groups)[:LEADING_TOPICS]]
-    curves = [voices_over_time(groups[name], points) for name in names]
+    curves = [_voices_over_time(groups[name], points) for name in names]
     return TopicCurves(
         topics=[LeadingTopic(name, topics.leading_tags[name]) for name in names],
         points=[
@@ -321,7 +321,7 @@ def topic_curves(topics: Topics, tweets: list[Tweet], points: list[Point]) -> To
     )
 
 
-def voices_over_time(tweets: list[Tweet], points: list[Point]) -> Iterator[int]:
+def _voices_over_time(tweets: list[Tweet], points: list[Point]) -> Iterator[int]:
     """Slide the points' window over one topic's tweets. Both are in time order."""
     usage = VoiceCounts[str]()
     added = removed = 0

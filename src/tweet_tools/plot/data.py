@@ -101,11 +101,11 @@ def thin(points: list[Point]) -> list[Point]:
     width = max(busy, span // 10) // COLUMNS + 1  # Long gaps are cut out of the picture.
     kept: list[Point] = []
     for _, column in groupby(points, lambda point: point.time // width):
-        kept += sorted(extremes_of(list(column)), key=attrgetter("time"))
+        kept += sorted(_extremes_of(list(column)), key=attrgetter("time"))
     return kept
 
 
-def extremes_of(points: list[Point]) -> set[Point]:
+def _extremes_of(points: list[Point]) -> set[Point]:
     extremes = {points[0], points[-1]}
     extremes.add(min(points, key=attrgetter("degree")))
     extremes.add(max(points, key=attrgetter("degree")))

@@ -42,7 +42,7 @@ def save(
         size = FULL_SIZE if has_graph else CURVES_SIZE
     if title is None:
         title = labels.default_title(contents.window)
-    style = sized_style(font_size(size, has_graph))
+    style = sized_style(_font_size(size, has_graph))
     with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # One per missing glyph; we say it once.
         figure = Figure(figsize=size, dpi=dpi)
@@ -53,7 +53,7 @@ def save(
     return page.lettering.remark
 
 
-def font_size(size: Inches, has_graph: bool) -> float:
+def _font_size(size: Inches, has_graph: bool) -> float:
     points_per_inch_of_height = 1.1 if has_graph else 2.2
     by_width = max(SMALLEST_FONT, size.width * 1.3)
     return min(FONT_SIZE, by_width, size.height * points_per_inch_of_height)

@@ -67,22 +67,22 @@ class Cluster(NamedTuple):
         return Inches(width, max(area / width, 2.4 * LINE))
 
 
-def lay_out(
+def _lay_out(
     graph: networkx.Graph[str], panel: Inches, width_of: Callable[[str], float]
 ) -> tuple[networkx.Graph[str], Places]:
     """Return as much of the graph as fits with its labels, and a place for each of its nodes."""
     for limit in range(MAX_NODES, 0, -4):
-        part = leading_part(graph, limit)
-        clusters = clusters_of(part, width_of)
+        part = _leading_part(graph, limit)
+        clusters = _clusters_of(part, width_of)
         least_scale = 0.79 if limit > 4 else 0  # The last try must fit, however small.
         for scale in numpy.arange(2, least_scale, -0.04):
-            boxes = pack([cluster.size(panel, scale) for cluster in clusters], panel)
+            boxes = _pack([cluster.size(panel, scale) for cluster in clusters], panel)
             if boxes:
-                return part, place_clusters(part, clusters, boxes, panel)
+                return part, _place_clusters(part, clusters, boxes, panel)
     return networkx.Graph(), {}
 
 
-def leading_part(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
+def _leading_part(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
     """Return the hashtags in most tweets, each with any one neighbour, and the heaviest edges."""
     uses = {tag: graph.nodes[tag]["uses"] for tag in graph}
     # For each chosen hashtag, the one that it is most used with; or itself, if it has no edge.
@@ -110,7 +110,7 @@ def leading_part(graph: networkx.Graph[str], limit: int) -> networkx.Graph[str]:
     return part
 
 
-def clusters_of(graph: networkx.Graph[str], width_of: Callable[[str], float]) -> list[Cluster]:
+def _clusters_of(graph: networkx.Graph[str], width_of: Callable[[str], float]) -> list[Cluster]:
     """Return the largest first, each in the graph's order, so that every run draws the same."""
     clusters = []
     for component in sorted(networkx.connected_components(graph), key=len, reverse=True):
@@ -119,7 +119,7 @@ def clusters_of(graph: networkx.Graph[str], width_of: Callable[[str], float]) ->
     return clusters
 
 
-def pack(sizes: list[Inches], panel: Inches) -> list[Box] | None:
+def _pack(sizes: list[Inches], panel: Inches) -> list[Box] | None:
     """Return a box of each size, placed from the panel's top left; or None, if they don't fit."""
     free = [Box(0.0, 0.0, panel.width + MARGIN, panel.height + MARGIN)]
     boxes = []
@@ -141,7 +141,7 @@ def pack(sizes: list[Inches], panel: Inches) -> list[Box] | None:
     return boxes
 
 
-def place_clusters(
+def _place_clusters(
     graph: networkx.Graph[str], clusters: list[Cluster], boxes: list[Box], panel: Inches
 ) -> Places:
     """Fill each box with its cluster, and centre them all in the panel."""
@@ -150,14 +150,14 @@ def place_clusters(
     places: Places = {}
     for cluster, box, corner in zip(clusters, boxes, far_corners, strict=True):
         size = Inches(box.width, box.height)
-        points = spread(shape(graph, cluster.tags), cluster.widths, size)
+        points = _spread(_shape(graph, cluster.tags), cluster.widths, size)
         points = points + origin + corner - numpy.array(size) / 2
         for tag, (x, y) in zip(cluster.tags, points, strict=True):
             places[tag] = (x, panel.height - y)
     return places
 
 
-def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
+def _shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
     """Return a point in [-1, 1]² for each hashtag of a connected cluster."""
     if len(tags) == 1:
         return numpy.zeros((1, 2))
@@ -166,7 +166,7 @@ def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
     cluster: networkx.Graph[str] = networkx.Graph()
     cluster.add_nodes_from(tags)
     for a, b in graph.edges(tags):
-        cluster.add_edge(a, b, weight=spring_between(graph, a, b))
+        cluster.add_edge(a, b, weight=_spring_between(graph, a, b))
     if networkx.density(cluster) == 1:
         places = networkx.circular_layout(cluster)
         points = numpy.array([places[tag][::-1] for tag in tags])
@@ -181,7 +181,7 @@ def shape(graph: networkx.Graph[str], tags: list[str]) -> Any:
     return (2 * points - low - high) / numpy.maximum(high - low, 0.3)
 
 
-def spring_between(graph: networkx.Graph[str], a: str, b: str) -> float:
+def _spring_between(graph: networkx.Graph[str], a: str, b: str) -> float:
     """Return an edge's strength in the layout: weak between hubs, and strong within a topic."""
     strength = 1 / min(graph.degree[a], graph.degree[b])
     topics = {graph.nodes[a]["topic"], graph.nodes[b]["topic"]}
@@ -190,7 +190,7 @@ def spring_between(graph: networkx.Graph[str], a: str, b: str) -> float:
     return strength * TOPIC_PULL if len(topics) == 1 else strength / TOPIC_PULL
 
 
-def spread(points: Any, widths: Any, size: Inches) -> Any:
+def _spread(points: Any, widths: Any, size: Inches) -> Any:
     """Scale a shape to fill a box about the origin, and nudge apart labels that would overlap."""
     count = len(widths)
     play = numpy.stack([size.width - widths, [size.height - LINE] * count], axis=1)
@@ -244,24 +244,24 @@ def draw_network(
     width = pixels.width / axes.figure.dpi / zoom()
     height = pixels.height / axes.figure.dpi / zoom()
     axes.set(xlim=(0, width), ylim=(-0.05, height - 0.05))
-    part, places = lay_out(graph, Inches(width, height - 0.15), label_width)
+    part, places = _lay_out(graph, Inches(width, height - 0.15), _label_width)
     if part:
-        draw_edges(axes, part, places)
+        _draw_edges(axes, part, places)
         uses = {tag: part.nodes[tag]["uses"] for tag in part}
         most = max(10, *uses.values())
         sizes = {tag: (22 + 180 * count / most) * zoom() ** 2 for tag, count in uses.items()}
-        draw_dots(axes, part, places, sizes, looks)
-        draw_labels(axes, places, sizes, lettering)
+        _draw_dots(axes, part, places, sizes, looks)
+        _draw_labels(axes, places, sizes, lettering)
     return set(part)
 
 
-def label_width(tag: str) -> float:
+def _label_width(tag: str) -> float:
     """Return an estimate in inches."""
     letter = FONT_SIZE / 72 * 0.58
     return letter * letters_in(label_of(tag))
 
 
-def draw_dots(
+def _draw_dots(
     axes: Axes,
     part: networkx.Graph[str],
     places: Places,
@@ -279,7 +279,7 @@ def draw_dots(
         )
 
 
-def draw_edges(axes: Axes, part: networkx.Graph[str], places: Places) -> None:
+def _draw_edges(axes: Axes, part: networkx.Graph[str], places: Places) -> None:
     links = [
         DrawnEdge([places[a], places[b]], edge["weight"], edge["voices"])
         for a, b, edge in part.edges(data=True)
@@ -305,7 +305,7 @@ def draw_edges(axes: Axes, part: networkx.Graph[str], places: Places) -> None:
     draw(shared, name="shared-links", colour="#555555", alpha=0.65)
 
 
-def draw_labels(axes: Axes, places: Places, sizes: dict[str, float], lettering: Fonts) -> None:
+def _draw_labels(axes: Axes, places: Places, sizes: dict[str, float], lettering: Fonts) -> None:
     """Label the hashtags, the most used first, wherever there is still room."""
     taken: list[Bbox] = []
     largest = max(sizes.values())

@@ -19,17 +19,17 @@ MOST_LISTED = 12  # Of the hashtags or accounts that were left out.
 
 def default_title(window: Length | None) -> str:
     title = "Average degree of the hashtag graph"
-    return f"{title}, over a {length_in_words(window)} window" if window else title
+    return f"{title}, over a {_length_in_words(window)} window" if window else title
 
 
 def heading(shown: ShownWindow, graph: networkx.Graph[str], zone: Zone) -> str:
-    when = period_in_words(max(shown.start, 0), shown.end, zone)
+    when = _period_in_words(max(shown.start, 0), shown.end, zone)
     if networkx.is_empty(graph):
         return f"No two hashtags shared a tweet from {when}"
     return f"{shown.why.capitalize()}: {when}"
 
 
-def counted(count: int, noun: str) -> str:
+def _counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
@@ -39,20 +39,20 @@ def graph_key(shown: ShownWindow, graph: networkx.Graph[str], drawn: set[str]) -
     text = ""
     if linked:
         shared = sum(edge["voices"] > 1 for _, _, edge in graph.edges(data=True))
-        links = counted(graph.number_of_edges(), "link")
+        links = _counted(graph.number_of_edges(), "link")
         text = f"{linked:,} linked hashtags and {links}, {shared:,} shared. "
     ranking = most_used_tags(shown.tweets, len(drawn) + 1)
     if len(ranking) > len(drawn):
         leading = len(list(takewhile(drawn.__contains__, ranking)))
         text += f"Drawn: the {leading} most used hashtags"
-        text += f" and {counted(len(drawn) - leading, 'other')}." if leading < len(drawn) else "."
+        text += f" and {_counted(len(drawn) - leading, 'other')}." if leading < len(drawn) else "."
     return f"{text}\n{KEY}".strip()
 
 
 def footnote(settings: PlotSettings) -> str:
-    windows = f"{length_in_words(settings.window)} windows"
+    windows = f"{_length_in_words(settings.window)} windows"
     if settings.window_options.every:
-        windows += f" at {length_in_words(settings.window_options.every)} steps"
+        windows += f" at {_length_in_words(settings.window_options.every)} steps"
     filters = filters_in_words(settings.filters, settings.zone, MOST_LISTED)
     return f"{windows}, in {settings.zone}. {filters}"
 
@@ -65,9 +65,9 @@ def day_and_clock(time: int, zone: Zone) -> tuple[str, str]:
     return date.strftime("%Y-%m-%d"), date.strftime("%H:%M:%S")
 
 
-def period_in_words(start: int, end: int, zone: Zone) -> str:
+def _period_in_words(start: int, end: int, zone: Zone) -> str:
     """
-    >>> period_in_words(0, 90, Zone()), period_in_words(0, 86400, Zone())
+    >>> _period_in_words(0, 90, Zone()), _period_in_words(0, 86400, Zone())
     ('1970-01-01 00:00:00 to 00:01:30', '1970-01-01 00:00 to 1970-01-02 00:00')
     """
     start_day, start_clock = day_and_clock(start, zone)
@@ -79,9 +79,9 @@ def period_in_words(start: int, end: int, zone: Zone) -> str:
     return f"{start_day} {start_clock} to {until}"
 
 
-def length_in_words(length: Length) -> str:
+def _length_in_words(length: Length) -> str:
     """
-    >>> length_in_words(Length(7200)), length_in_words(Length(1, Unit.WEEK))
+    >>> _length_in_words(Length(7200)), _length_in_words(Length(1, Unit.WEEK))
     ('2-hour', '1-week')
     """
     if length.unit is Unit.SECOND and length.count > 60:
@@ -103,8 +103,8 @@ def filters_in_words(filters: Filters, zone: Zone, most: int | None = None) -> s
         sentences.append(f"Tweets with {filters.long_list} or more hashtags share one voice.")
     else:
         sentences.append("Long lists of hashtags keep their voices.")
-    kept = "; ".join(kept_by(filters, zone, most))
-    left_out = "; ".join(left_out_by(filters, most))
+    kept = "; ".join(_kept_by(filters, zone, most))
+    left_out = "; ".join(_left_out_by(filters, most))
     if kept:
         sentences.append(f"Only tweets {kept}.")
     if left_out:
@@ -114,29 +114,29 @@ def filters_in_words(filters: Filters, zone: Zone, most: int | None = None) -> s
     return " ".join(sentences)
 
 
-def kept_by(filters: Filters, zone: Zone, most: int | None) -> Iterator[str]:
+def _kept_by(filters: Filters, zone: Zone, most: int | None) -> Iterator[str]:
     if filters.lang:
-        yield f"in {listed(sorted(filters.languages), most)}"
+        yield f"in {_listed(sorted(filters.languages), most)}"
     if filters.since is not None:
         yield f"from {zone.spell(filters.since)}"
     if filters.until is not None:
         yield f"before {zone.spell(filters.until)}"
 
 
-def left_out_by(filters: Filters, most: int | None) -> Iterator[str]:
+def _left_out_by(filters: Filters, most: int | None) -> Iterator[str]:
     if filters.exclude:
-        yield listed(["#" + tag.lstrip("#＃") for tag in filters.exclude], most)
+        yield _listed(["#" + tag.lstrip("#＃") for tag in filters.exclude], most)
     if filters.exclude_author:
-        yield f"tweets by {listed(filters.exclude_author, most)} and retweets of them"
+        yield f"tweets by {_listed(filters.exclude_author, most)} and retweets of them"
     if filters.no_retweets:
         yield "retweets"
     if filters.max_hashtags is not None:
         yield f"tweets with over {filters.max_hashtags} hashtags"
 
 
-def listed(items: Sequence[str], most: int | None) -> str:
+def _listed(items: Sequence[str], most: int | None) -> str:
     """
-    >>> listed("abc", 2), listed("abc", None)
+    >>> _listed("abc", 2), _listed("abc", None)
     ('a, b and 1 more', 'a, b, c')
     """
     named = items[:most]

@@ -59,7 +59,7 @@ class PeekedPipe(io.RawIOBase):
         return head
 
 
-def peek_at_stdin() -> bytes:
+def _peek_at_stdin() -> bytes:
     """Return the first bytes of standard input, and leave them there for whoever reads it."""
     stdin = unbuffered_stdin()
     head = stdin.read(BLOCK)
@@ -70,7 +70,7 @@ def peek_at_stdin() -> bytes:
     return head
 
 
-def text_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
+def _text_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
     _, blocks = detect_packaging(read_blocks(file), name)
     for block in blocks:
         if isinstance(block, LostData):
@@ -80,14 +80,14 @@ def text_blocks(file: BinaryIO, name: str) -> Iterator[bytes]:
 
 def is_series(source: str) -> bool:
     if source == "-":
-        head = peek_at_stdin()
+        head = _peek_at_stdin()
     elif os.path.isfile(source):
         with open(source, "rb") as file:
             head = file.read(BLOCK)
     else:
         return False
     try:
-        start = next(text_blocks(io.BytesIO(head), source))
+        start = next(_text_blocks(io.BytesIO(head), source))
     except (Failure, Refusal):
         return False  # The reader will name the fault.
     return bool(HEADER.match(to_text(start[:99])))
@@ -96,7 +96,7 @@ def is_series(source: str) -> bool:
 def read_series(source: str) -> SavedTable:
     """Return the rows by time, also after `>>` repeated the header or a spreadsheet changed it."""
     with unbuffered_stdin() if source == "-" else open(source, "rb") as file:
-        text = to_text(b"".join(text_blocks(file, source))).replace("\ufeff", "")
+        text = to_text(b"".join(_text_blocks(file, source))).replace("\ufeff", "")
     header = HEADER.match(text)
     delimiter = header["delimiter"] if header else ","
     table = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
@@ -111,27 +111,27 @@ def read_series(source: str) -> SavedTable:
             try:
                 row = dict(zip(names, cells, strict=False))
                 if not points:
-                    zone = zone_of(row["time"])
-                points.append(point_of(row))
+                    zone = _zone_of(row["time"])
+                points.append(_point_of(row))
             except (ValueError, KeyError, OverflowError):
                 place = f"{source}:{table.line_num}"
                 raise Failure(f"{place}: not an ISO time and numbers; repair that row") from None
     return SavedTable(sorted(points, key=attrgetter("time")), zone)
 
 
-def zone_of(time: str) -> Zone:
+def _zone_of(time: str) -> Zone:
     as_if_in_utc = parse_time(OFFSET.sub("", time))
     return zone_at_offset(as_if_in_utc - parse_time(time))
 
 
-def start_of(row: dict[str, str]) -> int:
+def _start_of(row: dict[str, str]) -> int:
     try:
         return parse_time(row.get("start", ""))
     except Damaged:  # The table has no such column, or its window reaches back beyond 1970.
         return 0
 
 
-def point_of(row: dict[str, str]) -> Point:
+def _point_of(row: dict[str, str]) -> Point:
     def number(name: str) -> float:
         return float(row[name].replace(",", "."))
 
@@ -146,7 +146,7 @@ def point_of(row: dict[str, str]) -> Point:
         tweets=tweets,
         retweets=int(number("retweets")),
         partial=bool(number("partial")),
-        start=start_of(row),
+        start=_start_of(row),
         # The table has no scores, so its rising hashtags are ranked by volume.
         rising=tuple(Rising(tag, tweets / rank) for rank, tag in ranked),
     )

@@ -32,7 +32,7 @@ def shown_graph(shown: ShownWindow | None, topics: Topics) -> networkx.Graph[str
     return graph
 
 
-def add_spans(graph: networkx.Graph[str], tweets: list[Tweet]) -> None:
+def _add_spans(graph: networkx.Graph[str], tweets: list[Tweet]) -> None:
     """Give each node `first_seen` and `last_seen`: those of its edges, or else of its uses."""
     uses = by_hashtag(tweets)
     for tag, attributes in graph.nodes(data=True):
@@ -51,7 +51,7 @@ def graph_rows(shown: ShownWindow | None, topics: Topics, settings: PlotSettings
         about["end"] = settings.zone.spell(shown.end)
     if shown and shown.is_whole_period:
         about["window"] = "all"
-        add_spans(graph, shown.tweets)
+        _add_spans(graph, shown.tweets)
         node_columns = NODE_COLUMNS | SPAN_COLUMNS
     about["filters"] = filters_in_words(settings.filters, settings.zone)
     return GraphRows(

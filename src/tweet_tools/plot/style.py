@@ -73,11 +73,11 @@ def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, TopicStyle]:
     return {topic.name: look for topic, look in zip(topics, TOPIC_LOOKS, strict=False)}
 
 
-def fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
+def _fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
     """Return installed font families that cover the labels, and the characters that none has."""
     families: list[str] = []
     missing = set("".join(labels))
-    for path in font_files():
+    for path in _font_files():
         with suppress(RuntimeError, OSError, NotImplementedError):  # Not a font that can be drawn.
             font = ft2font.FT2Font(path)
             held = {sign for sign in missing if font.get_char_index(ord(sign))}
@@ -90,7 +90,7 @@ def fonts_for(labels: Iterable[str]) -> tuple[list[str], set[str]]:
     return families or [FONT], missing
 
 
-def font_files() -> Iterator[str]:
+def _font_files() -> Iterator[str]:
     """Yield our own font, which does for most labels; and only then search for others."""
 
     def plainest_first(path: str) -> tuple[bool, bool, str]:
@@ -115,7 +115,7 @@ class Fonts:
     """Finds fonts for users' text, and remembers if some letter has none."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self.families, self.missing = fonts_for(texts)
+        self.families, self.missing = _fonts_for(texts)
         self.families += [FONT, "sans-serif"]  # The last is for whoever opens an SVG elsewhere.
         self.lacking = False
 

@@ -55,11 +55,11 @@ class Panels(NamedTuple):
     topics: Box | None = None
 
 
-def span_of(points: Stretch) -> int:
+def _span_of(points: Stretch) -> int:
     return points[-1].time - points[0].time
 
 
-def steps_in(points: Stretch) -> list[int]:
+def _steps_in(points: Stretch) -> list[int]:
     return [after.time - point.time for point, after in pairwise(points)]
 
 
@@ -69,12 +69,12 @@ def stretches(points: Stretch, marked: int) -> list[Stretch]:
     for place, (point, after) in enumerate(pairwise(points), 1):
         if point.is_idle and not point.time < marked < after.time:
             gaps.append((after.time - point.time, place))
-    least = max(span_of(points) * CUT_SHARE, 600, 5 * min(steps_in(points), default=0))
+    least = max(_span_of(points) * CUT_SHARE, 600, 5 * min(_steps_in(points), default=0))
     cuts = sorted(place for length, place in nlargest(MOST_CUTS, gaps) if length > least)
     return [points[start:end] for start, end in pairwise([0, *cuts, len(points)])]
 
 
-def with_beginnings(points: Stretch, step: int) -> list[Point]:
+def _with_beginnings(points: Stretch, step: int) -> list[Point]:
     """Add a point at the start of each run, because a point is drawn over the step before it."""
     first = points[0]
     drawn = [first._replace(time=first.time - step, rising=()), first]
@@ -96,9 +96,9 @@ class Timeline:
         self.zone = contents.zone
         self.lettering = lettering
         self.risers = highest_risers(self.points)
-        step = min(filter(None, steps_in(self.points)), default=1)
+        step = min(filter(None, _steps_in(self.points)), default=1)
         cut = stretches(self.points, marked=self.shown.end if self.shown else 0)
-        self.stretches = [with_beginnings(stretch, step) for stretch in cut]
+        self.stretches = [_with_beginnings(stretch, step) for stretch in cut]
 
     def draw(self, panels: Panels) -> None:
         left = panels.degrees.x
@@ -123,7 +123,7 @@ class Timeline:
             left += width + BREAK
 
     def widths(self, whole: float) -> Any:
-        spans = numpy.array(list(map(span_of, self.stretches)))
+        spans = numpy.array(list(map(_span_of, self.stretches)))
         shares = numpy.maximum(spans / spans.sum(), 0.3)
         return shares / shares.sum() * (whole - BREAK * (len(self.stretches) - 1))
 
@@ -148,20 +148,20 @@ class Timeline:
         for name, colour in (("tweets", "#c6c6c6"), ("retweets", "#787878")):
             counts = [getattr(point, name) or 0 for point in stretch]
             axes.fill_between(days_of(stretch), counts, color=colour, label=name, gid=name, **AREA)
-        set_count_axis(axes)
+        _set_count_axis(axes)
         if self.risers and stretch is self.stretches[0]:  # Only for its key.
             axes.plot([], [], color=BLACK, linewidth=0.8, label="rising")
         self.label_panel(axes, stretch, "tweets", self.partial_key())
         risers = [riser for riser in self.risers if riser.point in stretch]
-        name_risers(axes, risers, self.lettering)
+        _name_risers(axes, risers, self.lettering)
         return axes
 
     def draw_topics(self, box: Box, stretch: Stretch) -> Axes:
         highest = max(max(point.topic_voices) for point in self.points)
         axes = self.new_panel(box, stretch, top=max(1, highest) * 1.08)
-        draw_topic_curves(axes, self.topics, stretch)
-        set_count_axis(axes)
-        keys = topic_keys(self.topics, self.lettering)
+        _draw_topic_curves(axes, self.topics, stretch)
+        _set_count_axis(axes)
+        keys = _topic_keys(self.topics, self.lettering)
         self.label_panel(axes, stretch, "voices by topic", keys, columns=KEY_COLUMNS)
         return axes
 
@@ -169,8 +169,8 @@ class Timeline:
         start, end = stretch[0].time, stretch[-1].time
         axes = self.figure.add_axes(box, xlim=(start / DAY, end / DAY), ylim=(0, top))
         inches = box.width * self.figure.get_figwidth() / zoom()
-        set_time_axis(axes, inches, start, end, self.zone)
-        shade_partial_windows(axes, stretch)
+        _set_time_axis(axes, inches, start, end, self.zone)
+        _shade_partial_windows(axes, stretch)
         axes.grid(axis="y", alpha=0.25)
         return axes
 
@@ -186,7 +186,7 @@ class Timeline:
         if stretch is self.stretches[0]:
             axes.set_ylabel(label)
             keys, _ = axes.get_legend_handles_labels()
-            add_legend(axes, [*keys, *more_keys], columns, self.lettering)
+            _add_legend(axes, [*keys, *more_keys], columns, self.lettering)
         else:
             axes.tick_params(left=False, labelleft=False)
             axes.spines["left"].set_visible(False)
@@ -213,12 +213,12 @@ class Timeline:
         )
 
 
-def set_count_axis(axes: Axes) -> None:
+def _set_count_axis(axes: Axes) -> None:
     axes.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
     axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
 
 
-def set_time_axis(axes: Axes, inches: float, start: int, end: int, zone: Zone) -> None:
+def _set_time_axis(axes: Axes, inches: float, start: int, end: int, zone: Zone) -> None:
     calendar: Any = dates  # Its classes have no type annotations.
     ticks = max(4, int(1.2 * inches))
     if end - start > 3:
@@ -240,7 +240,7 @@ def set_time_axis(axes: Axes, inches: float, start: int, end: int, zone: Zone) -
     axes.set_xlabel(label, color=DARK, labelpad=2)
 
 
-def shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
+def _shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
     start = stretch[0].time
     for is_partial, run in groupby(stretch[1:], lambda point: point.partial):
         *_, last = run
@@ -249,7 +249,7 @@ def shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
         start = last.time
 
 
-def add_legend(axes: Axes, keys: list[Any], columns: int | None, lettering: Fonts) -> None:
+def _add_legend(axes: Axes, keys: list[Any], columns: int | None, lettering: Fonts) -> None:
     """Put the keys above the panel, where they can hide nothing."""
     axes.legend(
         handles=keys,
@@ -292,7 +292,7 @@ def highest_risers(points: Sequence[Point]) -> list[Riser]:
     return nlargest(MAX_RISING, best.values(), key=attrgetter("score"))
 
 
-def name_risers(axes: Axes, risers: list[Riser], lettering: Fonts) -> None:
+def _name_risers(axes: Axes, risers: list[Riser], lettering: Fonts) -> None:
     """Write each hashtag beside a stem from its point, in the highest place that is free."""
     names: list[Bbox] = []
     stems: dict[Point, Bbox] = {}
@@ -336,24 +336,26 @@ def rows_of_keys(topics: Sequence[LeadingTopic]) -> int:
     return ceil((len(topics) + 1) / KEY_COLUMNS)
 
 
-def topic_label(topic: LeadingTopic) -> str:
+def _topic_label(topic: LeadingTopic) -> str:
     labels = list(map(label_of, topic.leading_tags))
     while len(labels) > 1 and letters_in(" ".join(labels)) > LONGEST_KEY:
         labels.pop()
     return " ".join(labels)
 
 
-def topic_keys(topics: Sequence[LeadingTopic], lettering: Fonts) -> list[Line2D]:
+def _topic_keys(topics: Sequence[LeadingTopic], lettering: Fonts) -> list[Line2D]:
     def key(label: str, look: TopicStyle, line: Literal["solid", "none"]) -> Line2D:
         lettering.drawn(label)
         return Line2D([], [], label=label, color=look.colour, marker=look.marker, linestyle=line)
 
     looks = looks_of(topics)
-    keys = [key(topic_label(topic), looks[topic.name], "solid") for topic in topics]
+    keys = [key(_topic_label(topic), looks[topic.name], "solid") for topic in topics]
     return [*keys, key("any other hashtag, in the graph", OTHER_TOPICS, "none")]
 
 
-def draw_topic_curves(axes: Axes, topics: Sequence[LeadingTopic], stretch: Sequence[Point]) -> None:
+def _draw_topic_curves(
+    axes: Axes, topics: Sequence[LeadingTopic], stretch: Sequence[Point]
+) -> None:
     days = days_of(stretch)
     looks = looks_of(topics)
     for rank, topic in enumerate(topics):

@@ -39,18 +39,18 @@ def connect(megabytes: int, scratch: Path | None = None) -> Iterator[Connection]
         except (duckdb.Error, RuntimeError, OSError) as error:
             if getattr(error, "errno", None):
                 raise  # Arrow passes DuckDB's errors on as OSError too, but without a number.
-            if "interrupted" in first_line(error).lower():
+            if "interrupted" in _first_line(error).lower():
                 raise KeyboardInterrupt from None
-            raise Failure(explain(error, megabytes, Path(spill).parent)) from None
+            raise Failure(_explain(error, megabytes, Path(spill).parent)) from None
 
 
-def first_line(error: Exception) -> str:
+def _first_line(error: Exception) -> str:
     line, _, _ = str(error).partition("\n")
     return line
 
 
-def explain(error: Exception, megabytes: int, spill_folder: Path) -> str:
-    cause = first_line(error)
+def _explain(error: Exception, megabytes: int, spill_folder: Path) -> str:
+    cause = _first_line(error)
     if "max_temp_directory_size" in str(error) and "offload" in cause:
         return f"{cause}; raise --memory, or the free space in {spill_folder}"
     if "out of memory" in cause.lower():

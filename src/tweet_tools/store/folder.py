@@ -25,7 +25,7 @@ WRITER_LOCK = ".writer.lock"
 TRIAL = ".trial"
 
 
-def sync(path: Path) -> None:
+def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -62,14 +62,14 @@ class Change:
         for name in sorted(staged):
             old, new = self.root / name, self.new / name
             if not (old.exists() and filecmp.cmp(old, new, shallow=False)):
-                sync(new)
+                _sync(new)
                 moves.append(name)
         removals = sorted(self.retired - staged)
         self.rehearse(moves, removals)
         journal = self.root / STAGING / JOURNAL
         journal.write_text(json.dumps({"move": moves, "remove": removals}))
         for path in (journal, *{(self.new / name).parent for name in moves}):
-            sync(path)
+            _sync(path)
         return journal
 
     def rehearse(self, moves: list[str], removals: list[str]) -> None:
@@ -130,7 +130,7 @@ class Folder:
         with self.locked(READERS_LOCK, fcntl.LOCK_EX):
             if journal:
                 os.replace(journal, self.root / JOURNAL)
-                sync(self.root)
+                _sync(self.root)
             if (self.root / JOURNAL).exists():
                 self.carry_out(self.root / JOURNAL)
 
@@ -149,9 +149,9 @@ class Folder:
             with suppress(OSError):  # Its folder is not empty yet.
                 os.removedirs((self.root / name).parent)
         for parent in filter(Path.exists, {path.parent for path in paths}):
-            sync(parent)
+            _sync(parent)
         os.unlink(journal)
-        sync(self.root)
+        _sync(self.root)
 
     def has_visible_files(self) -> bool:
         files = filter(Path.is_file, self.root.rglob("*"))

@@ -79,7 +79,7 @@ class HasPath(Protocol):
 Job = TypeVar("Job", bound=HasPath)
 
 
-def follow_parent() -> None:
+def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end when it does, so as not to outlive it with its lock."""
 
     def watch() -> None:
@@ -97,14 +97,14 @@ def read_all(
     that the reader can share among workers of its own, run here."""
     pooled = []
     for job in jobs:
-        if len(jobs) == 1 or is_pipe(job.path) or is_large_and_plain(job.path):
+        if len(jobs) == 1 or is_pipe(job.path) or _is_large_and_plain(job.path):
             yield read(job, jobs=None, quiet=quiet)
         else:
             pooled.append(job)
     if not pooled:
         return
     with (
-        ProcessPoolExecutor(min(workers, len(pooled)), initializer=follow_parent) as pool,
+        ProcessPoolExecutor(min(workers, len(pooled)), initializer=_follow_parent) as pool,
         progress_bar(quiet=quiet, unit=" files", total=len(pooled)) as advance,
     ):
         try:
@@ -120,7 +120,7 @@ def read_all(
                 worker.kill()
 
 
-def is_large_and_plain(path: str) -> bool:
+def _is_large_and_plain(path: str) -> bool:
     try:
         return os.path.getsize(path) > LARGE and not is_pickle(path) and is_plain_lines(path)
     except OSError:

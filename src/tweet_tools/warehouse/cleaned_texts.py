@@ -22,7 +22,7 @@ from tweet_tools.warehouse.read_sources import Source
 
 TOTAL = "total.txt"
 COUNT_LINE = rb"(?P<count>\d+) tweets contained unicode\.\n"
-# An earlier text has a number after its hash.
+# Such as `log.0123456789ab.txt`. A text that was kept after a rotation ends in `.1.txt`.
 TEXT_NAME = re.compile(r"(?s)(?P<stem>.*\.[0-9a-f]{12})(\.\d+)?\.txt")
 
 
@@ -32,26 +32,26 @@ def text_of(source_path: str, folder: Path) -> Path:
     return folder / f"{name}.{hashlib.sha256(os.fsencode(source_path)).hexdigest()[:12]}.txt"
 
 
-def texts_in(folder: Path) -> list[Path]:
+def _texts_in(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*.txt") if TEXT_NAME.fullmatch(path.name))
 
 
-def lines_of(text: Path) -> Iterator[bytes]:
+def _lines_of(text: Path) -> Iterator[bytes]:
     """Yield the tweets' lines. An empty line parts them from the count."""
     with open(text, "rb") as file:
         yield from takewhile(bytes.strip, file)
 
 
-def unicode_count(text: Path) -> int | None:
+def _unicode_count(text: Path) -> int | None:
     """Return the number on a text's last line. A file without that is none of ours."""
     match = re.search(COUNT_LINE + rb"\Z", last_bytes(text, 99))
     return int(match["count"]) if match else None
 
 
-def holds(whole: Path, part: Path) -> bool:
+def _holds(whole: Path, part: Path) -> bool:
     """Return whether one text has all the lines of another, in their order."""
-    unseen = lines_of(whole)
-    return all(line in unseen for line in lines_of(part))
+    unseen = _lines_of(whole)
+    return all(line in unseen for line in _lines_of(part))
 
 
 def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> None:
@@ -63,28 +63,28 @@ def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> N
             entry = catalog.sources[source.path]
             draft = Path(source.cleaned)
             text = text_of(source.path, folder)
-            if text.exists() and not holds(draft, text):
-                rotated[set_aside(text)] = entry
+            if text.exists() and not _holds(draft, text):
+                rotated[_set_aside(text)] = entry
             with open(draft, "rb") as file, open_output(str(text)) as out:
                 shutil.copyfileobj(file, out)
             draft.unlink()
             entry.cleaned[str(text)] = source.stamp
             placed.add(text)
 
-    current = texts_of_present_sources(catalog, folder)
-    former = set(texts_in(folder)).difference(current, placed)
-    remove_if_held(former, holders=placed)
+    current = _texts_of_present_sources(catalog, folder)
+    former = set(_texts_in(folder)).difference(current, placed)
+    _remove_if_held(former, holders=placed)
     for earlier, entry in rotated.items():  # Its new name may have been rolled up before.
         others = [text for text in current.keys() - placed if current[text].overlaps(entry)]
-        remove_if_held([earlier], holders=others)
-    write_total(folder)
+        _remove_if_held([earlier], holders=others)
+    _write_total(folder)
 
 
-def set_aside(text: Path) -> Path:
+def _set_aside(text: Path) -> Path:
     return take_free_name(text, (text.with_suffix(f".{number}.txt") for number in count(1)))
 
 
-def texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, SourceEntry]:
+def _texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, SourceEntry]:
     texts = {}
     for path, entry in catalog.sources.items():
         text = text_of(path, folder)
@@ -93,14 +93,14 @@ def texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, Sourc
     return texts
 
 
-def remove_if_held(texts: Iterable[Path], *, holders: Collection[Path]) -> None:
+def _remove_if_held(texts: Iterable[Path], *, holders: Collection[Path]) -> None:
     """Remove each text that lives on within another, as after its source was renamed or packed."""
     if not holders:
         return
     by_first_line: dict[bytes, list[Path]] = {}
     for text in texts:
-        if text.exists() and unicode_count(text) is not None:
-            by_first_line.setdefault(next(lines_of(text), b"\n"), []).append(text)
+        if text.exists() and _unicode_count(text) is not None:
+            by_first_line.setdefault(next(_lines_of(text), b"\n"), []).append(text)
     if not by_first_line:
         return
     first_lines = set(by_first_line)
@@ -109,12 +109,12 @@ def remove_if_held(texts: Iterable[Path], *, holders: Collection[Path]) -> None:
             found = first_lines.intersection(file)
         for first_line in found:
             for text in by_first_line[first_line]:
-                if text.exists() and holds(holder, text):
+                if text.exists() and _holds(holder, text):
                     text.unlink()
 
 
-def write_total(folder: Path) -> None:
-    total = sum(unicode_count(text) or 0 for text in texts_in(folder))
+def _write_total(folder: Path) -> None:
+    total = sum(_unicode_count(text) or 0 for text in _texts_in(folder))
     with open_output(str(folder / TOTAL)) as out:
         out.write(cleaning.count_line(total).lstrip())
 
@@ -124,9 +124,9 @@ def texts_from(entries: Iterable[SourceEntry]) -> list[Path]:
     latest = {Path(text) for entry in entries for text in entry.cleaned}
     found = []
     for folder in sorted({text.parent for text in latest}):
-        for text in texts_in(folder):
+        for text in _texts_in(folder):
             without_number = text.with_name(TEXT_NAME.sub(r"\g<stem>.txt", text.name))
-            if without_number in latest and unicode_count(text) is not None:
+            if without_number in latest and _unicode_count(text) is not None:
                 found.append(text)
     return found
 
@@ -135,4 +135,4 @@ def remove(texts: Collection[Path]) -> None:
     for text in texts:
         text.unlink()
     for folder in {text.parent for text in texts}:
-        write_total(folder)
+        _write_total(folder)

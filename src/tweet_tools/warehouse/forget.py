@@ -26,7 +26,7 @@ class WarehouseRemoval(NamedTuple):
 
 
 def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> WarehouseRemoval:
-    paths = {path for name in given for path in sources_under(catalog, local_path(name))}
+    paths = {path for name in given for path in _sources_under(catalog, local_path(name))}
     sources = {path: catalog.sources[path] for path in sorted(paths)}
     intact = {}
     for path, entry in sources.items():
@@ -34,12 +34,12 @@ def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> 
             intact[path] = entry
     counts = count_tweets(root, intact, engine)
     texts = cleaned_texts.texts_from(sources.values())
-    things = [in_words(path, entry, counts.get(path)) for path, entry in sources.items()]
+    things = [_in_words(path, entry, counts.get(path)) for path, entry in sources.items()]
     things += [f"the cleaned text {text}" for text in texts]
     return WarehouseRemoval(sources, texts, things)
 
 
-def in_words(path: str, entry: SourceEntry, tweets: int | None) -> str:
+def _in_words(path: str, entry: SourceEntry, tweets: int | None) -> str:
     if entry.first is None:
         return f"{path} (no tweets)"
     facts = "{first} to {last}".format_map(span_of(entry))
@@ -65,7 +65,7 @@ def take_out(update: Update, paths: Iterable[str]) -> set[int]:
     return days
 
 
-def sources_under(catalog: Catalog, name: str) -> list[str]:
+def _sources_under(catalog: Catalog, name: str) -> list[str]:
     if not URI.match(name) and name not in catalog.sources:
         name = os.path.realpath(name)
     if name == "/":  # As from "$UNSET/".

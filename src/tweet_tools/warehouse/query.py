@@ -63,7 +63,7 @@ def length_in_minutes(text: str) -> Length:
     return length
 
 
-def units_in(length: Length) -> int:
+def _units_in(length: Length) -> int:
     """Return months or minutes, in which the queries count."""
     return length.count if length.is_in_months else length.seconds // 60
 
@@ -83,42 +83,42 @@ def series(
         return
     ticks = range(step.number_at(period.first) + 1, step.number_at(period.last) + 2)
     (rows,) = engine.query("SELECT count(*) FROM edge").only_row()
-    tags, hashes = count_tags_and_hashes(engine, rows)
+    tags, hashes = _count_tags_and_hashes(engine, rows)
     # Weeks start on Monday, which 1970 did not. Counting from the multiple before keeps every
     # time positive, as the engines' division needs, and adds one to each tick's number.
     minutes = f"({MINUTES} - {step.multiple(-1) // 60})"
     parameters = {
         "key": "xxhash64" if tags == hashes else "",
         "time": f"({MONTHS} + {step.count})" if step.is_in_months else minutes,
-        "window": units_in(window),
-        "step": units_in(step),
+        "window": _units_in(window),
+        "step": _units_in(step),
     }
 
     def changes_in(query: str, most_rows: int) -> Counter[int]:
         changes = Counter[int]()
-        for tests in slices_of(engine, most_rows):
+        for tests in _slices_of(engine, most_rows):
             sql = CHANGES.format(rows=query.format(**parameters, **tests), **parameters)
             for tick, change in engine.query(sql).rows:
                 changes[tick - 1] += int(change)
         return changes
 
-    stretches = tags * (len(ticks) * units_in(step) // units_in(window) + 2)
+    stretches = tags * (len(ticks) * _units_in(step) // _units_in(window) + 2)
     new_nodes = changes_in(NODE_ROWS, min(2 * rows, stretches))
     new_edges = changes_in(EDGE_ROWS, rows)
-    for tick, nodes, edges in running_sums(ticks, new_nodes, new_edges):
+    for tick, nodes, edges in _running_sums(ticks, new_nodes, new_edges):
         yield GraphSize(step.multiple(tick), nodes, edges)
 
 
-def count_tags_and_hashes(engine: Engine, rows: int) -> tuple[int, int]:
+def _count_tags_and_hashes(engine: Engine, rows: int) -> tuple[int, int]:
     tags = hashes = 0
-    for tests in slices_of(engine, rows):
+    for tests in _slices_of(engine, rows):
         more_tags, more_hashes = engine.query(TAGS_AND_HASHES.format(**tests)).only_row()
         tags += more_tags
         hashes += more_hashes
     return tags, hashes
 
 
-def slices_of(engine: Engine, rows: int) -> Iterator[dict[str, str]]:
+def _slices_of(engine: Engine, rows: int) -> Iterator[dict[str, str]]:
     """Share out the edges or the nodes by hash, so that no query has more rows than it can sort.
     Yield each slice's tests in SQL: for an edge, for its first hashtag, and for its second."""
     count = rows // engine.capacity + 1
@@ -135,7 +135,7 @@ def slices_of(engine: Engine, rows: int) -> Iterator[dict[str, str]]:
         }
 
 
-def running_sums(
+def _running_sums(
     ticks: range, new_nodes: Counter[int], new_edges: Counter[int]
 ) -> Iterator[GraphSize]:
     """Yield the graph's size at each numbered tick; but of an empty stretch, only at the first."""

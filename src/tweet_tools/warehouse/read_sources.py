@@ -83,7 +83,7 @@ def map_file(
     name = source.path
     place = copy or source.path
     try:
-        rows = chain.from_iterable(read_file(source, place, jobs, quiet))
+        rows = chain.from_iterable(_read_file(source, place, jobs, quiet))
         yield from map_tweets(source, rows, are_storable=False)
     except UNREADABLE as error:
         source.unread = why_unread(place, error).replace(place, name)
@@ -100,28 +100,28 @@ def map_tweets(
         times, tags, ids = map(list, zip(*some, strict=True))
         if source.ignore_case:
             tags = [list(set(map(str.casefold, own))) for own in tags]
-        if not are_storable and may_need_spelling_out(chain(*tags, filter(None, ids))):
+        if not are_storable and _may_need_spelling_out(chain(*tags, filter(None, ids))):
             tags = [list(map(storable, own)) for own in tags]
             ids = [storable(number) if number else number for number in ids]
         yield MappedTweets(ids, times, tags)
 
 
-def may_need_spelling_out(texts: Iterable[str]) -> bool:
+def _may_need_spelling_out(texts: Iterable[str]) -> bool:
     """Return whether `storable` could change any of some texts. One search of all is quicker."""
     joined = "".join(texts)
     return "\\" in joined or not joined.isprintable()
 
 
-def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iterator[list[Row]]:
+def _read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iterator[list[Row]]:
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
     if source.cleaned:  # That comes in the order that `tweets-cleaned` would choose.
-        parser = replace(source.parser, schema=ID_KEYS + TEXT_KEYS, extract=id_and_cleaned)
+        parser = replace(source.parser, schema=ID_KEYS + TEXT_KEYS, extract=_id_and_cleaned)
         order = None
     else:  # Counts need no order.
         parser = replace(source.parser, schema=ID_KEYS, extract=id_of)
         order = "file"
     reader = Reader(place, parser, order, jobs=jobs, quiet=quiet, may_be_live=False)
-    reader.each_file = partial(without_repeats, reader, IdenticalRows())
+    reader.each_file = partial(_without_repeats, reader, IdenticalRows())
     source.tally = reader.tally
     digest = hashlib.sha256() if is_pipe(place) else None
     with reader, ExitStack() as stack:
@@ -130,7 +130,7 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
             for rows in reader:
                 source.cover(min(map(time_of, rows)), max(map(time_of, rows)))
                 if out:
-                    rows = write_cleaned(source, rows, out)
+                    rows = _write_cleaned(source, rows, out)
                 if digest:
                     digest.update("".join([ascii((time, tags)) for time, tags, _ in rows]).encode())
                 yield [(time, tags, number) for time, tags, number in rows if len(tags) > 1]
@@ -142,18 +142,18 @@ def read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iter
         source.path = PIPE + digest.hexdigest()
 
 
-def without_repeats(
+def _without_repeats(
     reader: Reader, identical: IdenticalRows, _name: str, batches: Iterator[Batch]
 ) -> Iterator[Batch]:
     """Pass on the batches of one file of a source. The files of a zip or a workbook may overlap."""
     for batch in batches:
         if reader.has_several_files:
-            batch.rows = [unless_repeated(row, identical) for row in batch.rows]
+            batch.rows = [_unless_repeated(row, identical) for row in batch.rows]
         yield batch
     identical.end_file()
 
 
-def unless_repeated(row: Row, identical: IdenticalRows) -> Row:
+def _unless_repeated(row: Row, identical: IdenticalRows) -> Row:
     """Return a row, without its hashtags if it is a repeat. Its text is still to be cleaned."""
     time, tags, value = row
     tweet_id = value.id if isinstance(value, IdAndText) else value
@@ -167,12 +167,12 @@ class IdAndText(NamedTuple):
     cleaned: cleaning.Cleaned
 
 
-def id_and_cleaned(tweet: Json) -> IdAndText:
+def _id_and_cleaned(tweet: Json) -> IdAndText:
     return IdAndText(id_of(tweet), cleaning.cleaned_line(tweet))
 
 
-def write_cleaned(source: Source, rows: list[Row], out: BinaryIO) -> list[Row]:
-    """Write the text of rows that `id_and_cleaned` made. Return them with their ids alone."""
+def _write_cleaned(source: Source, rows: list[Row], out: BinaryIO) -> list[Row]:
+    """Write the text of rows that `_id_and_cleaned` made. Return them with their ids alone."""
     source.unicode += cleaning.write_cleaned([value.cleaned for _, _, value in rows], out)
     return [(time, tags, value.id) for time, tags, value in rows]
 
@@ -185,20 +185,20 @@ MAX_WORKERS = 8
 
 def save_files(files: list[Source], scratch: Path, *, quiet: bool) -> list[Source]:
     """Return the sources, with what reading has noted in them."""
-    read = partial(save_file, scratch)
+    read = partial(_save_file, scratch)
     return list(read_all(read, files, workers=min(CORES, MAX_WORKERS), quiet=quiet))
 
 
-def save_file(scratch: Path, source: Source, *, jobs: int | None, quiet: bool) -> Source:
-    save(source, map_file(source, jobs=jobs, quiet=quiet), scratch)
+def _save_file(scratch: Path, source: Source, *, jobs: int | None, quiet: bool) -> Source:
+    _save(source, map_file(source, jobs=jobs, quiet=quiet), scratch)
     return source
 
 
 def save_archive(source: Source, rows: Iterable[Any], scratch: Path) -> None:
-    save(source, map_tweets(source, rows, are_storable=True), scratch)
+    _save(source, map_tweets(source, rows, are_storable=True), scratch)
 
 
-def save(source: Source, tweets: Iterable[MappedTweets], scratch: Path) -> None:
+def _save(source: Source, tweets: Iterable[MappedTweets], scratch: Path) -> None:
     with open(scratch / f"{source.id}.jsonl", "w") as file:
         for piece in tweets:
             columns = {"source": source.id, **piece._asdict()}

@@ -37,7 +37,7 @@ ARCHIVED = {"id": "BIGINT", "created_at": "TIMESTAMP", "hashtags": "STRING ARRAY
 Wanted = Callable[[str, Stamp], list[Source]]  # The source at a path if it is to be read, or none.
 
 
-def stamp_of(paths: Sequence[str | Path]) -> Stamp:
+def _stamp_of(paths: Sequence[str | Path]) -> Stamp:
     stats = list(map(os.stat, paths))
     return [sum(stat.st_size for stat in stats), max(stat.st_mtime_ns for stat in stats)]
 
@@ -88,14 +88,14 @@ class SourceFinder:
         elif is_pipe(path):
             self.files += wanted(path, [])
         else:
-            self.files += wanted(os.path.realpath(path), stamp_of([path]))
+            self.files += wanted(os.path.realpath(path), _stamp_of([path]))
 
     def find_archive(self, root: Path, wanted: Wanted) -> None:
         folder = schema.open_archive(root)
         index = self.locks.enter_context(folder.reading())
         files = archive_files(folder.root, schema.files(index, "tweets"))
         engine = self.update.engine
-        for source in wanted(str(folder.root), stamp_of([folder.root / INDEX, *files])):
+        for source in wanted(str(folder.root), _stamp_of([folder.root / INDEX, *files])):
             engine.view(source.id, files, ARCHIVED)
             tweets = f"FROM {source.id} WHERE size(hashtags) <= {MAX_HASHTAGS}"
             seconds = "unix_seconds(created_at)"
@@ -183,17 +183,17 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
     require_files(catalog, update.change.locate)
     finder.find(given)
     unchanged = finder.named.difference(source.path for source in finder.sources())
-    read = read_sources(finder)
+    read = _read_sources(finder)
     sources = [each.source for each in read]
     older = {path for path, entry in catalog.sources.items() if entry.has_version_2_tweets}
     for source in sources:
-        add_to_catalog(catalog, source)
+        _add_to_catalog(catalog, source)
     empty = [source for source in sources if source.empty]
     paths = unchanged.union(source.path for source in sources)
     if empty and all(catalog.sources[path].first is None for path in paths):
         raise Failure(empty[0].empty)
 
-    parts = parts_of_archives(catalog, sources)
+    parts = _parts_of_archives(catalog, sources)
     days = take_out(update, parts)
     replaced = replace_counts(update, read)
     days |= store(update, read, read_by_older_release=older)
@@ -219,7 +219,7 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
     return Summary(lines, warnings=[tally.warning()])
 
 
-def read_sources(finder: SourceFinder) -> list[ReadSource]:
+def _read_sources(finder: SourceFinder) -> list[ReadSource]:
     """Return the sources that count, with their tweets."""
     if not finder.sources():
         return []
@@ -238,14 +238,14 @@ def read_sources(finder: SourceFinder) -> list[ReadSource]:
     return read
 
 
-def parts_of_archives(catalog: Catalog, sources: list[Source]) -> list[str]:
+def _parts_of_archives(catalog: Catalog, sources: list[Source]) -> list[str]:
     """Version 2 took each file of `ARCHIVE/*` for a source, and so counted the context."""
     archives = [source.path for source in sources if source.is_archive]
     tables = tuple(f"{archive}/{table}/" for archive in archives for table in ARCHIVE_TABLES)
     return [path for path in catalog.sources if path.startswith(tables)]
 
 
-def add_to_catalog(catalog: Catalog, source: Source) -> None:
+def _add_to_catalog(catalog: Catalog, source: Source) -> None:
     """Note in the index what a source has now been seen to hold."""
     entry = catalog.sources.setdefault(source.path, SourceEntry())
     entry.cover(source.first, source.last)

@@ -47,12 +47,12 @@ SHIPPED = ("average_degree.py", "tweet_reader/**/*.py", "tweet_tools/**/*.py")  
 LOOPBACK = {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
 
 
-def schema(columns: Mapping[str, str]) -> str:
+def _schema(columns: Mapping[str, str]) -> str:
     listed = ", ".join(f"`{name}` {kind}" for name, kind in columns.items())
     return listed.replace("STRING ARRAY", "ARRAY<STRING>")
 
 
-def literally(path: Path) -> str:
+def _literally(path: Path) -> str:
     """Return a local path as Spark must be given it to read it, since it takes it for a pattern."""
     return "file://" + re.sub(r"([\\*?\[\]{}])", r"\\\1", str(path))
 
@@ -67,9 +67,9 @@ class SparkEngine:
 
     def frame(self, paths: Sequence[Path], columns: Mapping[str, str], **options: str) -> DataFrame:
         if not paths:
-            return self.spark.createDataFrame([], schema(columns))
-        reader = self.spark.read.schema(schema(columns)).options(**options)
-        return reader.parquet(*map(literally, paths)).select(*columns)
+            return self.spark.createDataFrame([], _schema(columns))
+        reader = self.spark.read.schema(_schema(columns)).options(**options)
+        return reader.parquet(*map(_literally, paths)).select(*columns)
 
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         self.frame(files, columns).createOrReplaceTempView(name)
@@ -153,7 +153,9 @@ class SparkEngine:
         rdds = [rdd.flatMap(map_file) for rdd in tasks]
         for source, sql in archives:
             rdds.append(self.spark.sql(sql).rdd.mapPartitions(partial(map_archive, source)))
-        mapped = self.spark.createDataFrame(context.union(rdds), schema(MAPPED), verifySchema=False)
+        mapped = self.spark.createDataFrame(
+            context.union(rdds), _schema(MAPPED), verifySchema=False
+        )
         mapped.createOrReplaceTempView("mapped")
         return found
 
@@ -162,8 +164,8 @@ class SparkEngine:
         sql, location = self.spark.sql, f"file:{folder}"
         stored = {name: kind for name, kind in EDGE.items() if name not in DAY}
         quoted = re.sub(r"(['\\])", r"\\\1", location)
-        sql(f"""CREATE EXTERNAL TABLE IF NOT EXISTS edge ({schema(stored)})
-            PARTITIONED BY ({schema(DAY)}) STORED AS PARQUET LOCATION '{quoted}'""")
+        sql(f"""CREATE EXTERNAL TABLE IF NOT EXISTS edge ({_schema(stored)})
+            PARTITIONED BY ({_schema(DAY)}) STORED AS PARQUET LOCATION '{quoted}'""")
         facts = {name: value for name, value, _ in sql("DESCRIBE FORMATTED edge").collect()}
         if re.sub("^file:/+", "file:/", facts.get("Location", "")) != location:
             cure = "drop it, or choose another database or metastore with --conf"
@@ -172,7 +174,7 @@ class SparkEngine:
         return sql("SHOW PARTITIONS edge").count()
 
 
-def cause_of(error: Exception) -> str:
+def _cause_of(error: Exception) -> str:
     """Return the line of a JVM's or an executor's report that says the most."""
     report = str(error)
     causes = re.findall(r"^(?:Caused by: |[\w.]+Error: )(.+)", report, re.MULTILINE)
@@ -186,7 +188,7 @@ def cause_of(error: Exception) -> str:
 
 @contextmanager
 def start(chosen: dict[str, str], *, quiet: bool, with_hive: bool) -> Iterator[SparkEngine]:
-    require_java()
+    _require_java()
     shows_progress = os.isatty(2) and not quiet
     settings = DEFAULTS | {"spark.ui.showConsoleProgress": str(shows_progress)} | chosen
     python = settings.get("spark.pyspark.python")
@@ -198,26 +200,26 @@ def start(chosen: dict[str, str], *, quiet: bool, with_hive: bool) -> Iterator[S
         os.environ.setdefault("PYSPARK_PYTHON", python)
     with tempfile.TemporaryDirectory(prefix="edge-warehouse-") as scratch:
         if "spark.log.level" not in settings:  # Else every failure comes with pages of stack.
-            settings.setdefault("spark.driver.defaultJavaOptions", silence_logs(Path(scratch)))
+            settings.setdefault("spark.driver.defaultJavaOptions", _silence_logs(Path(scratch)))
         builder = SparkSession.builder.config(map=dict(settings))
         if with_hive:
             builder = builder.enableHiveSupport()
         try:
             with builder.getOrCreate() as spark:
-                spark.sparkContext.addPyFile(str(bundle_source(Path(scratch))))
+                spark.sparkContext.addPyFile(str(_bundle_source(Path(scratch))))
                 yield SparkEngine(spark)
         except (Py4JError, PySparkException) as error:
             more = "check Java's version and --conf; for the log, add --conf spark.log.level=WARN"
-            raise Failure(f"Spark: {cause_of(error)}; {more}") from None
+            raise Failure(f"Spark: {_cause_of(error)}; {more}") from None
 
 
-def require_java() -> None:
+def _require_java() -> None:
     home = os.environ.get("JAVA_HOME")
     if not shutil.which(f"{home}/bin/java" if home else "java"):
         raise Failure("Java is missing; install Java 17 or 21 (openjdk-17-jre-headless on Debian)")
 
 
-def silence_logs(scratch: Path) -> str:
+def _silence_logs(scratch: Path) -> str:
     """Turn Python's log off, and return the option that does the same to Java's."""
     logging.disable(logging.ERROR)
     properties = scratch / "log4j2.properties"
@@ -225,7 +227,7 @@ def silence_logs(scratch: Path) -> str:
     return f"-Dlog4j2.configurationFile={properties.as_uri()}"
 
 
-def bundle_source(scratch: Path) -> Path:
+def _bundle_source(scratch: Path) -> Path:
     """Zip what the executors need of this project, since they have only Python."""
     root = Path(__file__).parents[2]  # It holds `tweet_tools`.
     path = scratch / "tweet_tools.zip"

@@ -107,22 +107,22 @@ def store(update: Update, read: list[ReadSource], *, read_by_older_release: set[
     for each in read:
         entry = update.catalog.sources[each.source.path]
         if each.source.is_archive and entry.files:
-            changed += drop_outdated(update, entry, each, OUTDATED.format(archive=each.source.id))
+            changed += _drop_outdated(update, entry, each, OUTDATED.format(archive=each.source.id))
         elif each.files and each.source.path in read_by_older_release:
-            changed += drop_outdated(update, entry, each, READ_BETTER)
+            changed += _drop_outdated(update, entry, each, READ_BETTER)
         if each.files:
-            changed += add_new(update, entry, each)
-    return set(tweets_by_day(update.engine, changed))
+            changed += _add_new(update, entry, each)
+    return set(_tweets_by_day(update.engine, changed))
 
 
-def view_stored_and_read(update: Update, entry: SourceEntry, read: ReadSource) -> None:
+def _view_stored_and_read(update: Update, entry: SourceEntry, read: ReadSource) -> None:
     update.view("stored", [file.name for file in entry.files], TWEETS)
     update.engine.view("tweets", read.files, TWEETS)
 
 
-def drop_outdated(update: Update, entry: SourceEntry, read: ReadSource, query: str) -> list[Path]:
+def _drop_outdated(update: Update, entry: SourceEntry, read: ReadSource, query: str) -> list[Path]:
     """Drop the stored tweets of which a query finds better copies. Return the file of those."""
-    view_stored_and_read(update, entry, read)
+    _view_stored_and_read(update, entry, read)
     outdated = update.write_file(query, order=["seconds"])
     if outdated is None:
         return []
@@ -131,22 +131,22 @@ def drop_outdated(update: Update, entry: SourceEntry, read: ReadSource, query: s
     update.change.retired.update(file.name for file in entry.files)
     entry.files = []
     if rest:
-        stage_file(update, entry, rest, period=entry)
+        _stage_file(update, entry, rest, period=entry)
     return [outdated]
 
 
-def add_new(update: Update, entry: SourceEntry, read: ReadSource) -> list[Path]:
+def _add_new(update: Update, entry: SourceEntry, read: ReadSource) -> list[Path]:
     """Return the file of the tweets that the source has not brought before, if there are any."""
     new: Path | None = read.files[0]
     if entry.files:
-        view_stored_and_read(update, entry, read)
+        _view_stored_and_read(update, entry, read)
         new = update.write_file(NOT_YET_STORED, order=["seconds"])
     if new is None:
         return []
-    return [stage_file(update, entry, new, period=read.source)]
+    return [_stage_file(update, entry, new, period=read.source)]
 
 
-def stage_file(update: Update, entry: SourceEntry, file: Path, *, period: TimeRange) -> Path:
+def _stage_file(update: Update, entry: SourceEntry, file: Path, *, period: TimeRange) -> Path:
     name = f"sources/{new_id()}.parquet"
     entry.files.append(TweetsFile(name=name, first=period.first, last=period.last))
     return file.rename(update.change.stage(name))
@@ -201,9 +201,9 @@ def rebuild(update: Update, changed: set[int]) -> int:
     days = sorted(changed.union(catalog.lost_days(change.root)))
     if not days:
         return 0
-    sizes = tweets_by_day(engine, files_of_tweets(update, set(days)))
-    for group in groups_of(days, sizes, most=engine.capacity // PAIRS_PER_TWEET):
-        build_days(update, group)
+    sizes = _tweets_by_day(engine, _files_of_tweets(update, set(days)))
+    for group in _groups_of(days, sizes, most=engine.capacity // PAIRS_PER_TWEET):
+        _build_days(update, group)
     change.retired.update(map(day_file, days))
     built = [day for day in days if (change.new / day_file(day)).exists()]
     catalog.days = sorted(set(catalog.days).difference(days).union(built))
@@ -211,11 +211,11 @@ def rebuild(update: Update, changed: set[int]) -> int:
     return len(days)
 
 
-def build_days(update: Update, days: list[int]) -> None:
+def _build_days(update: Update, days: list[int]) -> None:
     wanted = set(days)
     old = [counts.kept for counts in update.catalog.old_counts() if counts.days_among(wanted)]
     update.view("counts", filter(None, old), PAIR_COUNTS)
-    update.engine.view("tweets", files_of_tweets(update, wanted), TWEETS)
+    update.engine.view("tweets", _files_of_tweets(update, wanted), TWEETS)
     listed = ", ".join(map(str, days))
     start = min(days) * SECONDS_A_DAY
     end = (max(days) + 1) * SECONDS_A_DAY  # The engines can skip row groups by these bounds.
@@ -226,19 +226,19 @@ def build_days(update: Update, days: list[int]) -> None:
         path.rename(update.change.stage(f"edge/{folder}/pairs.parquet"))
 
 
-def files_of_tweets(update: Update, days: set[int]) -> list[Path]:
+def _files_of_tweets(update: Update, days: set[int]) -> list[Path]:
     """Return all that reach into some days."""
     files = [file for entry in update.catalog.sources.values() for file in entry.files]
     return [update.change.locate(file.name) for file in files if file.days_among(days)]
 
 
-def tweets_by_day(engine: Engine, files: list[Path]) -> dict[int, int]:
+def _tweets_by_day(engine: Engine, files: list[Path]) -> dict[int, int]:
     engine.view("tweets", files, TWEETS)
     counts = engine.query("SELECT div(seconds, 86400), count(*) FROM tweets GROUP BY 1")
     return {int(day): int(count) for day, count in counts.rows}
 
 
-def groups_of(days: list[int], tweets: dict[int, int], *, most: int) -> Iterator[list[int]]:
+def _groups_of(days: list[int], tweets: dict[int, int], *, most: int) -> Iterator[list[int]]:
     group: list[int] = []
     size = 0
     for day in days:

@@ -37,7 +37,7 @@ SELECT div(seconds, 60) AS minutes, tag_a, tag_b, copies AS count FROM (
         FROM tweets WHERE {chosen} GROUP BY id, seconds, tags
     ) AS firsts
 ) AS pairs WHERE tag_a < tag_b"""
-# Some tweets give `found` if each counts once, and `most` with their repeats.
+# `found` counts each of the new tweets once, and `most` also counts their repeats.
 SIDE_BY_SIDE = """
 SELECT minutes, tag_a, tag_b,
     sum(was) AS was, sum(kept) AS kept, sum(found) AS found, sum(most) AS most
@@ -76,25 +76,25 @@ def replace_counts(update: Update, read: list[ReadSource]) -> list[OldCounts]:
         if old is None:
             continue
         same = []
-        if old.kept and is_superseded(path, entry, old, read):
+        if old.kept and _is_superseded(path, entry, old, read):
             update.change.retired.add(old.kept)
             old.kept = None
             changed.append(old)
         elif old.kept:
-            same = [each for each in read if each.files and is_same(update, path, old, each)]
+            same = [each for each in read if each.files and _is_same(update, path, old, each)]
         if same:
-            subtract(update, old, [file for each in same for file in each.files])
+            _subtract(update, old, [file for each in same for file in each.files])
             changed.append(old)
         was_read = entry.stamp is not None
         if old.kept is None and (same or was_read):
             update.change.retired |= old.file_names()
             entry.counts = None
-            if not was_read and covers([each.source for each in same], old):
+            if not was_read and _covers([each.source for each in same], old):
                 del update.catalog.sources[path]  # It lives on under its new name.
     return changed
 
 
-def is_superseded(path: str, entry: SourceEntry, old: OldCounts, read: list[ReadSource]) -> bool:
+def _is_superseded(path: str, entry: SourceEntry, old: OldCounts, read: list[ReadSource]) -> bool:
     """Return whether the source itself has given its tweets, so that no count need be compared."""
     gave_tweets = bool(entry.files or entry.tweets_read)
     if entry.stamp == old.stamp and gave_tweets:
@@ -103,8 +103,8 @@ def is_superseded(path: str, entry: SourceEntry, old: OldCounts, read: list[Read
     return any(archive.path == path and archive.contains(old) for archive in archives)
 
 
-def subtract(update: Update, old: OldCounts, files: list[Path]) -> None:
-    sides = side_by_side(update, old, files)
+def _subtract(update: Update, old: OldCounts, files: list[Path]) -> None:
+    sides = _side_by_side(update, old, files)
     remainder = update.write_file(REMAINDER.format(sides=sides), order=["minutes"])
     if old.kept and old.kept != old.whole:
         update.change.retired.add(old.kept)
@@ -114,14 +114,14 @@ def subtract(update: Update, old: OldCounts, files: list[Path]) -> None:
         remainder.rename(update.change.stage(old.kept))
 
 
-def covers(sources: list[Source], old: OldCounts) -> bool:
+def _covers(sources: list[Source], old: OldCounts) -> bool:
     together = TimeRange()
     for source in sources:
         together.cover(source.first, source.last)
     return together.contains(old)
 
 
-def side_by_side(update: Update, old: OldCounts, files: list[Path]) -> str:
+def _side_by_side(update: Update, old: OldCounts, files: list[Path]) -> str:
     """Return SQL for the old counts beside those of some tweets, within the old ones' time."""
     update.view("whole", filter(None, [old.whole]), PAIR_COUNTS)
     update.view("remainder", filter(None, [old.kept]), PAIR_COUNTS)
@@ -131,12 +131,12 @@ def side_by_side(update: Update, old: OldCounts, files: list[Path]) -> str:
     return SIDE_BY_SIDE.format(pairs=pairs, repeated=REPEATED_PAIRS.format(chosen=chosen))
 
 
-def is_same(update: Update, path: str, old: OldCounts, read: ReadSource) -> bool:
+def _is_same(update: Update, path: str, old: OldCounts, read: ReadSource) -> bool:
     """Return whether a source holds the tweets behind the old counts of a path."""
     source = read.source
     if not source.overlaps(old):
         return False
-    like = compare_counts(update, old, read)
+    like = _compare_counts(update, old, read)
     has_grown = like.fewer == 0 and source.contains(old)
     was_cut = like.more == 0 and old.contains(source)
     shares_an_end = source.first == old.first or source.last == old.last
@@ -151,8 +151,8 @@ def is_same(update: Update, path: str, old: OldCounts, read: ReadSource) -> bool
     return like.equal >= max(5, 0.9 * like.rows)
 
 
-def compare_counts(update: Update, old: OldCounts, read: ReadSource) -> CountComparison:
-    sides = side_by_side(update, old, read.files)
+def _compare_counts(update: Update, old: OldCounts, read: ReadSource) -> CountComparison:
+    sides = _side_by_side(update, old, read.files)
     seconds = read.source.seconds
     query = LIKENESS.format(sides=sides, start=seconds[0] // 60, end=seconds[-1] // 60)
     numbers = update.engine.query(query).only_row()
@@ -163,14 +163,14 @@ def find_days(root: Path, catalog: Catalog, engine: Engine) -> None:
     """Fill in the days of a version 1 warehouse, whose index lists none."""
     if catalog.version > 1:
         return
-    days = set(old_totals(root, catalog, engine))
+    days = set(_old_totals(root, catalog, engine))
     for counts in catalog.old_counts():
         if not counts.whole:
             days.update(day for day in counts.days if (root / day_file(day)).exists())
     catalog.days = sorted(days)
 
 
-def old_totals(root: Path, catalog: Catalog, engine: Engine) -> dict[int, int]:
+def _old_totals(root: Path, catalog: Catalog, engine: Engine) -> dict[int, int]:
     """Return the sum of version 1's counts on each day, from the files of its sources."""
     files = [root / counts.whole for counts in catalog.old_counts() if counts.whole]
     engine.view("counts", files, PAIR_COUNTS)
@@ -182,23 +182,23 @@ def old_totals(root: Path, catalog: Catalog, engine: Engine) -> dict[int, int]:
 def updating(change: Change, catalog: Catalog, engine: Engine) -> Iterator[Update]:
     """Give an update in this version's format. If the block succeeds, its catalog is the index."""
     if catalog.version < VERSION:
-        migrate(change.root, catalog, engine)
+        _migrate(change.root, catalog, engine)
     yield Update(change, catalog, engine)
     change.index |= catalog.to_json()
 
 
-def migrate(root: Path, catalog: Catalog, engine: Engine) -> None:
+def _migrate(root: Path, catalog: Catalog, engine: Engine) -> None:
     if catalog.version == 1:
         find_days(root, catalog, engine)
-        require_old_counts(root, catalog, engine)
+        _require_old_counts(root, catalog, engine)
     catalog.checks = {day: check_of(root / day_file(day)) for day in catalog.days}
     catalog.version = VERSION
 
 
-def require_old_counts(root: Path, catalog: Catalog, engine: Engine) -> None:
+def _require_old_counts(root: Path, catalog: Catalog, engine: Engine) -> None:
     """Fail if a file of version 1 is lost. Its index lists none, so its two totals are compared."""
     engine.view_edge(root, sorted(set(catalog.days).difference(catalog.lost_days(root))))
-    of_sources = old_totals(root, catalog, engine)
+    of_sources = _old_totals(root, catalog, engine)
     of_edge = engine.query(f"SELECT {DAYS}, sum(count) FROM edge GROUP BY year, month, day")
     if any(total > of_sources.get(day, 0) for day, total in of_edge.rows):
         cure = "restore it from a copy, or roll the sources up into a new warehouse"
