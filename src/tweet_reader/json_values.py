@@ -1,7 +1,7 @@
 """Decode lines into JSON values, and look inside values of unknown shape.
 
 msgspec is several times as fast as Python's `json` if it may skip the keys that nobody wants. But
-it rejects half an emoji, NaN and raw control characters, so `json` has the last word on a line.
+it rejects half an emoji, NaN and raw control characters, so `json` retries rejected lines.
 """
 
 from __future__ import annotations

@@ -1,1 +1,1 @@
-"""What the commands are made of. docs/code.md has the map."""
+"""The code behind the commands. docs/code.md has the map."""

@@ -1,4 +1,4 @@
-"""Resolve ambiguous cells, such as 01/04/2016, from later rows of their column.
+"""What a whole column shows about cells that have two possible meanings.
 
 | a cell such as | may be | until the column has |
 |---|---|---|

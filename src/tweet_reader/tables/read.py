@@ -113,8 +113,8 @@ class LookaheadReader:
     def read_part(
         self, pages: Iterable[Page], whole_file: Callable[[], Iterable[Page]]
     ) -> Iterator[Batch]:
-        """Read one worker's part. Ambiguities are resolved from the start of the file, so that all
-        workers agree."""
+        """Read one worker's part. To interpret a date such as 01/04/2016, every worker consults
+        `whole_file`, since the rows of its own part could give a different answer."""
         for page in pages:
             yield self.read_page(
                 page, self.table_schema.time_schema.times_in(page), further=whole_file()

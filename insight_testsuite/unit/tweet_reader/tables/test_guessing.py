@@ -133,7 +133,7 @@ DOUBTS = {
 
 
 @pytest.mark.parametrize("name", DOUBTS)
-def test_doubt_is_a_refusal_that_names_the_candidates(name, tmp_path):
+def test_a_tie_between_columns_fails_and_names_them(name, tmp_path):
     columns, option, named = DOUBTS[name]
     role, _, _ = option.partition("=")
     with pytest.raises(Failure, match=f"{named}.*--column {role}=NAME"):
