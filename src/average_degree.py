@@ -18,6 +18,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timedelta, timezone
@@ -25,7 +26,7 @@ from functools import lru_cache
 from heapq import heappop, heappush
 from importlib import import_module
 from importlib.util import find_spec
-from itertools import combinations
+from itertools import combinations, count
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TextIO
 
@@ -352,6 +353,7 @@ def check_hashtag_limit(tags: Tags) -> None:
 # The command line.
 
 SUMMARY = "Write the rolling average degree of a hashtag graph, one line per tweet."
+DEGREE_LINE = re.compile(rb"\d+\.\d\d\r?\n?")
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -374,6 +376,7 @@ def run_alone() -> int:
     parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
     about_window = "how long an edge lives (default: 60s)"
     parser.add_argument("--window", metavar="D", type=duration, default=60, help=about_window)
+    prepare_process(parser.prog)
     args, unknown = parser.parse_known_args()
     if unknown:
         parser.error(f"unknown here: {' '.join(unknown)}; {FOR_THE_REST}")
@@ -391,8 +394,18 @@ def run_alone() -> int:
     return 0
 
 
+def prepare_process(name: str) -> None:
+    """Keep messages out of the output, and remove temporary files if the process is told to end."""
+    if sys.stderr is None:  # It is closed, and `print` would use standard output instead.
+        sys.stderr = open(os.devnull, "w", errors="replace")
+    for number in signal.Signals:
+        is_ignored = signal.getsignal(number) == signal.SIG_IGN  # As under nohup.
+        if number.name in ("SIGTERM", "SIGHUP") and not is_ignored:
+            signal.signal(number, lambda *_: sys.exit(f"{name}: terminated"))
+
+
 def write_whole(out: Path, lines: Iterable[str]) -> None:
-    """Write all the lines or none, and never over tweets."""
+    """Write all the lines or none, and never over anything but an earlier result."""
     refuse_to_overwrite_data(out)
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".{out.name[:50]}.{os.urandom(4).hex()}.tmp")
@@ -401,12 +414,29 @@ def write_whole(out: Path, lines: Iterable[str]) -> None:
             if out.exists():
                 shutil.copymode(out, draft)
             file.writelines(lines)
+        if out.exists() and not holds_only_degrees(out):
+            print(f"What {out} held before is now in {move_aside(out)}", file=sys.stderr)
         draft.replace(out)
     except Failure:
         out.open("ab").close()  # The challenge's harness compares files, so there must be one.
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def holds_only_degrees(path: Path) -> bool:
+    """Return whether a file is empty, or has a number such as 1.66 on every line."""
+    with path.open("rb") as file:
+        while lines := file.readlines(1 << 20):
+            if not all(DEGREE_LINE.fullmatch(line) for line in set(lines)):
+                return False
+    return True
+
+
+def move_aside(path: Path) -> Path:
+    """Rename a file to the first free name of NAME.1, NAME.2 and so on, and return that."""
+    names = (f"{path}.{number}" for number in count(1))
+    return path.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def duration(text: str) -> int:
@@ -457,7 +487,7 @@ HASHTAGS_KEY = re.compile("hashtag|^tags$", re.IGNORECASE)
 AUTHOR_KEY = re.compile(
     r"(?i)(user|author|screen|user_screen)_?(name|handle)|user_?id|author|handle"
 )
-REPLACEABLE_LINE = re.compile(rb"[\w .]*\r?\n?")  # A number or a few words: no tweet, no table.
+PLAIN_LINE = re.compile(rb"[\w .]*\r?\n?")  # A number or a few words: no tweet, no table.
 
 
 class StreamCheck:
@@ -533,7 +563,7 @@ def regular_file(name: str) -> Path:
 def refuse_to_overwrite_data(out: Path) -> None:
     if out.exists():
         with out.open("rb") as old:
-            if not all(REPLACEABLE_LINE.fullmatch(line) for line in old):
+            if not all(PLAIN_LINE.fullmatch(line) for line in old):
                 raise Failure(f"{out} looks like tweets or other data; remove it, or rename OUT")
 
 

@@ -29,7 +29,7 @@ from tweet_tools.analysis.topics import Topics
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import require, run_command, say
 from tweet_tools.cli.options import file_format
-from tweet_tools.cli.output import open_output, protect_tweets
+from tweet_tools.cli.output import open_output, protect_tweets, starts_with
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader
 from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, write_graph
 from tweet_tools.plot.collect import PlotCollector, advice, topic_curves, window_for
@@ -45,7 +45,7 @@ PICTURE_HEADERS = (  # Patterns for how matplotlib starts each. A photograph or 
     rb"%PDF-[\d.]+\n%\xac\xdc \xab\xba\n",
     rb"<\?xml[^>]*>\s*<!DOCTYPE svg(?s:.{,999})<dc:title>Matplotlib",
 )
-OUTPUT_HEADER = b"|".join([*PICTURE_HEADERS, XML_HEADER])
+is_plot = starts_with(b"|".join([*PICTURE_HEADERS, XML_HEADER]))
 MAX_PIXELS = 200_000_000
 NAMED_WINDOWS = ("peak", "all")
 EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
@@ -83,11 +83,11 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
         raise Failure("a series holds no graph; give the tweets as IN, or draw it without --at")
     if not filters.are_unused:
         raise Failure("a series holds no tweets to filter; give the tweets as IN")
-    protect_tweets(args.out, inputs=[os.path.realpath(source)], own_header=OUTPUT_HEADER)
+    protect_tweets(args.out, inputs=[os.path.realpath(source)], is_own=is_plot)
     series = read_series(source)
     zone = args.timezone or series.zone
     result = drawn(args, PlotData(thin(series.points), zone, series.window))
-    with open_output(args.out) as out:
+    with open_output(args.out, is_own=is_plot) as out:
         out.write(result.content)
     if result.remark and not args.quiet:
         say(result.remark)
@@ -97,7 +97,7 @@ def plot_tweets(args: argparse.Namespace, filters: Filters, window_options: Wind
     window = window_options.window
     if window_options.every:
         window = window_options.window_for(window_options.every)
-    with open_reader(args, tweet_parser(), own_header=OUTPUT_HEADER) as reader:
+    with open_reader(args, tweet_parser(), is_own=is_plot) as reader:
         run = TrendsRun(reader, filters, window_options, covers_whole_input=True)
         if window:
             collect_and_write(args, run, run.tweets(), window)
@@ -133,7 +133,7 @@ def write_result(args: argparse.Namespace, run: TrendsRun, collector: PlotCollec
         result = drawn(args, contents_of(collector, topics, settings))
     run.note_totals()
     run.note(remarks_on(collector, topics, result))
-    with open_output(args.out, run.reader) as out:
+    with open_output(args.out, run.reader, is_own=is_plot) as out:
         out.write(result.content)
 
 

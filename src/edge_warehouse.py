@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from average_degree import Failure, not_empty
-from tweet_tools.analysis.degree_series import DEGREES_HEADER, series_lines
+from tweet_tools.analysis.degree_series import series_lines
 from tweet_tools.cli import options, subcommands
 from tweet_tools.cli.errors import WrongCall, require
-from tweet_tools.cli.output import protect_tweets
+from tweet_tools.cli.output import protect_tweets, starts_with
+from tweet_tools.cli.run import is_degree_series
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.export.text import write_csv
 from tweet_tools.store.folder import Folder
@@ -36,7 +37,7 @@ EXAMPLES = """examples:
   edge-warehouse graph pairs/ march.gexf --since 2016-03-01 --until 2016-04-01 --min-count 5
   edge-warehouse sql pairs/ 'select * from edge where minute=51'
   edge-warehouse rollup /shared/pairs hdfs:///tweets --engine spark --master yarn"""
-GRAPH_HEADER = rb"source,target,weight,type\r?\n|" + XML_HEADER
+is_graph = starts_with(rb"source,target,weight,type\r?\n|" + XML_HEADER)
 
 
 def rollup(args: argparse.Namespace) -> None:
@@ -50,7 +51,7 @@ def rollup(args: argparse.Namespace) -> None:
     if cleaned:
         inputs = [os.path.realpath(place) for place in (args.store, *args.sources)]
         total = cleaned / cleaned_texts.TOTAL
-        protect_tweets(str(total), inputs=inputs, own_header=cleaned_texts.COUNT_LINE)
+        protect_tweets(str(total), inputs=inputs, is_own=cleaned_texts.is_total)
     with folder.writing(Catalog(ignore_case=args.ignore_case).to_json()) as change:
         catalog = Catalog.from_json(change.index, folder.root)
         if catalog.ignore_case != args.ignore_case:
@@ -97,7 +98,7 @@ def degree(args: argparse.Namespace) -> None:
         raise WrongCall("give --window and --every both in months or years, or neither")
     with (
         reading(args) as (engine, catalog),
-        subcommands.output(args.out, args.store, DEGREES_HEADER) as out,
+        subcommands.output(args.out, args.store, is_degree_series) as out,
     ):
         samples = query.series(engine, catalog, window=window, step=args.every)
         out.writelines(map(str.encode, series_lines(samples)))
@@ -107,7 +108,7 @@ def graph(args: argparse.Namespace) -> None:
     """Write the weighted graph of a period."""
     with (
         reading(args) as (engine, _),
-        subcommands.output(args.out, args.store, GRAPH_HEADER) as out,
+        subcommands.output(args.out, args.store, is_graph) as out,
     ):
         rows = query.period_graph(engine, args.since, args.until, least=args.min_count or 1)
         write_graph(out, options.file_format(args.out), rows)

@@ -29,7 +29,7 @@ from tweet_tools.analysis.tables import COLUMNS_BY, OWN_HEADERS, columns_of, row
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command
-from tweet_tools.cli.output import write_texts
+from tweet_tools.cli.output import starts_with, write_texts
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader, writes_to_terminal
 from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
 
@@ -46,6 +46,7 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   hashtag-trends crawl/ --by topic --every 1d --timezone Asia/Jakarta
   cat live | hashtag-trends - --every 1m --window 10m"""
 HEADER_PATTERN = "|".join(",".join(columns) + r"\r?\n" for columns in OWN_HEADERS).encode()
+is_table = starts_with(HEADER_PATTERN)
 
 
 # From Python. The keywords are the options, as in `no_retweets=True`; see `run_from_keywords`.
@@ -114,7 +115,7 @@ def write_table(args: argparse.Namespace) -> None:
     window_options = WindowOptions.of(args)
     columns = columns_of(args.by, window_options)
     filters = Filters.of(args, window_options.zone)
-    with open_reader(args, tweet_parser(), own_header=HEADER_PATTERN) as reader:
+    with open_reader(args, tweet_parser(), is_own=is_table) as reader:
         run = TrendsRun(reader, filters, window_options, covers_whole_input=bool(args.by))
         if args.by:
             corpus = Corpus(run)
@@ -140,7 +141,7 @@ def write_rows_by(args: argparse.Namespace, columns: Sequence[str], corpus: Corp
 
 def write_lines(out: str, lines: Iterable[str], run: TrendsRun) -> None:
     try:
-        write_texts(out, lines, run.reader)
+        write_texts(out, lines, run.reader, is_own=is_table)
     finally:  # A live run ends with Ctrl-C, and still gets its summary.
         run.note_totals()
 

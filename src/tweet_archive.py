@@ -20,6 +20,7 @@ from tweet_reader.system import progress_bar
 from tweet_tools.archive import schema
 from tweet_tools.cli import options, subcommands
 from tweet_tools.cli.errors import WrongCall, require
+from tweet_tools.cli.output import starts_with
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ EXAMPLES = """examples:
   tweet-archive user archive/ @name
   tweet-archive network archive/ users.gexf
   tweet-archive forget archive/ --ids deleted.txt --dry-run"""
-NETWORK_HEADER = rb"source,target,kind,weight\r?\n|" + XML_HEADER
+is_network = starts_with(rb"source,target,kind,weight\r?\n|" + XML_HEADER)
 ADD_MEMORY = 450  # MB.
 QUERY_MEMORY = 600
 
@@ -159,7 +160,7 @@ def user(args: argparse.Namespace) -> None:
 
 def network(args: argparse.Namespace) -> None:
     """Write who replied to, retweeted or quoted whom, and how often."""
-    with reading(args) as archive, subcommands.output(args.out, args.store, NETWORK_HEADER) as out:
+    with reading(args) as archive, subcommands.output(args.out, args.store, is_network) as out:
         tests = archive.choose(topics=args.topic, since=args.since, until=args.until)
         graph = archive.network(archive.user_ids(args.user), tests)
         write_graph(out, options.file_format(args.out), graph)

@@ -15,14 +15,20 @@ from functools import partial
 from average_degree import Failure, hashtags, not_empty
 from tweet_reader.api_records import TEXT_KEYS
 from tweet_reader.batch import Parser
-from tweet_reader.formats.not_tweets import CLEANED_LINE
 from tweet_reader.hashtags import find_hashtags
-from tweet_tools.analysis.degree_series import DEGREES_HEADER, degree_lines
+from tweet_tools.analysis.degree_series import degree_lines
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import open_output, protect_tweets
-from tweet_tools.cli.run import add_window_options, open_reader, open_window, seconds_of_window
+from tweet_tools.cli.run import (
+    add_window_options,
+    is_degrees,
+    open_reader,
+    open_window,
+    seconds_of_window,
+)
 from tweet_tools.export import cleaning
+from tweet_tools.export.cleaning import is_cleaned_text
 
 __all__ = ["find_hashtags"]
 
@@ -46,15 +52,15 @@ def clean(args: argparse.Namespace) -> None:
         find_tags = partial(cleaning.cleaned_hashtags, find_tags)
     parser = Parser(schema=TEXT_KEYS, extract=cleaning.cleaned_line, find_tags=find_tags)
     with (
-        open_reader(args, parser, own_header=CLEANED_LINE) as reader,
+        open_reader(args, parser, is_own=is_cleaned_text) as reader,
         ExitStack() as outputs,
     ):
         if args.degrees:
             window = open_window(seconds, args, reader)
-            protect_tweets(args.degrees, inputs=reader.places, own_header=DEGREES_HEADER)
-        texts = outputs.enter_context(open_output(args.out, reader))
+            protect_tweets(args.degrees, inputs=reader.places, is_own=is_degrees)
+        texts = outputs.enter_context(open_output(args.out, reader, is_own=is_cleaned_text))
         if args.degrees:
-            degrees = outputs.enter_context(open_output(args.degrees, reader))
+            degrees = outputs.enter_context(open_output(args.degrees, reader, is_own=is_degrees))
         with_unicode = 0
         for rows in reader:
             with_unicode += cleaning.write_cleaned([cleaned for _, _, cleaned in rows], texts)

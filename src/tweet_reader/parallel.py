@@ -91,12 +91,27 @@ def _spans_of(size: int) -> list[Span]:
 
 
 AT_ONCE = 128  # Batches in one message.
+WORKER_DIED = "a parsing process died; if memory is short, try --jobs 1"
+WORKER_DID_NOT_START = (
+    "a parsing process could not start, most likely because it has to import your script; put the "
+    'script\'s work under `if __name__ == "__main__":` and any function of its Parser above that, '
+    "or pass jobs=1"
+)
 PathsAndBatches = Iterator[tuple[str, Batch]]
 
 
 def unbuffered_stdin() -> BinaryIO:
     """Return standard input unbuffered. A thread blocked in its buffer would hang Python's exit."""
     return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+
+
+def can_open_in_workers(paths: list[str]) -> bool:
+    """Return whether workers can open some files. Only a forked one has this process's /dev/fd."""
+    if not any(path.startswith(("/dev/fd/", "/dev/stdin", "/proc/self/")) for path in paths):
+        return True
+    import multiprocessing
+
+    return multiprocessing.get_start_method() == "fork"
 
 
 def _read_part(part: Part, parser: Parser) -> Iterator[Batch]:
@@ -131,7 +146,8 @@ def read_parts(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAn
             worker = multiprocessing.Process(target=_work, args=arguments, daemon=True)
             workers.append(worker)
             pipes.append(our_end)
-            worker.start()
+            with suppress(EOFError, ConnectionError):  # Its first message will then be missing.
+                worker.start()
             their_end.close()
         yield _receive_batches(parts, pipes, parser)
     finally:
@@ -146,6 +162,7 @@ def _work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Conn
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     parents_end.close()  # So that sending fails, and this process ends, if its parent dies.
     with suppress(ConnectionError):
+        pipe.send("started")
         for part in parts:
             system.send(_in_groups(_read_part(part, parser)), pipe.send)
 
@@ -163,6 +180,8 @@ def _receive_batches(parts: list[Part], pipes: list[Connection], parser: Parser)
     """Yield the workers' batches in order. The parts were dealt out in turn, and come back so."""
     import pickle
 
+    for pipe in pipes:
+        _next_message(pipe, if_missing=WORKER_DID_NOT_START)
     resume_at = None
     for part, pipe in zip(parts, cycle(pipes)):
         groups = system.receive(partial(_next_message, pipe))
@@ -182,8 +201,8 @@ def _discard(pipe: Connection) -> None:
         pass
 
 
-def _next_message(pipe: Connection) -> object:
+def _next_message(pipe: Connection, if_missing: str = WORKER_DIED) -> object:
     try:
         return pipe.recv()
     except (EOFError, OSError):
-        raise Failure("a parsing process died; if memory is short, try --jobs 1") from None
+        raise Failure(if_missing) from None

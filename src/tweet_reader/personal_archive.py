@@ -89,8 +89,11 @@ def _add_note(tweet: Json, notes: dict[int, str]) -> None:
         time = parse_time(str(tweet.get("created_at")))
     except Damaged:
         return
+    import html  # Here, because it is slow to import.
+
+    start = html.unescape(tweet["full_text"])  # A tweet has `&amp;` where its note has `&`.
     for second in (time, time - 1, time + 1):
-        if second in notes and notes[second][:SAME_START] in tweet["full_text"]:
+        if second in notes and html.unescape(notes[second])[:SAME_START] in start:
             whole = notes[second]
             entities = {"hashtags": list(find_hashtags(whole))}
             tweet["note_tweet"] = {"text": whole, "entities": entities}

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from heapq import heappop, heappush
 from itertools import chain, count, groupby, islice
+from numbers import Integral
 from typing import Any
 
 from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
@@ -23,6 +24,7 @@ from tweet_reader.zips import size_of
 Place = str | os.PathLike[str]
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
 WORK_PER_FILE = 64 << 10  # Opening and examining a file takes as long as reading so many bytes.
+ORDERS = ("file", "time")
 PLAIN_PARSER = Parser()
 FileStep = Callable[[str, Iterator[Batch]], Iterator[Batch]]  # Takes a file's name and batches.
 
@@ -41,6 +43,10 @@ class Reader:
         *,
         may_be_live: bool = True,  # If not, a pipe is examined as patiently as a file.
     ) -> None:
+        if order not in (None, *ORDERS):
+            raise ValueError(f'order must be "file", "time" or None, not {order!r}')
+        if jobs is not None and not (isinstance(jobs, Integral) and int(jobs) > 0):
+            raise ValueError(f"jobs must be a whole number above 0, or None, not {jobs!r}")
         self.parser = parser
         self.order = order
         self.strict = strict
@@ -120,7 +126,7 @@ class Reader:
 
     def _jobs_for(self, size: int) -> int:
         work = size + WORK_PER_FILE * (len(self.files) - 1)
-        if size == 0 or work <= parallel.SHARE:
+        if size == 0 or work <= parallel.SHARE or not parallel.can_open_in_workers(self.files):
             return 1
         return self.jobs or min(system.CORES, MAX_JOBS, work // parallel.SHARE)
 

@@ -47,6 +47,16 @@ def _open_zip(path: str, stamp: object) -> ZipFile:
     return read_directory(path)
 
 
+@lru_cache(maxsize=1)
+def _members_by_name(zip_file: ZipFile) -> dict[str, ZipInfo]:
+    return {_name_of(member): member for member in zip_file.infolist()}
+
+
+def _name_of(member: ZipInfo) -> str:
+    """Return a file's path within its zip. PowerShell 5 separates folders with backslashes."""
+    return member.filename.replace("\\", "/")
+
+
 def is_workbook(zip_file: ZipFile) -> bool:
     names = set(zip_file.namelist())
     return not WORKBOOK_PARTS.isdisjoint(names) or ODS_PARTS <= names
@@ -70,7 +80,7 @@ def members_of(path: str) -> list[str] | None:
         return None
     if grows_too_much(zip_file, os.path.getsize(path)):
         raise Refusal(f"{GROWS_TOO_MUCH}; unpack it yourself")
-    names = [name for name in zip_file.namelist() if is_visible_file(name)]
+    names = list(filter(is_visible_file, map(_name_of, zip_file.infolist())))
     if len(set(names)) < len(names):
         raise Refusal("it has two files of one name; unpack it, and keep the right one")
     return [f"{path}/{name}" for name in sorted(names, key=lambda name: name.split("/"))]
@@ -92,7 +102,7 @@ def zip_around(path: str) -> str | None:
 
 def _member_at(path: str, zip_path: str) -> ZipInfo:
     try:
-        return _zip_at(zip_path).getinfo(path[len(zip_path) + 1 :])
+        return _members_by_name(_zip_at(zip_path))[path[len(zip_path) + 1 :]]
     except KeyError:
         raise FileNotFoundError(path) from None
 

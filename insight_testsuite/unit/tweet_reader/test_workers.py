@@ -2,12 +2,14 @@
 
 import multiprocessing
 import random
+import subprocess
+import sys
 from itertools import pairwise
 
 import pytest
 
 from average_degree import Parser, Reader
-from helpers import jsonl, random_stream, read, run, save, v1
+from helpers import SRC, jsonl, random_stream, read, run, save, v1
 from tweet_reader.detect import examine_file, read_span
 from tweet_reader.lines import Span
 
@@ -56,3 +58,30 @@ def test_workers_start_by_default_only_for_a_large_file(megabytes, workers, tmp_
     with Reader(str(save(tmp_path / "in", *[v1(0, text="x" * 2**20)] * megabytes))) as reader:
         assert len(multiprocessing.active_children()) == workers
         assert sum(map(len, reader)) == megabytes
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_script_without_a_main_guard_is_told_so(method, tmp_path):
+    source = save(tmp_path / "in", *[v1(0, "a b")] * 99)
+    (script := tmp_path / "script.py").write_text(f"""
+import multiprocessing, sys
+sys.path.insert(0, {str(SRC)!r})
+from tweet_reader import parallel, reader
+parallel.SHARE = 999
+multiprocessing.set_start_method({method!r}, force=True)
+with reader.Reader({str(source)!r}, jobs=2) as tweets:
+    list(tweets)
+""")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+    assert "Failure: a parsing process could not start" in done.stderr
+    assert "memory" not in done.stderr
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_file_given_by_its_descriptor(method, tmp_path):
+    setup = f"import multiprocessing; multiprocessing.set_start_method({method!r})\n"
+    setup += "import tweet_reader.parallel; tweet_reader.parallel.SHARE = 999"
+    with open(save(tmp_path / "in", *[v1(0, "a b")] * 99)) as file:
+        number = file.fileno()
+        done = run(f"/dev/fd/{number}", "-", "--jobs", 2, setup=setup, pass_fds=[number])
+    assert done.out == "1.00\n" * 99

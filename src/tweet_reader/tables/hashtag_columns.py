@@ -77,7 +77,7 @@ def hashtags_or_fault(cell: Any) -> CellHashtags:
     try:
         return _as_hashtags(cell)
     except BadCell as fault:
-        return fault
+        return BadCell(*fault.args)  # A new one, without a traceback that holds on to the page.
 
 
 def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[CellHashtags]:

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from tweet_reader.summary import LateTweets
 
 SERIES_HEADER = "time,nodes,edges,average_degree"
-DEGREES_HEADER = SERIES_HEADER.encode() + rb"\r?\n"  # A pattern. A line per tweet is plain text.
 
 
 class GraphSize(NamedTuple):

@@ -10,7 +10,7 @@ from dataclasses import replace
 from datetime import date, tzinfo
 from typing import TYPE_CHECKING, Literal, TypeVar
 
-from average_degree import Json
+from average_degree import END_OF_TIME, Json, not_empty
 from tweet_reader.reader import Place, Reader
 from tweet_tools.analysis.accounts import Accounts, account_of, tweet_key
 from tweet_tools.analysis.calendar import (
@@ -25,6 +25,7 @@ from tweet_tools.analysis.calendar import (
 from tweet_tools.analysis.filters import LONG_LIST, Filters, not_negative
 from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
 from tweet_tools.cli.errors import escape_controls
+from tweet_tools.cli.options import positive
 from tweet_tools.export.text import storable
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 
 Sources = Place | Sequence[Place]
 Item = TypeVar("Item")
+EARLIEST_SECONDS = 10**9  # In 2001. A smaller number is more likely a year, or a date: 20220131.
 
 
 def run_from_keywords(
@@ -63,15 +65,23 @@ def run_from_keywords(
     quiet: bool = True,
 ) -> TrendsRun:
     """Return the run that some keywords ask for, or raise ValueError. Nothing is read yet."""
+    _check_flags(
+        no_retweets=no_retweets,
+        match_case=match_case,
+        ignore_case=ignore_case,
+        strict=strict,
+        quiet=quiet,
+    )
     try:
+        paths = list(map(not_empty, _as_texts(sources)))
         zone = _as_zone(timezone)
         window_options = WindowOptions(
             every=_as_length(every, step_length), window=_as_length(window, length), zone=zone
         )
         filters = Filters(
             exclude=_as_texts(exclude),
-            exclude_author=_as_texts(exclude_author),
-            max_hashtags=max_hashtags,
+            exclude_author=list(map(not_empty, _as_texts(exclude_author))),
+            max_hashtags=None if max_hashtags is None else positive(str(max_hashtags)),
             no_retweets=no_retweets,
             lang=_as_texts(lang),
             since=_as_time(since, zone),
@@ -85,8 +95,15 @@ def run_from_keywords(
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
     parser = tweet_parser(keeps_text=purpose == "tweets")
     parser = replace(parser, columns=named, time_format=time_format)
-    reader = Reader(_as_texts(sources), parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
+    reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
     return TrendsRun(reader, filters, window_options, covers_whole_input=purpose == "corpus")
+
+
+def _check_flags(**flags: object) -> None:
+    """Refuse a value such as "no", which Python would take as true."""
+    for name, value in flags.items():
+        if value not in (True, False, None):
+            raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
 def _as_texts(one_or_more: object) -> list[str]:
@@ -106,7 +123,9 @@ def _as_zone(value: str | tzinfo | None) -> Zone:
 
 
 def _as_time(value: str | int | date | None, zone: Zone) -> int | None:
-    if value is None or isinstance(value, int):
+    if value is None:
+        return None
+    if isinstance(value, int) and EARLIEST_SECONDS <= value < END_OF_TIME:  # Such as `Window.time`.
         return value
     return zone.read(str(value))
 

@@ -8,14 +8,13 @@ import gc
 import io
 import os
 import re
-import signal
 import stat
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any, BinaryIO, cast
 
-from average_degree import Failure
+from average_degree import Failure, prepare_process
 from tweet_tools.export.text import UNFIT_FOR_TERMINAL, escape
 
 CURES: dict[int | None, str] = {
@@ -33,8 +32,8 @@ def run_command(
     command: Callable[[argparse.Namespace], None], parser: argparse.ArgumentParser
 ) -> int:
     """Return the exit status."""
+    prepare_process(parser.prog)
     args = parser.parse_args()
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(f"{parser.prog}: terminated"))
     sys.setswitchinterval(1e-5)  # So that a thread that reads ahead need not wait for its turn.
     gc.disable()  # Nothing here makes cycles, and looking for them takes a third of the time.
     try:

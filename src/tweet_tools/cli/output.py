@@ -6,27 +6,43 @@ import filecmp
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from average_degree import Failure
+from average_degree import Failure, move_aside
 from tweet_reader.errors import NoTweets
 from tweet_reader.lines import to_text
 from tweet_reader.packaging import read_blocks
-from tweet_tools.cli.errors import with_controls_escaped
+from tweet_tools.cli.errors import say, with_controls_escaped
 
 if TYPE_CHECKING:
     from tweet_reader.reader import Reader
 
 DESCRIPTOR = re.compile(r"-|/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
+INSPECTED = 1 << 20  # Bytes of an existing OUT.
+IsOwn = Callable[[Path], bool]  # Whether a file is of the kind that this command writes there.
+
+
+def starts_with(pattern: bytes) -> IsOwn:
+    """Return a test that recognises a command's output by its first bytes, such as its header."""
+
+    def is_own(path: Path) -> bool:
+        with open(path, "rb") as file:
+            return bool(re.match(pattern, file.read(INSPECTED)))
+
+    return is_own
 
 
 @contextmanager
-def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
-    """Open OUT. A file is replaced only if the block succeeds, or at a live run's first tweet."""
+def open_output(
+    path: str, reader: Reader | None = None, *, is_own: IsOwn | None = None
+) -> Iterator[BinaryIO]:
+    """Open OUT. A file is replaced only if the block succeeds, or at a live run's first tweet.
+
+    An earlier file is kept as OUT.1, unless it is empty or `is_own` recognises it.
+    """
     is_device = os.path.exists(path) and not os.path.isfile(path)
     if path == "-":
         with open(1, "ab", closefd=False) as file:
@@ -36,12 +52,12 @@ def open_output(path: str, reader: Reader | None = None) -> Iterator[BinaryIO]:
             may_be_a_picture = not DESCRIPTOR.fullmatch(path)  # Its name must have an ending.
             yield with_controls_escaped(file, is_text=not may_be_a_picture)
     else:
-        with _open_file(path, reader) as output:
+        with _open_file(path, reader, is_own) as output:
             yield output
 
 
 @contextmanager
-def _open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
+def _open_file(path: str, reader: Reader | None, is_own: IsOwn | None) -> Iterator[BinaryIO]:
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists() and not os.access(target, os.W_OK):
@@ -50,7 +66,8 @@ def _open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
     earlier = None
     try:
         if reader and reader.live and reader.wait_for_tweet():  # It cannot be read again.
-            earlier = _move_aside(target)
+            if _has_content(target):
+                earlier = move_aside(target)
             is_written = True
             with _durable_file(target, mode_from=earlier) as file:
                 yield file
@@ -60,6 +77,9 @@ def _open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
         else:
             with _replacement_for(target) as file:
                 yield file
+                file.flush()  # A full disk must show before anything is moved.
+                if _has_content(target) and not (is_own and is_own(target)):
+                    say(f"What {path} held before is now in {move_aside(target)}")
             is_written = True
     except NoTweets:
         open(target, "ab").close()  # The challenge's harness compares files, so there must be one.
@@ -73,16 +93,8 @@ def _open_file(path: str, reader: Reader | None) -> Iterator[BinaryIO]:
             reader.tally.note(f"What {path} held before is now in {earlier}")
 
 
-def _move_aside(target: Path) -> Path | None:
-    """Give a file that holds anything the first free name of NAME.1, NAME.2…, and return that."""
-    if not target.exists() or target.stat().st_size == 0:
-        return None
-    return take_free_name(target, (f"{target}.{number}" for number in count(1)))
-
-
-def take_free_name(file: Path, names: Iterable[str | Path]) -> Path:
-    """Rename a file to the first of some names that is not taken, and return that."""
-    return file.rename(next(name for name in names if not os.path.lexists(name)))
+def _has_content(target: Path) -> bool:
+    return target.exists() and target.stat().st_size > 0
 
 
 @contextmanager
@@ -107,9 +119,9 @@ def _durable_file(path: Path, *, mode_from: Path | None) -> Iterator[BinaryIO]:
         os.fsync(file.fileno())
 
 
-def write_texts(path: str, texts: Iterable[str], reader: Reader) -> None:
+def write_texts(path: str, texts: Iterable[str], reader: Reader, *, is_own: IsOwn) -> None:
     """Write texts to OUT; and in a live run, each as soon as it is there."""
-    with open_output(path, reader) as out:
+    with open_output(path, reader, is_own=is_own) as out:
         for text in texts:
             out.write(text.encode())
             if reader.live:
@@ -119,7 +131,6 @@ def write_texts(path: str, texts: Iterable[str], reader: Reader) -> None:
 # Refusing an OUT whose replacement would lose data.
 
 
-INSPECTED = 1 << 20  # Bytes of an existing OUT.
 SIGN_OF_DATA = r"""(?xs)
     [\0-\t\udc80-\udcff].{3}  # Binary, or tabs; but not a letter that the last byte cuts.
     | \A\W*[{[<]              # JSON or XML.
@@ -131,33 +142,33 @@ SIGN_OF_DATA = r"""(?xs)
 DELIMITER = re.compile(r"[,;|]")
 
 
-def protect_tweets(path: str, *, inputs: Collection[str], own_header: bytes) -> None:
-    """Refuse an OUT that lies among some real paths, or that holds data. Plain text may be
-    replaced, and so may a file that starts with a pattern for the command's own header."""
+def protect_tweets(path: str, *, inputs: Collection[str], is_own: IsOwn) -> None:
+    """Refuse an OUT that lies among some real paths, or that holds tweets or other data.
+
+    Such an OUT is most likely a slip, as when the arguments are swapped. The command's own output
+    and plain text pass.
+    """
     target = Path(os.path.realpath("/dev/stdout" if path == "-" else path))
     if any(str(place) in inputs for place in (target, *target.parents)):
         raise Failure(f"{path} is the input, or lies inside it; choose another OUT")
     if DESCRIPTOR.fullmatch(path) or not target.is_file():
         return
-    if not _may_be_replaced(target, own_header):
+    if not _may_be_replaced(target, is_own):
         raise Failure(f"{path} looks like tweets or other data; remove it, or rename OUT")
 
 
-def _may_be_replaced(target: Path, own_header: bytes) -> bool:
+def _may_be_replaced(target: Path, is_own: IsOwn) -> bool:
     if _holds_only_numbers(target):  # As after the challenge's last run, so that is told quickly.
         return True
-    from tweet_reader.detect import (
-        FileContent,
-        probe,  # Only now, because most runs need none of it.
-    )
+    from tweet_reader.detect import FileContent, probe  # Here, because most runs do not need it.
 
     finding = probe(str(target))
     if finding is FileContent.TWEETS:
         return False
+    if is_own(target):
+        return True
     with open(target, "rb") as file:
         head = file.read(INSPECTED)
-    if re.match(own_header, head):
-        return True
     return finding is FileContent.NOTHING and _is_plain_text(to_text(head))
 
 

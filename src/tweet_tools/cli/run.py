@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
-from average_degree import SUMMARY, HashtagWindow
+from average_degree import SUMMARY, HashtagWindow, holds_only_degrees
 from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
 from tweet_reader.summary import Tally
@@ -22,7 +23,7 @@ from tweet_tools.analysis.calendar import (
     step_length,
 )
 from tweet_tools.analysis.degree_series import (
-    DEGREES_HEADER,
+    SERIES_HEADER,
     degree_lines,
     series_lines,
     sizes_at_ticks,
@@ -30,7 +31,7 @@ from tweet_tools.analysis.degree_series import (
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import WrongCall, run_command, say
 from tweet_tools.cli.options import with_field_options
-from tweet_tools.cli.output import protect_tweets, write_texts
+from tweet_tools.cli.output import IsOwn, protect_tweets, starts_with, write_texts
 
 
 def _print_summary(tally: Tally, *, quiet: bool) -> None:
@@ -57,7 +58,7 @@ def writes_to_terminal(args: argparse.Namespace) -> bool:
 
 
 @contextmanager
-def open_reader(args: argparse.Namespace, parser: Parser, own_header: bytes) -> Iterator[Reader]:
+def open_reader(args: argparse.Namespace, parser: Parser, *, is_own: IsOwn) -> Iterator[Reader]:
     """Guard OUT and start reading IN. End with the summary, unless the run fails."""
     reader = Reader(
         args.source,
@@ -67,7 +68,7 @@ def open_reader(args: argparse.Namespace, parser: Parser, own_header: bytes) -> 
         jobs=args.jobs,
         quiet=args.quiet or writes_to_terminal(args),  # A bar would garble the lines.
     )
-    protect_tweets(args.out, inputs=reader.places, own_header=own_header)
+    protect_tweets(args.out, inputs=reader.places, is_own=is_own)
     summarise = partial(_print_summary, reader.tally, quiet=args.quiet)
     with finish_even_if_interrupted(reader, summarise), reader:
         yield reader
@@ -103,15 +104,23 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   average-degree hourly_files/ series.csv --every 10m --window 1h"""
 
 
+is_degree_series = starts_with(SERIES_HEADER.encode() + rb"\r?\n")
+
+
+def is_degrees(path: Path) -> bool:
+    """Return whether `average-degree` could have written a file, with or without --every."""
+    return is_degree_series(path) or holds_only_degrees(path)
+
+
 def _write_degrees(args: argparse.Namespace) -> None:
     """Write a line for each tweet or, with --every, a time series."""
     if args.every:
         _write_series(args)
         return
     seconds = seconds_of_window(args)
-    with open_reader(args, Parser(), own_header=DEGREES_HEADER) as reader:
+    with open_reader(args, Parser(), is_own=is_degrees) as reader:
         window = open_window(seconds, args, reader)
-        write_texts(args.out, _lines_of(reader, window), reader)
+        write_texts(args.out, _lines_of(reader, window), reader, is_own=is_degrees)
 
 
 def _lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
@@ -122,9 +131,9 @@ def _lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
 def _write_series(args: argparse.Namespace) -> None:
     schedule = WindowOptions(every=args.every, window=args.window).schedule(args.every)
     parser = Parser(only_edges=args.order != "file")
-    with open_reader(args, parser, own_header=DEGREES_HEADER) as reader:
+    with open_reader(args, parser, is_own=is_degrees) as reader:
         window = open_window(schedule.longest, args, reader)
-        write_texts(args.out, _series_of(reader, window, schedule), reader)
+        write_texts(args.out, _series_of(reader, window, schedule), reader, is_own=is_degrees)
 
 
 def _series_of(reader: Reader, window: HashtagWindow, schedule: Schedule) -> Iterator[str]:

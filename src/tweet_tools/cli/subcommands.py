@@ -13,11 +13,10 @@ from typing import BinaryIO, NamedTuple
 from average_degree import Failure, Json, not_empty
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command, say
-from tweet_tools.cli.output import open_output, protect_tweets
+from tweet_tools.cli.output import IsOwn, open_output, protect_tweets
 from tweet_tools.export.graph_files import GRAPH_FORMATS
 
 Command = Callable[[argparse.Namespace], str | None]  # It returns its summary, if it has one.
-NO_HEADER = rb"\Z"  # A pattern that no file with any content starts with.
 
 
 class Summary(NamedTuple):
@@ -90,10 +89,10 @@ class WithoutPandas:
 
 
 @contextmanager
-def output(path: str, store: str, own_header: bytes = NO_HEADER) -> Iterator[BinaryIO]:
+def output(path: str, store: str, is_own: IsOwn = lambda _: False) -> Iterator[BinaryIO]:
     """Open OUT as the other commands do. It may not lie inside the store."""
-    protect_tweets(path, inputs=[os.path.realpath(store)], own_header=own_header)
-    with open_output(path) as out:
+    protect_tweets(path, inputs=[os.path.realpath(store)], is_own=is_own)
+    with open_output(path, is_own=is_own) as out:
         yield out
 
 

@@ -1,11 +1,14 @@
 """A tweet's text: whole, as a line of plain ASCII, and as a source of hashtags."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import BinaryIO
 
 from average_degree import Json, Tags
 from tweet_reader.api_records import full_text, written_hashtags
+from tweet_reader.formats.not_tweets import CLEANED_LINE
 from tweet_reader.json_values import object_at
+from tweet_tools.cli.output import starts_with
 
 TO_SPACES = bytes.maketrans(b"\t\n\r\f\v", b"     ")
 OTHER_CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r\f\v"))
@@ -37,6 +40,14 @@ def write_cleaned(cleaned: Iterable[Cleaned], out: BinaryIO) -> int:
 
 def count_line(count: int) -> bytes:
     return b"\n%d tweets contained unicode.\n" % count
+
+
+COUNT_LINE = rb"(?P<count>\d+) tweets contained unicode\.\n"
+
+
+def is_cleaned_text(path: Path) -> bool:
+    """Return whether a file starts as the cleaner's output does, with a tweet or the count."""
+    return starts_with(CLEANED_LINE + rb"|\n" + COUNT_LINE)(path)
 
 
 def text_hashtags(tweet: Json) -> Tags:

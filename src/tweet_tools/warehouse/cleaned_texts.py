@@ -15,13 +15,13 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from tweet_reader.store_files import last_bytes
-from tweet_tools.cli.output import open_output, take_free_name
+from tweet_tools.cli.output import open_output, starts_with
 from tweet_tools.export import cleaning
 from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, SourceEntry
 from tweet_tools.warehouse.read_sources import Source
 
 TOTAL = "total.txt"
-COUNT_LINE = rb"(?P<count>\d+) tweets contained unicode\.\n"
+is_total = starts_with(cleaning.COUNT_LINE)
 # Such as `log.0123456789ab.txt`. A text that was kept after a rotation ends in `.1.txt`.
 TEXT_NAME = re.compile(r"(?s)(?P<stem>.*\.[0-9a-f]{12})(\.\d+)?\.txt")
 
@@ -44,7 +44,7 @@ def _lines_of(text: Path) -> Iterator[bytes]:
 
 def _unicode_count(text: Path) -> int | None:
     """Return the number on a text's last line. A file without that is none of ours."""
-    match = re.search(COUNT_LINE + rb"\Z", last_bytes(text, 99))
+    match = re.search(cleaning.COUNT_LINE + rb"\Z", last_bytes(text, 99))
     return int(match["count"]) if match else None
 
 
@@ -65,7 +65,8 @@ def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> N
             text = text_of(source.path, folder)
             if text.exists() and not _holds(draft, text):
                 rotated[_set_aside(text)] = entry
-            with open(draft, "rb") as file, open_output(str(text)) as out:
+            output = open_output(str(text), is_own=cleaning.is_cleaned_text)
+            with open(draft, "rb") as file, output as out:
                 shutil.copyfileobj(file, out)
             draft.unlink()
             entry.cleaned[str(text)] = source.stamp
@@ -81,7 +82,8 @@ def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> N
 
 
 def _set_aside(text: Path) -> Path:
-    return take_free_name(text, (text.with_suffix(f".{number}.txt") for number in count(1)))
+    names = (text.with_suffix(f".{number}.txt") for number in count(1))
+    return text.rename(next(name for name in names if not os.path.lexists(name)))
 
 
 def _texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, SourceEntry]:
@@ -115,7 +117,7 @@ def _remove_if_held(texts: Iterable[Path], *, holders: Collection[Path]) -> None
 
 def _write_total(folder: Path) -> None:
     total = sum(_unicode_count(text) or 0 for text in _texts_in(folder))
-    with open_output(str(folder / TOTAL)) as out:
+    with open_output(str(folder / TOTAL), is_own=is_total) as out:
         out.write(cleaning.count_line(total).lstrip())
 
 

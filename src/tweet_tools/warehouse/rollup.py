@@ -13,13 +13,13 @@ from average_degree import MAX_HASHTAGS, Failure
 from tweet_reader.batch import Parser
 from tweet_reader.detect import FileContent, probe
 from tweet_reader.errors import LostFile
-from tweet_reader.formats.not_tweets import CLEANED_LINE
 from tweet_reader.paths import is_pipe
 from tweet_reader.store_files import ARCHIVE_TABLES, INDEX, archive_around, archive_files
 from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
 from tweet_tools.archive import schema
 from tweet_tools.cli.output import protect_tweets
 from tweet_tools.cli.subcommands import Summary
+from tweet_tools.export.cleaning import is_cleaned_text
 from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, local_path, why_unread
 from tweet_tools.warehouse import cleaned_texts
 from tweet_tools.warehouse.catalog import URI, Catalog, OldCounts, SourceEntry, Stamp, new_id
@@ -117,7 +117,7 @@ class SourceFinder:
             return []
         source = self.new_source(path, stamp, self.parser)
         if self.cleaned:
-            protect_tweets(str(text_of(path, self.cleaned)), inputs=[], own_header=CLEANED_LINE)
+            protect_tweets(str(text_of(path, self.cleaned)), inputs=[], is_own=is_cleaned_text)
             source.cleaned = str(self.update.change.scratch / f"{source.id}.txt")
         return [source]
 

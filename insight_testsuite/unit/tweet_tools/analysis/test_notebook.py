@@ -147,3 +147,25 @@ def test_garbage_collector_is_never_switched_off(function, tmp_path, monkeypatch
     """Another thread could see it off, and would then leave it so."""
     monkeypatch.delattr(gc, "disable")
     assert list(function(save(tmp_path / "in", v1(0, "a b"))))
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"since": 2022},
+        {"until": 20220131},
+        {"until": T0 * 1000},
+        {"order": "Time"},
+        {"jobs": 0},
+        {"jobs": "2"},
+        {"max_hashtags": 0},
+        {"max_hashtags": 2.5},
+        {"exclude_author": ""},
+        {"no_retweets": "no"},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("function", [table, tweets, windows])
+def test_keywords_are_checked_before_anything_is_read(function, keywords, tmp_path):
+    with pytest.raises(ValueError):
+        function(save(tmp_path / "in", v1(0, "a b")), **keywords)

@@ -1,17 +1,21 @@
 """What an existing OUT may hold."""
 
 import gzip
+import os
 import pickle
+import shutil
+import signal
+import sys
 
 import networkx
 import pytest
 
 from average_degree import Failure
-from helpers import T0, jsonl, read, run, save, v1
+from helpers import SRC, T0, finished, jsonl, read, run, save, v1
 from saved import AS_JSON_LINES, CLEAN, LINES, TWEETS
-from tweet_reader.formats.not_tweets import CLEANED_LINE
-from tweet_tools.analysis.degree_series import DEGREES_HEADER
 from tweet_tools.cli.output import protect_tweets
+from tweet_tools.cli.run import is_degrees
+from tweet_tools.export.cleaning import is_cleaned_text
 
 SERIES = b"time,nodes,edges,average_degree\n"
 CLEANED = b"Hello (timestamp: 2016-03-24T17:50:00Z)\n"
@@ -55,9 +59,9 @@ def source(tmp_path):
 def test_whatever_is_read_as_in_is_refused_as_out(name, tmp_path):
     (out := tmp_path / "out").write_bytes(INPUTS[name])
     assert read(out)[0]
-    for own_header in (DEGREES_HEADER, CLEANED_LINE):
+    for is_own in (is_degrees, is_cleaned_text):
         with pytest.raises(Failure, match="looks like tweets"):
-            protect_tweets(str(out), inputs=[], own_header=own_header)
+            protect_tweets(str(out), inputs=[], is_own=is_own)
 
 
 @pytest.mark.parametrize("content", [CLEAN, *OTHER_DATA])
@@ -67,15 +71,82 @@ def test_data_is_never_overwritten(content, source, tmp_path):
     assert out.read_bytes() == content
 
 
+@pytest.fixture(params=["in full", "alone"])
+def average_degree(request, tmp_path):
+    if request.param == "in full":
+        return run
+    script = shutil.copy(SRC / "average_degree.py", tmp_path)
+    return lambda *args, **how: finished([sys.executable, script, *args], **how)
+
+
+@pytest.mark.parametrize("content", [b"", b"9.99\n", b"1.00\r\n12.50"], ids=str)
+def test_earlier_degrees_are_replaced_in_silence(content, average_degree, source, tmp_path):
+    (out := tmp_path / "out").write_bytes(content)
+    assert "held before" not in average_degree(source, out).err
+    assert out.read_text() == LINES and not (tmp_path / "out.1").exists()
+
+
 @pytest.mark.parametrize(
     "content",
-    [b"", b"9.99\n", SERIES, "Olé, old\n".encode(), b"Old, long\n" + b"and plain\n" * 100_000],
-    ids=lambda content: str(content[:20]),
+    [b"713060436591427584\n", b"score\n1.50\n", b"Ask about rain\n", b"1.00\n" * 300_000 + b"7"],
+    ids=["ids", "one column", "notes", "a last line"],
 )
-def test_own_output_and_plain_text_are_replaced(content, source, tmp_path):
+def test_any_other_text_is_moved_aside(content, average_degree, source, tmp_path):
     (out := tmp_path / "out").write_bytes(content)
-    run(source, out)
-    assert out.read_text() == LINES
+    (tmp_path / "out.1").write_text("taken")
+    average_degree(save(tmp_path / "bad", b"{"), out, status=1)
+    assert out.read_bytes() == content
+    assert f"held before is now in {out}.2" in average_degree(source, out).err
+    assert out.read_text() == LINES and (tmp_path / "out.2").read_bytes() == content
+    assert (tmp_path / "out.1").read_text() == "taken"
+
+
+@pytest.mark.parametrize(
+    "module, words",
+    [
+        ("average_degree", ["in", "out.gexf", "--every", "1m", "--quiet"]),
+        ("hashtag_trends", ["in", "-o", "out.gexf"]),
+        ("tweets_cleaned", ["in", "out.gexf"]),
+        ("tweets_cleaned", ["empty", "out.gexf"]),
+        ("tweets_cleaned", ["in", "-", "--degrees", "out.gexf"]),
+        ("degree_plot", ["in", "out.gexf"]),
+        ("tweet_archive", ["network", "a", "out.gexf"]),
+        ("edge_warehouse", ["graph", "w", "out.gexf"]),
+    ],
+    ids=str,
+)
+def test_every_command_keeps_notes_and_replaces_its_own_output(module, words, tmp_path):
+    source = save(tmp_path / "in", v1(0, "a b", id=1, user={"id": 7}))
+    save(tmp_path / "empty")
+    if module == "tweet_archive":
+        run("add", tmp_path / "a", source, module=module)
+    if module == "edge_warehouse":
+        run("rollup", tmp_path / "w", source, module=module)
+    (tmp_path / "out.gexf").write_text("Olé, my notes\n")
+    assert "out.gexf.1" in run(*words, module=module, cwd=tmp_path).err
+    assert "held before" not in run(*words, module=module, cwd=tmp_path).err
+    assert [path.read_text() for path in tmp_path.glob("out.gexf.*")] == ["Olé, my notes\n"]
+
+
+def test_messages_stay_out_of_the_output_if_standard_error_is_closed(average_degree, tmp_path):
+    source = save(tmp_path / "in", *TWEETS, b"cut off")
+    done = average_degree(source, tmp_path / "out", preexec_fn=lambda: os.close(2))
+    assert (done.out, (tmp_path / "out").read_text()) == ("", LINES)
+
+
+@pytest.mark.parametrize("alone", [False, True])
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_signal_leaves_no_temporary_file(number, alone, source, tmp_path):
+    setup = f"""
+import average_degree, os
+average_degree.HashtagWindow.add = lambda *_: os.kill(os.getpid(), {int(number)})
+if {alone}: average_degree.find_spec = lambda _: None
+"""
+    by_default = f"import signal; signal.signal({int(number)}, signal.SIG_DFL)"
+    assert "terminated" in run(source, tmp_path / "out", setup=by_default + setup, status=1).err
+    assert os.listdir(tmp_path) == ["in"]
+    as_under_nohup = by_default.replace("SIG_DFL", "SIG_IGN")
+    run(source, tmp_path / "out", setup=as_under_nohup + setup)
 
 
 def test_own_output_means_the_exact_header(tmp_path):
