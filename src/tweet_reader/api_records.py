@@ -7,7 +7,7 @@ Every tweet leaves this module in the shape of Twitter's v1.1 API: with `created
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from functools import cache
 from typing import Any
 
@@ -38,6 +38,7 @@ HASHTAG_KEYS = dotted_keys("entities.hashtags", "text", "tag")
 LONG_FORMS = "extended_tweet note_tweet note_post"
 TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
 WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
+METADATA = {"errors", "meta", "metadata", "_meta", "_metadata"}
 INCLUDES = {"users", "tweets", "posts", "media", "places", "polls", "errors"}
 INCLUDES_APART = "the `includes` of a v2 page, apart from its tweets"
 
@@ -152,12 +153,15 @@ def _is_notice(record: Json, marks: Set[str]) -> bool:
     if _has_content(record):
         return False
     keys = {key for key, value in record.items() if value is not None}
-    keys -= {key for key in keys if key.startswith("_")}  # A tool's own, such as `__twarc`.
+    keys = {key for key in keys if key in METADATA or not key.startswith("_")}  # Not `__twarc`.
     is_problem = {"title", "detail"} <= keys
-    is_empty_reply = bool(keys) and keys <= {"errors", "meta"}
-    if not (is_problem or is_empty_reply or keys & marks):
+    is_only_metadata = bool(keys) and keys <= METADATA
+    if not (is_problem or is_only_metadata or keys & marks):
         return False
     if not is_problem and has_hashtags_under_any_name(record):
+        return False
+    is_from_bluesky = "commit" in keys or "payload" in keys  # Those are many, and wrap no tweets.
+    if not is_from_bluesky and _has_tweets_by_names(record):
         return False
     parts = [
         object_at(record, "entities"),
@@ -165,6 +169,38 @@ def _is_notice(record: Json, marks: Set[str]) -> bool:
         *objects_in_lists(record, *keys),
     ]
     return not any(map(_has_content, parts))
+
+
+def _has_tweets_by_names(record: Json) -> bool:
+    """Return whether a record has a time, a text and an author, or wraps a list of tweets."""
+    from tweet_reader.tables.column_names import find_roles, is_named_as_tweet  # Seldom needed.
+
+    if is_named_as_tweet(record) and "author" in find_roles(tuple(record)):
+        return True
+    return any(pages_within(record, is_named_as_tweet))
+
+
+def pages_within(wrapper: Json, is_tweet: Callable[[Json], bool]) -> Iterator[Json]:
+    """Yield each list of tweets at any depth of a wrapper, as a v2 page.
+
+    Tweets and `includes` are not searched, because the tweets in those are only context.
+
+    >>> list(pages_within({"a": [{"b": [{"text": ""}]}]}, lambda item: "text" in item))
+    [{'data': [{'text': ''}], 'includes': {}}]
+    """
+    unseen: list[tuple[Any, Json]] = [(wrapper, {})]  # Each value, and the nearest `includes`.
+    while unseen:
+        value, includes = unseen.pop()
+        children = []
+        if type(value) is dict and (value is wrapper or not is_tweet(value)):
+            includes = object_at(value, "includes") or includes
+            children = [child for key, child in value.items() if key != "includes"]
+        elif type(value) is list:
+            if any(type(item) is dict and is_tweet(item) for item in value):
+                yield {"data": value, "includes": includes}
+            else:
+                children = value
+        unseen += [(child, includes) for child in reversed(children)]
 
 
 def has_hashtags_under_any_name(record: Json) -> bool:

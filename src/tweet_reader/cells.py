@@ -14,6 +14,11 @@ from average_degree import Json
 Columns = dict[str, list[Any]]  # The cells of some rows, under each field's name.
 BLANK = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "-", "\\n", "false"}
 LONGEST_BLANK_WORD = max(map(len, BLANK))
+# What a spreadsheet leaves of a text that starts with =, +, - or @, in its commoner languages.
+SPREADSHEET_ERRORS = set(
+    """#NAME? #VALUE! #REF! #DIV/0! #NUM! #NULL! #N/A #SPILL! #ERROR! #¿NOMBRE? #¡VALOR! #VALOR!
+    #NOM? #VALEUR! #NOME? #VALORE! #WERT! #NAAM? #WAARDE! #NAZWA? #AD? #ИМЯ? #ЗНАЧ!""".split()
+)
 NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
@@ -27,7 +32,7 @@ class TextCells(list[str]):
 
 def is_blank(cell: Any) -> bool:
     if type(cell) is str:
-        return len(cell) < 9 and cell.strip().lower() in BLANK
+        return len(cell) < 10 and (cell.strip().lower() in BLANK or cell in SPREADSHEET_ERRORS)
     is_nan = cell != cell
     return cell is None or cell is False or is_nan
 

@@ -23,6 +23,7 @@ from tweet_reader.packaging import (
     read_blocks,
     widen_pipe,
 )
+from tweet_reader.system import Interruption
 from tweet_reader.zips import open_file
 
 SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
@@ -50,13 +51,20 @@ def _examine(sample: FileSample, packaging: Packaging, parser: Parser) -> FileDe
 
 
 def parse_stream(
-    parser: Parser, stream: BinaryIO, name: str, *, may_be_live: bool = True
+    parser: Parser,
+    stream: BinaryIO,
+    name: str,
+    *,
+    may_be_live: bool = True,
+    interruption: Interruption | None = None,
 ) -> Iterator[Batch]:
     """Examine a binary stream and read it to its end, each line as soon as it is complete."""
     widen_pipe(stream)
     with errors_naming(name):
         packaging, blocks = detect_packaging(read_blocks(stream), name)
         chunks = chunks_of(read_ahead(blocks), packaging, name)
+        if interruption and not stream.seekable():
+            chunks = interruption.ending(chunks)
         sample = FileSample(name, chunks, is_live=may_be_live and not stream.seekable())
         description = _examine(sample, packaging, parser)
     batches = _read(FileText(name, sample.whole_file()), description, parser)

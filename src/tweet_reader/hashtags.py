@@ -6,6 +6,7 @@ from functools import cache
 from itertools import compress
 
 from average_degree import Tags
+from tweet_reader.cells import SPREADSHEET_ERRORS
 
 RETWEET = re.compile(r"\s*(?:RT|rt) @(\w+)")
 R_ESCAPE = re.compile(r"<U\+(?P<point>(000[0-9A-F])?[0-9A-F]{4})>")
@@ -73,6 +74,8 @@ def find_hashtags(text: str) -> Tags:
     ('a', 'b', 'c', '日本')
     """
     if "#" not in text and "＃" not in text:
+        return ()
+    if text[0] == "#" and text.rstrip() in SPREADSHEET_ERRORS:
         return ()
     plain = PLAIN_HASHTAG.findall(text)
     if len(plain) == text.count("#") and "＃" not in text and "<" not in text:  # As in most texts.

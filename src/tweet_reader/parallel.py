@@ -17,6 +17,7 @@ from tweet_reader.detect import FileDescription, examine_file, parse_stream, rea
 from tweet_reader.errors import OtherFile, errors_naming
 from tweet_reader.lines import Span
 from tweet_reader.packaging import is_plain_lines
+from tweet_reader.system import Interruption
 from tweet_reader.zips import open_file
 
 if TYPE_CHECKING:
@@ -114,26 +115,32 @@ def can_open_in_workers(paths: list[str]) -> bool:
     return multiprocessing.get_start_method() == "fork"
 
 
-def _read_part(part: Part, parser: Parser) -> Iterator[Batch]:
+def _read_part(
+    part: Part, parser: Parser, interruption: Interruption | None = None
+) -> Iterator[Batch]:
+    parse = partial(parse_stream, parser, may_be_live=part.may_be_live, interruption=interruption)
     try:
         if part.description and part.span:
             yield from read_span(part.path, part.span, part.description, parser)
         elif part.description:
             yield from read_file(part.path, part.description, parser)
         elif part.path == "-":
-            yield from parse_stream(parser, unbuffered_stdin(), "-", may_be_live=part.may_be_live)
+            yield from parse(unbuffered_stdin(), "-")
         else:
             with errors_naming(part.path), open_file(part.path, buffering=0) as file:
-                yield from parse_stream(parser, file, part.path, may_be_live=part.may_be_live)
+                yield from parse(file, part.path)
     except OtherFile as other:
         yield Batch(why_not_tweets=str(other))
 
 
 @contextmanager
-def read_parts(parts: list[Part], parser: Parser, jobs: int) -> Iterator[PathsAndBatches]:
+def read_parts(
+    parts: list[Part], parser: Parser, jobs: int, interruption: Interruption | None
+) -> Iterator[PathsAndBatches]:
     """Give each batch with its file's path. Workers start at once, while the caller gets ready."""
     if jobs == 1:
-        yield ((part.path, batch) for part in parts for batch in _read_part(part, parser))
+        read = partial(_read_part, parser=parser, interruption=interruption)
+        yield ((part.path, batch) for part in parts for batch in read(part))
         return
     import multiprocessing  # Here, because a small input does not need it.
 

@@ -17,8 +17,8 @@ from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import NoTweets, OtherFile
 from tweet_reader.file_kinds import describe_start
 from tweet_reader.parallel import Plan
-from tweet_reader.summary import Tally, name_files_without_tweets
-from tweet_reader.system import Advance, progress_bar
+from tweet_reader.summary import Tally, list_of_paths, name_files_without_tweets
+from tweet_reader.system import Advance, Interruption, progress_bar
 from tweet_reader.zips import size_of
 
 Place = str | os.PathLike[str]
@@ -42,6 +42,7 @@ class Reader:
         quiet: bool = True,
         *,
         may_be_live: bool = True,  # If not, a pipe is examined as patiently as a file.
+        interruption: Interruption | None = None,  # Lets Ctrl-C end a collection on a pipe.
     ) -> None:
         if order not in (None, *ORDERS):
             raise ValueError(f'order must be "file", "time" or None, not {order!r}')
@@ -53,6 +54,7 @@ class Reader:
         self.jobs = jobs
         self.quiet = quiet
         self.may_be_live = may_be_live
+        self.interruption = interruption
         self.tally = Tally()
         self.files: list[str] = []
         self.places: set[str] = set()  # The real paths of those files, and of their folders.
@@ -79,7 +81,8 @@ class Reader:
             order = "time"  # A pipe cannot show in advance where it belongs.
         may_be_live = self.may_be_live and order != "time"
         planned = parallel.make_plan(sizes, self.parser, order, jobs, may_be_live=may_be_live)
-        batches = self._cleanup.enter_context(parallel.read_parts(planned.parts, self.parser, jobs))
+        reading = parallel.read_parts(planned.parts, self.parser, jobs, self.interruption)
+        batches = self._cleanup.enter_context(reading)
         self._batches = self._counted(batches, total)
         self._rows = filter(None, self._in_order(self._batches, planned))
         return self
@@ -135,6 +138,7 @@ class Reader:
     ) -> Iterator[tuple[str, Batch]]:
         """Pass batches on with their paths, and add them to the tally."""
         without_tweets = []
+        sheets_read = []
         without_batches = dict.fromkeys(self.files)  # As an empty file is.
         passed_over = []  # Why, for each file that plainly holds no tweets.
         with progress_bar(quiet=self.quiet, unit="B", total=size or None) as advance:
@@ -150,10 +154,14 @@ class Reader:
                     yield path, batch
                 if not file.tweets:
                     without_tweets.append(name)
+                elif sheet:
+                    sheets_read.append(name)
                 if file.why_not_tweets:
                     passed_over.append(file.why_not_tweets)
         _require_tweets(self.tally, passed_over)
         without_tweets += without_batches
+        if sheets_read:
+            self.tally.note(list_of_paths("sheets read", sheets_read))
         if without_tweets and self.has_several_files:
             self.tally.note(name_files_without_tweets(sorted(without_tweets)))
 
@@ -167,8 +175,10 @@ class Reader:
                 self.is_sorted = True
             if self.is_sorted:
                 collected += batch.rows
-            else:
-                yield merger.take(path, batch.rows)
+                continue
+            if self.interruption and batch.rows:  # No row waits, so Ctrl-C can stop the run.
+                self.interruption.stop_watching()
+            yield merger.take(path, batch.rows)
         if collected:
             self.tally.note("The tweets were taken in time order; --order file keeps the file's.")
         collected.sort(key=self.parser.time_of)

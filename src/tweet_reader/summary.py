@@ -95,4 +95,8 @@ def sum_of_tallies(tallies: Iterable[Tally]) -> Tally:
 
 
 def name_files_without_tweets(paths: list[str]) -> str:
-    return f"files without tweets ({len(paths)}): {', '.join(paths[:20])}"
+    return list_of_paths("files without tweets", paths)
+
+
+def list_of_paths(label: str, paths: list[str]) -> str:
+    return f"{label} ({len(paths)}): {', '.join(paths[:20])}"

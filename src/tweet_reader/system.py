@@ -1,16 +1,17 @@
-"""What the reader takes from the system: optional libraries, cores, temporary files, a terminal."""
+"""What the reader takes from the system: optional libraries, cores, temporary files, Ctrl-C."""
 
 from __future__ import annotations
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeVar
 
 from tweet_reader.errors import Refusal
 
@@ -76,6 +77,52 @@ def spill(file: IO[bytes], data: bytes, *, cure: str) -> None:
     if file.tell() > min(shutil.disk_usage(folder).free, MAX_SPILL):
         raise Refusal(f"too large to set aside in {folder}; {cure}")
     file.write(data)
+
+
+# Ctrl-C while a collection arrives on a pipe.
+
+
+Item = TypeVar("Item")
+
+
+class Interruption:
+    """Makes Ctrl-C end a pipe's input, so that the tweets which wait to be sorted are not lost.
+
+    The first Ctrl-C then raises nothing, and the caller checks `has_happened` when it has finished.
+    A second one stops the process as usual.
+    """
+
+    def __init__(self) -> None:
+        self.has_happened = False
+        self.is_waiting_for_input = False
+
+    def ending(self, items: Iterator[Item]) -> Iterator[Item]:
+        """Yield the items up to the first Ctrl-C."""
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, self.on_signal)
+        try:
+            while not self.has_happened:
+                self.is_waiting_for_input = True
+                item = next(items, None)
+                self.is_waiting_for_input = False
+                if item is None:
+                    return
+                yield item
+        except KeyboardInterrupt:
+            if not self.has_happened:  # It came after `stop_watching`.
+                raise
+        finally:
+            self.stop_watching()
+
+    def on_signal(self, *_: object) -> None:
+        self.has_happened = True
+        self.stop_watching()
+        if self.is_waiting_for_input:
+            raise KeyboardInterrupt  # Only an exception ends a read that is blocked.
+
+    def stop_watching(self) -> None:
+        if signal.getsignal(signal.SIGINT) == self.on_signal:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 # A progress bar, if there is a terminal to show it and tqdm to draw it.

@@ -67,7 +67,11 @@ def unpacked_size(zip_file: ZipFile) -> int:
 
 
 def grows_too_much(zip_file: ZipFile, size: int) -> bool:
-    return unpacked_size(zip_file) > max(ANY_ZIP_MAY_HOLD, MOST_GROWTH * size)
+    return unpacked_size(zip_file) > most_unpacked(size)
+
+
+def most_unpacked(size: int) -> int:
+    return max(ANY_ZIP_MAY_HOLD, MOST_GROWTH * size)
 
 
 def members_of(path: str) -> list[str] | None:

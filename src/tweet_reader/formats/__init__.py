@@ -7,6 +7,7 @@ from tweet_reader.formats.base import Examine, FileSample, Layout
 
 # Each is a module and its function. They are tried in this order, and imported only then.
 FORMATS = (
+    "server_events.examine",
     "api_json.examine",
     "parquet.examine",
     "workbook.examine",

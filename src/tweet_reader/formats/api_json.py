@@ -36,6 +36,7 @@ from tweet_reader.paths import includes_file_of
 from tweet_reader.store_files import PARQUET_MARK
 
 ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
+EXAMINED_FOR_ORDER = 100  # Tweets.
 API_FIELDS = set(  # Those of a tweet's keys that have a role in other tools' files too.
     """created_at timestamp_ms id id_str text full_text lang entities extended_tweet note_tweet
     note_post retweeted_status author_id referenced_tweets referenced_posts""".split()
@@ -183,11 +184,14 @@ def _is_search_result(first: SampledTweet, is_live: bool) -> bool:
 
 
 def _is_timeline(first: SampledTweet, api_sample: ApiSample) -> bool:
+    """Return whether the newest tweets come first, apart from a pinned one or a thread."""
     if api_sample.sample.is_live or not is_from_rest_api(first.tweet):
         return False
-    tweets = islice(api_sample.tweets(), TIMELINE_TWEETS)
+    tweets = islice(api_sample.tweets(), EXAMINED_FOR_ORDER)
     times = [seen.time for seen in tweets if is_from_rest_api(seen.tweet)]
-    return len(times) == TIMELINE_TWEETS and all(newer > older for newer, older in pairwise(times))
+    falls = sum(time > following for time, following in pairwise(times))
+    rises = sum(time < following for time, following in pairwise(times))
+    return len(times) >= TIMELINE_TWEETS and falls > 2 * rises
 
 
 # Looking at a file's first records.

@@ -18,7 +18,16 @@ from typing import Any
 
 from average_degree import Damaged, Json
 from tweet_reader import zips
-from tweet_reader.api_records import CONTENT_KEY, REFERENCES, Item, Notice, is_includes, unwrap
+from tweet_reader.api_records import (
+    CONTENT_KEY,
+    REFERENCES,
+    Item,
+    Notice,
+    has_hashtags_under_any_name,
+    is_includes,
+    pages_within,
+    unwrap,
+)
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.file_kinds import shows_tweets
@@ -121,11 +130,16 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     page = next(table.pages_of(values, sample.name))
     if page.records:
         return _examined(table, _infer_schema_of_records(page.records, sample.name, parser))
-    _, first = next(_array_items(values))
-    _refuse_hidden_tweets(object_at(first), page, sample.head)
-    table_schema = _under_other_names(table, values, sample, parser)
-    if table_schema:
-        return _examined(table, table_schema)
+    _, first_value = next(_array_items(values))
+    first = object_at(first_value)
+    if _is_raw_graphql(first, sample.head):
+        raise Refusal("raw replies of X's GraphQL; save the tweets with Zeeschuimer")
+    found = _with_unknown_shape(table, values, sample, parser)
+    if found:
+        return found
+    if page.bad_lines and not find_roles(tuple(first)) and TWEETS_KEY.search(sample.head):
+        keys = field_roles.quoted_names(list(first))
+        raise Refusal(f"its tweets lie deeper than {keys}; write one a line, as jq -c can")
     if len(values) < len(start) or shows_tweets(sample.head) or not page.bad_lines:
         return table
     return replace(table, why_not_tweets=page.bad_lines[0].cause)
@@ -156,27 +170,46 @@ def _examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:
     )
 
 
-def _under_other_names(
+def _with_unknown_shape(
     table: FlatJson, values: list[Numbered], sample: FileSample, parser: Parser
-) -> TableSchema | None:
-    """Infer the schema from the values alone, because no key has a known name."""
+) -> FlatJson | None:
+    """Take the values as tweets whose keys are unknown, or else as wrappers that are unknown.
+
+    That order matters, because a tweet may have a list of its replies.
+    """
+    refusal = None
+    for searches_deep in (False, True):
+        candidate = replace(table, finder=replace(table.finder, searches_deep=searches_deep))
+        try:
+            return _under_any_names(candidate, values, sample, parser)
+        except NotTweets:
+            continue
+        except Refusal as error:
+            refusal = error
+    if refusal:
+        raise refusal
+    return None
+
+
+def _under_any_names(
+    table: FlatJson, values: list[Numbered], sample: FileSample, parser: Parser
+) -> FlatJson:
+    """Infer the schema from the values alone, whatever their keys are called."""
     trusting = replace(table, finder=replace(table.finder, takes_any=True))
     records = next(trusting.pages_of(values, sample.name)).records or []
-    if len(records) < 2 and not parser.columns:  # A collector's settings have a date and hashtags.
-        return None
-    try:
-        return _infer_schema_of_records(records, sample.name, parser)
-    except NotTweets:
-        return None
+    # One record alone may be a collector's settings, which have a date and hashtags too.
+    least = 1 if parser.columns or table.finder.searches_deep else 2
+    if len(records) < least:
+        raise NotTweets
+    table_schema = _infer_schema_of_records(records, sample.name, parser)
+    if table.finder.searches_deep and table_schema.has_only_time_and_text:
+        if not any(map(has_hashtags_under_any_name, records)):  # Any program may save such a list.
+            raise NotTweets
+    return _examined(table, table_schema)
 
 
-def _refuse_hidden_tweets(first: Json, page: Page, head: bytes) -> None:
-    """Refuse a file that surely holds tweets, although its first page shows none."""
-    if b'"instructions"' in head or b'"tweet_results"' in head or "globalObjects" in first:
-        raise Refusal("raw replies of X's GraphQL; save the tweets with Zeeschuimer")
-    if page.bad_lines and not field_roles.find_roles(tuple(first)) and TWEETS_KEY.search(head):
-        keys = field_roles.quoted_names(list(first))
-        raise Refusal(f"its tweets lie deeper than {keys}; write one a line, as jq -c can")
+def _is_raw_graphql(first: Json, head: bytes) -> bool:
+    return b'"instructions"' in head or b'"tweet_results"' in head or "globalObjects" in first
 
 
 # Finding the flat records in a JSON value, inside any wrappers.
@@ -195,6 +228,7 @@ class RecordFinder:
     time_key: str | None = None  # As the file's first records have them.
     content_keys: frozenset[str] = frozenset()
     takes_any: bool = False  # For examining: any object will do that is no wrapper.
+    searches_deep: bool = False  # Whether a list of tweets may lie under any keys, at any depth.
 
     def is_plain_tweet(self, value: Any) -> bool:
         """Return whether `items_in` would yield just this value. This test is much quicker."""
@@ -222,7 +256,7 @@ class RecordFinder:
                 yield from unwrap(record)  # It may be a profile, or refer to an original.
             else:
                 yield record
-        elif self.time_key in record and not self.content_keys.isdisjoint(record):
+        elif self.has_examined_keys(record):
             yield record
         elif _is_other_activity(record):
             yield Notice()
@@ -230,10 +264,32 @@ class RecordFinder:
             wrapped = _wrapped_list(record) if depth < DEEPEST_WRAPPER else None
             if wrapped is not None:
                 yield from self.items_in_wrapper(record, wrapped, depth)
+            elif self.searches_deep:
+                yield from self.items_at_any_depth(record)
             elif self.takes_any:
                 yield record
             else:
                 yield from _without_tweet(record, lacking="text" if "time" in roles else "time")
+
+    def items_at_any_depth(self, wrapper: Json) -> Iterator[Item]:
+        pages = list(pages_within(wrapper, self.may_be_tweet))
+        if not pages:
+            yield from _without_tweet(wrapper, lacking="time")
+        finder = replace(self, searches_deep=False)
+        for page in pages:
+            yield from finder.items_in_wrapper(page, page["data"], depth=0)
+
+    def may_be_tweet(self, value: Json) -> bool:
+        record = flattened(value)
+        if holds_tweets(find_roles(tuple(record), self.options)):
+            return True
+        if self.takes_any:  # A wrapper may name the query's hashtag, but it has a list too.
+            is_flat = not any(map(is_array_of_objects, record.values()))
+            return is_flat and has_hashtags_under_any_name(record)
+        return self.has_examined_keys(record)
+
+    def has_examined_keys(self, record: Json) -> bool:
+        return self.time_key in record and not self.content_keys.isdisjoint(record)
 
     def items_in_wrapper(self, wrapper: Json, wrapped: list[Any], depth: int) -> Iterator[Item]:
         includes = object_at(wrapper, "includes") or object_at(wrapper, "data", "includes")

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from enum import IntEnum, auto
 from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -22,6 +23,8 @@ from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.formats.csv_syntax import LONGEST_TITLE, Cells, Rows
 from tweet_reader.lines import blocks_of
 from tweet_reader.system import optional_library
+from tweet_reader.tables.column_names import words_of
+from tweet_reader.tables.guess_text import shows_tweet
 from tweet_reader.tables.header import (
     FoundHeader,
     Grid,
@@ -32,7 +35,7 @@ from tweet_reader.tables.header import (
     heading_by_cells,
 )
 from tweet_reader.tables.read import infer_schema, read_whole
-from tweet_reader.tables.schema import Page
+from tweet_reader.tables.schema import Page, TableSchema
 
 CURE = "save its sheets as CSV"
 
@@ -48,19 +51,31 @@ class Workbook(Layout):
 
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         all_rows = filter(_has_cells, _load_sheets(_content_of(source)))
+        sheets = []
         is_empty = True
-        for sheet, rows in groupby(all_rows, key=attrgetter("sheet")):
+        for name, rows in groupby(all_rows, key=attrgetter("sheet")):
             is_empty = False
-            place = f"{source.name}/{sheet}" if sheet else source.name
+            place = f"{source.name}/{name}" if name else source.name
             with errors_naming(place):
                 try:
-                    for batch in _read_sheet(rows, source.name, parser):
-                        batch.sheet = sheet
-                        yield batch
+                    sheet = _examine_sheet(rows, source.name, parser)
                 except NotTweets as why:
-                    yield Batch(sheet=sheet, why_not_tweets=f"{place}: {why}")
+                    yield Batch(sheet=name, why_not_tweets=f"{place}: {why}")
+                    continue
+                sheets.append(sheet)
+                if sheet.likelihood is Likelihood.TWEETS:
+                    yield from sheet.batches(parser)
         if is_empty:
             raise NotTweets("it is an empty workbook")
+        for sheet in sheets:  # The doubtful ones can be judged only now.
+            if sheet.likelihood is Likelihood.TWEETS:
+                continue
+            place = f"{source.name}/{sheet.name}" if sheet.name else source.name
+            if _is_log_beside_tweets(sheet, sheets):
+                yield Batch(sheet=sheet.name, why_not_tweets=f"{place}: it is a log")
+            else:
+                with errors_naming(place):
+                    yield from sheet.batches(parser)
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
@@ -95,18 +110,68 @@ def _check_directory(content: bytes) -> None:
 
 
 def _has_cells(rows: SheetRows) -> bool:
-    return any(rows.cells)
+    return rows.is_hidden or any(rows.cells)
 
 
-def _read_sheet(rows: Iterator[SheetRows], path: str, parser: Parser) -> Iterator[Batch]:
+# Examining a sheet. A workbook of tweets often also has a sheet with a log of the collecting.
+
+
+class Likelihood(IntEnum):
+    """How much a sheet with times and texts looks like tweets."""
+
+    PLAIN_TEXTS = auto()  # No text has a hashtag or a mention.
+    MESSAGES = auto()  # Some do, but the column is called `message`. A log may name the query.
+    TWEETS = auto()
+
+
+class Sheet(NamedTuple):
+    """A sheet that can be read as tweets."""
+
+    name: str
+    header: tuple[str, ...]
+    table_schema: TableSchema
+    likelihood: Likelihood
+    pages: Iterable[Page]
+
+    def batches(self, parser: Parser) -> Iterator[Batch]:
+        for batch in read_whole(self.pages, self.table_schema, parser):
+            batch.sheet = self.name
+            yield batch
+
+
+def _examine_sheet(rows: Iterator[SheetRows], path: str, parser: Parser) -> Sheet:
     first = next(rows)
+    if first.is_hidden:
+        raise NotTweets("it is a hidden sheet; to have it read, unhide it")
     heading = _heading_of(first.cells, parser)
-    body = SheetRows(first.sheet, first.first_number + heading.rows, first.cells[heading.rows :])
+    body = first._replace(
+        first_number=first.first_number + heading.rows, cells=first.cells[heading.rows :]
+    )
     grid = first_grid(heading.names, heading.time_places, parser)
     page = first_rows_of(_pages_of([body], grid))
     table_schema = infer_schema(page.columns, path, parser)
-    pages = _pages_of(chain([body], rows), grid.under(table_schema))
-    return read_whole(pages, table_schema, parser)
+    pages: Iterable[Page] = _pages_of(chain([body], rows), grid.under(table_schema))
+    likelihood = Likelihood.TWEETS
+    if first.sheet and table_schema.has_only_time_and_text and not parser.columns:
+        pages = list(pages)
+        likelihood = _likelihood_of(table_schema.roles["text"][0], pages)
+    return Sheet(first.sheet, heading.names, table_schema, likelihood, pages)
+
+
+def _likelihood_of(text_name: str, pages: Iterable[Page]) -> Likelihood:
+    words = words_of(text_name)
+    if "tweet" in words:
+        return Likelihood.TWEETS
+    texts = chain.from_iterable(page.columns.get(text_name, ()) for page in pages)
+    if not any(map(shows_tweet, texts)):
+        return Likelihood.PLAIN_TEXTS
+    return Likelihood.MESSAGES if "message" in words else Likelihood.TWEETS
+
+
+def _is_log_beside_tweets(sheet: Sheet, sheets: list[Sheet]) -> bool:
+    """Return whether sheets with other columns look more like tweets than this one does."""
+    best = max(each.likelihood for each in sheets)
+    return sheet.header not in [each.header for each in sheets if each.likelihood is best]
 
 
 def _heading_of(rows: list[Cells], parser: Parser) -> FoundHeader:
@@ -122,10 +187,10 @@ def _heading_of(rows: list[Cells], parser: Parser) -> FoundHeader:
 
 
 def _pages_of(all_rows: Iterable[SheetRows], grid: Grid) -> Iterator[Page]:
-    for _, first_number, cells in all_rows:
-        numbers = list(range(first_number, first_number + len(cells)))
+    for rows in all_rows:
+        numbers = list(range(rows.first_number, rows.first_number + len(rows.cells)))
         page = grid.new_page()
-        grid.add_rows(page, Rows(cells=list(cells), starts=numbers))
+        grid.add_rows(page, Rows(cells=list(rows.cells), starts=numbers))
         yield page
 
 
@@ -143,6 +208,10 @@ STORED_SHORT = timedelta(milliseconds=5)  # A time is a fraction of a day, and s
 SHEET_TOO_LARGE = (
     f"a sheet is over the limit of 100 million cells, 4 GB or the memory at hand; {CURE}"
 )
+TOO_MUCH_TEXT = (
+    f"its cells hold text over the limit: 1 GB, or 100 MB and 100 times the file's size; {CURE}"
+)
+SMALL_FILE = 1 << 20  # Bytes.
 HELPER = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -152,6 +221,7 @@ class SheetRows(NamedTuple):
     sheet: str  # Its name; or nothing, if it is the only one.
     first_number: int
     cells: list[list[str]]
+    is_hidden: bool = False  # Then the sheet is not loaded, and this has no cells.
 
 
 def _load_sheets(workbook: bytes) -> Iterator[SheetRows]:
@@ -200,10 +270,13 @@ def _cap_memory() -> None:
 
 def _checked_rows(workbook: bytes) -> Iterator[SheetRows]:
     try:
-        yield from _rows_of_all_sheets(workbook)
+        all_rows: Iterable[SheetRows] = _rows_of_all_sheets(workbook)
+        if len(workbook) < SMALL_FILE:  # If it has too much text, say so before any is parsed.
+            all_rows = list(all_rows)
+        yield from all_rows
     except MemoryError:
         raise Refusal(SHEET_TOO_LARGE) from None
-    except GeneratorExit:
+    except (GeneratorExit, Refusal):
         raise
     except BaseException as error:  # A panic of the library's is no `Exception`.
         if "limit exceeded" in str(error):
@@ -215,16 +288,34 @@ def _rows_of_all_sheets(workbook: bytes) -> Iterator[SheetRows]:
     calamine = optional_library("python_calamine")
     book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(workbook))
     table = calamine.SheetTypeEnum.WorkSheet
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == table]
-    for name in names:
-        sheet = book.get_sheet_by_name(name)
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == table]
+    text_limit = TextLimit(len(workbook))
+    for about in sheets:
+        name = about.name if len(sheets) > 1 else ""
+        if about.visible != calamine.SheetVisibleEnum.Visible:
+            yield SheetRows(name, first_number=1, cells=[], is_hidden=True)
+            continue
+        sheet = book.get_sheet_by_name(about.name)
         if not sheet.height:
             continue
-        rows = enumerate(sheet.iter_rows(), 1)
-        while some := list(islice(rows, AT_ONCE)):
-            first_number, _ = some[0]
-            cells = [_format_row(row) for _, row in some]
-            yield SheetRows(name if len(names) > 1 else "", first_number, cells)
+        rows = map(text_limit.counted, map(_format_row, sheet.iter_rows()))
+        first_number = 1
+        while cells := list(islice(rows, AT_ONCE)):
+            yield SheetRows(name, first_number, cells)
+            first_number += len(cells)
+
+
+class TextLimit:
+    """Counts a workbook's text as unpacked data. Any number of cells can share one long text."""
+
+    def __init__(self, file_size: int) -> None:
+        self.characters_left = min(zips.most_unpacked(file_size), LARGEST_UNPACKED)
+
+    def counted(self, row: list[str]) -> list[str]:
+        self.characters_left -= sum(map(len, row))
+        if self.characters_left < 0:
+            raise Refusal(TOO_MUCH_TEXT)
+        return row
 
 
 def _format_row(row: list[Any]) -> list[str]:

@@ -35,16 +35,16 @@ NAMES = {
         hashtag_entities entities.hashtags entities entities_str twitter_entities tags""",
     "text": """
         extended_tweet.full_text note_tweet.text extended_tweet note_tweet note_post long_object
-        full_text tweet_full_text raw_content original_text original_tweet text tweet_text
-        tweet_content tweet tweets content body rendered_content embedded_text status_text
-        post_text message texto""",
+        full_text tweet_full_text extended_text extended_full_text text_full long_text raw_content
+        original_text original_tweet text tweet_text tweet_content tweet tweets content body
+        rendered_content embedded_text status_text post_text message texto""",
     "id": "tweet_id_str tweet_id status_id id_str post_id rest_id id uri message_id",
     "author_id": """
         author_id user_id_str user_id user.id_str from_user_id_str from_user_id account_id
         external_author_id actor_id user_did did""",
     "author": """
         screen_name user_screen_name author_username author_screen_name handle user_handle
-        acct preferred_username username from_user user author account actor""",
+        acct preferred_username username from_user user author account actor vertex_1""",
     "language": "lang language tweet_lang tweet_language twitter_lang iso_language_code langs",
     # A retweet's original: as a whole object, in separate fields, or only as a flag.
     "original": "retweeted_status retweeted_tweet reblog retweet_of retweet_from retweeted_from",
@@ -284,6 +284,12 @@ def _filled_in(cell: Any, fallback: Any) -> Any:
 
 def holds_tweets(roles: Roles) -> bool:
     return "time" in roles and ("text" in roles or "hashtags" in roles)
+
+
+def is_named_as_tweet(record: Json) -> bool:
+    """Return whether a JSON record has known names for a time and for a text."""
+    roles = find_roles(tuple(record))
+    return "time" in roles and any(type(record[name]) is str for name in roles.get("text", ()))
 
 
 def require_named_fields(names: Sequence[str], columns: Sequence[str]) -> None:

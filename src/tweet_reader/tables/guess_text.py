@@ -40,7 +40,7 @@ NO_TEXT = re.compile(rf"{NUMBER.pattern}|{CLIENT}")
 STRUCTURE = re.compile(r"""\{u?['"].*\}|\[(u?['"{].*)?\]""", re.DOTALL)
 WORD = re.compile(r"(?<!\S)(?!http)[^\s@\w]*([^\W\d_]\w*)")
 UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{5}")  # Thai, Chinese…
-MENTION = re.compile(r"(?<!\w)@\w")
+MENTION_OR_SHORT_LINK = re.compile(r"(?<!\w)@\w|://t\.co/")
 SIGN_OF_TWEET = re.compile(r"(?<!\w)[@#＃]\w|https?://")
 HASHTAGS_ALONE = re.compile(r"([#＃]\w+[\s,;|]*)+")
 FAR_MORE = 5  # Times.
@@ -67,7 +67,7 @@ class TextColumn(Column):
 
     @property
     def shows_tweets(self) -> bool:
-        return any(self.hashtags) or any(map(MENTION.search, self.filled))
+        return any(map(shows_tweet, self.filled))
 
     @cached_property
     def is_prose(self) -> bool:
@@ -91,6 +91,11 @@ class TextColumn(Column):
         if self.is_known_as("text"):
             return not self.is_prose or (self.repeats and not self.is_long)
         return self.repeats
+
+
+def shows_tweet(text: str) -> bool:
+    """Return whether a text has a hashtag, a mention or a link that Twitter has shortened."""
+    return bool(find_hashtags(text) or MENTION_OR_SHORT_LINK.search(text))
 
 
 def _is_prose(text: str) -> bool:
@@ -183,7 +188,8 @@ def _is_fuller(column: TextColumn, *, than: TextColumn) -> bool:
             continue
         if than.hashtags[row] - column.hashtags[row] and "…" not in text:
             return False
-        if column.hashtags[row] - than.hashtags[row]:
+        is_completed = "…" in text and len(fuller) > len(text)
+        if column.hashtags[row] - than.hashtags[row] or is_completed:
             gains.append((was_cleaned or "…" in text) and _shares_words(text, fuller))
     return is_true_of(gains, bool, share=0.8) and not column.fits(HASHTAGS_ALONE.fullmatch)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from average_degree import MAX_HASHTAGS, Json, Tags
@@ -21,7 +23,8 @@ from tweet_reader.tables.column_names import Roles, first_filled
 
 CellHashtags = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
 NO_HASHTAGS = {"true", "no hashtags", "character(0)", "list()", "set()", "[nan]", "[none]", "[na]"}
-SEPARATORS = re.compile(r"""[\s,;|#＃'"\[\](){}]+""")
+# An apostrophe separates, unless it is inside a word: Bluesky allows #river's.
+SEPARATORS = re.compile(r"""[\s,;|#＃"\[\](){}]+|\B'|'\B""")
 NEEDS_PARSING = re.compile(r"""\{.*:|\\|[\[ ][ub]['"]""", re.DOTALL)  # Objects, escapes, u'…'.
 EMPTY_ENTITIES = re.compile(r"""\{u?['"]hashtags['"]: ?\[\]""")
 
@@ -95,31 +98,60 @@ def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[Cell
     return found
 
 
+# Joining the hashtags of a column and those of the text.
+
+
+JOINED_HASHTAG = re.compile(r"[#＃](\w+(?:[-'’]\w+)+)")  # Twitter would end it at the hyphen.
+ACCENT_OR_JOINER = re.compile("[\u0300-\u036f'’-]")
+LETTERS_WITHOUT_ACCENTS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+
+
 def with_written(listed: Tags, text: str) -> Tags:
     """Return listed hashtags and a text's together. Lists are often cut short, and so are entries.
 
+    A hashtag that both have keeps the list's spelling, even if that has no accents or a hyphen.
+
     >>> with_written(("rain", "Espa", "1"), "#Rain in #España #1")
     ('rain', 'España')
+    >>> with_written(("boen", "flash-flood"), "#Böen #flash-flood")
+    ('boen', 'flash-flood')
     """
     written = find_hashtags(text)
     if not listed or listed == written:
         return written
     if max(len(listed), len(written)) > MAX_HASHTAGS:  # It is damaged, and slow to compare.
         return listed + written
-    in_text = set(map(str.casefold, written))
-    if in_text == set(map(str.casefold, listed)):
+    if set(map(str.casefold, written)) == set(map(str.casefold, listed)):
         return listed
-    longer = [*in_text, cut_hashtag(as_written(text))[1:].casefold()]
+    text = as_written(text)
+    joined = JOINED_HASHTAG.findall(text)
+    in_text = set(map(folded, [*written, *joined]))
+    longer = [*in_text, folded(cut_hashtag(text)[1:])]
 
     def is_whole(entry: str) -> bool:
-        folded = entry.casefold()
-        if folded in in_text:
+        if folded(entry) in in_text:
             return True
-        return not entry.isdigit() and not any(tag.startswith(folded) for tag in longer)
+        return not entry.isdigit() and not any(tag.startswith(folded(entry)) for tag in longer)
 
     whole = tuple(filter(is_whole, listed))
-    in_list = {tag.casefold() for tag in whole}
-    return whole + tuple(tag for tag in written if tag.casefold() not in in_list)
+    in_list = set(map(folded, whole))
+
+    def unless_listed(match: re.Match[str]) -> str:
+        return " " if folded(match[1]) in in_list else match[0]
+
+    if joined:
+        written = find_hashtags(JOINED_HASHTAG.sub(unless_listed, text))
+    return whole + tuple(tag for tag in written if folded(tag) not in in_list)
+
+
+@lru_cache(maxsize=4096)
+def folded(tag: str) -> str:
+    """Return a hashtag without case, accents, hyphens or apostrophes."""
+    decomposed = unicodedata.normalize("NFKD", tag).casefold()
+    plain = ACCENT_OR_JOINER.sub("", decomposed).translate(LETTERS_WITHOUT_ACCENTS)
+    return unicodedata.normalize("NFC", plain)
 
 
 def texts_that_add(columns: Columns, roles: Roles, listed: list[CellHashtags]) -> list[str | None]:

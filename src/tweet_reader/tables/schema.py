@@ -177,6 +177,11 @@ class TableSchema:
     fixed_roles: frozenset[str] = frozenset()  # No field of a later record gets one of these.
 
     @property
+    def has_only_time_and_text(self) -> bool:
+        """Whether the table has no more of a tweet's fields than a log or a diary has."""
+        return self.roles.keys().isdisjoint(["hashtags", "id", "author", "author_id"])
+
+    @property
     def stored_fields(self) -> list[str]:
         """The fields to take from the file itself."""
         return [name for name in self.fields_for(self.roles) if name not in self.constants]

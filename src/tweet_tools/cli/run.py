@@ -14,6 +14,7 @@ from average_degree import SUMMARY, HashtagWindow, holds_only_degrees
 from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
 from tweet_reader.summary import Tally
+from tweet_reader.system import Interruption
 from tweet_tools.analysis.calendar import (
     DEFAULT_WINDOW,
     Length,
@@ -60,6 +61,7 @@ def writes_to_terminal(args: argparse.Namespace) -> bool:
 @contextmanager
 def open_reader(args: argparse.Namespace, parser: Parser, *, is_own: IsOwn) -> Iterator[Reader]:
     """Guard OUT and start reading IN. End with the summary, unless the run fails."""
+    interruption = Interruption()
     reader = Reader(
         args.source,
         with_field_options(parser, args),
@@ -67,11 +69,14 @@ def open_reader(args: argparse.Namespace, parser: Parser, *, is_own: IsOwn) -> I
         strict=args.strict,
         jobs=args.jobs,
         quiet=args.quiet or writes_to_terminal(args),  # A bar would garble the lines.
+        interruption=interruption,
     )
     protect_tweets(args.out, inputs=reader.places, is_own=is_own)
     summarise = partial(_print_summary, reader.tally, quiet=args.quiet)
     with finish_even_if_interrupted(reader, summarise), reader:
         yield reader
+        if interruption.has_happened:
+            raise KeyboardInterrupt
 
 
 def add_window_options(parser: argparse.ArgumentParser) -> None:

@@ -183,7 +183,7 @@ def test_tweets_without_entities_get_hashtags_from_the_text(wrap, tmp_path):
         ({"created_at": {"0": 1}, "text": {"0": "x"}}, "orient='records'"),
         (repr(v1(0)).encode(), "json.dumps"),
         (json.dumps(v1(0)), "encoded twice"),
-        ({"a": {"b": [v1(0, id_str="1")]}}, "deeper than 'a'"),
+        ({"a": {"b": v1(0, id_str="1")}}, "deeper than 'a'"),
         ({"when": "noon", "text": "#a"}, "'when', 'text'; name it with --column time=NAME"),
     ],
 )
