@@ -161,7 +161,8 @@ def _is_notice(record: Json, marks: Set[str]) -> bool:
     if not is_problem and has_hashtags_under_any_name(record):
         return False
     is_from_bluesky = "commit" in keys or "payload" in keys  # Those are many, and wrap no tweets.
-    if not is_from_bluesky and _has_tweets_by_names(record):
+    is_error = is_problem or is_only_metadata  # It may quote the query's hashtags.
+    if not is_from_bluesky and not is_error and _has_other_tools_tweets(record):
         return False
     parts = [
         object_at(record, "entities"),
@@ -171,13 +172,17 @@ def _is_notice(record: Json, marks: Set[str]) -> bool:
     return not any(map(_has_content, parts))
 
 
-def _has_tweets_by_names(record: Json) -> bool:
+def _has_other_tools_tweets(record: Json) -> bool:
     """Return whether a record has a time, a text and an author, or wraps a list of tweets."""
     from tweet_reader.tables.column_names import find_roles, is_named_as_tweet  # Seldom needed.
 
     if is_named_as_tweet(record) and "author" in find_roles(tuple(record)):
         return True
-    return any(pages_within(record, is_named_as_tweet))
+
+    def may_be_tweet(item: Json) -> bool:
+        return is_named_as_tweet(item) or has_hashtags_under_any_name(item)
+
+    return any(pages_within(record, may_be_tweet))
 
 
 def pages_within(wrapper: Json, is_tweet: Callable[[Json], bool]) -> Iterator[Json]:

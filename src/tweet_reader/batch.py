@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags, parse_time
 from tweet_reader.api_records import UNUSUAL_KEYS, Notice, add_written_entities, unwrap
+from tweet_reader.times import OFFSET_AFTER_CLOCK, Times, format_time, offset_in_zone, parse_zone
 
 if TYPE_CHECKING:
     from tweet_reader.json_values import Numbered
+    from tweet_reader.tables.findings import Findings
     from tweet_reader.tables.to_tweets import TweetColumns
-    from tweet_reader.times import Times
 
 # A tweet's time, its hashtags, and whatever `Parser.extract` made of it. Workers send millions of
 # these, and a named tuple takes several times as long to make and to pickle. Unpack it by name.
@@ -39,6 +40,9 @@ class Remark(NamedTuple):
     is_about_fields: bool = False  # Whether it says how a table's fields were read.
 
 
+TAKEN_AS_UTC = "Times had no offset and were taken as UTC; for local times, give --input-timezone."
+
+
 @dataclass
 class Batch:
     """The rows, notices and damage of some consecutive records of one file."""
@@ -50,6 +54,7 @@ class Batch:
     notices: int = 0
     left_out: int = 0  # Tweets that have no row; see `keep_only_edges`.
     remarks: list[Remark] = field(default_factory=list)
+    findings: Findings | None = None  # What a table's rows have shown, to be checked at its end.
     # The other fields describe the file that the rows came from.
     sheet: str = ""  # Of a workbook that has several. Each counts as a file.
     file_start: bytes = b""
@@ -97,11 +102,16 @@ class Parser:
     find_tags: Callable[[Json], Tags] = hashtags
     columns: Sequence[str] = ()  # For other tools' files: each ROLE=NAME,
     time_format: str | None = None  # and how times are spelt.
+    input_timezone: str | None = None  # The zone of times that have no offset, in any file.
     # Whether a collection's rows may be left out where they cannot change a series of degrees.
     only_edges: bool = False
 
     time_of: ClassVar[Any] = time_of  # Of one of this parser's rows.
     hashtags_of: ClassVar[Any] = tags_of
+
+    def __post_init__(self) -> None:
+        if self.input_timezone is not None:
+            parse_zone(self.input_timezone)  # A wrong name fails now, and not in a worker.
 
     @property
     def needs_dicts(self) -> bool:
@@ -112,6 +122,14 @@ class Parser:
     def needs_all_fields(self) -> bool:
         """Whether the parser wants more of a tweet than its time and its hashtags."""
         return self.needs_dicts
+
+    def in_utc(self, time: int, tweet: Json) -> int:
+        """Apply the user's zone to the time of a tweet in JSON, if that has no offset."""
+        if not self.input_timezone or OFFSET_AFTER_CLOCK.search(tweet["created_at"]):
+            return time
+        time -= offset_in_zone(parse_zone(self.input_timezone), time)
+        tweet["created_at"] = format_time(time)  # The cleaner and the archive read this.
+        return time
 
     def row_of(self, time: int, tags: Tags, tweet: Json) -> Any:
         """Return the row of one tweet in JSON."""
@@ -130,6 +148,7 @@ class Parser:
         rows = batch.rows
         find_tags = self.find_tags
         row_of = self.row_of if self.needs_all_fields else None
+        may_be_local = bool(self.input_timezone)
         latest = object()  # The tweet of the last row, if an equal one may share that.
         for line, record in records:
             if record == latest:  # In a busy second, most tweets differ in no key that was decoded.
@@ -141,6 +160,8 @@ class Parser:
                 if type(item) is dict:
                     try:
                         time = parse_time(item["created_at"])
+                        if may_be_local:
+                            time = self.in_utc(time, item)
                         if item.get("entities") is None:
                             add_written_entities(item)
                         tags = find_tags(item)

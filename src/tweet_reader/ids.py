@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from average_degree import Json
 from tweet_reader.cells import NUMBER, are_all_text, is_blank, unboxed
-from tweet_reader.times import DAY, LARGEST_OFFSET, QUARTER_HOUR, Readings, Times
+from tweet_reader.times import (
+    DAY,
+    LARGEST_OFFSET,
+    QUARTER_HOUR,
+    Readings,
+    Times,
+    with_day_and_month_swapped,
+)
 
-# R and spreadsheet users protect ids as x123, '123 or ="123". pandas writes them as 123.0.
-GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?"?""")
+# R and spreadsheet users protect ids as x123, '123' or ="123". pandas writes them as 123.0.
+GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?["']?""")
 LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
 URI = re.compile(r"[A-Za-z][\w+.-]*:\S+")
 FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
@@ -98,23 +106,48 @@ SLACK = 2  # Seconds by which an id and its tweet's time may differ.
 LONGEST_LAG = 30  # Seconds. A time may be rounded up, or be that at which the tweet arrived.
 
 
-def id_times(cells: list[Any]) -> Times:
-    """Return the second that each id holds. An id that was rounded to 15 digits still has it.
+IDS_PER_SECOND = 1000 << SERIAL_BITS
+ID_OF_1970 = -(FIRST_MILLISECOND << SERIAL_BITS)
+ROUNDING_STEP = int("1" + ROUNDING_ZEROS)  # Ids that are this far apart differ by over 2 seconds.
+FLOAT_ERROR = 1024  # A float that stands for a round id may be off by this much.
 
-    >>> id_times(["713060436591427584", "7.13060436591428E+17", "20", ""])
-    [1458841830, 1458841830, None, None]
-    """
+
+def id_numbers(cells: list[Any]) -> list[int]:
+    """Return each id as a number, even if it was rounded. A cell without an id gives 0."""
     try:
-        numbers = list(map(int, cells))  # Most columns are clean.
+        return list(map(int, cells))  # Most columns are clean.
     except (ValueError, TypeError, OverflowError):
-        numbers = list(map(number_in, cells))
-    return list(map(_time_in, numbers))
+        return list(map(number_in, cells))
 
 
-def _time_in(number: int) -> int | None:
-    if not FIRST_TIMED_ID <= number < END_OF_IDS:
+def holds_time(number: int) -> bool:
+    return FIRST_TIMED_ID <= number < END_OF_IDS
+
+
+def id_times(numbers: list[int]) -> Times:
+    """Return the second that each id holds. An id of 15 digits still has it, but one of 6 has not.
+
+    >>> id_times(id_numbers(["713060436591427584", "7.13060436591428E+17", "7.1306E+17", "20", ""]))
+    [1458841830, 1458841830, None, None, None]
+    """
+    return list(map(_second_in, numbers))
+
+
+def _second_in(number: int) -> int | None:
+    is_rounded = (number + FLOAT_ERROR) % ROUNDING_STEP <= 2 * FLOAT_ERROR
+    if is_rounded or not FIRST_TIMED_ID <= number < END_OF_IDS:
         return None
-    return ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000
+    return (number - ID_OF_1970) // IDS_PER_SECOND
+
+
+def rows_far_from_ids(times: Times, numbers: list[int]) -> list[int]:
+    """Return the rows whose time is missing, or is over two days from the time of its id."""
+    most = 2 * DAY
+    rows = []
+    for row, time in enumerate(times):
+        if time is None or abs((numbers[row] - ID_OF_1970) // IDS_PER_SECOND - time) > most:
+            rows.append(row)
+    return rows
 
 
 def number_in(cell: Any) -> int:
@@ -139,12 +172,38 @@ def offset_from(id_time: int, time: int) -> int | None:
     return offset if earliest <= lag <= LONGEST_LAG else None
 
 
-def _agrees(id_time: int, time: int) -> bool:
+def agrees(number: int, time: int) -> bool:
     """Return whether a time can be an id's, in some zone. Midnight may stand for a whole day."""
-    if time % DAY == 0:
-        return -LARGEST_OFFSET <= id_time - time < DAY + LARGEST_OFFSET
-    return offset_from(id_time, time) is not None
+    second = _second_in(number)
+    if second and time % DAY:
+        return offset_from(second, time) is not None
+    if not holds_time(number):
+        return False
+    lag = (number - ID_OF_1970) // IDS_PER_SECOND - time
+    margin = LARGEST_OFFSET if second else LARGEST_OFFSET + _rounding_error(number)
+    return -margin <= lag < margin + (0 if time % DAY else DAY)
 
 
-def agreeing_readings(id_time: int, found: Readings) -> Readings:
-    return {order: time for order, time in found.items() if _agrees(id_time, time)}
+@lru_cache(maxsize=1024)
+def _rounding_error(number: int) -> int:
+    """Return the most seconds by which a rounded id can be off.
+
+    >>> _rounding_error(int(1.37639e18)) // 60
+    19
+    """
+    digits = str(round(number, -len(ROUNDING_ZEROS)))
+    step = 10 ** (len(digits) - len(digits.rstrip("0")))
+    return int(step // 2 // IDS_PER_SECOND)
+
+
+def agreeing_readings(number: int, found: Readings) -> Readings:
+    return {order: time for order, time in found.items() if agrees(number, time)}
+
+
+def can_be_time_of(number: int, found: Readings) -> bool:
+    """Return whether an id agrees with some reading of a time, if need be with its day and month
+    swapped. A spreadsheet swaps those where it takes the date for another country's."""
+    times = set(found.values())
+    return any(
+        agrees(number, time) or agrees(number, with_day_and_month_swapped(time)) for time in times
+    )

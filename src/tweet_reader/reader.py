@@ -9,17 +9,20 @@ from contextlib import ExitStack
 from heapq import heappop, heappush
 from itertools import chain, count, groupby, islice
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
 from tweet_reader import parallel, paths, system
 from tweet_reader.batch import Batch, Parser
-from tweet_reader.errors import NoTweets, OtherFile
+from tweet_reader.errors import NoTweets, OtherFile, errors_naming
 from tweet_reader.file_kinds import describe_start
 from tweet_reader.parallel import Plan
 from tweet_reader.summary import Tally, list_of_paths, name_files_without_tweets
 from tweet_reader.system import Advance, Interruption, progress_bar
 from tweet_reader.zips import size_of
+
+if TYPE_CHECKING:
+    from tweet_reader.tables.findings import Findings
 
 Place = str | os.PathLike[str]
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
@@ -215,6 +218,7 @@ class FileCount:
         self.why_not_tweets = ""
         self.held = Tally()
         self.lines_before = 0  # Those of the spans that are done.
+        self.findings: Findings | None = None  # If it is a table.
 
     def counted(self, batches: Iterable[Batch], advance: Advance) -> Iterator[Batch]:
         """Count the file's batches as they pass. Fail at its end if it could not be read."""
@@ -240,6 +244,9 @@ class FileCount:
         found = self.tally_of(batch)
         if found.faults and not self.first_fault:
             self.first_fault = found.faults[0]
+        if self.findings and batch.findings:
+            self.findings.add(batch.findings)
+        self.findings = self.findings or batch.findings
         self.bad_rows += batch.bad_rows
         self.lines_before += batch.span_lines
         self.held.add(found)
@@ -272,6 +279,11 @@ class FileCount:
         if self.first_fault and not self.tweets and not self.why_not_tweets:
             cure = f"{describe_start(self.start)}; {CURE}" if self.start else "fetch it again"
             raise NoTweets(f"no tweets ({self.first_fault}); {cure}")
+        if self.findings and self.tweets:
+            with errors_naming(self.path):
+                self.findings.check()
+            for remark in self.findings.remarks():
+                self.total.add_remark(remark)
 
 
 def _require_tweets(total: Tally, others: list[str]) -> None:

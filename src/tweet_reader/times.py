@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime, timezone, tzinfo
+from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 
 Readings = dict[str, int]  # Seconds since 1970, under each order of day, month and year that fits.
@@ -13,6 +13,7 @@ DAY = 24 * HOUR
 QUARTER_HOUR = 900
 LARGEST_OFFSET = 14 * HOUR
 UTC_NAMES = {"z", "ut", "utc", "gmt"}
+OFFSET_AFTER_CLOCK = re.compile(r"(?i):\d\d[.,\d ]*([+-]\d|z|utc|gmt)")
 
 
 def format_time(time: int) -> str:
@@ -42,11 +43,41 @@ def offset_in(zone: str, local_time: int) -> int | None:
     if "/" not in zone:
         return fixed_offset(zone)
     place = place_named(zone)
-    if place is None:
-        return None
-    wall_clock = datetime.fromtimestamp(local_time, timezone.utc).replace(tzinfo=None)
-    offset = place.utcoffset(wall_clock)
-    return None if offset is None else int(offset.total_seconds())
+    return offset_in_zone(place, local_time) if place else None
+
+
+def offset_in_zone(zone: tzinfo, local_time: int) -> int:
+    """Return a zone's offset at a local time. If its clocks show that twice, the first counts."""
+    return _offset_in_minute(zone, local_time // 60)
+
+
+@lru_cache(maxsize=4096)
+def _offset_in_minute(zone: tzinfo, minute: int) -> int:
+    wall_clock = datetime(1970, 1, 1) + timedelta(minutes=minute)
+    offset = zone.utcoffset(wall_clock) or timedelta()
+    return int(offset.total_seconds())
+
+
+SIGNED_OFFSET = re.compile(r"(?i)(UTC|GMT)? ?[+-]")
+WINTER_ZONES = {"est", "mst"}  # The database of zones has these, without their summer time.
+
+
+@lru_cache(maxsize=16)
+def parse_zone(name: str) -> tzinfo:
+    """Parse a zone that the user gives. An abbreviation such as PST is wrong for half the year.
+
+    >>> print(parse_zone("asia/jakarta"), parse_zone("UTC+7"))
+    Asia/Jakarta UTC+07:00
+    """
+    if name.upper() in ("UTC", "Z"):
+        return timezone.utc
+    place = place_named(name)
+    if place and name.strip().lower() not in WINTER_ZONES:
+        return place
+    offset = fixed_offset(name)
+    if offset is not None and SIGNED_OFFSET.match(name):
+        return timezone(timedelta(seconds=offset))
+    raise ValueError(f"{name!r} is not a zone like Asia/Jakarta or UTC+7")
 
 
 @lru_cache(maxsize=1024)
@@ -96,3 +127,16 @@ def spell_offset(seconds: int) -> str:
     """
     hours, minutes = divmod(abs(seconds) // 60, 60)
     return f"{'-' if seconds < 0 else '+'}{hours:02}:{minutes:02}"
+
+
+def with_day_and_month_swapped(time: int) -> int:
+    """Return 3 April for 4 March, at the same time of day. A day above 12 stays as it is."""
+    return time + _days_to_swapped_date(time // DAY) * DAY
+
+
+@lru_cache(maxsize=4096)
+def _days_to_swapped_date(day_number: int) -> int:
+    date = datetime(1970, 1, 1) + timedelta(days=day_number)
+    if date.day > 12:
+        return 0
+    return (date.replace(month=date.day, day=date.month) - date).days

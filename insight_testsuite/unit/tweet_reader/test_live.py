@@ -1,5 +1,11 @@
 """A live stream is never held back, and what is no live stream is not taken for one."""
 
+import array
+import fcntl
+import json
+import signal
+import termios
+import time
 import zlib
 
 import pytest
@@ -58,3 +64,58 @@ def test_includes_that_a_pipe_brings_late_are_waited_for_or_refused(tmp_path):
     assert "--order time" in run("-", "-", input=content, setup=slowly, status=1).err
     assert run("-", "-", "--order", "time", input=content, setup=slowly).out == "1.00\n"
     run("rollup", tmp_path / "w", "-", input=content, setup=slowly, module="edge_warehouse")
+
+
+def unread_bytes(pipe):
+    count = array.array("i", [0])
+    fcntl.ioctl(pipe, termios.FIONREAD, count)
+    return count[0]
+
+
+@pytest.mark.parametrize("rows", [3, 60_000])
+@pytest.mark.parametrize("options", [["--by", "hashtag"], ["--every", "1d"]], ids=str)
+def test_ctrl_c_ends_a_table_on_a_pipe_with_what_was_read(options, rows, tmp_path):
+    content = b"date,text\n" + f"{iso_time(0)},Wet again #a #b\n".encode() * rows
+    out = tmp_path / "out"
+    with live("-", "-o", out, *options, module="hashtag_trends") as main:
+        with open(main.stdin.fileno(), "wb", closefd=False) as pipe:
+            pipe.write(content + f"{iso_time(0)},#cut".encode())
+        wait_for(lambda: unread_bytes(main.stdin) == 0)
+        time.sleep(0.5)  # For the last block to be split into lines.
+        main.send_signal(signal.SIGINT)
+        assert main.wait(60) == 130
+        assert f"tweets: {rows}," in main.stderr.read().decode()
+    assert out.read_text() == run("-", *options, module="hashtag_trends", input=content).out
+
+
+def test_ctrl_c_while_rows_are_parsed_loses_none_of_them():
+    setup = """
+import os, signal
+from tweet_reader.tables import read
+batch_of = read.batch_of
+def interrupted(*args):
+    read.batch_of = batch_of
+    os.kill(os.getpid(), signal.SIGINT)
+    return batch_of(*args)
+read.batch_of = interrupted
+"""
+    content = b"date,text\n" + f"{iso_time(0)},Wet again #a #b\n".encode() * 200_000
+    done = run("-", "-", input=content, setup=setup, status=130)
+    assert 10_000 < done.out.count("1.00\n") < 200_000
+
+
+def test_mastodons_events_as_curl_saves_them_are_written_at_once(tmp_path):
+    out = tmp_path / "out"
+    with live("-", out) as main:
+        main.stdin.write(b":)\n")
+        for count, tags in enumerate(["a b", "b c"], 1):
+            status = {"created_at": iso_time(count), "tags": [{"name": t} for t in tags.split()]}
+            data = f"data: {json.dumps(status)}\n\n"
+            edit = "event: status.update\n" + data
+            text = f"event: delete\ndata: 17\n\n:thump\nevent: update\n{data}{edit}"
+            main.stdin.write(text.encode())
+            wait_for(lambda count=count: out.exists() and out.read_text().count("\n") == count)
+        main.stdin.write(b'event: update\ndata: {"created')
+        main.stdin.close()
+        assert "tweets: 2, late: 0, notices: 4, damaged: 1" in main.stderr.read().decode()
+    assert out.read_text() == "1.00\n1.33\n"

@@ -79,6 +79,20 @@ def test_timeline_is_sorted_but_a_hand_made_fall_is_replayed(
     assert found == (sorted(times) if is_timeline else times)
 
 
+@pytest.mark.parametrize(
+    "times, is_timeline",
+    [
+        ([-950, *range(0, -2000, -100)], True),
+        ([0, 0, 0, *range(0, -2000, -100)], True),
+        ([second + 100 * (n % 2) for n, second in enumerate(range(0, 400, 10))], False),
+    ],
+    ids=["a pinned tweet", "a thread", "a stream that is out of order"],
+)
+def test_timeline_need_not_fall_at_every_tweet(times, is_timeline, tmp_path):
+    source = save(tmp_path / "in", *(v1(time, id_str="1", user={}) for time in times))
+    assert [second for second, _ in seen(source)] == (sorted(times) if is_timeline else times)
+
+
 @pytest.mark.parametrize("late", [19, 20])
 def test_advice_on_late_tweets_starts_at_twenty(late):
     err = run("-", "-", input=jsonl(v1(500), *(v1(n) for n in range(late)), *[v1(500)] * 999)).err

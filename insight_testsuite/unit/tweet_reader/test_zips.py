@@ -129,6 +129,20 @@ def test_personal_archive_as_it_is_downloaded_or_unpacked(tmp_path):
         assert "new tweets: 2," in summary
 
 
+def test_personal_archive_zipped_with_backslashes(tmp_path):
+    files = {name.replace("/", "\\"): content for name, content in DOWNLOAD.items()}
+    source = written(tmp_path / "zip", zipped(files))
+    assert seen(source) == [(1, "a b"), (60, "c d")]
+    assert {tweet["author_id"] for tweet in whole_tweets(source)} == {"7"}
+
+
+def test_long_post_that_starts_with_an_ampersand(tmp_path):
+    note = {"createdAt": iso_time(60), "core": {"text": "Q&A on the river today #c #d"}}
+    written(tmp_path / "tweets.js", part("tweets.part0", own(60, "", "Q&amp;A on the river…")))
+    written(tmp_path / "note-tweet.js", part("note_tweet.part0", {"noteTweet": note}))
+    assert seen(tmp_path) == [(60, "c d")]
+
+
 def test_table_that_was_put_beside_a_personal_archive_is_read(tmp_path):
     source = written(tmp_path / "in", zipped(DOWNLOAD | {"tweets.csv": as_csv(TABLE)}))
     assert len(seen(source)) == 2 + len(TEXTS)

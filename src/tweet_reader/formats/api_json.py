@@ -9,7 +9,6 @@ Each record is recognised by its own keys, so a file may mix them.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
@@ -26,7 +25,7 @@ from tweet_reader.api_records import (
     keys_to_decode,
     unwrap,
 )
-from tweet_reader.batch import Batch, Parser
+from tweet_reader.batch import TAKEN_AS_UTC, Batch, Parser, Remark
 from tweet_reader.errors import Refusal
 from tweet_reader.file_kinds import OLD_OFFICE_MARK, ZIP_MARK
 from tweet_reader.formats.base import FileSample, FileText, Layout
@@ -34,6 +33,7 @@ from tweet_reader.json_values import Numbered, object_at, objects_in_lists
 from tweet_reader.lines import Chunk
 from tweet_reader.paths import includes_file_of
 from tweet_reader.store_files import PARQUET_MARK
+from tweet_reader.times import OFFSET_AFTER_CLOCK
 
 ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
 EXAMINED_FOR_ORDER = 100  # Tweets.
@@ -41,7 +41,6 @@ API_FIELDS = set(  # Those of a tweet's keys that have a role in other tools' fi
     """created_at timestamp_ms id id_str text full_text lang entities extended_tweet note_tweet
     note_post retweeted_status author_id referenced_tweets referenced_posts""".split()
 )
-HAS_OFFSET = re.compile(r"(?i):\d\d[.,\d ]*([+-]\d|z|utc|gmt)")
 PROFILE_FIELDS = {"user", "author"}  # So have these, but only the APIs' are objects.
 
 
@@ -51,14 +50,15 @@ class ApiJson(Layout):
 
     can_be_shared: bool = True
     is_stripped: bool = False  # Then a tool has rewritten it, and it is judged as a table is.
-    was_taken_for_live: bool = (
-        False  # Whether it was taken for a live stream, without waiting to see.
-    )
+    was_taken_for_live: bool = False  # Whether it was taken for a live stream without waiting.
+    lacks_offsets: bool = False  # Whether its first tweet's time has none.
 
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         for batch in self.batches(source, parser):
             if not self.is_stripped:
                 batch.bad_rows = 0
+            if self.lacks_offsets and not parser.input_timezone:
+                batch.remarks.append(Remark(TAKEN_AS_UTC, is_about_fields=True))
             if self.was_taken_for_live and any(
                 fault.cause == INCLUDES_APART for fault in batch.damage
             ):
@@ -93,9 +93,10 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     is_search = _is_search_result(first, sample.is_live)
     return ApiJson(
         is_collection=is_stripped or is_search or _is_timeline(first, api_sample),
-        first_time=first.time,
+        first_time=parser.in_utc(first.time, first.tweet.copy()),
         is_stripped=is_stripped,
         was_taken_for_live=_cannot_wait(first, sample),
+        lacks_offsets=not OFFSET_AFTER_CLOCK.search(first.tweet["created_at"]),
     )
 
 
@@ -137,7 +138,7 @@ def _is_another_tools(tweet: Json) -> bool:
     if has_hashtags_under_any_name({key: tweet[key] for key in tweet.keys() - API_FIELDS}):
         return True
     has_long_id = len(str(tweet.get("id_str") or tweet.get("id"))) >= LONG_ID
-    return has_long_id and not HAS_OFFSET.search(tweet["created_at"])
+    return has_long_id and not OFFSET_AFTER_CLOCK.search(tweet["created_at"])
 
 
 def _is_flat_with_entities(first: SampledTweet, sample: FileSample, parser: Parser) -> bool:

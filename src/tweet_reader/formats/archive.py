@@ -51,7 +51,7 @@ class ArchiveLayout(Layout):
             for path in store_files.archive_files(root, _files_of_tweets(root)):
                 for page in _pages_in(path):
                     times = CONVENTIONS.time_schema.times_in(page)
-                    batch = batch_of(page, times, CONVENTIONS, ColumnFacts(), parser)
+                    batch = batch_of(page, times, ColumnFacts(CONVENTIONS), parser)
                     damaged = {fault.line for fault in batch.damage}
                     numbered = zip(page.numbers, page.columns["id"], strict=True)
                     ids = [tweet_id for number, tweet_id in numbered if number not in damaged]

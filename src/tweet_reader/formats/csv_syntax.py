@@ -22,6 +22,7 @@ FIRST_LINES = 1024  # From which a table is recognised.
 LONGEST_TITLE = 50  # Lines, with the header.
 LONG_ROW = 1000  # Lines. If those after its first look like rows, its quote was left open.
 LONGEST_MENDED = 100_000  # Characters in a line.
+CLOCK_IN_CELL = re.compile(r"\d:\d\d")
 CELL_TOO_LONG = "a cell is over the limit of 256 MB; is a quote left open?"
 
 
@@ -112,7 +113,6 @@ class Dialect(NamedTuple):
     delimiter: str
     space_follows: bool  # Whether a space follows each delimiter.
     escape: str | None = None  # What stands before a quote in a cell, if it is not doubled.
-    has_quoting: bool = True
 
     def reader(self, lines: Iterable[str]) -> Any:
         csv.field_size_limit(raw_lines.MAX_RECORD)
@@ -122,7 +122,6 @@ class Dialect(NamedTuple):
             delimiter=self.delimiter,
             skipinitialspace=self.space_follows,
             escapechar=self.escape,
-            quoting=csv.QUOTE_MINIMAL if self.has_quoting else csv.QUOTE_NONE,
         )
 
     def reader_from(self, lines: list[str], start: int) -> Any:
@@ -180,10 +179,11 @@ class RowSplitter:
         base = taken = rows.lines_taken
         reader = self.dialect.reader_from(lines, base)
         found, starts, width = rows.cells, rows.starts, self.width
+        doubtful_length = 2 if self.dialect.delimiter == "\t" else LONG_ROW
         try:
             for cells in reader:
                 end = base + reader.line_num
-                is_doubtful = len(cells) != width or end - taken >= LONG_ROW
+                is_doubtful = len(cells) != width or end - taken >= doubtful_length
                 if is_doubtful and self.has_swallowed_rows(cells, lines, taken, end):
                     return
                 found.append(cells)
@@ -194,7 +194,7 @@ class RowSplitter:
 
     def take_line_alone(self, lines: list[str], first_number: int, rows: Rows) -> None:
         line = lines[rows.lines_taken]
-        cells = self.around_text(line)
+        cells = self.around_text(line) or self.without_quoting(line)
         if cells is None and line.count('"') % 2 == 0:
             cells = split_line(line, self.dialect.delimiter)
         rows.cells.append(cells)
@@ -216,6 +216,15 @@ class RowSplitter:
         after = split_line(match["after"], delimiter)[1:]
         return [*before, match["text"], *after]
 
+    def without_quoting(self, line: str) -> Cells | None:
+        """Return a line of TSV as a whole row in which quotes are only text, if it is one."""
+        cells = line.rstrip("\r\n").split(self.dialect.delimiter)
+        if self.dialect.delimiter != "\t" or not self.is_row(cells):
+            return None
+        others = [cell for place, cell in enumerate(cells) if place != self.text_place]
+        has_quoted_cells = any(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in others)
+        return None if has_quoted_cells else cells
+
     def has_swallowed_rows(self, cells: Cells, lines: list[str], start: int, end: int) -> bool:
         """Return whether a row of several lines is really a quote left open, followed by other
         rows."""
@@ -223,15 +232,35 @@ class RowSplitter:
             return False
         if len(cells) != self.width and self.are_rows(lines[start + 1], lines[end - 1]):
             return True
-        return self.runs_over_rows(lines, start, end)
+        return self.is_unquoted_tsv(lines[start:end]) or self.runs_over_rows(lines, start, end)
+
+    def is_unquoted_tsv(self, lines: list[str]) -> bool:
+        """Return whether the lines of what seems one row are whole rows of TSV, mostly alike.
+
+        A tweet has no tabs, so its text cannot hold such lines.
+        """
+        first = self.without_quoting(lines[0])
+        if not first:
+            return False
+        others = [self.without_quoting(line) for line in lines[1:LONG_ROW] if line.strip()]
+        alike = [row for row in others if row and self.has_clock(row) == self.has_clock(first)]
+        return 2 * len(alike) > len(others)
+
+    def has_clock(self, row: Cells) -> bool:
+        others = [cell for place, cell in enumerate(row) if place != self.text_place]
+        return any(map(CLOCK_IN_CELL.search, others))
 
     def runs_over_rows(self, lines: list[str], start: int, end: int) -> bool:
         """Return whether a row is very long, and most of the lines at its start are rows."""
         if end - start < LONG_ROW:
             return False
         filled = [line for line in lines[start + 1 : start + LONG_ROW] if line.strip()]
-        rows = [line for line in filled if self.is_row(split_line(line, self.dialect.delimiter))]
-        return 2 * len(rows) > len(filled)
+        return 2 * sum(map(self.is_row_alone, filled)) > len(filled)
+
+    def is_row_alone(self, line: str) -> bool:
+        return bool(self.without_quoting(line)) or self.is_row(
+            split_line(line, self.dialect.delimiter)
+        )
 
     def are_rows(self, second: str, last: str) -> bool:
         """Return whether the second and last lines of what seems one row are rows of their own."""

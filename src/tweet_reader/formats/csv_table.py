@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tweet_reader.batch import Parser
@@ -22,7 +22,6 @@ from tweet_reader.file_kinds import TEXT_KEY, is_binary
 from tweet_reader.formats import csv_syntax
 from tweet_reader.formats.base import JSON_LINE, FileSample, FileText, Layout, RecordGoesOn
 from tweet_reader.formats.csv_syntax import (
-    Cells,
     CsvRecord,
     Dialect,
     Header,
@@ -198,7 +197,8 @@ class CsvStart:
         may_be_prose = header.delimiter == "|" or (", " in line and '"' not in line)
         if may_be_prose or sum(map(bool, header.names)) < 2:
             return False
-        if any(map(self.is_time, header.names)) or TEXT_KEY.search(line.encode()):
+        splits = [csv_syntax.split_line(line, delimiter) for delimiter in csv_syntax.DELIMITERS]
+        if any(map(self.is_time, chain.from_iterable(splits))) or TEXT_KEY.search(line.encode()):
             return False
         rows = [csv_syntax.split_line(row, header.delimiter) for row in following if row.strip()]
         return not rows or len(header.names) in map(len, rows)
@@ -222,12 +222,19 @@ class CsvStart:
         trial = _trial_of(usual, body)
         if not trial.bad and not trial.careless:
             return usual
+        if trial.good:  # Then no name is missing, and longer rows have commas in their texts.
+            others = [table for table in others if table.grid.header == usual.grid.header]
         scores = [trial.score, *(_trial_of(table, body).score for table in others)]
         return [usual, *others][scores.index(max(scores))]
 
     def examined(self, table: CsvTable, page: Page) -> CsvTable:
         table_schema = infer_schema(page.columns, self.sample.name, self.parser)
-        table = replace(table, grid=table.grid.under(table_schema))
+        delimiter = table.dialect.delimiter + " " * table.dialect.space_follows
+        grid = table.grid.with_joiner(page, table_schema, delimiter)
+        if grid.joiner and (page.bad_lines or grid.padding_start < len(grid.names)):
+            page = replace(table, grid=grid).first_page(self.sample, self.parser)  # With more rows.
+            table_schema = infer_schema(page.columns, self.sample.name, self.parser)
+        table = replace(table, grid=grid.under(table_schema))
         return table.under(table_schema, can_be_shared=not self.cr_only)
 
 
@@ -259,10 +266,7 @@ def _dialects_of(delimiter: str, body: list[str]) -> list[Dialect]:
     first_rows = [line for line in body[:3] if line.strip()]
     is_spaced = delimiter != "\t" and all(f"{delimiter} " in line for line in first_rows)
     usual = Dialect(delimiter, space_follows=is_spaced)
-    dialects = [usual, usual._replace(escape="\\")]
-    if delimiter == "\t":
-        dialects.append(usual._replace(has_quoting=False))
-    return dialects
+    return [usual, usual._replace(escape="\\")]
 
 
 class DialectTrial(NamedTuple):
@@ -283,10 +287,4 @@ def _trial_of(table: CsvTable, lines: list[str]) -> DialectTrial:
     width = len(table.grid.names)
     whole = [cells[:width] for cells in filled if cells and not any(cells[width:])]
     good = list(filter(table.grid.is_row, whole))
-    if not table.dialect.has_quoting and any(map(_has_quoted_cell, good)):
-        return DialectTrial(good=0, bad=1, careless=0)
     return DialectTrial(good=len(good), bad=len(filled) - len(good), careless=rows.careless)
-
-
-def _has_quoted_cell(cells: Cells) -> bool:
-    return any(cell.startswith('"') and cell.endswith('"') for cell in cells)

@@ -157,8 +157,12 @@ def _array_items(values: Iterable[Numbered]) -> Iterator[Numbered]:
 
 def _infer_schema_of_records(records: list[Json], path: str, parser: Parser) -> TableSchema:
     first = records[:EXAMINED_ROWS]
-    columns = field_roles.columns_of(first, field_roles.names_in(first))
-    return infer_schema(columns, path, parser)
+    names = field_roles.names_in(first)
+    awaited = []  # A key that the user has named may come only in later records.
+    if len(first) == EXAMINED_ROWS:
+        awaited = field_roles.missing_optional_names(names, parser.columns)
+    table_schema = infer_schema(field_roles.columns_of(first, [*names, *awaited]), path, parser)
+    return replace(table_schema, awaited_names=frozenset(awaited))
 
 
 def _examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:

@@ -73,8 +73,7 @@ class ParquetCursor:
 
     def read(self, span: Span) -> Iterator[Batch]:
         """Read a span, which must lie after the last one that this cursor has read."""
-        pages = map(self.table_schema.arranged, self.pages_within(span))
-        return self.lookahead.read_part(pages, whole_file=self.all_pages)
+        return self.lookahead.read_part(self.pages_within(span), whole_file=self.all_pages)
 
     def pages_within(self, span: Span) -> Iterator[Page]:
         size = os.path.getsize(self.path)
@@ -89,8 +88,7 @@ class ParquetCursor:
 
     def all_pages(self) -> Iterator[Page]:
         with opened(Path(self.path)) as file:
-            for page in pages_of(file, self.table_schema.stored_fields):
-                yield self.table_schema.arranged(page)
+            yield from pages_of(file, self.table_schema.stored_fields)
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:

@@ -150,6 +150,7 @@ def _examine_sheet(rows: Iterator[SheetRows], path: str, parser: Parser) -> Shee
     grid = first_grid(heading.names, heading.time_places, parser)
     page = first_rows_of(_pages_of([body], grid))
     table_schema = infer_schema(page.columns, path, parser)
+    grid = grid.with_joiner(page, table_schema, delimiter=",")  # The sheet may have been a CSV.
     pages: Iterable[Page] = _pages_of(chain([body], rows), grid.under(table_schema))
     likelihood = Likelihood.TWEETS
     if first.sheet and table_schema.has_only_time_and_text and not parser.columns:

@@ -5,6 +5,9 @@
 | `01/04/2016` | in January or in April | a day above 12, or an id |
 | `1`, under `retweet` | a flag or a count | a number above 1 |
 | `1377591234567890000` | an exact id, or a rounded one | a long id that does not end in 000 |
+| `17:51` | in UTC, or local | ids that tell |
+| `2016-03-24 00:00` | a time, or a date alone | another time of day |
+| `rain`, under `hashtags` | a tweet's only hashtag, or one of its rows | a list |
 
 Each question is answered by the first rows that can answer it, or else by the end of the file. So
 the answer is the same for every row, however the file is divided among workers.
@@ -12,12 +15,16 @@ the answer is the same for every row, however the file is divided among workers.
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tweet_reader.ids import as_id
-from tweet_reader.tables.column_names import LINKS, normalised
-from tweet_reader.tables.schema import Page
+from tweet_reader.cells import is_blank
+from tweet_reader.ids import as_id, as_ids
+from tweet_reader.tables.column_names import LINKS, first_filled, normalised
+from tweet_reader.tables.hashtag_columns import RowsPerHashtag, TweetKey
+from tweet_reader.tables.offsets import IdOffsets, IdVerdict, UtcConverter, may_move_midnights
+from tweet_reader.tables.schema import EXAMINED_ROWS, Page, TableSchema
 from tweet_reader.tables.time_column import DateOrder, TimeColumn
 
 # The roles whose cells may be ids of tweets or of accounts.
@@ -33,13 +40,27 @@ LEAST_IDS_TO_TELL = 3  # Fewer may all end in 000 by chance.
 class ColumnFacts:
     """What the columns of a file have shown, from its start up to some row."""
 
+    table_schema: TableSchema
     date_order: DateOrder = DateOrder()
+    has_clock_times: bool = False  # Whether any time is not at midnight.
+    midnights: set[str] = field(default_factory=set)  # The times, up to the first such one.
+    first_id_offsets: IdOffsets = field(default_factory=Counter)  # Of the first exact ids,
+    id_offsets: IdOffsets = field(default_factory=Counter)  # and of all so far.
+    rows_per_hashtag: RowsPerHashtag = field(default_factory=RowsPerHashtag)
     counts: set[str] = field(default_factory=set)  # Columns named like flags that count retweets.
     exact_ids: set[str] = field(default_factory=set)  # Columns with a long id that is not round.
     round_ids: dict[str, set[str]] = field(default_factory=dict)  # The first few, by column.
     is_complete: bool = False  # Whether the last row has been seen.
 
     def learn_from_times(self, times: TimeColumn) -> None:
+        if not self.has_clock_times:
+            self.has_clock_times = not times.is_at_midnight
+            self.midnights.update(times.texts)
+        if self.table_schema.time_schema.awaits_ids:
+            room = EXAMINED_ROWS - self.first_id_offsets.total()
+            self.first_id_offsets.update(times.id_votes[:room])
+            if room or self.first_verdict.usual_offset:
+                self.id_offsets.update(times.id_votes)
         if self.date_order.is_settled or not times.by_order:
             return
         for text, readings in times.evidence():
@@ -47,11 +68,15 @@ class ColumnFacts:
             if self.date_order.is_settled:
                 break
 
+    def learn_from_hashtags(self, page: Page, times: TimeColumn) -> None:
+        if self.may_repeat_tweets and len(page):
+            self.rows_per_hashtag.learn(self.keys_of(page, times), self.hashtag_cells(page))
+
     def learn_from_cells(self, page: Page) -> None:
         for name in _ambiguous_flags(page):
             if _largest_number_in(page, name) > 1:
                 self.counts.add(name)
-        for name in _id_columns(page) - self.exact_ids:
+        for name in (_id_columns(page) | page.changed_rows.keys()) - self.exact_ids:
             ids = _long_ids_in(page, name)
             round_ids = self.round_ids.setdefault(name, set())
             if not all(map(is_round, ids)):
@@ -66,7 +91,68 @@ class ColumnFacts:
 
     def resolves_times(self, times: TimeColumn) -> bool:
         """Return whether enough is known to read a page's times."""
-        return self.is_complete or self.date_order.is_settled or not times.by_order
+        if self.is_complete:
+            return True
+        if times.by_order and not self.date_order.is_settled:
+            return False
+        if not times.open_zones:
+            return True
+        time_schema = self.table_schema.time_schema
+        if time_schema.awaits_ids and self.first_id_offsets.total() < EXAMINED_ROWS:
+            return False
+        if not self.has_clock_times:
+            return times.is_at_midnight and not may_move_midnights(time_schema, self.first_verdict)
+        return not self.needs_all_ids(times)
+
+    @property
+    def first_verdict(self) -> IdVerdict:
+        return IdVerdict.of(self.first_id_offsets)
+
+    def needs_all_ids(self, times: TimeColumn) -> bool:
+        """Return whether a page has a local time without an id, which all other ids settle."""
+        if not self.first_verdict.usual_offset or self.table_schema.time_schema.input_zone:
+            return False
+        rows = zip(times.id_offsets, times.open_zones, strict=False)
+        return any(offset is None and zone is not None for offset, zone in rows)
+
+    def converter_for(self, times: TimeColumn) -> UtcConverter:
+        verdict = self.first_verdict
+        if self.needs_all_ids(times):
+            verdict = verdict._replace(usual_offset=IdVerdict.of(self.id_offsets).usual_offset)
+        # A file may also cover only the first minute of a day. Its ids then agree on an offset.
+        ids_agree = self.first_id_offsets[verdict.usual_offset] >= LEAST_IDS_TO_TELL
+        is_first_minute = (
+            verdict.usual_offset is not None and ids_agree and len(self.midnights) == 1
+        )
+        has_clock_times = self.has_clock_times or is_first_minute
+        return UtcConverter(self.table_schema.time_schema, verdict, has_clock_times)
+
+    @property
+    def may_repeat_tweets(self) -> bool:
+        return self.table_schema.may_repeat_tweets and not self.rows_per_hashtag.is_ruled_out
+
+    def keys_of(self, page: Page, times: TimeColumn) -> list[TweetKey]:
+        ids = as_ids(first_filled(page.columns, self.table_schema.roles["id"]))
+        return list(zip(ids, times.texts, strict=True))
+
+    def hashtag_cells(self, page: Page) -> list[Any]:
+        return page.columns[self.table_schema.roles["hashtags"][0]]
+
+    def resolves_hashtags(self, page: Page) -> bool:
+        """Return whether it is known which other rows a page's tweets have."""
+        if self.is_complete or not self.may_repeat_tweets or not len(page):
+            return True
+        return all(map(is_blank, self.hashtag_cells(page)))
+
+    def with_one_row_per_tweet(self, page: Page, times: TimeColumn) -> Page:
+        """Join the rows of each tweet, if the table has a row for each hashtag."""
+        name = self.table_schema.roles["hashtags"][0]
+        if name not in page.roles.get("hashtags", ()):
+            return page
+        kept = self.rows_per_hashtag.joined_cells(self.keys_of(page, times), page.columns[name])
+        joined = page.only_rows(list(kept))
+        joined.columns[name] = list(kept.values())
+        return joined
 
     def resolves_cells(self, page: Page) -> bool:
         """Return whether enough is known to read a page's retweet flags and ids."""

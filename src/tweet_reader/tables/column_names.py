@@ -144,6 +144,16 @@ def spellings(role: str) -> list[str]:
     return list(dict.fromkeys(map(normalised, names.split())))
 
 
+# A column such as `type` marks the rows in which it says "retweet", whatever its other rows say.
+SUGGESTS_KIND = re.compile(r"typ|tipo|kind|relation|engagement|categor")
+RETWEET_KIND = re.compile(r"(?i)\s*re(tweet|post)(ed)?\s*")
+
+
+@lru_cache(maxsize=4096)
+def suggests_kind(name: str) -> bool:
+    return bool(SUGGESTS_KIND.search(words_of(name)))
+
+
 # From names to roles.
 
 
@@ -292,25 +302,38 @@ def is_named_as_tweet(record: Json) -> bool:
     return "time" in roles and any(type(record[name]) is str for name in roles.get("text", ()))
 
 
+def missing_optional_names(names: Sequence[str], columns: Sequence[str]) -> list[str]:
+    """Return the names that --column gives and no field has, except for the time and the text."""
+    chosen = _parse_options(columns)
+    optional = [name for role, name in chosen.items() if name and role not in ("time", "text")]
+    return [name for name in optional if not _fields_named(names, name)]
+
+
 def require_named_fields(names: Sequence[str], columns: Sequence[str]) -> None:
     """Refuse a --column that names none of a file's fields, or several."""
     for name in filter(None, _parse_options(columns).values()):
         fields = _fields_named(names, name)
         if not fields:
-            raise Refusal(f"no field {name!r} among {quoted_names(names)}")
+            raise missing_field_error(name, names)
         if len(fields) > 1:
             raise Refusal(
                 f"{name!r} may be any of {quoted_names(fields)}; give --column one of those"
             )
 
 
+def missing_field_error(name: str, names: Sequence[str]) -> Refusal:
+    return Refusal(f"no field {name!r} among {quoted_names(names)}")
+
+
 def what_is_lacking(names: Sequence[str], role: str) -> str:
     cure = f"name it with --column {role}=NAME"
+    if role == "text":
+        cure += ", or name its hashtags with --column hashtags=NAME"
     return f"no tweet's {role} among the fields {quoted_names(names)}; {cure}"
 
 
 def quoted_names(names: Sequence[str]) -> str:
-    shown = [repr(name[:30]) for name in names[:25]]
+    shown = [repr(name[:80]) for name in names[:25]]
     if len(names) > 25:
         shown.append("…")
     return ", ".join(shown)

@@ -7,88 +7,112 @@ give different times or hashtags, the table is refused with a message that lists
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timezone, tzinfo
+from functools import cached_property
 from operator import attrgetter
 from typing import TypeVar
 
+from tweet_reader.batch import Parser
 from tweet_reader.cells import NUMBER, Columns
 from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.file_kinds import shows_tweets
+from tweet_reader.ids import FIRST_MILLISECOND
 from tweet_reader.tables import column_names as field_roles
-from tweet_reader.tables import guess_time
-from tweet_reader.tables.column_names import DETAIL_NAMES, NAMES, Roles, what_is_lacking
-from tweet_reader.tables.column_sample import Column, names_of, require_agreement
-from tweet_reader.tables.guess_ids import IdColumn, author_fields, id_candidates, id_fields
-from tweet_reader.tables.guess_text import TextColumn, hashtag_fields, text_fields
-from tweet_reader.tables.guess_time import TimeCandidate
-from tweet_reader.tables.schema import RESOLUTIONS, TableSchema, TimeSchema
+from tweet_reader.tables import guess_ids, guess_text, guess_time
+from tweet_reader.tables.column_names import (
+    DETAIL_NAMES,
+    NAMES,
+    RETWEET_KIND,
+    Roles,
+    what_is_lacking,
+)
+from tweet_reader.tables.column_sample import (
+    ABOUT_THE_ORIGINAL,
+    MEANINGLESS,
+    Column,
+    names_of,
+    require_agreement,
+)
+from tweet_reader.tables.guess_ids import IdColumn
+from tweet_reader.tables.guess_text import TextColumn
+from tweet_reader.tables.guess_time import TimeCandidate, ZoneGuess
+from tweet_reader.tables.hashtag_columns import is_one_word
+from tweet_reader.tables.offsets import IdOffsets
+from tweet_reader.tables.schema import Page, TableSchema, TimeSchema, Watch
 from tweet_reader.tables.time_spellings import require_year
+from tweet_reader.times import parse_zone
 
 TIMINGS_ROLES = ("time", "clock", "offset", "repost_time")
+GUESSED_ROLES = ("text", "hashtags", "id", "author", "author_id")  # The others go by name alone.
 TELLS_OF_RETWEETS = {"original", "original_id", "references", "reposter", "reposter_id", "retweet"}
-SUGGESTS_KIND = re.compile(r"typ|tipo|kind|relation|engagement|categor")
-RETWEET_KIND = re.compile(r"(?i)re(tweet|post)(ed)?")
 
 
 class SchemaGuesser:
-    """Infers a table's schema from its first rows and from the user's --column options."""
+    """Infers a table's schema from some of its rows and from the user's options.
+
+    Each guess is made only when it is asked for, and may refuse the table.
+    """
 
     def __init__(
         self,
         cells: Columns,
         constants: dict[str, str],  # The columns that its folders stand for.
-        options: Sequence[str],
-        time_format: str | None,
+        parser: Parser,
     ) -> None:
-        length = max(map(len, cells.values()), default=0)
-        cells = cells | {name: [cell] * length for name, cell in constants.items()}
+        self.length = max(map(len, cells.values()), default=0)
+        cells = cells | {name: [cell] * self.length for name, cell in constants.items()}
         self.constants = constants
         self.by_name = {name: Column(name, column) for name, column in cells.items() if name}
         self.names = list(self.by_name)
         self.columns = list(self.by_name.values())
-        self.options = options
-        self.time_format = time_format
-        self.chosen = field_roles.chosen_roles(self.names, options)
+        self.parser = parser
+        self.time_format = parser.time_format
+        self.chosen = field_roles.chosen_roles(self.names, parser.columns)
         self.named = field_roles.named_roles(self.names, NAMES)
         taken = field_roles.used_fields(self.chosen)
         self.free = [column for column in self.columns if column.name not in taken]
 
-    def table_schema(self, schema: Sequence[str]) -> TableSchema:
-        """Return the schema, or refuse the table. The parser says which details to read."""
+    def table_schema(self) -> TableSchema:
+        """Return the schema, or refuse the table."""
         require_year(self.time_format)
-        authors = self.authors()
-        texts = self.texts(authors)
-        text = max(texts, key=lambda column: column.is_mostly_filled, default=None)
-        hashtags = self.chosen_columns("hashtags")
-        if hashtags is None:
-            hashtags = hashtag_fields(self.free, text)
-        candidates = self.id_candidates()
-        time = self.time(candidates)
-        if time is None:
-            raise _missing_role_error("time", self.columns)
-        if not text and not hashtags:
-            raise _missing_role_error("text", self.columns)
-        agreeing = list(filter(time.agrees_with, candidates))
-        ids = candidates if "id" in self.chosen else id_fields(candidates, agreeing, text)
-        if text and not hashtags and not self.is_surely_of_tweets(text, ids):
-            raise _missing_role_error("text", self.columns)
-        field_roles.require_named_fields(self.names, self.options)
-
-        found = {"text": names_of(texts), "hashtags": names_of(hashtags), "id": names_of(ids)}
-        details = field_roles.named_roles(self.names, filter(DETAIL_NAMES.__contains__, schema))
-        roles = self.named | self.retweet_flags() | authors | found | details | self.chosen
-        roles = {role: fields for role, fields in roles.items() if role not in TIMINGS_ROLES}
-        roles = field_roles._without_empty(roles)
-        return TableSchema(
+        time = self.checked_time()
+        self.require_content()
+        field_roles.require_named_fields(self.names, self.parser.columns)
+        roles = self.roles()
+        table_schema = TableSchema(
             roles=roles,
-            time_schema=self.time_schema(time, agreeing, ids),
+            time_schema=self.time_schema(time),
             reads_text=not self.chosen.get("hashtags"),
-            tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(roles),
-            has_rounded_ids=bool(ids) and ids[0].is_mostly_unusable,
+            tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(roles) or self.has_retweet_kinds(),
+            needs_all_fields=self.parser.needs_all_fields,
+            has_rounded_ids=bool(self.ids) and self.ids[0].is_mostly_unusable,
             constants=self.constants,
-            examined_names=frozenset(self.names),
+            examined_names=tuple(self.names),
+            doubtful_lists=self.doubtful_lists(),
+            may_repeat_tweets=self.may_repeat_tweets(),
             fixed_roles=frozenset([*self.chosen, *TIMINGS_ROLES]),
         )
+        return replace(table_schema, watched=self.watched(table_schema))
+
+    def roles(self) -> Roles:
+        guessed = {role: self.names_for(role) for role in GUESSED_ROLES}
+        wanted_details = filter(DETAIL_NAMES.__contains__, self.parser.schema)
+        details = field_roles.named_roles(self.names, wanted_details)
+        roles = self.named | guessed | details | self.chosen
+        return {role: names for role, names in roles.items() if names and role not in TIMINGS_ROLES}
+
+    def names_for(self, role: str) -> list[str]:
+        """Return the columns that have one of the `GUESSED_ROLES`, the best first."""
+        if role == "text":
+            return names_of(self.texts)
+        if role == "hashtags":
+            return names_of(self.hashtags)
+        if role == "id":
+            return names_of(self.ids)
+        return self.authors.get(role, [])
 
     def chosen_columns(self, role: str) -> list[Column] | None:
         """Return None if the user has not said."""
@@ -96,76 +120,148 @@ class SchemaGuesser:
             return None
         return [self.by_name[name] for name in self.chosen[role]]
 
+    @cached_property
     def authors(self) -> Roles:
         if "author" in self.chosen:
             return {"author": self.chosen["author"]}
-        return author_fields(self.free)
+        return guess_ids.author_fields(self.free)
 
-    def texts(self, authors: Roles) -> list[TextColumn]:
+    @cached_property
+    def texts(self) -> list[TextColumn]:
         chosen = self.chosen_columns("text")
         if chosen is not None:
             return [TextColumn(column.name, column.cells) for column in chosen]
-        people = [self.by_name[name] for name in field_roles.used_fields(authors)]
-        return text_fields(self.free, next(filter(lambda column: column.filled, people), None))
+        people = [self.by_name[name] for name in field_roles.used_fields(self.authors)]
+        author = _first_of([column for column in people if column.filled])
+        return guess_text.text_fields(self.free, author)
 
+    @property
+    def text(self) -> TextColumn | None:
+        """The column that has most rows' texts."""
+        return max(self.texts, key=lambda column: column.is_mostly_filled, default=None)
+
+    @cached_property
+    def hashtags(self) -> list[Column]:
+        chosen = self.chosen_columns("hashtags")
+        return guess_text.hashtag_fields(self.free, self.text) if chosen is None else chosen
+
+    @cached_property
     def id_candidates(self) -> list[IdColumn]:
         chosen = self.chosen_columns("id")
         if chosen is not None:
             return [IdColumn(column.name, column.cells) for column in chosen]
-        return id_candidates(self.free)
+        return guess_ids.id_candidates(self.free)
 
-    def time(self, ids: list[IdColumn]) -> TimeCandidate | None:
-        """Return the column of times.
+    @cached_property
+    def agreeing_ids(self) -> list[IdColumn]:
+        """The candidates that hold the rows' times."""
+        return list(filter(self.time.agrees_with, self.id_candidates)) if self.time else []
 
-        If no column parses, the best-named one is returned, so that its rows report what is wrong.
+    @cached_property
+    def ids(self) -> list[IdColumn]:
+        if "id" in self.chosen:
+            return self.id_candidates
+        return guess_ids.id_fields(self.id_candidates, self.agreeing_ids, self.text)
+
+    @cached_property
+    def time(self) -> TimeCandidate | None:
+        """The column of times.
+
+        If no column parses, it is the best-named one, so that its rows report what is wrong.
         """
         clocks = self.chosen_columns("clock")
         if clocks is None:
             clocks = guess_time.clock_columns(self.free)
         columns = self.chosen_columns("time")
+        confirmed = []
         if columns is None:
             last_resort = [self.by_name[name] for name in self.named.get("time", ())]
             columns = list(filter(guess_time.may_be_the_time, self.free))
+            others = [column for column in self.free if column not in columns]
+            confirmed = guess_time.numbers_that_agree(others, self.id_candidates)
         else:
             last_resort = columns
         found = (guess_time.candidate_of(column, clocks, self.time_format) for column in columns)
-        candidates = list(filter(None, found))
+        candidates = [*filter(None, found), *confirmed]
         if candidates:
             # A date in a folder's name may be the day of collecting, so a real column comes first.
             own = [each for each in candidates if each.column.name not in self.constants]
-            return guess_time.best_time(own or candidates, ids)
+            return guess_time.best_time(own or candidates, self.id_candidates)
         return TimeCandidate(last_resort[0], [], self.time_format) if last_resort else None
 
-    def time_schema(
-        self, time: TimeCandidate, agreeing: list[IdColumn], ids: list[IdColumn]
-    ) -> TimeSchema:
+    def checked_time(self) -> TimeCandidate:
+        """Return the column of times. Refuse a table that has none, or whose header is shifted."""
+        time = self.time
+        if time is None:
+            raise _missing_role_error("time", self.columns)
+        if "time" in self.chosen or time.rank < MEANINGLESS:
+            return time
+        place = self.names.index(time.column.name)
+        for neighbour in self.columns[max(place - 1, 0) : place + 2]:
+            has_no_times = not TimeCandidate(neighbour, [], self.time_format).moments
+            if neighbour.is_known_as("time") and neighbour.is_mostly_filled and has_no_times:
+                if time.column.name in field_roles.used_fields(self.named):
+                    raise _shifted_header_error(time.column, neighbour, self.columns)
+        return time
+
+    def require_content(self) -> None:
+        """Refuse a table that has neither tweets' texts nor their hashtags."""
+        if any(column.filled for column in self.hashtags) or self.chosen.get("hashtags"):
+            return
+        if self.text:
+            has_content = bool(self.hashtags) or self.is_surely_of_tweets(self.text)
+        else:  # An empty column of hashtags is enough, unless the text was missed.
+            has_content = bool(self.hashtags) and not _has_tagged_rows(self.columns)
+        if not has_content:
+            raise _missing_role_error("text", self.columns)
+
+    def is_surely_of_tweets(self, text: TextColumn) -> bool:
+        """Return whether a table's prose is tweets. A diary has dates and prose too."""
+        if "text" in self.chosen or text.is_known_as("text"):
+            return True
+        return text.shows_tweets or any(column.has_tweet_ids for column in self.ids)
+
+    def time_schema(self, time: TimeCandidate) -> TimeSchema:
         require_agreement("clock", time.clocks, attrgetter("texts"))
-        from_before_2011 = [each for each in ids if each.fits(str.isdigit) and not any(each.times)]
-        telling = _first_of(agreeing + from_before_2011)
-        ids_field = None
-        usual_offset = None
-        if telling:
-            ids_field = telling.name
-            usual_offset = guess_time.usual_offset(time, telling)
+        zones = self.zones(time)
+        ids = self.ids_to_compare(time)
         return TimeSchema(
             time=time.column.name,
             clock=_first_of(names_of(time.clocks)),
-            zones=self.zones(time, ids_tell=usual_offset is not None),
-            ids=ids_field,
+            zones=zones.name,
+            are_zones_chosen="offset" in self.chosen,
+            zone_doubt=zones.doubt,
+            ids=ids.name if ids else None,
+            awaits_ids=ids is not None and (any(ids.times) or not ids.has_tweet_ids),
             repost_time=self.repost_time(),
             time_format=self.time_format,
+            input_zone=self.input_zone(time),
             is_chosen="time" in self.chosen,
-            has_days_alone=time.is_day_alone,
-            usual_offset=usual_offset,
             first_time=_first_of(time.moments),
-            resolution=_resolution_of(time.moments),
         )
 
-    def zones(self, time: TimeCandidate, *, ids_tell: bool) -> str | None:
+    def ids_to_compare(self, time: TimeCandidate) -> IdColumn | None:
+        """Return the column whose ids may tell something about the times, here or further down."""
+        agreeing = sorted(self.agreeing_ids, key=lambda column: any(column.times), reverse=True)
+        exact = [column for column in self.ids if any(column.times) and time.has_local_times]
+        empty = [column for column in self.ids if not column.filled]
+        is_before_timed_ids = min(time.moments, default=0) * 1000 < FIRST_MILLISECOND
+        return _first_of([*agreeing, *exact, *empty, *(self.ids if is_before_timed_ids else [])])
+
+    def id_offsets(self, time: TimeCandidate) -> IdOffsets:
+        cells = {column.name: column.cells for column in self.columns}
+        page = Page(columns=cells, numbers=list(range(self.length)))
+        return Counter(self.time_schema(time).times_in(page).id_votes)
+
+    def zones(self, time: TimeCandidate) -> ZoneGuess:
         if "offset" in self.chosen:
-            return _first_of(self.chosen["offset"])
-        column = guess_time.zone_column(self.free, time, ids_tell=ids_tell)
-        return column.name if column else None
+            return ZoneGuess(_first_of(self.chosen["offset"]))
+        return guess_time.guess_zones(self.free, time)
+
+    def input_zone(self, time: TimeCandidate) -> tzinfo | None:
+        if time.column.name_matches(guess_time.SUGGESTS_UTC):
+            return timezone.utc
+        return parse_zone(self.parser.input_timezone) if self.parser.input_timezone else None
 
     def repost_time(self) -> str | None:
         """Return the column of a repost's own time. It counts only beside a column of reposters."""
@@ -174,20 +270,67 @@ class SchemaGuesser:
             return None
         return _first_of(self.named.get("repost_time", []))
 
-    def is_surely_of_tweets(self, text: TextColumn, ids: list[IdColumn]) -> bool:
-        """Return whether a table's prose is tweets. A diary has dates and prose too."""
-        if "text" in self.chosen or text.is_known_as("text"):
-            return True
-        return text.shows_tweets or any(column.has_tweet_ids for column in ids)
+    def has_retweet_kinds(self) -> bool:
+        kinds = [column for column in self.free if field_roles.suggests_kind(column.name)]
+        has_retweets = any(any(map(RETWEET_KIND.fullmatch, column.filled)) for column in kinds)
+        return has_retweets and "retweet" not in self.chosen
 
-    def retweet_flags(self) -> Roles:
-        """Return the columns that mark retweets: flags, and types that include "retweet"."""
-        flags = list(self.named.get("retweet", ()))
+    # What later rows must be checked for.
+
+    def doubtful_lists(self) -> tuple[str, ...]:
+        if "hashtags" in self.chosen:
+            return ()
+        return tuple(names_of(guess_text.doubtful_lists(self.free, self.hashtags)))
+
+    def may_repeat_tweets(self) -> bool:
+        if not self.ids or len(self.hashtags) != 1:
+            return False
+        return all(map(is_one_word, self.hashtags[0].cells))
+
+    def watched(self, table_schema: TableSchema) -> dict[str, Watch]:
+        watched = {}
         for column in self.free:
-            if column.name_matches(SUGGESTS_KIND) and column.name not in flags:
-                if any(map(RETWEET_KIND.fullmatch, column.filled)):
-                    flags.append(column.name)
-        return {"retweet": flags}
+            is_uniform = len(set(column.filled)) <= 1 and len(set(column.texts)) <= 1
+            if is_uniform and column.name not in self.constants:
+                first_cell = column.filled[0] if column.filled else ""
+                watch = how_to_watch(column.name, first_cell, table_schema)
+                if watch:
+                    watched[column.name] = watch
+        return watched
+
+
+def how_to_watch(name: str, first_cell: str, table_schema: TableSchema) -> Watch | None:
+    """Return how to watch an empty or constant column, or None if it could not take a role."""
+    column = Column(name, [])
+    if _suggests_role(column, table_schema):
+        return Watch(first_cell, is_suggestive=True)
+    has_role_by_name = field_roles.named_roles([name], [*NAMES, *DETAIL_NAMES])
+    if first_cell or has_role_by_name or not guess_text.may_be_the_text(column):
+        return None
+    return Watch(first_cell, is_suggestive=False)
+
+
+SUGGESTS_LINK = re.compile(r"^((tweet|status|post) )?(url|(perma)?link)$")  # It has the id.
+
+
+def _suggests_role(column: Column, table_schema: TableSchema) -> bool:
+    if guess_time.suggests_time(column) or guess_time.suggests_zones(column):
+        return True
+    if column.is_known_as("text") or column.is_known_as("hashtags"):
+        return True
+    if column.name_matches(guess_text.SUGGESTS_TEXT) and guess_text.may_be_the_text(column):
+        return True
+    if column.name_matches(guess_ids.SUGGESTS_ID, SUGGESTS_LINK) and guess_ids.may_be_the_id(
+        column
+    ):
+        return True
+    if guess_text.suggests_hashtags(column):
+        return True
+    if not table_schema.needs_all_fields or column.name_matches(ABOUT_THE_ORIGINAL):
+        return False
+    if column.is_known_as("author") or guess_ids.suggests_person(column.name):
+        return True
+    return "author" not in table_schema.roles and guess_ids.loosely_suggests_person(column)
 
 
 Item = TypeVar("Item")
@@ -195,13 +338,6 @@ Item = TypeVar("Item")
 
 def _first_of(items: Sequence[Item]) -> Item | None:
     return items[0] if items else None
-
-
-def _resolution_of(moments: list[int]) -> int | None:
-    for resolution in RESOLUTIONS:
-        if moments and all(time % resolution == 0 for time in moments):
-            return resolution
-    return None
 
 
 # A table without a time or a text is refused if it may hold tweets, and else passed over.
@@ -216,11 +352,26 @@ def _missing_role_error(role: str, columns: list[Column]) -> Refusal:
     return Refusal(why) if _may_hold_tweets(columns) else NotTweets(why)
 
 
+def _shifted_header_error(times: Column, named: Column, columns: list[Column]) -> Refusal:
+    """Suggest numbers for the columns, since their names are wrong."""
+    texts = [TextColumn(column.name, column.cells) for column in columns]
+    text = max(texts, key=lambda column: sum(map(guess_text.shows_tweet, column.filled)))
+    options = f"--column time={columns.index(times) + 1} --column text={texts.index(text) + 1}"
+    return Refusal(
+        f"the header does not fit the rows: the times are under {times.name!r}, and not under "
+        f"{named.name!r}; repair the header, or give {options} --column hashtags= --column author="
+    )
+
+
 def _may_hold_tweets(columns: list[Column]) -> bool:
     for column in columns:
         is_tweets_own = column.is_known_as("text") or column.is_known_as("hashtags")
         if is_tweets_own and not all(map(NUMBER.fullmatch, column.filled)):  # It may count them.
             return True
+    return _has_tagged_rows(columns)
+
+
+def _has_tagged_rows(columns: list[Column]) -> bool:
     if any("follower" in column.words for column in columns):  # It may be a table of users.
         columns = [column for column in columns if not column.name_matches(PROFILES_OWN)]
     rows = zip(*(column.texts for column in columns), strict=True)

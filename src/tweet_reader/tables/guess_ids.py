@@ -12,6 +12,7 @@ from tweet_reader.ids import (
     LINK_TO_TWEET,
     LONG_ID,
     as_ids,
+    id_numbers,
     id_times,
     number_in,
 )
@@ -46,8 +47,13 @@ class IdColumn(Column):
         return as_ids(self.cells)
 
     @cached_property
+    def numbers(self) -> list[int]:
+        return id_numbers(self.cells)
+
+    @cached_property
     def times(self) -> Times:
-        return id_times(self.cells)
+        """The second that each id holds, if it has enough digits for that."""
+        return id_times(self.numbers)
 
     @cached_property
     def has_tweet_ids(self) -> bool:
@@ -79,14 +85,15 @@ def _is_tweet_id(text: str) -> bool:
     return bool(LONG_NUMBER.search(text)) and number_in(text) in TWEET_IDS
 
 
+def may_be_the_id(column: Column) -> bool:
+    return not column.name_matches(ABOUT_ANOTHER_TWEET, ABOUT_THE_ORIGINAL, ABOUT_THE_ACCOUNT)
+
+
 def id_candidates(columns: list[Column]) -> list[IdColumn]:
     """Return the columns that may hold the tweets' own ids, the best name first."""
     found = []
     for column in columns:
-        is_anothers = column.name_matches(
-            ABOUT_ANOTHER_TWEET, ABOUT_THE_ORIGINAL, ABOUT_THE_ACCOUNT
-        )
-        if column.is_known_as("id") or (not is_anothers and column.mostly(_is_tweet_id)):
+        if column.is_known_as("id") or (may_be_the_id(column) and column.mostly(_is_tweet_id)):
             found.append(IdColumn(column.name, column.cells))
     return sorted(found, key=lambda column: column.rank("id", SUGGESTS_ID))
 
@@ -152,7 +159,7 @@ def author_fields(columns: list[Column]) -> Roles:
     ]
     names = [by_name[name] for name in named.get("author", ())]
     others = [column for column in columns if suggests_person(column.name)]
-    others = [column for column in others if column not in names and column.is_mostly_filled]
+    others = [column for column in others if column not in names]
     others.sort(key=lambda column: normalised(column.name) == "name")  # Often the one for display.
 
     if not any(column.filled for column in ids):
@@ -161,8 +168,47 @@ def author_fields(columns: list[Column]) -> Roles:
     handles = [column for column in candidates if _has_handles(column)]
     if handles and not any(column.filled for column in ids):
         ids += [column for column in names if column.fits(_is_account_id)]
-    best_first = dict.fromkeys([*handles[:1], *names])
+    if not handles and not any(column.filled for column in [*ids, *names]):
+        handles = _loosely_named_handles(columns)
+    best_first = dict.fromkeys([*_until_all_filled(handles), *names])
     return {"author_id": names_of(ids), "author": names_of(list(best_first))}
+
+
+def _until_all_filled(columns: list[Column]) -> list[Column]:
+    """Return the best columns, up to the first without gaps. A row takes the first it has."""
+    for place, column in enumerate(columns):
+        if all(column.texts):
+            return columns[: place + 1]
+    return columns
+
+
+WORD_FOR_PERSON = re.compile(r"author|user|name|handle|account|\b(poster|sender|login|nick)")
+ABOUT_SOMETHING_ELSE = re.compile(  # As `user_lang` and `file_name` are.
+    r"loca|city|country|state\b|region|geo|zone|lang|verif|protect|type|kind|gender|sex|party"
+    r"|colou?r|image|photo|avatar|url|link|site|domain|descr|bio|\bfile|sheet|folder|source|client"
+    r"|device|agent|label|class|categ|group|topic|sentiment|emotion|hashtag|event|list|team|brand"
+    r"|company|product|dataset|model|role|\b(app|is|has|first|last)\b|status$"
+)
+
+
+def loosely_suggests_person(column: Column) -> bool:
+    """Return whether any part of a name, such as `original_author` or `user.login`, is a person."""
+    if column.name_matches(ABOUT_ANOTHER_TWEET, ABOUT_THE_SEARCH, ABOUT_SOMETHING_ELSE):
+        return False
+    return column.name_matches(WORD_FOR_PERSON)
+
+
+def _loosely_named_handles(columns: list[Column]) -> list[Column]:
+    """Return the column of handles with the most different ones, because labels have few."""
+    found = []
+    for column in filter(loosely_suggests_person, columns):
+        # Where `original_author` has gaps, it is the author of a retweet's original.
+        is_the_originals = column.name_matches(ABOUT_THE_ORIGINAL) and not all(column.texts)
+        is_flag = column.fits(lambda text: text.lower() in ("true", "yes", "no"))
+        if _has_handles(column) and not is_the_originals and not is_flag:
+            found.append(column)
+    found.sort(key=lambda column: len(set(column.filled)), reverse=True)
+    return found[:1]
 
 
 def _is_named_id(column: Column) -> bool:

@@ -21,7 +21,7 @@ from tweet_reader.tables.column_sample import (
     require_agreement,
 )
 from tweet_reader.tables.guess_ids import follows_author
-from tweet_reader.tables.hashtag_columns import hashtags_or_fault
+from tweet_reader.tables.hashtag_columns import MAY_BE_LABELS, ListCounts, hashtags_or_fault
 from tweet_reader.tables.time_spellings import is_time
 
 # The text is prose, but not a client's name, a label or a biography.
@@ -133,15 +133,18 @@ def _rank_of(column: Column) -> int:
     return column.rank("text", SUGGESTS_TEXT)
 
 
+def may_be_the_text(column: Column) -> bool:
+    """Return whether a column's name, which is none of the known ones, allows it to be the text."""
+    if column.name_matches(NEVER_THE_TEXT, ABOUT_ANOTHER_TWEET, ABOUT_THE_SEARCH):
+        return False
+    return column.name_matches(SUGGESTS_TEXT) or not column.name_matches(ABOUT_THE_ACCOUNT)
+
+
 def _unknown_prose(columns: list[Column]) -> list[TextColumn]:
     """Return the columns that may be the text, although that is not their known name."""
     found = []
     for column in columns:
-        if column.is_known_as("text") or column.name_matches(
-            NEVER_THE_TEXT, ABOUT_ANOTHER_TWEET, ABOUT_THE_SEARCH
-        ):
-            continue
-        if column.name_matches(ABOUT_THE_ACCOUNT) and not column.name_matches(SUGGESTS_TEXT):
+        if column.is_known_as("text") or not may_be_the_text(column):
             continue
         if column.fits(STRUCTURE.fullmatch, share=0.5):  # As a profile's latest `status` is.
             continue
@@ -213,13 +216,15 @@ def _shares_words(text: str, other: str) -> bool:
 
 SUGGESTS_HASHTAGS = re.compile(r"hash ?tag")
 OTHER_HASHTAGS = re.compile(r"descr|\bbio|count|\b(n|num|number|has|top|text|without|no)\b")
-MAY_BE_LABELS = ("tags", "entities")
+NOT_THE_HASHTAGS = (OTHER_HASHTAGS, ABOUT_ANOTHER_TWEET, ABOUT_THE_ACCOUNT, ABOUT_THE_SEARCH)
 
 
 def hashtag_fields(columns: list[Column], text: TextColumn | None) -> list[Column]:
     """Return the columns of hashtags. A row's are in the first of them that tells of any."""
     known = [column for column in columns if column.is_known_as("hashtags")]
-    known = [column for column in known if not _are_labels(column, text)]
+    known = [
+        column for column in known if not _may_be_labels(column) or _are_hashtags(column, text)
+    ]
     # `hashtags.0` and `hashtags.1` may be one list, spread over columns.
     known = [
         column for column in known if not DUPLICATE_SUFFIX.search(column.name) or _has_pair(column)
@@ -239,41 +244,41 @@ def _entries_of(column: Column) -> list[Tags]:
     return [entries if type(entries) is tuple else () for entries in lists]
 
 
-def _are_labels(column: Column, text: TextColumn | None) -> bool:
-    """Return whether a column of `tags` or `entities` has others than those of the text."""
-    if normalised(column.name) not in MAY_BE_LABELS or column.fits(_marks_hashtags, share=0.5):
+def doubtful_lists(columns: list[Column], used: list[Column]) -> list[Column]:
+    """Return the columns for which later rows could overturn the guess of `hashtag_fields`."""
+    doubtful = list(filter(_may_be_labels, columns))
+    unknown = [column for column in columns if not column.is_known_as("hashtags")]
+    if not any(column.filled for column in used):
+        return doubtful + list(filter(suggests_hashtags, unknown))
+    return doubtful + [column for column in unknown if column in used]
+
+
+def _may_be_labels(column: Column) -> bool:
+    """Return whether a column is called `tags` or `entities`, and has no # in most cells."""
+    if normalised(column.name) not in MAY_BE_LABELS:
         return False
-    return _is_foreign_to(text, column)
+    return not column.fits(lambda cell: "#" in cell or "hashtags" in cell, share=0.5)
 
 
-def _marks_hashtags(cell: str) -> bool:
-    return "#" in cell or "hashtags" in cell
+def _are_hashtags(column: Column, text: TextColumn | None) -> bool:
+    texts = text.texts if text else [""] * len(column.cells)
+    return ListCounts.of(column.cells, texts).are_hashtags(column.name)
 
 
-def _is_foreign_to(text: TextColumn | None, column: Column) -> bool:
-    """Return whether few of the rows that have hashtags in both columns have one in common."""
-    if text is None:
-        return False
-    shared = []
-    for listed, written in zip(_hashtags_of(column), text.hashtags, strict=True):
-        if listed and written:
-            shared.append(listed & written)
-    return bool(shared) and not is_true_of(shared, bool, share=0.5)
+def suggests_hashtags(column: Column) -> bool:
+    return column.name_matches(SUGGESTS_HASHTAGS) and not column.name_matches(*NOT_THE_HASHTAGS)
 
 
 def _lists_hashtags(column: Column, text: TextColumn | None) -> bool:
     if column.is_known_as("hashtags") or (text and column.name == text.name):
         return False
-    if column.name_matches(
-        OTHER_HASHTAGS, ABOUT_ANOTHER_TWEET, ABOUT_THE_ACCOUNT, ABOUT_THE_SEARCH
-    ):
+    if column.name_matches(*NOT_THE_HASHTAGS):
         return False
     if not column.name_matches(SUGGESTS_HASHTAGS):
         has_sign = any(str(cell).startswith("#") for cell in column.cells)
         if not (has_sign and column.fits(HASHTAGS_ALONE.fullmatch)):
             return False
-    is_one_for_all = len(set(column.texts)) == 1 and len(column.cells) > 2  # As a query is.
-    return _has_pair(column) and not is_one_for_all and not _is_foreign_to(text, column)
+    return _are_hashtags(column, text)
 
 
 def _has_pair(column: Column) -> bool:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median, mode
+from shlex import quote
+from statistics import median
+from typing import NamedTuple
 
 from tweet_reader.cells import NUMBER
 from tweet_reader.errors import Refusal
-from tweet_reader.ids import agreeing_readings, offset_from
+from tweet_reader.ids import can_be_time_of, holds_time
 from tweet_reader.tables.column_names import normalised
 from tweet_reader.tables.column_sample import (
     ABOUT_ANOTHER_TWEET,
@@ -23,7 +25,6 @@ from tweet_reader.tables.column_sample import (
     ambiguity_error,
     best_named,
     is_true_of,
-    require_agreement,
 )
 from tweet_reader.tables.guess_ids import IdColumn
 from tweet_reader.tables.schema import is_clock, join_day_and_clock
@@ -79,11 +80,9 @@ class TimeCandidate:
         return bool(self.moments) and all(time % DAY == 0 for time in self.moments)
 
     @property
-    def is_day_alone(self) -> bool:
-        """Whether the column has dates without times. If all rows have the same midnight, that may
-        be the first minute of a busy day."""
-        has_clock = any(spelt.open_zone is not None for spelt in self.times)
-        return self.is_at_midnight and (not has_clock or len(set(self.column.filled)) > 1)
+    def has_local_times(self) -> bool:
+        """Whether some time of day has no offset."""
+        return any(spelt.open_zone is not None for spelt in self.times) and not self.is_at_midnight
 
     @property
     def rank(self) -> int:
@@ -96,10 +95,10 @@ class TimeCandidate:
 
     def agrees_with(self, ids: IdColumn) -> bool:
         """Return whether the ids hold nearly the same times, in the rows that have both."""
-        pairs = zip(self.times, ids.times, strict=True)
-        agreed = [
-            agreeing_readings(held, own.readings) for own, held in pairs if held and own.readings
-        ]
+        agreed = []
+        for spelt, number in zip(self.times, ids.numbers, strict=True):
+            if spelt.readings and holds_time(number):
+                agreed.append(can_be_time_of(number, spelt.readings))
         return is_true_of(agreed, bool, NEARLY_ALL)
 
     def gaps_to(self, other: TimeCandidate) -> list[int]:
@@ -127,6 +126,22 @@ def may_be_the_time(column: Column) -> bool:
     if column.name_matches(*NOT_THE_TWEETS) or not column.is_mostly_filled:
         return False
     return column.name_matches(SUGGESTS_TIME) or not column.fits(NUMBER.fullmatch, share=0.5)
+
+
+def numbers_that_agree(columns: list[Column], ids: list[IdColumn]) -> list[TimeCandidate]:
+    """Return the columns of numbers that exact ids show to be times, whatever they are called."""
+    found = []
+    exact = [column for column in ids if is_true_of(column.times, bool, share=0.5)]
+    for column in columns if exact else ():
+        if column.is_mostly_filled and column.fits(_is_numeric_time):
+            candidate = TimeCandidate(column, clocks=[], time_format=None)
+            if any(candidate.agrees_with(each) for each in exact if each.name != column.name):
+                found.append(candidate)
+    return found
+
+
+def _is_numeric_time(text: str) -> bool:
+    return bool(NUMBER.fullmatch(text)) and is_time(text, None)
 
 
 def candidate_of(
@@ -165,7 +180,7 @@ def best_time(candidates: list[TimeCandidate], ids: list[IdColumn]) -> TimeCandi
     ranked = sorted(candidates, key=lambda candidate: candidate.rank)
     if len(ranked) == 1:
         return ranked[0]
-    ids = [column for column in ids if is_true_of(column.times, bool, NEARLY_ALL)]
+    ids = [column for column in ids if is_true_of(column.numbers, holds_time, NEARLY_ALL)]
     agreed = [each for each in ranked if any(map(each.agrees_with, ids))]
     best, *others = agreed or ranked
     confirming = list(filter(best.agrees_with, ids))
@@ -220,54 +235,55 @@ PROFILES_NAMES = ("time_zone", "utc_offset")  # As the APIs spell them.
 PROFILES_ZONE = "(US & Canada)"  # Only a profile's zone was spelt so.
 
 
-def usual_offset(time: TimeCandidate, ids: IdColumn) -> int | None:
-    """Return the offset that the ids mostly give, if the times lack one."""
-    if time.is_day_alone:
-        return None
-    offsets = []
-    for spelt, id_time in zip(time.times, ids.times, strict=True):
-        if id_time and spelt.open_zone is not None:
-            offsets += [offset_from(id_time, local) for local in set(spelt.readings.values())]
-    found = [offset for offset in offsets if offset is not None]
-    return mode(found) if found else None
+class ZoneGuess(NamedTuple):
+    """The column of the times' zones, or why a column that looks like one cannot be used."""
+
+    name: str | None = None
+    doubt: str = ""
 
 
-def zone_column(columns: list[Column], time: TimeCandidate, *, ids_tell: bool) -> Column | None:
-    """Return the column of the times' zones. Refuse one that is needed, but cannot be trusted."""
-    open_zones = {spelt.open_zone for spelt in time.times if spelt.readings} - {None}
-    if not open_zones or time.is_day_alone or time.column.name_matches(SUGGESTS_UTC):
-        return None
+def guess_zones(columns: list[Column], time: TimeCandidate) -> ZoneGuess:
+    if time.column.name_matches(SUGGESTS_UTC):
+        return ZoneGuess()
     candidates = list(filter(_may_list_zones, columns))
     readable = [column for column in candidates if column.fits(_is_zone)]
     trusted = [column for column in readable if not _may_be_the_profiles(column, columns, time)]
-    if not ids_tell:
-        require_agreement("offset", trusted, lambda column: _offsets_of(column, time))
+    if len({_offsets_of(column, time) for column in trusted}) > 1:
+        return ZoneGuess(doubt=str(ambiguity_error("offset", trusted)))
     if trusted:
-        return trusted[0]
-    is_needed = not ids_tell and not all(zone and _is_zone(zone) for zone in open_zones)
+        return ZoneGuess(trusted[0].name)
     for column in candidates:
-        if is_needed and column.is_known_as("offset"):
-            raise _refusal_of(column.name, is_readable=column in readable)
-    return None
+        if column.is_known_as("offset"):
+            return ZoneGuess(doubt=_doubt_about(column.name, is_readable=column in readable))
+    return ZoneGuess()
 
 
-def _refusal_of(name: str, *, is_readable: bool) -> Refusal:
-    cure = "if the times are in UTC, say --column offset="
+def _doubt_about(name: str, *, is_readable: bool) -> str:
+    cure = "if the times are in UTC, say --column offset= or else give --input-timezone ZONE"
     why = "cannot be read as offsets or zones"
     if is_readable:
-        cure = f"to apply it, say --column offset={name}; {cure}"
+        cure = f"to apply it, say --column {quote(f'offset={name}')}; {cure}"
         why = "may be from the author's profile"
-    return Refusal(f"the times have no offset, and {name!r} {why}; {cure}")
+    return f"the times have no offset, and {name!r} {why}; {cure}"
 
 
 def _is_zone(text: str) -> bool:
     return offset_in(text, 0) is not None
 
 
+def suggests_zones(column: Column) -> bool:
+    is_anothers = column.name_matches(ABOUT_THE_ACCOUNT, ABOUT_ANOTHER_TWEET)
+    return column.name_matches(SUGGESTS_ZONE) and not is_anothers
+
+
+def suggests_time(column: Column) -> bool:
+    if column.is_known_as("time"):
+        return True
+    return column.name_matches(SUGGESTS_TIME) and not column.name_matches(*NOT_THE_TWEETS)
+
+
 def _may_list_zones(column: Column) -> bool:
-    if not column.name_matches(SUGGESTS_ZONE) or column.name_matches(
-        ABOUT_THE_ACCOUNT, ABOUT_ANOTHER_TWEET
-    ):
+    if not suggests_zones(column):
         return False
     if not column.filled or any(PROFILES_ZONE in text for text in column.filled):
         return False

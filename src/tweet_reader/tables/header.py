@@ -21,7 +21,8 @@ from tweet_reader.formats.csv_syntax import LONGEST_TITLE, Cells, Rows
 from tweet_reader.hashtags import find_hashtags
 from tweet_reader.tables.column_names import Roles, find_roles, holds_tweets
 from tweet_reader.tables.schema import EXAMINED_ROWS, BadLine, Page, TableSchema
-from tweet_reader.tables.time_spellings import is_time
+from tweet_reader.tables.split_texts import ColumnShape, TextJoiner
+from tweet_reader.tables.time_spellings import SERIAL, is_time
 
 # Finding the header: by its names, or by the cells below it.
 
@@ -83,7 +84,9 @@ def heading_by_cells(rows: list[Cells], time_format: str | None) -> FoundHeader 
 
 
 def _times_in(cells: Sequence[str], time_format: str | None) -> list[int]:
-    return [place for place, cell in enumerate(cells) if is_time(cell, time_format)]
+    """Return where a row has times. A serial date does not count: without a name it is a number."""
+    places = [place for place, cell in enumerate(cells) if is_time(cell, time_format)]
+    return [place for place in places if not SERIAL.fullmatch(cells[place].strip())]
 
 
 def count_filled(cells: Cells) -> int:
@@ -101,6 +104,7 @@ class Grid:
     roles: Roles  # Of the time, the text and the hashtags, as far as they are known.
     time_format: str | None  # The user's.
     taken: tuple[str, ...] | None = None  # The fields that pages get. None means all.
+    joiner: TextJoiner | None = None  # For a table that may have been saved without quotes.
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -125,6 +129,37 @@ class Grid:
             if fields:
                 roles[role] = fields
         return replace(self, roles=roles, taken=tuple(taken))
+
+    def with_joiner(self, page: Page, table_schema: TableSchema, delimiter: str) -> Grid:
+        """Return a grid that joins split texts, unless a page of all columns shows quoted cells."""
+        texts = [name for name in table_schema.roles.get("text", ()) if name in self.places]
+        text = max(texts, key=lambda name: count_filled(page.columns[name]), default=None)
+        if text is None or any(delimiter in "".join(cells) for cells in page.columns.values()):
+            return self
+        named = [place for place, name in enumerate(self.header) if name]
+        width = named[-1] + 1 if named else len(self.header)
+        all_rows = zip(*page.columns.values(), strict=True)
+        whole_rows = [row[:width] for row in all_rows if not any(row[width:])]
+        if not whole_rows or self.places[text] >= width:
+            return self
+        columns = [
+            ColumnShape.of(list(cells), self.time_format) for cells in zip(*whole_rows, strict=True)
+        ]
+        others = [column for place, column in enumerate(columns) if place != self.places[text]]
+        has_lists = "hashtags" in table_schema.roles
+        joiner = TextJoiner(
+            text_place=self.places[text],
+            columns=tuple(columns),
+            is_only_free_text=not has_lists and not any(column.is_free_text for column in others),
+            delimiter=delimiter,
+            time_format=self.time_format,
+        )
+        return replace(self, joiner=joiner)
+
+    @cached_property
+    def padding_start(self) -> int:
+        """Where the unnamed columns start that a spreadsheet may have added; or else the width."""
+        return len(self.joiner.columns) if self.joiner else len(self.names)
 
     def is_row(self, cells: Cells) -> bool:
         if len(cells) != len(self.names):
@@ -158,6 +193,12 @@ class Grid:
             is_usual = cells and len(cells) == width and cells[time_place] not in no_time
             if not is_usual and cells != []:  # An empty line needs no mending.
                 odd.append(place)
+        start = self.padding_start
+        if start < width:
+            padded = [
+                place for place, cells in enumerate(rows.cells) if cells and any(cells[start:])
+            ]
+            return sorted({*odd, *padded})
         return odd
 
     def mend(self, row: Cells | None) -> Cells:
@@ -171,10 +212,26 @@ class Grid:
         if len(set(names).intersection(filled)) > 1 and not self.is_row(row):
             raise Refusal("its header changes midway; save each part as a file of a folder")
         width = len(self.names)
-        has_extra_cells = bool("".join(row[width:]).strip())
-        if has_extra_cells or self.is_cut_short(row):
-            raise Damaged(f"{len(row)} cells, where the table has {width}")
-        return (row + [""] * width)[:width]  # A spreadsheet drops empty last cells, or adds some.
+        cells: Cells | None = row
+        if self.joiner and len(row) > self.padding_start:
+            cells = self.with_text_joined(row, self.joiner)
+        if cells is None or "".join(cells[width:]).strip() or self.is_cut_short(cells):
+            counts = f"{len(row)} cells, where the table has {self.padding_start}"
+            has_extra_cells = len(row) > self.padding_start
+            raise Damaged(f"{counts}; is a comma not in quotes?" if has_extra_cells else counts)
+        return (cells + [""] * width)[:width]  # A spreadsheet drops empty last cells, or adds some.
+
+    def with_text_joined(self, row: Cells, joiner: TextJoiner) -> Cells | None:
+        """Return a row that has more cells than named columns, or None if it is damaged."""
+        extra_cells = row[self.padding_start :]
+        fits_as_it_is = joiner.fits(row)
+        if not "".join(extra_cells).strip():
+            return row if fits_as_it_is else joiner.joined(row) or row
+        is_text_last = joiner.text_place == self.padding_start - 1
+        may_be_a_note = fits_as_it_is and not extra_cells[0].startswith(" ")  # Without a name.
+        if may_be_a_note and not is_text_last and len(row) <= len(self.names):
+            return row
+        return joiner.joined(row) or (row if may_be_a_note else None)
 
     def is_cut_short(self, row: Cells) -> bool:
         """Return whether a row lacks its text, or the list of the hashtags that its text has."""

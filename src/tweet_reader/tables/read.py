@@ -10,11 +10,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from itertools import compress, count
+from math import gcd
 from operator import itemgetter
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 from average_degree import Damaged, Json, check_hashtag_limit
-from tweet_reader.batch import Batch, Parser, Remark
+from tweet_reader.batch import Batch, Parser
 from tweet_reader.cells import BadCell, Columns
 from tweet_reader.errors import NotTweets
 from tweet_reader.formats.base import FileText, Layout
@@ -25,10 +26,12 @@ from tweet_reader.packaging import read_blocks
 from tweet_reader.paths import partitions_of
 from tweet_reader.system import spill
 from tweet_reader.tables.column_facts import ColumnFacts
+from tweet_reader.tables.findings import Findings
 from tweet_reader.tables.guess_columns import SchemaGuesser
-from tweet_reader.tables.hashtag_columns import CellHashtags
-from tweet_reader.tables.schema import RESOLUTIONS, Page, TableSchema
-from tweet_reader.tables.time_column import DateOrder, TimeColumn
+from tweet_reader.tables.hashtag_columns import CellHashtags, ListCounts
+from tweet_reader.tables.late_columns import LateColumns
+from tweet_reader.tables.schema import Page, TableSchema
+from tweet_reader.tables.time_column import TimeColumn
 from tweet_reader.tables.to_tweets import TweetColumns, tweets_in
 from tweet_reader.times import Times, format_time
 
@@ -43,12 +46,11 @@ def infer_schema(first_rows: Columns, path: str, parser: Parser) -> TableSchema:
     if is_own_table(first_rows):
         raise NotTweets(OWN_TABLE)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
-    choice = SchemaGuesser(first_rows, constants, parser.columns, parser.time_format)
-    return replace(choice.table_schema(parser.schema), needs_all_fields=parser.needs_all_fields)
+    return SchemaGuesser(first_rows, constants, parser).table_schema()
 
 
 def read_whole(pages: Iterable[Page], table_schema: TableSchema, parser: Parser) -> Iterator[Batch]:
-    return LookaheadReader(table_schema, parser).read_whole(map(table_schema.arranged, pages))
+    return LookaheadReader(table_schema, parser).read_whole(pages)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,13 +80,13 @@ class Table(Layout):
         lookahead = self.lookahead_readers.setdefault(
             source.name, LookaheadReader(table_schema, parser)
         )
-        whole_file = partial(self.all_pages, source.name, table_schema, parser)
-        return lookahead.read_part(map(table_schema.arranged, pages), whole_file)
+        whole_file = partial(self.all_pages, source.name, parser)
+        return lookahead.read_part(pages, whole_file)
 
-    def all_pages(self, path: str, table_schema: TableSchema, parser: Parser) -> Iterator[Page]:
+    def all_pages(self, path: str, parser: Parser) -> Iterator[Page]:
         with open(path, "rb", buffering=0) as file:
             source = FileText(path, line_chunks(read_blocks(file), path))
-            yield from map(table_schema.arranged, self.pages(source, parser))
+            yield from self.pages(source, parser)
 
 
 # Looking ahead, where a page has ambiguous cells such as 01/04/2016.
@@ -93,64 +95,85 @@ class Table(Layout):
 WAITING_IN_MEMORY = 16 << 20  # Bytes.
 
 
+class ParsedPage(NamedTuple):
+    """A page with its roles set, and its times parsed as far as the page alone allows."""
+
+    page: Page
+    times: TimeColumn
+
+
 class LookaheadReader:
-    """Reads a table's pages, and looks further into the file if a page has ambiguous cells."""
+    """Reads a table's pages, and looks further into the file if a page has ambiguous cells.
+
+    What it learns comes from the file's pages in their order, from the first on, and each once.
+    """
 
     def __init__(self, table_schema: TableSchema, parser: Parser) -> None:
         self.table_schema = table_schema
         self.parser = parser
-        self.facts = ColumnFacts()
+        self.facts = ColumnFacts(table_schema)
+        self.late_columns = LateColumns(table_schema, parser)
+        self.from_start: Iterator[ParsedPage] | None = None  # A worker's own pass over the file.
 
     def read_whole(self, pages: Iterable[Page]) -> Iterator[Batch]:
         """Read all of a file, in one pass. Pages that are looked at early wait on disk."""
         with tempfile.SpooledTemporaryFile(WAITING_IN_MEMORY) as file:
-            queue = PageQueue(iter(pages), file)
-            for page in queue:
-                times = self.table_schema.time_schema.times_in(page)
-                self.learn(page, times)
-                yield self.read_page(page, times, further=queue.ahead())
+            queue = PageQueue(self.learning_from(pages), file)
+            for parsed in queue:
+                yield self.read_page(parsed, further=queue.ahead())
 
     def read_part(
         self, pages: Iterable[Page], whole_file: Callable[[], Iterable[Page]]
     ) -> Iterator[Batch]:
         """Read one worker's part. To interpret a date such as 01/04/2016, every worker consults
         `whole_file`, since the rows of its own part could give a different answer."""
+        self.from_start = self.from_start or self.learning_from(whole_file())
         for page in pages:
-            yield self.read_page(
-                page, self.table_schema.time_schema.times_in(page), further=whole_file()
-            )
+            yield self.read_page(self.parse(page), further=self.from_start)
 
-    def read_page(self, page: Page, times: TimeColumn, further: Iterable[Page]) -> Batch:
-        if not self.resolves(page, times):
-            for other in further:
-                self.learn(other, self.table_schema.time_schema.times_in(other))
-                if self.resolves(page, times):
-                    break
-            else:
-                self.facts.finish()
-        return batch_of(page, times, self.table_schema, self.facts, self.parser)
+    def parse(self, page: Page) -> ParsedPage:
+        page = self.table_schema.arranged(page)
+        self.late_columns.find_changes(page)
+        return ParsedPage(page, self.table_schema.time_schema.times_in(page))
 
-    def learn(self, page: Page, times: TimeColumn) -> None:
-        self.facts.learn_from_times(times)
+    def learning_from(self, pages: Iterable[Page]) -> Iterator[ParsedPage]:
+        for parsed in map(self.parse, pages):
+            self.facts.learn_from_times(parsed.times)
+            self.facts.learn_from_hashtags(parsed.page, parsed.times)
+            if self.parser.needs_all_fields:
+                self.facts.learn_from_cells(parsed.page)
+            self.late_columns.learn_from(parsed.page)
+            yield parsed
+
+    def read_page(self, parsed: ParsedPage, further: Iterator[ParsedPage]) -> Batch:
+        def look_ahead_until(is_resolved: Callable[[], bool]) -> None:
+            while not self.facts.is_complete and not is_resolved():
+                if next(further, None) is None:
+                    self.facts.finish()
+
+        page, times = parsed
+        look_ahead_until(partial(self.late_columns.can_judge, page))
+        page = self.late_columns.with_judged_roles(page)
+        look_ahead_until(partial(self.facts.resolves_hashtags, page))
+        if self.facts.may_repeat_tweets and self.facts.is_complete and len(page):
+            page = self.facts.with_one_row_per_tweet(page, times)
+            times = self.table_schema.time_schema.times_in(page)
+        look_ahead_until(partial(self.facts.resolves_times, times))
         if self.parser.needs_all_fields:
-            self.facts.learn_from_cells(page)
-
-    def resolves(self, page: Page, times: TimeColumn) -> bool:
-        if not self.facts.resolves_times(times):
-            return False
-        return not self.parser.needs_all_fields or self.facts.resolves_cells(page)
+            look_ahead_until(partial(self.facts.resolves_cells, page))
+        return batch_of(page, times, self.facts, self.parser)
 
 
 class PageQueue:
     """Pages that can be read only once. Those that are looked at early wait in a file."""
 
-    def __init__(self, pages: Iterator[Page], file: IO[bytes]) -> None:
+    def __init__(self, pages: Iterator[ParsedPage], file: IO[bytes]) -> None:
         self.pages = pages
         self.file = file
         self.waiting = 0  # Pages in the file,
         self.position = 0  # the next of which starts here.
 
-    def __iter__(self) -> Iterator[Page]:
+    def __iter__(self) -> Iterator[ParsedPage]:
         for page in self.pages:
             yield page
             while self.waiting:
@@ -160,7 +183,7 @@ class PageQueue:
                 self.waiting -= 1
                 yield waited
 
-    def ahead(self) -> Iterator[Page]:
+    def ahead(self) -> Iterator[ParsedPage]:
         """Yield the pages that nobody has seen yet, and keep them for their turn."""
         for page in self.pages:
             self.file.seek(0, os.SEEK_END)
@@ -172,25 +195,15 @@ class PageQueue:
 # From one page to a batch.
 
 
-# The labels of the summary's `fields:` line, each with the roles that it shows.
-SHOWN_ROLES = {
-    "text": ["text"],
-    "hashtags": ["hashtags"],
-    "id": ["id"],
-    "author": ["author_id", "author"],
-    "language": ["language"],
-    "retweet": ["original", "original_id", "references", "reposter_id", "retweet"],
-}
-OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
-ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
 cached_format_time = lru_cache(maxsize=4096)(format_time)
 
 
-def batch_of(
-    page: Page, column: TimeColumn, table_schema: TableSchema, facts: ColumnFacts, parser: Parser
-) -> Batch:
+def batch_of(page: Page, column: TimeColumn, facts: ColumnFacts, parser: Parser) -> Batch:
     """Turn a page into a batch, once `facts` resolve all of its ambiguous cells."""
-    times, ids_gave_offsets = column.in_utc(facts.date_order)
+    table_schema = facts.table_schema
+    written = column.as_written(facts.date_order)
+    converter = facts.converter_for(column)
+    times = converter.convert(column, written.times)
     table = TweetColumns(
         columns=facts.without_misleading_cells(page).columns,
         roles=page.roles,
@@ -211,14 +224,21 @@ def batch_of(
     batch.bad_rows = len(batch.damage) - batch.rejected
     if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
         batch.bad_rows -= len(page.bad_lines)
-    if any(times):
-        order = facts.date_order if column.by_order else DateOrder()
-        batch.remarks = _remarks_on(page, table_schema, order)
-        if ids_gave_offsets:
-            batch.remarks.append(Remark(OFFSETS_FROM_IDS, is_about_fields=True))
-        rounded = filter(facts.has_rounded_ids, page.roles.get("id", [])[:1])
-        if table_schema.has_rounded_ids or any(rounded):
-            batch.remarks.append(Remark(ROUNDED_IDS, is_about_fields=True))
+    is_order_known = column.by_order and facts.date_order.is_settled
+    rounded = filter(facts.has_rounded_ids, page.roles.get("id", [])[:1])
+    batch.findings = Findings(
+        table_schema=table_schema,
+        date_order=facts.date_order.possible[0] if is_order_known else None,
+        resolution=gcd(*filter(None, written.times)),
+        swapped_dates=written.swapped,
+        unchecked_dates=written.unchecked,
+        offsets=converter.counts,
+        verdict=converter.verdict,
+        has_rounded_ids=table_schema.has_rounded_ids or any(rounded),
+    )
+    batch.findings.note_columns(page)
+    for name in page.doubtful_lists:
+        batch.findings.doubtful_lists[name] = ListCounts.of(page.columns[name], table.texts)
     return batch
 
 
@@ -237,7 +257,7 @@ def _damaged_rows(
             except Damaged as too_many:
                 damage[row] = Damaged(*too_many.args)  # Its traceback would hold on to the page.
     for row in [row for row, time in enumerate(times) if time is None]:
-        cure = "see --time-format, --column time=NAME and --column offset=NAME"
+        cure = "see --time-format, --column time=NAME and --input-timezone"
         damage[row] = Damaged(f"no readable time in {time_texts[row]!a:.50}; {cure}")
     return damage
 
@@ -266,27 +286,3 @@ def _with_time(tweet: Json, time: int | None) -> Json:
     if time is not None:  # Or else its row is damaged.
         tweet["created_at"] = cached_format_time(time)
     return tweet
-
-
-def _remarks_on(page: Page, table_schema: TableSchema, order: DateOrder) -> list[Remark]:
-    used = {
-        "time": table_schema.time_schema.describe(order.possible[0] if order.is_settled else None)
-    }
-    missing = []
-    for shown, roles in SHOWN_ROLES.items():
-        fields = dict.fromkeys(page.roles[role][0] for role in roles if role in page.roles)
-        if fields:
-            used[shown] = " + ".join(fields)
-        elif shown == "hashtags":
-            used[shown] = "(from the text)"
-        else:
-            missing.append(shown)
-    line = "fields: " + ", ".join(f"{role}={name}" for role, name in used.items())
-    if missing:
-        line += f"; not found: {', '.join(missing)}"
-    remarks = [Remark(line, is_about_fields=True)]
-    resolution = table_schema.time_schema.resolution
-    if resolution:
-        coarse = f"The times are whole {RESOLUTIONS[resolution]}, which is coarser than the window"
-        remarks.append(Remark(f"{coarse}; choose a longer --window.", below_window=resolution))
-    return remarks

@@ -3,24 +3,33 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
 from average_degree import Json
 from tweet_reader.cells import Columns, as_texts, is_blank
-from tweet_reader.ids import id_times
+from tweet_reader.ids import id_numbers
 from tweet_reader.tables.column_names import (
     Roles,
     columns_of,
     find_roles,
     names_in,
+    suggests_kind,
     used_fields,
     with_later_fields,
 )
 from tweet_reader.tables.time_column import TimeColumn, read_times
-from tweet_reader.tables.time_spellings import CLOCK, COMPACT, SINCE_1970, is_time
-from tweet_reader.times import DAY, format_time, spell_offset
+from tweet_reader.tables.time_spellings import (
+    CLOCK,
+    COMPACT,
+    SERIAL,
+    SINCE_1970,
+    is_time,
+    read_time,
+)
+from tweet_reader.times import DAY, format_time
 
 
 class BadLine(NamedTuple):
@@ -44,15 +53,22 @@ class Page:
     records: list[Json] | None = None  # The rows whole, where they were JSON.
     bad_lines: list[BadLine] = field(default_factory=list)
     notices: int = 0
+    changed_rows: dict[str, list[int]] = field(default_factory=dict)  # By column; see `Watch`.
+    doubtful_lists: tuple[str, ...] = ()  # See `TableSchema`.
 
     def __len__(self) -> int:
         return len(self.numbers)
+
+    def only_rows(self, rows: list[int]) -> Page:
+        columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
+        records = [self.records[row] for row in rows] if self.records else self.records
+        numbers = [self.numbers[row] for row in rows]
+        return replace(self, columns=columns, records=records, numbers=numbers)
 
 
 # Which columns give the time.
 
 
-RESOLUTIONS = {86400: "days", 3600: "hours", 60: "minutes"}
 MIDNIGHT = re.compile(r"(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM) ?(Z|UTC|\+00:?00)?$")
 NO_DAY = re.compile(r"^(1899-12-3[01]|1900-01-01|1970-01-01)[T ]")  # As programs pad a clock.
 
@@ -64,14 +80,15 @@ class TimeSchema:
     time: str  # The field with the time, or only its day.
     clock: str | None = None  # Then this one has the rest.
     zones: str | None = None  # A field of offsets or zones.
-    ids: str | None = None  # A field of ids that agree with the times.
+    are_zones_chosen: bool = False  # By the user. If not, a row whose zone is blank is damaged.
+    zone_doubt: str = ""  # Why a field of zones cannot be used. A row that needs it is refused.
+    ids: str | None = None  # A field of ids to compare with the times.
+    awaits_ids: bool = False  # Whether it has exact ids, or is likely to have some further down.
     repost_time: str | None = None  # Where it is filled, `time` is the original's.
     time_format: str | None = None  # The user's.
+    input_zone: tzinfo | None = None  # The user's; or UTC, if the field's name says so.
     is_chosen: bool = False  # By the user. Then no other field stands in for it.
-    has_days_alone: bool = False  # Even if each is spelt with a midnight. Days get no offset.
-    usual_offset: int | None = None  # The one that the ids mostly give.
     first_time: int | None = None  # Of the first row, give or take its order and its offset.
-    resolution: int | None = None  # The first rows' times are all multiples of so many seconds.
 
     @property
     def fields(self) -> list[str]:
@@ -85,14 +102,12 @@ class TimeSchema:
         if page.records and "" in texts and not self.is_chosen:
             texts = list(map(self.time_of_record, page.records, texts))
         column = read_times(texts, self.time_format)
-        column.usual_offset = self.usual_offset
-        if self.has_days_alone and self.ids:
-            column.open_zones = []
-        if self.ids and (column.open_zones or column.by_order):
-            held = id_times(page.columns[self.ids])
-            column.id_times = held if any(held) else []
-        if self.zones:
-            column.listed_zones = as_texts(page.columns[self.zones])
+        if self.ids:
+            column.ids = id_numbers(page.columns[self.ids])
+        if self.zones and column.open_zones:
+            zones = as_texts(page.columns[self.zones])
+            blank = None if self.are_zones_chosen else ""
+            column.listed_zones = [blank if is_blank(zone) else zone for zone in zones]
         return column
 
     def texts_in(self, columns: Columns) -> list[str]:
@@ -118,17 +133,6 @@ class TimeSchema:
         readable = (text for text in completed + times if is_time(text, self.time_format))
         return next(readable, "")
 
-    def describe(self, order: str | None) -> str:
-        """
-        >>> TimeSchema(time="Day", clock="At", usual_offset=7200).describe("day/month/year")
-        'Day + At (day/month/year, mostly +02:00)'
-        """
-        names = " + ".join(filter(None, [self.time, self.clock, self.zones]))
-        notes = [order] if order else []
-        if self.usual_offset:
-            notes.append(f"mostly {spell_offset(self.usual_offset)}")
-        return f"{names} ({', '.join(notes)})" if notes else names
-
 
 def is_clock(text: str) -> bool:
     return ":" in text and bool(CLOCK.fullmatch(NO_DAY.sub("", text.strip()).lower()))
@@ -151,6 +155,8 @@ def _day_alone(text: str) -> str:
     count = None if COMPACT.fullmatch(text) else SINCE_1970.fullmatch(text)
     if count and int(count["seconds"]) % DAY == 0:
         text = format_time(int(count["seconds"]))
+    if SERIAL.fullmatch(text):
+        text = "".join(map(format_time, set(read_time(text, None).readings.values())))
     return MIDNIGHT.sub("", text)
 
 
@@ -159,6 +165,13 @@ def _day_alone(text: str) -> str:
 
 EXAMINED_ROWS = 256
 ONLY_FOR_TWEETS = ("id", "author", "author_id", "language")  # These roles change no hashtag.
+
+
+class Watch(NamedTuple):
+    """A column that was empty or constant in the first rows. `late_columns` judges it later."""
+
+    first_cell: str  # Empty, if it was blank.
+    is_suggestive: bool  # Whether its name suggests a role, so that any other cell matters.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,7 +186,11 @@ class TableSchema:
     has_rounded_ids: bool = False  # Whether most of the first ids are like 1.37759E+18.
     has_real_ids: bool = False  # Whether even a short id names one tweet, as in an archive.
     constants: dict[str, str] = field(default_factory=dict)  # The columns that folders stand for.
-    examined_names: frozenset[str] = frozenset()
+    examined_names: tuple[str, ...] = ()
+    awaited_names: frozenset[str] = frozenset()  # Chosen keys that the first JSON records lack.
+    watched: dict[str, Watch] = field(default_factory=dict)
+    doubtful_lists: tuple[str, ...] = ()  # Columns that may list hashtags, or labels.
+    may_repeat_tweets: bool = False  # Whether it may have a row for each hashtag of a tweet.
     fixed_roles: frozenset[str] = frozenset()  # No field of a later record gets one of these.
 
     @property
@@ -187,13 +204,17 @@ class TableSchema:
         return [name for name in self.fields_for(self.roles) if name not in self.constants]
 
     def fields_for(self, roles: Roles) -> list[str]:
-        if not self.needs_all_fields:
-            roles = {role: roles[role] for role in roles if role not in ONLY_FOR_TWEETS}
-        return list(dict.fromkeys([*self.time_schema.fields, *used_fields(roles)]))
+        unneeded = [] if self.needs_all_fields else list(ONLY_FOR_TWEETS)
+        if unneeded and self.may_repeat_tweets:
+            unneeded.remove("id")
+        roles = {role: roles[role] for role in roles if role not in unneeded}
+        checked = [*self.watched, *self.doubtful_lists, *filter(suggests_kind, self.examined_names)]
+        return list(dict.fromkeys([*self.time_schema.fields, *used_fields(roles), *checked]))
 
     def arranged(self, page: Page) -> Page:
         """Return a page with its roles set, and with any columns that folder names stand for."""
         page.roles = self.roles
+        page.doubtful_lists = self.doubtful_lists
         if page.records is not None:
             later = [name for name in names_in(page.records) if name not in self.examined_names]
             page.roles = with_later_fields(self.roles, later, fixed=self.fixed_roles)

@@ -1,16 +1,33 @@
-"""Parse a column of times: decide the order of day and month, and convert each time to UTC."""
+"""Parse a column of times: decide the order of day and month, and compare each time with its id."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import combinations, repeat
+from functools import cached_property
+from itertools import chain, combinations
 from typing import NamedTuple
 
 from tweet_reader.errors import Refusal
-from tweet_reader.ids import SLACK, agreeing_readings, offset_from
-from tweet_reader.tables.time_spellings import DMY, MDY, ORDERS, YMD, iso_times, read_time_by_minute
-from tweet_reader.times import HOUR, Readings, Times, offset_in
+from tweet_reader.ids import (
+    SLACK,
+    agreeing_readings,
+    agrees,
+    holds_time,
+    id_times,
+    offset_from,
+    rows_far_from_ids,
+)
+from tweet_reader.tables.time_spellings import (
+    DMY,
+    MDY,
+    ORDERS,
+    YMD,
+    format_like,
+    iso_times,
+    read_time_by_minute,
+)
+from tweet_reader.times import DAY, Readings, Times, with_day_and_month_swapped
 
 
 class DateOrder(NamedTuple):
@@ -39,13 +56,16 @@ class DateOrder(NamedTuple):
 
     def conflict_with(self, text: str, found: Readings) -> Refusal:
         both = f"{self.deciding_time!a} is {self.possible[0]}, but {text!a} is {next(iter(found))}"
-        return Refusal(f"{both}; repair the dates, or choose with --time-format")
+        example = format_like(self.deciding_time, self.possible[0])
+        cure = f"repair the dates, or keep one kind, as with --time-format '{example}'"
+        return Refusal(f"{both}; {cure}")
 
     def refuse_if_ambiguous(self) -> None:
         """Refuse a whole column, if the orders that fit it give different times."""
         for (one, other), text in self.doubts.items():
             if one in self.possible and other in self.possible:
-                cure = "say which with --time-format, as in --time-format '%d/%m/%Y %H:%M'"
+                options = [f"--time-format '{format_like(text, each)}'" for each in self.possible]
+                cure = f"say which, with {' or '.join(options)}"
                 raise Refusal(f"dates such as {text!a} can be {' or '.join(self.possible)}; {cure}")
 
 
@@ -55,11 +75,12 @@ def _depends_on_order(found: Readings) -> bool:
     return bool(found)
 
 
-class UtcTimes(NamedTuple):
-    """Each row's time in UTC, or None where that is not known."""
+class WrittenTimes(NamedTuple):
+    """Each row's time before any offset is applied, or None where it cannot be read."""
 
     times: Times
-    ids_gave_offsets: bool = False  # Other than none.
+    swapped: int = 0  # Rows in which the id showed that day and month were swapped,
+    unchecked: int = 0  # and rows that have no id to show it.
 
 
 @dataclass
@@ -70,81 +91,90 @@ class TimeColumn:
     sure: Times  # As written. None also where the time depends on the order.
     by_order: dict[str, Readings]  # Those texts, and what each can mean.
     open_zones: list[str | None]  # See `ParsedTime`.
-    id_times: Times = field(default_factory=list)
-    listed_zones: list[str] = field(default_factory=list)  # From a column of their own.
-    usual_offset: int | None = None  # The one that the ids of the file's first rows mostly give.
+    ids: list[int] = field(default_factory=list)  # See `id_numbers`.
+    listed_zones: list[str | None] = field(default_factory=list)  # From a column of their own.
 
     def evidence(self) -> Iterator[tuple[str, Readings]]:
         """Yield each time that depends on the order, with what it can mean beside its id."""
-        if not self.id_times:
+        if not self.ids:
             yield from self.by_order.items()
             return
-        for text, id_time in zip(self.texts, self.id_times, strict=True):
+        for text, number in zip(self.texts, self.ids, strict=True):
             found = self.by_order.get(text)
             if found:
-                narrowed = agreeing_readings(id_time, found) if id_time else {}
-                yield text, narrowed or found
+                yield text, agreeing_readings(number, found) or found
 
-    def as_written(self, order: DateOrder) -> Times:
-        if not self.by_order:
-            return self.sure
-        chosen = order.possible[0]
-        meant = {}
-        for text, found in self.by_order.items():
-            if chosen not in found:
-                raise order.conflict_with(text, found)
-            meant[text] = found[chosen]
-        return list(map(meant.get, self.texts, self.sure))
+    @property
+    def is_at_midnight(self) -> bool:
+        """Whether all the times are. The order of day and month does not change that."""
+        readings = (time for found in self.by_order.values() for time in found.values())
+        return not any(time % DAY for time in chain(self.sure, readings) if time)
 
-    def in_utc(self, order: DateOrder) -> UtcTimes:
+    @cached_property
+    def doubtful_rows(self) -> list[int]:
+        return rows_far_from_ids(self.sure, self.ids) if self.ids else []
+
+    @cached_property
+    def dates_from_ids(self) -> dict[int, int]:
+        """By row, the times in which only the id tells which is the day and which the month."""
+        found = {}
+        for row in self.doubtful_rows:
+            time = self.sure[row]
+            if time is None:
+                candidates = set(self.by_order.get(self.texts[row], {}).values())
+            else:
+                candidates = {time, with_day_and_month_swapped(time)}
+            agreeing = [each for each in candidates if agrees(self.ids[row], each)]
+            if len(agreeing) == 1:
+                found[row] = agreeing[0]
+        return found
+
+    @cached_property
+    def id_offsets(self) -> Times:
+        """The offset that each row's id gives to its time, or None."""
+        offsets: Times = []
+        for row, second in enumerate(self.id_times):
+            time = self.dates_from_ids.get(row, self.sure[row])
+            if second is None or time is None:
+                offsets.append(None)
+            elif -SLACK <= time - second <= SLACK:  # As in most tables.
+                offsets.append(0)
+            else:
+                offsets.append(offset_from(second, time))
+        return offsets
+
+    @cached_property
+    def id_times(self) -> Times:
+        return id_times(self.ids) if self.open_zones else []
+
+    @cached_property
+    def id_votes(self) -> Times:
+        """The `id_offsets` of the rows that have an exact id and a time without an offset."""
+        if None not in self.id_times and None not in self.open_zones:
+            return self.id_offsets
+        rows = zip(self.id_offsets, self.id_times, self.open_zones, strict=False)
+        return [offset for offset, second, zone in rows if second and zone is not None]
+
+    def as_written(self, order: DateOrder) -> WrittenTimes:
         """Return each row's time, once the file has been seen far enough to tell its order."""
-        times = self.as_written(order)
-        if not self.may_need_offsets(times):
-            return UtcTimes(times)
-        found: Times = []
-        ids_gave_offsets = False
-        id_times = self.id_times or repeat(None)
-        listed_zones = self.listed_zones or repeat(None)
-        rows = zip(times, self.open_zones, id_times, listed_zones, strict=False)
-        for time, zone, id_time, listed_zone in rows:
-            if time is None or zone is None:
-                found.append(time)
-                continue
-            offset = offset_from(id_time, time) if id_time else None
-            if offset is None:
-                offset = self.offset_without_id(time, zone, listed_zone)
-            elif offset:
-                ids_gave_offsets = True
-            found.append(None if offset is None else time - offset)
-        return UtcTimes(found, ids_gave_offsets)
+        times = self.in_order(order.possible[0])
+        swapped = 0
+        for row, time in self.dates_from_ids.items():
+            swapped += time != times[row]
+            times[row] = time
+        if self.by_order and None in times:
+            for text, read in zip(self.texts, times, strict=True):
+                if read is None and text in self.by_order:
+                    raise order.conflict_with(text, self.by_order[text])
+        without_ids = [times[row] for row in self.doubtful_rows if not holds_time(self.ids[row])]
+        unchecked = sum(time != with_day_and_month_swapped(time) for time in without_ids if time)
+        return WrittenTimes(times, swapped, unchecked)
 
-    def may_need_offsets(self, times: Times) -> bool:
-        """Return whether any time may be local. Most tables are in UTC, which is quick to check."""
-        if not self.open_zones:
-            return False
-        if self.id_times:
-            for time, id_time in zip(times, self.id_times, strict=True):
-                if not (time and id_time and -SLACK <= time - id_time <= SLACK):
-                    return True
-            return False
-        return bool(self.listed_zones) or any(self.open_zones)
-
-    def offset_without_id(self, time: int, zone: str, listed_zone: str | None) -> int | None:
-        """Return a row's offset from the zone in its time, or from the column of zones.
-
-        The column wins only if the two are over an hour apart, as with Manila's `PST`. An hour may
-        be daylight saving, because twint lists the offset of the day on which it ran.
-        """
-        own = offset_in(zone, time) if zone else None
-        listed = offset_in(listed_zone, time) if listed_zone else None
-        if own is not None and (listed is None or abs(own - listed) <= HOUR):
-            return own
-        if listed is not None:
-            return listed
-        if self.usual_offset is not None:
-            return self.usual_offset
-        has_unread_zone = bool(zone) or listed_zone is not None
-        return None if has_unread_zone else 0
+    def in_order(self, order: str) -> Times:
+        if not self.by_order:
+            return self.sure.copy()
+        meant = {text: found.get(order) for text, found in self.by_order.items()}
+        return list(map(meant.get, self.texts, self.sure))
 
 
 def read_times(texts: list[str], time_format: str | None) -> TimeColumn:

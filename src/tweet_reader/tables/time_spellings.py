@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from average_degree import END_OF_TIME, MONTHS
 from tweet_reader.errors import Refusal
-from tweet_reader.times import UTC_NAMES, Readings
+from tweet_reader.times import DAY, UTC_NAMES, Readings
 
 MDY, DMY, YMD = ORDERS = ("month/day/year", "day/month/year", "year/month/day")
 FIRST_YEAR = 2006  # Of tweets. A year of two digits must be one in which there were any.
@@ -43,6 +43,9 @@ COMPACT = re.compile(  # `201603241751`. As a count of seconds it would lie afte
     r"(?P<date>20[0-3]\d(?:0[1-9]|1[0-2])[0-3]\d)[t _-]?"
     r"(?P<hour>[0-2]\d)(?:(?P<minute>[0-5]\d)(?P<second>[0-5]\d)?)?(?:\.\d+)?(?P<zone>z|[+-]\d{4})?"
 )
+SERIAL = re.compile(r"[345]\d{4}([.,]\d+)?")  # A spreadsheet's count of days, such as 45405.5869.
+SERIAL_OF_1970 = 25569
+SERIALS = range(38718, 51136)  # From 2006 up to 2040.
 YEAR_FIRST_OR_NAMED = re.compile(r"^\d{4}|[A-Za-z]")
 SECOND_OF_CLOCK = re.compile(r"[ T]\d\d?:[0-5]\d:(?P<second>[0-5]\d)(?![\d:])")
 YEAR_IN_FORMAT = re.compile("%[YyGcx]")
@@ -89,10 +92,44 @@ def read_time(text: str, time_format: str | None) -> ParsedTime:
         spelt = ParsedTime(_in_any_order(iso.times[0]), iso.open_zone)
     found = spelt.readings
     if time_format and not (len(found) == len(ORDERS) and YEAR_FIRST_OR_NAMED.search(text)):
-        return NO_TIME  # Beside the user's format, only a spelling that leaves no doubt is read.
+        order = _order_of(time_format)  # The format's order holds for other spellings too.
+        if order not in found:
+            return NO_TIME
+        found = _in_any_order(found[order])
+        spelt = ParsedTime(found, spelt.open_zone)
     if min(found.values()) < 0 or max(found.values()) >= END_OF_TIME:
         return NO_TIME
     return spelt
+
+
+DATE_CODES = {MDY: ("%m", "%d", "%Y"), DMY: ("%d", "%m", "%Y"), YMD: ("%Y", "%m", "%d")}
+
+
+@lru_cache(maxsize=16)
+def _order_of(time_format: str) -> str:
+    """Return the order of day, month and year in a format, or nothing if it is none of `ORDERS`."""
+    codes = tuple(re.findall("%[dmY]", re.sub("%[bB]", "%m", time_format.replace("%y", "%Y"))))
+    return next((order for order in ORDERS if DATE_CODES[order] == codes), "")
+
+
+def format_like(text: str, order: str) -> str:
+    """Return a --time-format that reads an ambiguous time in one order.
+
+    >>> format_like("4/9/21 2:05 PM", DMY), format_like("01.04.2016 17:51:10 CEST", MDY)
+    ('%d/%m/%y %I:%M %p', '%m.%d.%Y %H:%M:%S')
+    """
+    text = text.strip().lower()
+    clock = CLOCK.search(text)
+    date = f"{text[: clock.start()]} {text[clock.end() :]}" if clock else text
+    separator = next((sign for sign in "/.-" if sign in date), " ")
+    time_format = separator.join(DATE_CODES[order])
+    if not re.search(r"\d{4}", date):
+        time_format = time_format.replace("%Y", "%y")
+    if clock:
+        time_format += " %I:%M" if clock["half"] else " %H:%M"
+        time_format += ":%S" if clock["second"] else ""
+        time_format += " %p" if clock["half"] else ""
+    return time_format
 
 
 def read_time_by_minute(text: str, time_format: str | None) -> ParsedTime:
@@ -128,6 +165,8 @@ def _in_any_spelling(text: str) -> ParsedTime:
     count = SINCE_1970.fullmatch(text)
     if count:
         return ParsedTime(_in_any_order(int(count["seconds"])))
+    if SERIAL.fullmatch(text):
+        return _in_serial(text)
     clock = CLOCK.search(text)
     if not clock:
         return ParsedTime(_midnights(text))
@@ -140,9 +179,16 @@ def _in_any_spelling(text: str) -> ParsedTime:
     return ParsedTime(found, open_zone=None if clock["sign"] or zone in UTC_NAMES else zone)
 
 
+def _in_serial(text: str) -> ParsedTime:
+    days = float(text.replace(",", "."))
+    if int(days) not in SERIALS:
+        return NO_TIME
+    return ParsedTime(_in_any_order(round((days - SERIAL_OF_1970) * DAY)), open_zone="")
+
+
 def _seconds_after_midnight(clock: re.Match[str]) -> int | None:
     """Return a time of day in seconds. A numeric offset is applied, and a zone's name is not."""
-    hour, minute, second, half, _, sign, offset_hours, offset_minutes = clock.groups()
+    hour, minute, second, half, zone, sign, offset_hours, offset_minutes = clock.groups()
     hours = int(hour)
     if hours > (12 if half else 23):
         return None
@@ -151,7 +197,8 @@ def _seconds_after_midnight(clock: re.Match[str]) -> int | None:
     minutes = hours * 60 + int(minute)
     if sign:
         offset = int(offset_hours) * 60 + int(offset_minutes or 0)
-        minutes += -offset if sign == "+" else offset
+        is_ahead = sign == ("-" if zone == "etc/gmt" else "+")  # Those zones have reversed signs.
+        minutes += -offset if is_ahead else offset
     return minutes * 60 + int(second or 0)
 
 

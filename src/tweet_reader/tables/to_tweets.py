@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, count
 from typing import Any, NamedTuple
 
 from average_degree import Json, Tags
@@ -16,6 +17,7 @@ from tweet_reader.cells import (
     as_list,
     as_object,
     as_text,
+    as_texts,
     is_blank,
     without_blanks,
 )
@@ -25,6 +27,7 @@ from tweet_reader.json_values import object_at
 from tweet_reader.tables.column_names import (
     DETAIL_NAMES,
     LINKS,
+    RETWEET_KIND,
     Roles,
     columns_of,
     find_roles,
@@ -271,6 +274,8 @@ def _originals_of(columns: Columns, roles: Roles, row_count: int) -> dict[int, J
                     add_field(row, role, cell)
 
     flagged = {row for name in roles.get("retweet", ()) for row in _flagged_rows(columns[name])}
+    for name in roles.get("kind", ()):
+        flagged.update(compress(count(), map(RETWEET_KIND.fullmatch, as_texts(columns[name]))))
     add_fields("original_", range(row_count))
     add_fields("referred_", flagged)
     for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):

@@ -20,9 +20,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from average_degree import END_OF_TIME, UNITS, duration
-from tweet_reader.times import DAY, HOUR, fixed_offset, format_time, place_named
+from tweet_reader.times import DAY, HOUR, OFFSET_AFTER_CLOCK, format_time, parse_zone
 from tweet_tools.cli.errors import WrongCall
-from tweet_tools.cli.options import Once, moment, more_than_zero
+from tweet_tools.cli.options import Once, moment, more_than_zero, zone_name
 
 # Lengths: seconds, weeks from Monday, and calendar months.
 
@@ -137,8 +137,6 @@ def step_length(text: str) -> Length:
 
 
 EPOCH = datetime(1970, 1, 1)
-OFFSET_AFTER_CLOCK = re.compile(r":\d\d([.,]\d+)? *(Z|UTC|GMT|[+-]\d)", re.IGNORECASE)
-SIGNED_OFFSET = re.compile(r"(UTC|GMT)? ?[+-]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -198,17 +196,7 @@ def zone_at_offset(seconds: int) -> Zone:
 
 
 def zone_named(name: str) -> Zone:
-    """Parse --timezone. An abbreviation such as PST is refused: it is wrong for half the year."""
-
-    if name.upper() in ("UTC", "Z"):
-        return UTC
-    place = place_named(name)
-    if place:
-        return Zone(place)
-    offset = fixed_offset(name)
-    if offset is not None and SIGNED_OFFSET.match(name):
-        return zone_at_offset(offset)
-    raise argparse.ArgumentTypeError(f"{name!r} is not a zone like Asia/Jakarta or UTC+7")
+    return Zone(parse_zone(zone_name(name)))
 
 
 def time_text(text: str) -> str:

@@ -102,11 +102,16 @@ class TrendsRun:
         batches: Batches = self.reader
         if self.is_collection:
             batches = [list(chain.from_iterable(self.reader))]
+        is_west_of_utc = False
         for tweets in filter(None, batches):
             is_west_of_utc = self.window_options.zone.offset_at(tweets[0].time) < 0
-            if is_west_of_utc and self.reader.tally.resolution >= DAY:
-                raise Failure(DATES_ALONE)
+            self.check_dates(is_west_of_utc)
             yield tweets
+        self.check_dates(is_west_of_utc)  # Under --order file, only a file's end has shown this.
+
+    def check_dates(self, is_west_of_utc: bool) -> None:
+        if is_west_of_utc and self.reader.tally.resolution >= DAY:
+            raise Failure(DATES_ALONE)
 
     def remove_duplicates(self, batches: Batches) -> Iterator[list[Tweet]]:
         seen = SeenTweets()

@@ -59,6 +59,7 @@ def run_from_keywords(
     timezone: str | tzinfo | None = None,
     columns: dict[str, str] | None = None,
     time_format: str | None = None,
+    input_timezone: str | tzinfo | None = None,
     order: str | None = None,
     strict: bool = False,
     jobs: int | None = None,
@@ -94,7 +95,8 @@ def run_from_keywords(
         raise ValueError(str(error)) from None
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
     parser = tweet_parser(keeps_text=purpose == "tweets")
-    parser = replace(parser, columns=named, time_format=time_format)
+    input_zone = None if input_timezone is None else str(input_timezone)
+    parser = replace(parser, columns=named, time_format=time_format, input_timezone=input_zone)
     reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
     return TrendsRun(reader, filters, window_options, covers_whole_input=purpose == "corpus")
 

@@ -97,7 +97,10 @@ def _stamp_of(path: str, parser: Parser) -> list[object] | None:
     if is_pipe(path) or archive_at(path) or not os.path.exists(path):
         return None
     stat = os.stat(path)
-    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *parser.columns, parser.time_format]
+    options = [*parser.columns, parser.time_format]
+    if parser.input_timezone:
+        options.append(parser.input_timezone)
+    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *options]
 
 
 # One run of `add`.

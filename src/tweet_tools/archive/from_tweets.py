@@ -72,7 +72,13 @@ class TableParser(Parser):
 
     @classmethod
     def like(cls, parser: Parser) -> TableParser:
-        return cls(SCHEMA, _whole_tweet, columns=parser.columns, time_format=parser.time_format)
+        return cls(
+            SCHEMA,
+            _whole_tweet,
+            columns=parser.columns,
+            time_format=parser.time_format,
+            input_timezone=parser.input_timezone,
+        )
 
     def take(self, records: Iterable[Numbered]) -> TableBatch:
         batch = TableBatch()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Damaged, not_empty, parse_time
+from tweet_reader.times import parse_zone
 
 if TYPE_CHECKING:
     from tweet_reader.batch import Parser
@@ -69,10 +70,25 @@ def add_field_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--column", metavar="ROLE=NAME", action="append", default=[], help="as in time=posted")
     add("--time-format", metavar="FORMAT", help="how a table spells times, as for strptime")
+    about = "the zone of times that have no offset (default: UTC)"
+    add("--input-timezone", metavar="ZONE", type=zone_name, action=Once, help=about)
 
 
 def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
-    return replace(parser, columns=args.column, time_format=args.time_format)
+    return replace(
+        parser,
+        columns=args.column,
+        time_format=args.time_format,
+        input_timezone=args.input_timezone,
+    )
+
+
+def zone_name(text: str) -> str:
+    try:
+        parse_zone(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return text
 
 
 def positive(text: str) -> int:

@@ -143,7 +143,8 @@ class SourceFinder:
         reader."""
         if entry.first is not None:
             return False
-        if self.parser.columns or self.parser.time_format or URI.match(path):
+        has_options = self.parser.columns or self.parser.time_format or self.parser.input_timezone
+        if has_options or URI.match(path):
             return True
         return os.path.isfile(path) and probe(path) is not FileContent.NOTHING
 

@@ -223,3 +223,44 @@ def test_every_command_reads_a_table(tmp_path):
     run("rollup", tmp_path / "w", source, module="edge_warehouse")
     series = run("degree", tmp_path / "w", "-", "--every", "1m", module="edge_warehouse").out
     assert series == run(source, "-", "--every", "1m").out and series.endswith(",3,2,1.33\n")
+
+
+def nested(value, depth):
+    for _ in range(depth):
+        value = {"inner": [value]}
+    return value
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda tweets: {"response": {"body": {"search": {"hits": tweets}}}},
+        lambda tweets: {"data": {"tweets": tweets}},
+        lambda tweets: {"info": {"query": "#a"}, "result": {"found": tweets}},
+        lambda tweets: {"query": "#a #b", "by_user": {"ann": tweets[:1], "bob": tweets[1:]}},
+        lambda tweets: {"reply": {"data": tweets, "includes": {"tweets": [v2(-9, "x y")]}}},
+        lambda tweets: nested({"items": tweets}, depth=40),
+    ],
+)
+@pytest.mark.parametrize("time, text", [("created_at", "text"), ("wann", "was")])
+def test_list_of_tweets_at_any_depth(wrap, time, text, tmp_path):
+    tweets = [{time: f"2016-03-24T17:50:0{n}Z", text: f"Wet again #a #b{n}"} for n in range(2)]
+    for content in (json.dumps(wrap(tweets)), json.dumps(wrap(tweets), indent=1)):
+        source = save(tmp_path / "in", content.encode())
+        assert seen(source) == [(0, "a b0"), (1, "a b1")] and not read(source)[1].damaged
+
+
+def test_replies_inside_tweets_and_other_programs_lists_are_not_taken_for_tweets(tmp_path):
+    reply = {"date": T0 + 9, "text": "#x"}
+    save(
+        tmp_path / "a",
+        *[{"wann": f"2016-03-24 17:50:0{n}", "was": "Wet #a", "re": [reply]} for n in (0, 1)],
+    )
+    save(tmp_path / "b", {"app": {"changes": [{"date": "2016-01-01", "body": "Fixed a bug"}] * 2}})
+    assert seen(tmp_path) == [(0, "a"), (1, "a")]
+
+
+def test_first_line_of_metadata_is_a_notice(tmp_path):
+    tweets = [{"id_str": str(n), "sent_utc": T0 + n, "text": "Wet #a"} for n in range(2)]
+    _, tally = read(save(tmp_path / "in", {"_meta": {"count": 2}, "_readme": "Hello"}, *tweets))
+    assert (tally.tweets, tally.notices, tally.damaged) == (2, 1, 0)

@@ -147,3 +147,40 @@ def test_workbook_is_never_replaced_as_out(tmp_path):
     out = written(tmp_path / "out", BOOK)
     run(save(tmp_path / "in", v1(0)), out, status=1)
     assert out.read_bytes() == BOOK
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_hidden_sheet_is_named_and_passed_over(state, tmp_path):
+    book = openpyxl.load_workbook(io.BytesIO(as_workbook(ROWS, ROWS)))
+    book["S2"].sheet_state = state
+    book.save(source := tmp_path / "in.xlsx")
+    assert seen(source) == TWEETS
+    summary = read(source)[1].summary()
+    assert f"sheets read (1): {source}/S1\nfiles without tweets (1): {source}/S2" in summary
+
+
+@pytest.mark.parametrize(
+    "name, line", [("message", "Fetched 200 tweets for #rain"), ("text", "The crawl has started")]
+)
+def test_log_beside_tweets_is_passed_over(name, line, tmp_path):
+    log = [["date", name, "level"], [ROWS[1][0], line, "info"]]
+    for sheets in ([log, ROWS], [ROWS, log]):
+        source = written(tmp_path / "in", as_workbook(*sheets))
+        assert seen(source) == TWEETS
+        assert f"without tweets (1): {source}/S{sheets.index(log) + 1}" in read(source)[1].summary()
+    assert len(seen(written(tmp_path / "in", as_workbook(log, PRICES)))) == 1
+
+
+def test_sheet_like_the_others_is_read_even_without_hashtags(tmp_path):
+    quiet_day = [ROWS[0], [ROWS[1][0], "Nothing to report today"]]
+    assert len(seen(written(tmp_path / "in", as_workbook(quiet_day, ROWS)))) == 5
+
+
+def test_one_long_text_in_every_cell_is_refused(tmp_path):
+    parts = parts_of(BOOK)
+    shared = b'<c t="s"><v>0</v></c>'
+    rows = b"<row>%s</row>" % (shared * 2) * 2000
+    parts["xl/worksheets/sheet1.xml"] = b"<worksheet><sheetData>%s</sheetData></worksheet>" % rows
+    parts["xl/sharedStrings.xml"] = b"<sst><si><t>%s</t></si></sst>" % (b"#a #b " * 5000)
+    with pytest.raises(Failure, match="text over the limit"):
+        read(written(tmp_path / "in", zipped(parts)))

@@ -6,7 +6,8 @@ import pandas
 import pytest
 
 from average_degree import Failure, Parser
-from helpers import T0, read, seen
+from hashtag_trends import tweets
+from helpers import T0, entities, read, run, save, seen
 from sheets import (
     FORMATS,
     IDS,
@@ -208,3 +209,146 @@ def test_parquet_time_with_a_zone_gets_no_other(tmp_path):
     moments = pandas.to_datetime(times(), utc=True)
     frame = pandas.DataFrame({"date": moments, "timezone": "Asia/Tokyo", "text": TEXTS})
     assert seen(written(tmp_path / "in", frame.to_parquet())) == TWEETS
+
+
+# An id is trusted only as far as its digits go.
+
+
+@pytest.mark.parametrize(
+    "as_cell", ["{:.5E}".format, lambda n: float(f"{n:.5E}"), lambda n: round(n, -12)]
+)
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_id_of_six_digits_settles_the_day_and_gives_no_offset(as_cell, form, tmp_path):
+    for second in range(APRIL_3, APRIL_3 + 2400, 60):
+        number = as_cell(int(tweet_id(second)))
+        columns = {"id": [number], "date": [spelt(second, "%d/%m/%y %H:%M")], "text": ["#a"]}
+        assert seen(saved(tmp_path, columns, FORMATS[form])) == [(second, "a")]
+
+
+@pytest.mark.parametrize("spelling", ["'{}'", '"{}"', '="{}"'])
+def test_quoted_id_is_exact(spelling, tmp_path):
+    assert tweets_with(tmp_path, id=list(map(spelling.format, IDS)), date=times(hours=2)) == TWEETS
+
+
+def test_a_few_ids_that_fit_by_chance_move_nothing(tmp_path):
+    midnight = -(T0 % 86400)
+    ids = [tweet_id(midnight + 8 * 3600 + 130 * n) for n in range(300)]
+    found = tweets_with(tmp_path, id=ids, date=[spelt(midnight)] * 300, text=["#a"] * 300)
+    assert {second for second, _ in found} == {midnight}
+
+
+@pytest.mark.parametrize("hours, usual", [([2, 2, 2, 1], 2), ([2, 2, 1, 1], 0)])
+def test_row_without_an_id_needs_most_ids_behind_its_offset(hours, usual, tmp_path):
+    dates = [spelt(second, hours=offset) for second, offset in zip(SECONDS, hours, strict=True)]
+    columns = {"id": [*IDS, ""], "date": [*dates, spelt(999, hours=usual)], "text": [*TEXTS, "#a"]}
+    source = saved(tmp_path, columns)
+    assert seen(source) == [*TWEETS, (999, "a")]
+    assert ("taken as UTC" in read(source)[1].summary()) == (usual == 0)
+
+
+def as_a_spreadsheet_leaves_it(second, swapped_form):
+    is_ambiguous = int(spelt(second, "%d")) <= 12
+    return spelt(second, swapped_form if is_ambiguous else "%d/%m/%Y %T")
+
+
+@pytest.mark.parametrize("swapped_form", ["%Y-%d-%m %T", "%m/%d/%Y %T", "%Y-%d-%mT%TZ"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_ids_mend_a_swapped_day_and_month(swapped_form, step, tmp_path):
+    seconds = list(range(-23 * 86400, 7 * 86400, 3607))[::step]  # In March.
+    dates = [as_a_spreadsheet_leaves_it(second, swapped_form) for second in seconds]
+    columns = {"id": list(map(tweet_id, seconds)), "date": dates, "text": ["#a"] * len(dates)}
+    source = saved(tmp_path, columns)
+    assert [second for second, _ in seen(source)] == sorted(seconds)
+    assert "swapped day and month" in read(source)[1].summary()
+    columns["id"][seconds.index(min(seconds))] = ""
+    with pytest.raises(Failure, match="repair the dates"):
+        read(saved(tmp_path, columns))
+
+
+@pytest.mark.parametrize("name", ["c3", "user_ts"])
+def test_numbers_that_agree_with_the_ids_are_times(name, tmp_path):
+    numbers = [T0 + second for second in SECONDS]
+    assert tweets_with(tmp_path, id=IDS, day=["2016-03-24"] * 4, **{name: numbers}) == TWEETS
+    assert tweets_with(tmp_path, id=IDS, **{name: numbers}) == TWEETS
+    with pytest.raises(Failure, match="no tweet's time"):
+        tweets_with(tmp_path, id=IDS, **{name: [number - 400 for number in numbers]})
+
+
+def serials(hours=0):
+    return [round((T0 + second) / 86400 + 25569 + hours / 24, 8) for second in SECONDS]
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_serial_dates_under_a_name_for_a_time(form, tmp_path):
+    assert seen(saved(tmp_path, {"Zeitpunkt": serials(), "text": TEXTS}, FORMATS[form])) == TWEETS
+    columns = {"id": IDS, "created_at": serials(hours=9), "text": TEXTS}
+    assert seen(saved(tmp_path, columns, FORMATS[form])) == TWEETS
+    with pytest.raises(Failure, match="no tweet's time"):
+        read(saved(tmp_path, {"reach": serials(), "text": TEXTS}, FORMATS[form]))
+
+
+def test_serial_dates_with_a_decimal_comma_or_a_clock(tmp_path):
+    assert tweets_with(tmp_path, date=[str(n).replace(".", ",") for n in serials()]) == TWEETS
+    assert tweets_with(tmp_path, date=list(map(int, serials())), time=times("%T")) == TWEETS
+
+
+# The user's zone.
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_input_timezone_follows_summer_time(form, tmp_path):
+    dates = ["2016-03-24 18:50:00", "2016-04-03 19:50:00"]
+    source = saved(tmp_path, {"date": dates, "text": ["#a", "#b"]}, FORMATS[form])
+    assert seen(source, parser=Parser(input_timezone="Europe/Berlin")) == [(0, "a"), (APRIL_3, "b")]
+    assert next(tweets(source, input_timezone="UTC+1"))["time"].timestamp() == T0
+    assert "taken as UTC" in run(source, "-").err
+    assert "taken as UTC" not in run(source, "-", "--input-timezone", "UTC").err
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"date": times("%FT%TZ")},
+        {"date": times("%F %T EDT", hours=-4)},
+        {"date": times("%F %T Etc/GMT+5", hours=-5)},
+        {"date": times(hours=-5), "timezone": ["Etc/GMT+5"] * 4},
+        {"date": times(hours=2), "id": IDS},
+        {"date": times(), "id": IDS},
+        {"date_utc": times()},
+    ],
+    ids=str,
+)
+def test_input_timezone_is_only_for_times_that_have_no_other(columns, tmp_path):
+    source = saved(tmp_path, columns | {"text": TEXTS})
+    assert seen(source, parser=Parser(input_timezone="Asia/Tokyo")) == TWEETS
+    assert "taken as UTC" not in read(source)[1].summary()
+
+
+def test_input_timezone_leaves_dates_alone_and_answers_a_doubt(tmp_path):
+    parser = Parser(input_timezone="UTC+2")
+    for day in ("2016-03-24", "2016-03-24 00:00:00"):
+        source = saved(tmp_path, {"date": [day], "text": ["#a"]})
+        assert seen(source, parser=parser) == [(-(T0 % 86400), "a")]
+    source = saved(tmp_path, {"date": times(hours=2), "timezone": ["Athens"] * 4, "text": TEXTS})
+    assert seen(source, parser=parser) == TWEETS
+
+
+def test_input_timezone_in_the_apis_json_and_in_the_stores(tmp_path):
+    local = {"id": 1, "author_id": 7, "created_at": spelt(0, hours=9), "entities": entities("a b")}
+    source = save(tmp_path / "in", local, local | {"id": 2, "created_at": spelt(1, "%FT%TZ")})
+    zone = ["--input-timezone", "Asia/Tokyo"]
+    assert "taken as UTC" in run(source, "-").err
+    assert seen(source, parser=Parser(input_timezone="Asia/Tokyo")) == [(0, "a b"), (1, "a b")]
+    run("add", tmp_path / "a", source, *zone, module="tweet_archive")
+    assert seen(tmp_path / "a", parser=Parser(input_timezone="UTC-3")) == [(0, "a b"), (1, "a b")]
+    run("rollup", tmp_path / "w", source, *zone, module="edge_warehouse")
+    assert "2016-03-25" not in run("info", tmp_path / "w", module="edge_warehouse").out
+
+
+@pytest.mark.parametrize("zone", ["EST", "mst", "PST", "Mars/Olympus"])
+@pytest.mark.parametrize("option", ["timezone", "input_timezone"])
+def test_zone_that_is_wrong_in_summer_is_refused(option, zone):
+    flag = "--" + option.replace("_", "-")
+    assert "not a zone" in run("-", flag, zone, module="hashtag_trends", status=2).err
+    with pytest.raises(ValueError, match="not a zone"):
+        tweets("-", **{option: zone})
