@@ -37,7 +37,7 @@ class Remark(NamedTuple):
 
     text: str
     below_window: int | None = None  # Then it matters only to a window of fewer seconds.
-    is_about_fields: bool = False  # Whether it says how a table's fields were read.
+    is_about_fields: bool = False  # Whether it says how a file's fields or sheets were read.
 
 
 TAKEN_AS_UTC = "Times had no offset and were taken as UTC; for local times, give --input-timezone."

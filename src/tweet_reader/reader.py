@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
 from tweet_reader import parallel, paths, system
-from tweet_reader.batch import Batch, Parser
+from tweet_reader.batch import Batch, Parser, Remark
 from tweet_reader.errors import NoTweets, OtherFile, errors_naming
 from tweet_reader.file_kinds import describe_start
 from tweet_reader.parallel import Plan
@@ -163,10 +163,11 @@ class Reader:
                     passed_over.append(file.why_not_tweets)
         _require_tweets(self.tally, passed_over)
         without_tweets += without_batches
-        if sheets_read:
-            self.tally.note(list_of_paths("sheets read", sheets_read))
+        lines = [list_of_paths("sheets read", sheets_read)] if sheets_read else []
         if without_tweets and self.has_several_files:
-            self.tally.note(name_files_without_tweets(sorted(without_tweets)))
+            lines.append(name_files_without_tweets(sorted(without_tweets)))
+        for line in lines:
+            self.tally.add_remark(Remark(line, is_about_fields=bool(sheets_read)))
 
     def _in_order(self, batches: Iterable[tuple[str, Batch]], plan: Plan) -> Iterator[list[Any]]:
         """Yield lists of rows, some of them empty. From the first collection on, all is sorted."""

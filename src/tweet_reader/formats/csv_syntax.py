@@ -156,6 +156,8 @@ class RowSplitter:
     width: int
     is_row: Callable[[Cells], bool]  # Whether some cells look like a whole row of this table.
     text_place: int | None = None
+    # Given if the table may have been saved without quoting, as TSV often is.
+    as_unquoted_row: Callable[[Cells], Cells | None] | None = None
 
     def split(self, lines: list[str], *, first_number: int = 1, more_follow: bool) -> Rows:
         """Return the rows in some lines. If more follow, a row that may go on is left."""
@@ -179,7 +181,7 @@ class RowSplitter:
         base = taken = rows.lines_taken
         reader = self.dialect.reader_from(lines, base)
         found, starts, width = rows.cells, rows.starts, self.width
-        doubtful_length = 2 if self.dialect.delimiter == "\t" else LONG_ROW
+        doubtful_length = 2 if self.as_unquoted_row else LONG_ROW
         try:
             for cells in reader:
                 end = base + reader.line_num
@@ -217,9 +219,11 @@ class RowSplitter:
         return [*before, match["text"], *after]
 
     def without_quoting(self, line: str) -> Cells | None:
-        """Return a line of TSV as a whole row in which quotes are only text, if it is one."""
-        cells = line.rstrip("\r\n").split(self.dialect.delimiter)
-        if self.dialect.delimiter != "\t" or not self.is_row(cells):
+        """Return a line as a whole row in which quotes are only text, if it can be one."""
+        if not self.as_unquoted_row:
+            return None
+        cells = self.as_unquoted_row(line.rstrip("\r\n").split(self.dialect.delimiter))
+        if not cells:
             return None
         others = [cell for place, cell in enumerate(cells) if place != self.text_place]
         has_quoted_cells = any(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in others)
@@ -232,13 +236,10 @@ class RowSplitter:
             return False
         if len(cells) != self.width and self.are_rows(lines[start + 1], lines[end - 1]):
             return True
-        return self.is_unquoted_tsv(lines[start:end]) or self.runs_over_rows(lines, start, end)
+        return self.are_unquoted_rows(lines[start:end]) or self.runs_over_rows(lines, start, end)
 
-    def is_unquoted_tsv(self, lines: list[str]) -> bool:
-        """Return whether the lines of what seems one row are whole rows of TSV, mostly alike.
-
-        A tweet has no tabs, so its text cannot hold such lines.
-        """
+    def are_unquoted_rows(self, lines: list[str]) -> bool:
+        """Return whether most lines of what seems one row are whole rows, like its first line."""
         first = self.without_quoting(lines[0])
         if not first:
             return False

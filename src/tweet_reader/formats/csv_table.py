@@ -60,7 +60,12 @@ class CsvTable(Table):
     @property
     def splitter(self) -> RowSplitter:
         grid = self.grid
-        return RowSplitter(self.dialect, len(grid.names), grid.is_row, grid.text_place)
+        is_unquoted = grid.joiner is not None and grid.joiner.is_surely_unquoted
+        may_be_unquoted = is_unquoted or self.dialect.delimiter == "\t"
+        as_unquoted_row = grid.as_unquoted_row if may_be_unquoted else None
+        return RowSplitter(
+            self.dialect, len(grid.names), grid.is_row, grid.text_place, as_unquoted_row
+        )
 
     def pages(self, source: FileText, parser: Parser) -> Iterator[Page]:
         """Yield a page for each chunk."""
@@ -231,7 +236,7 @@ class CsvStart:
         table_schema = infer_schema(page.columns, self.sample.name, self.parser)
         delimiter = table.dialect.delimiter + " " * table.dialect.space_follows
         grid = table.grid.with_joiner(page, table_schema, delimiter)
-        if grid.joiner and (page.bad_lines or grid.padding_start < len(grid.names)):
+        if grid.joiner and grid.joiner.is_surely_unquoted:
             page = replace(table, grid=grid).first_page(self.sample, self.parser)  # With more rows.
             table_schema = infer_schema(page.columns, self.sample.name, self.parser)
         table = replace(table, grid=grid.under(table_schema))

@@ -225,6 +225,7 @@ class SchemaGuesser:
         require_agreement("clock", time.clocks, attrgetter("texts"))
         zones = self.zones(time)
         ids = self.ids_to_compare(time)
+        awaits_ids = ids is not None and (any(ids.times) or not ids.has_tweet_ids)
         return TimeSchema(
             time=time.column.name,
             clock=_first_of(names_of(time.clocks)),
@@ -232,7 +233,7 @@ class SchemaGuesser:
             are_zones_chosen="offset" in self.chosen,
             zone_doubt=zones.doubt,
             ids=ids.name if ids else None,
-            awaits_ids=ids is not None and (any(ids.times) or not ids.has_tweet_ids),
+            awaits_ids=awaits_ids,
             repost_time=self.repost_time(),
             time_format=self.time_format,
             input_zone=self.input_zone(time),

@@ -93,7 +93,9 @@ def id_candidates(columns: list[Column]) -> list[IdColumn]:
     """Return the columns that may hold the tweets' own ids, the best name first."""
     found = []
     for column in columns:
-        if column.is_known_as("id") or (may_be_the_id(column) and column.mostly(_is_tweet_id)):
+        if column.is_known_as("id") or (
+            may_be_the_id(column) and column.fits(_is_tweet_id, share=0.5)
+        ):
             found.append(IdColumn(column.name, column.cells))
     return sorted(found, key=lambda column: column.rank("id", SUGGESTS_ID))
 
@@ -104,8 +106,10 @@ def id_fields(
     """Return the tweets' ids, the best first. Some of the candidates agree with the times."""
 
     def is_plausible(column: IdColumn) -> bool:
+        if column.is_known_as("id") or column in agreeing:
+            return True
         is_named = column.rank("id", SUGGESTS_ID) < MEANINGLESS
-        return is_named or column in agreeing or column.fits(LINK_TO_TWEET.fullmatch)
+        return column.is_mostly_filled and (is_named or column.fits(LINK_TO_TWEET.fullmatch))
 
     def worth(column: IdColumn) -> tuple[bool, bool]:
         is_exact = column.has_tweet_ids and not column.is_rounded
@@ -170,16 +174,8 @@ def author_fields(columns: list[Column]) -> Roles:
         ids += [column for column in names if column.fits(_is_account_id)]
     if not handles and not any(column.filled for column in [*ids, *names]):
         handles = _loosely_named_handles(columns)
-    best_first = dict.fromkeys([*_until_all_filled(handles), *names])
+    best_first = dict.fromkeys([*handles, *names])
     return {"author_id": names_of(ids), "author": names_of(list(best_first))}
-
-
-def _until_all_filled(columns: list[Column]) -> list[Column]:
-    """Return the best columns, up to the first without gaps. A row takes the first it has."""
-    for place, column in enumerate(columns):
-        if all(column.texts):
-            return columns[: place + 1]
-    return columns
 
 
 WORD_FOR_PERSON = re.compile(r"author|user|name|handle|account|\b(poster|sender|login|nick)")

@@ -191,7 +191,7 @@ def _is_fuller(column: TextColumn, *, than: TextColumn) -> bool:
             continue
         if than.hashtags[row] - column.hashtags[row] and "…" not in text:
             return False
-        is_completed = "…" in text and len(fuller) > len(text)
+        is_completed = text.count("…") > fuller.count("…") and len(fuller) > len(text)
         if column.hashtags[row] - than.hashtags[row] or is_completed:
             gains.append((was_cleaned or "…" in text) and _shares_words(text, fuller))
     return is_true_of(gains, bool, share=0.8) and not column.fits(HASHTAGS_ALONE.fullmatch)

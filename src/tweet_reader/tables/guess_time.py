@@ -166,7 +166,9 @@ def clock_columns(columns: list[Column]) -> list[Column]:
     """Return the best-named of the columns of clock times."""
     found = []
     for column in columns:
-        if not column.name_matches(*NOT_THE_TWEETS, A_LENGTH_OF_TIME) and column.mostly(is_clock):
+        if column.name_matches(*NOT_THE_TWEETS, A_LENGTH_OF_TIME):
+            continue
+        if column.mostly(is_clock) or (column.is_known_as("clock") and column.fits(is_clock)):
             found.append(column)
     return best_named(found, "clock", SUGGESTS_TIME)
 

@@ -85,17 +85,18 @@ def hashtags_or_fault(cell: Any) -> CellHashtags:
         return BadCell(*fault.args)  # A new one, without a traceback that holds on to the page.
 
 
+def hashtags_in_cells(cells: list[Any]) -> list[CellHashtags]:
+    if not are_all_text(cells):
+        return list(map(hashtags_or_fault, cells))
+    meanings = {cell: hashtags_or_fault(cell) for cell in set(cells)}  # Most are the same few.
+    return [meanings[cell] for cell in cells]
+
+
 def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[CellHashtags]:
     """Return each row's hashtags from the first of the fields that tells of them."""
     found: list[CellHashtags] = [None] * rows
     for name in fields:
-        cells = columns[name]
-        if are_all_text(cells):  # Then most are the same few.
-            meanings = {cell: hashtags_or_fault(cell) for cell in set(cells)}
-            tags = [meanings[cell] for cell in cells]
-        else:
-            tags = list(map(hashtags_or_fault, cells))
-        pairs = zip(found, tags, strict=True)
+        pairs = zip(found, hashtags_in_cells(columns[name]), strict=True)
         found = [new if earlier is None else earlier for earlier, new in pairs]
     return found
 
@@ -103,7 +104,7 @@ def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[Cell
 # Joining the hashtags of a column and those of the text.
 
 
-JOINED_HASHTAG = re.compile(r"[#＃](\w+(?:[-'’]\w+)+)")  # Twitter would end it at the hyphen.
+JOINED_HASHTAG = re.compile(r"[#＃](?P<tag>\w+(?:[-'’]\w+)+)")  # Twitter ends it at the hyphen.
 ACCENT_OR_JOINER = re.compile("[\u0300-\u036f'’-]")
 LETTERS_WITHOUT_ACCENTS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
@@ -141,7 +142,9 @@ def with_written(listed: Tags, text: str) -> Tags:
     in_list = set(map(folded, whole))
 
     def unless_listed(match: re.Match[str]) -> str:
-        return " " if folded(match[1]) in in_list else match[0]
+        if folded(match["tag"]) in in_list:
+            return " "
+        return match.group()
 
     if joined:
         written = find_hashtags(JOINED_HASHTAG.sub(unless_listed, text))
@@ -206,7 +209,7 @@ class ListCounts:
 
     @classmethod
     def of(cls, cells: list[Any], texts: Sequence[str | None]) -> ListCounts:
-        listed = listed_tags({"": cells}, [""], len(cells))
+        listed = hashtags_in_cells(cells)
         all_entries = [tags if type(tags) is tuple else () for tags in listed]
         counts = cls(examples=set(list(set(all_entries))[:2]), rows=len(cells))
         for entries, text in zip(all_entries, texts, strict=True):
@@ -273,11 +276,11 @@ class RowsPerHashtag:
     by_tweet: dict[TweetKey, Counter[str]] = field(default_factory=dict)
 
     def learn(self, keys: list[TweetKey], cells: list[Any]) -> None:
-        if not all(map(is_one_word, cells)):
+        if not all(map(is_one_word, set(cells) if are_all_text(cells) else cells)):
             self.is_ruled_out = True
             self.by_tweet.clear()
             return
-        for key, tags in zip(keys, map(hashtags_or_fault, cells), strict=True):
+        for key, tags in zip(keys, hashtags_in_cells(cells), strict=True):
             tweet_id, _ = key
             if tweet_id and tags and type(tags) is tuple:
                 self.by_tweet.setdefault(key, Counter()).update(tags)

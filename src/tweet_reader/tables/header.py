@@ -96,6 +96,9 @@ def count_filled(cells: Cells) -> int:
 # Turning the rows into pages.
 
 
+EXTRA_CELLS = "is a comma not in quotes?"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Grid:
     """The columns of a CSV file or a sheet. Checks each row, and adds its cells to a page."""
@@ -131,26 +134,27 @@ class Grid:
         return replace(self, roles=roles, taken=tuple(taken))
 
     def with_joiner(self, page: Page, table_schema: TableSchema, delimiter: str) -> Grid:
-        """Return a grid that joins split texts, unless a page of all columns shows quoted cells."""
+        """Return a grid that joins split texts, unless the first rows show quoted cells."""
         texts = [name for name in table_schema.roles.get("text", ()) if name in self.places]
         text = max(texts, key=lambda name: count_filled(page.columns[name]), default=None)
-        if text is None or any(delimiter in "".join(cells) for cells in page.columns.values()):
-            return self
         named = [place for place, name in enumerate(self.header) if name]
         width = named[-1] + 1 if named else len(self.header)
+        if text is None or self.places[text] >= width:
+            return self
         all_rows = zip(*page.columns.values(), strict=True)
         whole_rows = [row[:width] for row in all_rows if not any(row[width:])]
-        if not whole_rows or self.places[text] >= width:
+        too_long = [bad for bad in page.bad_lines if bad.cause.endswith(EXTRA_CELLS)]
+        split_rows = len(too_long) + len(page) - len(whole_rows)
+        quoted_rows = sum(delimiter in "".join(row) for row in whole_rows)
+        if not whole_rows or (quoted_rows and quoted_rows >= split_rows):
             return self
-        columns = [
-            ColumnShape.of(list(cells), self.time_format) for cells in zip(*whole_rows, strict=True)
-        ]
-        others = [column for place, column in enumerate(columns) if place != self.places[text]]
-        has_lists = "hashtags" in table_schema.roles
+        columns = zip(*whole_rows, strict=True)
+        lists = [name for name in table_schema.roles.get("hashtags", ()) if name in self.places]
         joiner = TextJoiner(
             text_place=self.places[text],
-            columns=tuple(columns),
-            is_only_free_text=not has_lists and not any(column.is_free_text for column in others),
+            columns=tuple(ColumnShape.of(list(cells), self.time_format) for cells in columns),
+            list_places=frozenset(self.places[name] for name in lists if self.places[name] < width),
+            is_surely_unquoted=split_rows > 0,
             delimiter=delimiter,
             time_format=self.time_format,
         )
@@ -160,6 +164,12 @@ class Grid:
     def padding_start(self) -> int:
         """Where the unnamed columns start that a spreadsheet may have added; or else the width."""
         return len(self.joiner.columns) if self.joiner else len(self.names)
+
+    def as_unquoted_row(self, cells: Cells) -> Cells | None:
+        """Return a line that was split at every delimiter as a whole row, or None if it is none."""
+        if self.joiner and len(cells) > len(self.names):
+            cells = self.joiner.joined(cells) or cells
+        return cells if self.is_row(cells) else None
 
     def is_row(self, cells: Cells) -> bool:
         if len(cells) != len(self.names):
@@ -218,15 +228,16 @@ class Grid:
         if cells is None or "".join(cells[width:]).strip() or self.is_cut_short(cells):
             counts = f"{len(row)} cells, where the table has {self.padding_start}"
             has_extra_cells = len(row) > self.padding_start
-            raise Damaged(f"{counts}; is a comma not in quotes?" if has_extra_cells else counts)
+            raise Damaged(f"{counts}; {EXTRA_CELLS}" if has_extra_cells else counts)
         return (cells + [""] * width)[:width]  # A spreadsheet drops empty last cells, or adds some.
 
     def with_text_joined(self, row: Cells, joiner: TextJoiner) -> Cells | None:
         """Return a row that has more cells than named columns, or None if it is damaged."""
         extra_cells = row[self.padding_start :]
+        if not "".join(extra_cells).strip():  # A split text may have moved only empty cells there.
+            is_split = row[joiner.text_place + 1].startswith(" ") and not joiner.fits(row)
+            return (joiner.joined(row) or row) if is_split else row
         fits_as_it_is = joiner.fits(row)
-        if not "".join(extra_cells).strip():
-            return row if fits_as_it_is else joiner.joined(row) or row
         is_text_last = joiner.text_place == self.padding_start - 1
         may_be_a_note = fits_as_it_is and not extra_cells[0].startswith(" ")  # Without a name.
         if may_be_a_note and not is_text_last and len(row) <= len(self.names):

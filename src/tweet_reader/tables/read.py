@@ -30,8 +30,9 @@ from tweet_reader.tables.findings import Findings
 from tweet_reader.tables.guess_columns import SchemaGuesser
 from tweet_reader.tables.hashtag_columns import CellHashtags, ListCounts
 from tweet_reader.tables.late_columns import LateColumns
+from tweet_reader.tables.offsets import UtcConverter
 from tweet_reader.tables.schema import Page, TableSchema
-from tweet_reader.tables.time_column import TimeColumn
+from tweet_reader.tables.time_column import TimeColumn, WrittenTimes
 from tweet_reader.tables.to_tweets import TweetColumns, tweets_in
 from tweet_reader.times import Times, format_time
 
@@ -224,22 +225,30 @@ def batch_of(page: Page, column: TimeColumn, facts: ColumnFacts, parser: Parser)
     batch.bad_rows = len(batch.damage) - batch.rejected
     if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
         batch.bad_rows -= len(page.bad_lines)
-    is_order_known = column.by_order and facts.date_order.is_settled
+    batch.findings = _findings_about_times(column, written, converter, facts)
     rounded = filter(facts.has_rounded_ids, page.roles.get("id", [])[:1])
-    batch.findings = Findings(
-        table_schema=table_schema,
-        date_order=facts.date_order.possible[0] if is_order_known else None,
+    batch.findings.has_rounded_ids = table_schema.has_rounded_ids or any(rounded)
+    batch.findings.note_columns(page)
+    for name in page.doubtful_lists:
+        batch.findings.doubtful_lists[name] = ListCounts.of(page.columns[name], table.texts)
+    return batch
+
+
+def _findings_about_times(
+    column: TimeColumn, written: WrittenTimes, converter: UtcConverter, facts: ColumnFacts
+) -> Findings:
+    date_order = None
+    if column.by_order and facts.date_order.is_settled:
+        (date_order,) = facts.date_order.possible
+    return Findings(
+        table_schema=facts.table_schema,
+        date_order=date_order,
         resolution=gcd(*filter(None, written.times)),
         swapped_dates=written.swapped,
         unchecked_dates=written.unchecked,
         offsets=converter.counts,
         verdict=converter.verdict,
-        has_rounded_ids=table_schema.has_rounded_ids or any(rounded),
     )
-    batch.findings.note_columns(page)
-    for name in page.doubtful_lists:
-        batch.findings.doubtful_lists[name] = ListCounts.of(page.columns[name], table.texts)
-    return batch
 
 
 def _damaged_rows(

@@ -11,10 +11,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from tweet_reader.cells import NUMBER, is_blank
 from tweet_reader.formats.csv_syntax import Cells
+from tweet_reader.hashtags import find_hashtags
 from tweet_reader.tables.guess_text import NO_TEXT
+from tweet_reader.tables.hashtag_columns import folded, hashtags_or_fault
 from tweet_reader.tables.time_spellings import SERIAL, is_time
 
 
@@ -72,13 +75,20 @@ class TextJoiner:
 
     text_place: int
     columns: tuple[ColumnShape, ...]  # Without any unnamed ones at the end.
-    is_only_free_text: bool  # Whether no other column could have had the commas.
+    list_places: frozenset[int]  # Of any columns of hashtags.
+    is_surely_unquoted: bool  # Whether some of the first rows have been split.
     delimiter: str
     time_format: str | None
 
+    @cached_property
+    def plain_columns(self) -> dict[int, ColumnShape]:
+        """By their places, the columns other than the text and the hashtags."""
+        special = {self.text_place, *self.list_places}
+        return {place: column for place, column in enumerate(self.columns) if place not in special}
+
     def joined(self, row: Cells) -> Cells | None:
         """Return a row that has extra cells without them, or None if that cannot be done safely."""
-        if not self.is_only_free_text:
+        if any(column.is_free_text for column in self.plain_columns.values()):
             return None
         filled_length = max(place for place, cell in enumerate(row, 1) if cell.strip())
         shortest = max(filled_length, len(self.columns) + 1)
@@ -87,14 +97,25 @@ class TextJoiner:
             end = self.text_place + 1 + length - len(self.columns)
             pieces = row[self.text_place : end]
             cells = [*row[: self.text_place], self.delimiter.join(pieces), *row[end:length]]
-            if self.fits(cells) and not any(map(self.holds_time, pieces[1:])):
+            if any(map(self.holds_time, pieces[1:])):
+                return None
+            if self.fits(cells) and self.lists_only_written_hashtags(cells):
                 return cells
         return None
 
     def fits(self, row: Cells) -> bool:
         """Return whether the cells other than the text are like those of their columns."""
-        for place, column in enumerate(self.columns):
-            if place != self.text_place and not column.fits(row[place], self.time_format):
+        if any(row[place].startswith(" ") for place in self.list_places):
+            return False
+        columns = self.plain_columns.items()
+        return all(column.fits(row[place], self.time_format) for place, column in columns)
+
+    def lists_only_written_hashtags(self, row: Cells) -> bool:
+        """Return whether the text has every listed hashtag. If not, the list may be split."""
+        written = set(map(folded, find_hashtags(row[self.text_place])))
+        for place in self.list_places:
+            listed = hashtags_or_fault(row[place]) or ()
+            if type(listed) is not tuple or not written.issuperset(map(folded, listed)):
                 return False
         return True
 

@@ -87,6 +87,31 @@ def test_extra_cells_are_damage_where_they_may_not_be_the_texts(names, change, t
     assert (tally.tweets, tally.damaged) == (8, 1) and "in:6: " in tally.faults[0]
 
 
+@pytest.mark.parametrize("names", ARRANGEMENTS, ids=str)
+def test_quotes_are_text_in_a_csv_whose_commas_show_that_it_has_no_quoting(
+    names, tmp_path, small_chunks
+):
+    rows = plain_rows(600)
+    for row in rows[::4]:
+        row["text"] = "Wet, and cold #a"
+    rows[5]["text"] = '"Wet, at last" she said #a'
+    rows[301]["text"] = '"Wet #a'
+    rows[402]["text"] = 'and cold #b"'
+    source = unquoted(tmp_path, arranged(names, rows))
+    for jobs in (1, 2):
+        assert [tweet.text for tweet in read_tweets(source, jobs=jobs)] == [r["text"] for r in rows]
+
+
+def test_text_is_joined_beside_hashtags_unless_those_may_have_been_split(tmp_path):
+    rows = [
+        [spelt(0), "Wet #a #b", "a b"],
+        [spelt(1), "Wet, #a #b", "a b"],
+        [spelt(2), "Wet", "c,d"],
+    ]
+    source = unquoted(tmp_path, [["date", "text", "hashtags"], *rows])
+    assert seen(source) == [(0, "a b"), (1, "a b")] and read(source)[1].damaged == 1
+
+
 def test_extra_cells_are_damage_in_a_table_with_quotes(tmp_path):
     rows = [["date", "text"], [spelt(0), '"Wet, and cold #a"'], [spelt(1), "#a", "#b"]]
     assert read(unquoted(tmp_path, rows))[1].damaged == 1

@@ -171,6 +171,13 @@ def test_log_beside_tweets_is_passed_over(name, line, tmp_path):
     assert len(seen(written(tmp_path / "in", as_workbook(log, PRICES)))) == 1
 
 
+def test_archive_names_the_sheets_too(tmp_path):
+    with_ids = rows_of({"id": IDS, "user_id": [7] * 4, "date": times(), "text": TEXTS})
+    source = written(tmp_path / "in", as_workbook(with_ids, PRICES))
+    summary = run("add", tmp_path / "a", source, module="tweet_archive").err
+    assert f"{source}/S1\nfiles without tweets (1): {source}/S2" in summary
+
+
 def test_sheet_like_the_others_is_read_even_without_hashtags(tmp_path):
     quiet_day = [ROWS[0], [ROWS[1][0], "Nothing to report today"]]
     assert len(seen(written(tmp_path / "in", as_workbook(quiet_day, ROWS)))) == 5

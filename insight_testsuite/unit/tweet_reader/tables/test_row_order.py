@@ -47,6 +47,11 @@ MUST_BE_READ = {
         "user_name": lambda n: "ann" if n < EARLY else "",
         "author_name": late(lambda n: f"person{n % 9}"),
     },
+    "two columns of authors that overlap": {
+        "user_name": lambda n: "ann" if n < EARLY else "",
+        "author_name": lambda n: f"person{n % 9}",
+    },
+    "a few links": {"url": lambda n: f"https://x.com/a/status/{tweet_id(n * 7)}" * (n > 500)},
     "a loose name for the author": {"core.user.login": late(lambda n: f"person{n % 9}")},
     "hashtags": {"hashtags": late(lambda n: f"t{n % 7} listed")},
     "hashtags in tags": {"tags": late(lambda n: f"t{n % 7},listed")},
@@ -71,6 +76,7 @@ MAY_BE_REFUSED = {
     "offsets": {"timezone": late(lambda n: "+02:00")},
     "offsets after noughts": {"offset": late(lambda n: "+02:00", "0")},
     "a clock": {"date": lambda n: "2016-03-24", "time": late(lambda n: spelt(n * 7, "%T"))},
+    "a rare clock": {"date": lambda n: "2016-03-24", "time": lambda n: spelt(n, "%T") * (n > 500)},
     "links to local times": {
         "date": local_time,
         "url": late(lambda n: f"https://x.com/a/status/{tweet_id(n * 7)}"),
