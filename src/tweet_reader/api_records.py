@@ -32,12 +32,15 @@ NOTICES = {*STREAM_NOTICES, *DATED_NOTICES, *COMPLIANCE_EVENTS, *BLUESKY_EVENTS}
 REFERENCES = ("referenced_tweets", "referenced_posts")
 UNUSUAL_KEYS = {*DATED_NOTICES, *REFERENCES}  # A tweet with none of these needs no `unwrap`.
 CONTENT_KEY = re.compile(r"(?i).*(text|content|tags)$|(body|tweets?|retweeted_status)$")
-NO_TWEETS_TEXT = re.compile(r"(?i)descr|bio|about|note|summary|name|location|payload|message$")
+NO_TWEETS_TEXT = re.compile(r"(?i)descr|bio|about|note|summary|name|location|payload")
+MESSAGE_KEY = re.compile(r"(?i)(message|msg|comment|caption|texto)$")
+PROFILE_MARKS = {"screen_name", "username"}
 HASHTAG = re.compile(r"(?<!\S)#[^\W\d]")
 HASHTAG_KEYS = dotted_keys("entities.hashtags", "text", "tag")
 LONG_FORMS = "extended_tweet note_tweet note_post"
 TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
 WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
+BESIDE_TWEETS = ("includes", "errors", "entities", "matching_rules")  # These wrap no tweets.
 METADATA = {"errors", "meta", "metadata", "_meta", "_metadata"}
 INCLUDES = {"users", "tweets", "posts", "media", "places", "polls", "errors"}
 INCLUDES_APART = "the `includes` of a v2 page, apart from its tweets"
@@ -158,11 +161,13 @@ def _is_notice(record: Json, marks: Set[str]) -> bool:
     is_only_metadata = bool(keys) and keys <= METADATA
     if not (is_problem or is_only_metadata or keys & marks):
         return False
-    if not is_problem and has_hashtags_under_any_name(record):
+    is_error = is_problem or is_only_metadata or "error" in keys  # It may quote the query.
+    if not is_error and has_hashtags_under_any_name(record):
+        return False
+    if not is_error and not keys.isdisjoint(PROFILE_MARKS) and _has_message(record):
         return False
     is_from_bluesky = "commit" in keys or "payload" in keys  # Those are many, and wrap no tweets.
-    is_error = is_problem or is_only_metadata  # It may quote the query's hashtags.
-    if not is_from_bluesky and not is_error and _has_other_tools_tweets(record):
+    if not is_problem and not is_from_bluesky and wraps_tweets(record):
         return False
     parts = [
         object_at(record, "entities"),
@@ -172,12 +177,13 @@ def _is_notice(record: Json, marks: Set[str]) -> bool:
     return not any(map(_has_content, parts))
 
 
-def _has_other_tools_tweets(record: Json) -> bool:
-    """Return whether a record has a time, a text and an author, or wraps a list of tweets."""
-    from tweet_reader.tables.column_names import find_roles, is_named_as_tweet  # Seldom needed.
+def _has_message(record: Json) -> bool:
+    return any(type(record[key]) is str for key in filter(MESSAGE_KEY.search, record))
 
-    if is_named_as_tweet(record) and "author" in find_roles(tuple(record)):
-        return True
+
+def wraps_tweets(record: Json) -> bool:
+    """Return whether a record has, at any depth, a list of what may be tweets."""
+    from tweet_reader.tables.column_names import is_named_as_tweet  # Here, as it is seldom needed.
 
     def may_be_tweet(item: Json) -> bool:
         return is_named_as_tweet(item) or has_hashtags_under_any_name(item)
@@ -199,7 +205,7 @@ def pages_within(wrapper: Json, is_tweet: Callable[[Json], bool]) -> Iterator[Js
         children = []
         if type(value) is dict and (value is wrapper or not is_tweet(value)):
             includes = object_at(value, "includes") or includes
-            children = [child for key, child in value.items() if key != "includes"]
+            children = [child for key, child in value.items() if key not in BESIDE_TWEETS]
         elif type(value) is list:
             if any(type(item) is dict and is_tweet(item) for item in value):
                 yield {"data": value, "includes": includes}

@@ -178,7 +178,13 @@ def objects_in_lists(record: Json, *keys: str) -> list[Json]:
 
 
 def is_array_of_objects(value: Any) -> bool:
-    return type(value) is list and len(value) > 0 and type(value[0]) is dict
+    """Return whether a value is an array of objects, or of pages that are such arrays."""
+    if type(value) is not list or not value:
+        return False
+    first = value[0]
+    if type(first) is list and first:
+        first = first[0]
+    return type(first) is dict
 
 
 def dotted_keys(places: str, *keys: str) -> list[str]:

@@ -25,11 +25,11 @@ LONG_STREAM = 40  # Blocks. From there on, a second thread pays for itself.
 
 BLANK = rb"[\s\xef\xbb\xbf]"  # Space, or a byte-order mark.
 # An array of objects, an empty array, or an object whose keys start on its second line.
-DOCUMENT = re.compile(BLANK + rb"*(\[\s*\{|\[\s+\]|\{[ \t\r]*\n)")
+DOCUMENT = re.compile(BLANK + rb"*((\[\s*){1,2}\{|\[\s+\]|\{[ \t\r]*\n)")
 # First bytes that are too few to identify a file. They are shorter than a compression's magic
 # number, or one line shorter than a tar's header, or may still become the start of a document.
 UNDECIDED = re.compile(
-    rb"(?s:.{,9})|.{,262}|" + BLANK + rb"{,9999}(\[\s{,9999}|\{[ \t\r]{,99})?",
+    rb"(?s:.{,9})|.{,262}|" + BLANK + rb"{,9999}((\[\s{,9999}){1,2}|\{[ \t\r]{,99})?",
 )
 
 

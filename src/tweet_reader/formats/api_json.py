@@ -20,10 +20,12 @@ from tweet_reader.api_records import (
     DATED_NOTICES,
     INCLUDES_APART,
     WITHOUT_ENTITIES,
+    full_text,
     has_hashtags_under_any_name,
     holds_only_tweets,
     keys_to_decode,
     unwrap,
+    wraps_tweets,
 )
 from tweet_reader.batch import TAKEN_AS_UTC, Batch, Parser, Remark
 from tweet_reader.errors import Refusal
@@ -131,6 +133,8 @@ def _is_another_tools(tweet: Json) -> bool:
     from tweet_reader.tables.column_names import find_roles, used_fields
     from tweet_reader.tables.guess_ids import suggests_person
 
+    if not full_text(tweet) and wraps_tweets(tweet):  # Then its time is that of the collecting.
+        return True
     with_roles = {*used_fields(find_roles(tuple(tweet))), *filter(suggests_person, tweet)}
     for name in with_roles - API_FIELDS:
         if name not in PROFILE_FIELDS or not isinstance(tweet[name], dict | None):

@@ -63,7 +63,7 @@ class Layout(ABC):
 
 
 HEAD = 1 << 20  # Bytes.
-JSON_START = re.compile(rb"\s*(\{|\[\s*[{\]])")
+JSON_START = re.compile(rb"\s*(\{|\[\s*[{\]]|\[\s*\[\s*\{)")
 JSON_LINE = re.compile(rb'^\{".*\}\s*$', re.MULTILINE)
 # X's archives.
 JAVASCRIPT_START = re.compile(rb"\s*(?:window\.(YTD|__THAR)|Grailbird\.data)[\w.]*\s*=")

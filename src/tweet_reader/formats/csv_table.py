@@ -256,14 +256,16 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
 
 def _likeliest_records(lines: list[str]) -> tuple[str, list[CsvRecord]]:
     """Return the delimiter that gives the most rows one width, and the rows that it gives."""
-    by_delimiter = {each: csv_syntax.lenient_records(lines, each) for each in csv_syntax.DELIMITERS}
+    candidates = [(each, csv_syntax.lenient_records(lines, each)) for each in csv_syntax.DELIMITERS]
+    unquoted = [line.replace('"', "") for line in lines]  # In TSV, a quote may never be closed.
+    candidates.append(("\t", csv_syntax.lenient_records(unquoted, "\t")))
 
-    def regularity(delimiter: str) -> tuple[int, int]:
-        widths = Counter(len(cells) for _, cells in by_delimiter[delimiter] if len(cells) > 1)
+    def regularity(candidate: tuple[str, list[CsvRecord]]) -> tuple[int, int]:
+        _, records = candidate
+        widths = Counter(len(cells) for _, cells in records if len(cells) > 1)
         return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
-    best = max(by_delimiter, key=regularity)
-    return best, by_delimiter[best]
+    return max(candidates, key=regularity)
 
 
 def _dialects_of(delimiter: str, body: list[str]) -> list[Dialect]:

@@ -27,6 +27,7 @@ from tweet_reader.api_records import (
     is_includes,
     pages_within,
     unwrap,
+    wraps_tweets,
 )
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import NotTweets, Refusal
@@ -189,7 +190,8 @@ def _with_unknown_shape(
         except NotTweets:
             continue
         except Refusal as error:
-            refusal = error
+            if not searches_deep or shows_tweets(sample.head):  # Settings may list some queries.
+                refusal = error
     if refusal:
         raise refusal
     return None
@@ -255,38 +257,46 @@ class RecordFinder:
 
     def items_in_object(self, record: Json, depth: int) -> Iterator[Item]:
         roles = find_roles(tuple(record), self.options)
-        if holds_tweets(roles):
-            if type(record.get("created_at")) is str:
-                yield from unwrap(record)  # It may be a profile, or refer to an original.
-            else:
-                yield record
-        elif self.has_examined_keys(record):
+        text_keys = [*roles.get("text", ()), *self.content_keys]
+        has_text = any(type(record.get(key)) is str for key in text_keys)
+        if not has_text and not _is_other_activity(record) and wraps_tweets(record):
+            yield from self.items_within(record, depth, holds_list=True)
+        elif holds_tweets(roles) and type(record.get("created_at")) is str:
+            yield from unwrap(record)  # It may be a profile, or refer to an original.
+        elif holds_tweets(roles) or self.has_examined_keys(record):
             yield record
         elif _is_other_activity(record):
             yield Notice()
         else:
-            wrapped = _wrapped_list(record) if depth < DEEPEST_WRAPPER else None
-            if wrapped is not None:
-                yield from self.items_in_wrapper(record, wrapped, depth)
-            elif self.searches_deep:
-                yield from self.items_at_any_depth(record)
-            elif self.takes_any:
-                yield record
-            else:
-                yield from _without_tweet(record, lacking="text" if "time" in roles else "time")
+            yield from self.items_within(record, depth, holds_list=False)
+
+    def items_within(self, record: Json, depth: int, *, holds_list: bool) -> Iterator[Item]:
+        """Yield the items of a record that is no tweet by its keys, and so may be a wrapper."""
+        wrapped = _wrapped_list(record) if depth < DEEPEST_WRAPPER else None
+        if self.searches_deep:
+            yield from self.items_at_any_depth(record)
+        elif wrapped or (wrapped is not None and not holds_list):
+            yield from self.items_in_wrapper(record, wrapped, depth)
+        elif self.takes_any:
+            yield record
+        elif holds_list:
+            yield Damaged("its tweets lie deeper than those of the first records")
+        else:
+            has_time = "time" in find_roles(tuple(record), self.options)
+            yield from _without_tweet(record, lacking="text" if has_time else "time")
 
     def items_at_any_depth(self, wrapper: Json) -> Iterator[Item]:
         pages = list(pages_within(wrapper, self.may_be_tweet))
+        finder = replace(self, searches_deep=False, takes_any=self.takes_any and bool(pages))
         if not pages:
-            yield from _without_tweet(wrapper, lacking="time")
-        finder = replace(self, searches_deep=False)
+            yield from finder.items_within(wrapper, depth=0, holds_list=False)
         for page in pages:
             yield from finder.items_in_wrapper(page, page["data"], depth=0)
 
     def may_be_tweet(self, value: Json) -> bool:
         record = flattened(value)
         if holds_tweets(find_roles(tuple(record), self.options)):
-            return True
+            return not _wrapped_list(record)
         if self.takes_any:  # A wrapper may name the query's hashtag, but it has a list too.
             is_flat = not any(map(is_array_of_objects, record.values()))
             return is_flat and has_hashtags_under_any_name(record)

@@ -47,6 +47,7 @@ from tweet_reader.times import parse_zone
 
 TIMINGS_ROLES = ("time", "clock", "offset", "repost_time")
 GUESSED_ROLES = ("text", "hashtags", "id", "author", "author_id")  # The others go by name alone.
+TWITTERS_SPELLING = re.compile(r"\w{3} \w{3} \d\d [\d:]{8} \+0000 \d{4}")  # Of a time.
 TELLS_OF_RETWEETS = {"original", "original_id", "references", "reposter", "reposter_id", "retweet"}
 
 
@@ -218,6 +219,8 @@ class SchemaGuesser:
     def is_surely_of_tweets(self, text: TextColumn) -> bool:
         """Return whether a table's prose is tweets. A diary has dates and prose too."""
         if "text" in self.chosen or text.is_known_as("text"):
+            return True
+        if self.time and self.time.column.fits(TWITTERS_SPELLING.fullmatch):
             return True
         return text.shows_tweets or any(column.has_tweet_ids for column in self.ids)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, pairwise
 from operator import itemgetter
-from statistics import median
+from statistics import median, mode
 from typing import Any, NamedTuple
 
 from average_degree import Damaged
@@ -79,8 +79,19 @@ def heading_by_cells(rows: list[Cells], time_format: str | None) -> FoundHeader 
         return None
     header = max(titles, key=lambda title: count_filled(rows[title]), default=None)
     if header is None or count_filled(rows[header]) < max(2, count_filled(cells) / 2):
-        return FoundHeader(rows=0, names=("",) * len(cells), time_places=shared)
+        return _usual_row(rows, time_format) or FoundHeader(0, ("",) * len(cells), shared)
     return FoundHeader(rows=header + 1, names=tuple(rows[header]), time_places=shared)
+
+
+def _usual_row(rows: list[Cells], time_format: str | None) -> FoundHeader | None:
+    """Describe a table without a header by its commonest width, which its first row may lack."""
+    width = mode(len(cells) for cells in rows if any(cells))
+    usual = [cells for cells in rows if len(cells) == width]
+    for cells, following in pairwise(usual[:LONGEST_TITLE]):
+        shared = set(_times_in(cells, time_format)) & set(_times_in(following, time_format))
+        if shared and width > 1:
+            return FoundHeader(rows=0, names=("",) * width, time_places=sorted(shared))
+    return None
 
 
 def _times_in(cells: Sequence[str], time_format: str | None) -> list[int]:

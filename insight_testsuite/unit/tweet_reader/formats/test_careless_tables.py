@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from average_degree import Failure
-from helpers import T0, read, read_tweets, run, seen
+from helpers import T0, read, read_tweets, run, seen, v1_time
 from sheets import (
     FORMATS,
     HANDLES,
@@ -192,3 +192,30 @@ def test_message_with_a_username_is_no_notice(time, form, tmp_path):
     source = saved(tmp_path, columns, FORMATS[form])
     assert seen(source) == TWEETS
     assert [tweet.author_handle for tweet in read_tweets(source)] == HANDLES
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("ts", "screen_name", "message"),
+        ("date", "username", "comment"),
+        ("time", "event", "message"),
+    ],
+    ids=str,
+)
+def test_other_names_for_a_message_are_no_notices_either(names, tmp_path):
+    columns = dict(zip(names, [times(), HANDLES, TEXTS], strict=True))
+    assert seen(saved(tmp_path, columns, FORMATS["json"])) == TWEETS
+
+
+@pytest.mark.parametrize("delimiter, first", [(",", "Wet, and cold #a"), ("\t", '"Wet #a')])
+def test_first_row_of_a_table_without_a_header_may_be_the_odd_one(delimiter, first, tmp_path):
+    rows = plain_rows(9)
+    rows[0]["text"] = first
+    source = unquoted(tmp_path, arranged(["user", "text", "date"], rows)[1:], delimiter)
+    assert [tweet.text for tweet in read_tweets(source)] == [row["text"] for row in rows]
+
+
+def test_twitters_spelling_of_times_shows_tweets(tmp_path):
+    rows = [[v1_time(n), f"Wet on the low road at mark {n}"] for n in range(2)]
+    assert seen(unquoted(tmp_path, rows)) == [(0, ""), (1, "")]

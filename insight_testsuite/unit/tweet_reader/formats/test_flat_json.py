@@ -239,6 +239,11 @@ def nested(value, depth):
         lambda tweets: {"info": {"query": "#a"}, "result": {"found": tweets}},
         lambda tweets: {"query": "#a #b", "by_user": {"ann": tweets[:1], "bob": tweets[1:]}},
         lambda tweets: {"reply": {"data": tweets, "includes": {"tweets": [v2(-9, "x y")]}}},
+        lambda tweets: {"results": [{"items": [{"data": [{"tweets": [{"posts": tweets}]}]}]}]},
+        lambda tweets: {"items": [], "more": {"found": tweets}},
+        lambda tweets: {"created_at": "2020-01-01T00:00:00Z", "result": {"found": tweets}},
+        lambda tweets: {"date": "2020-01-01", "hashtags": ["a"], "tweets": tweets},
+        lambda tweets: [tweets[:1], tweets[1:]],
         lambda tweets: nested({"items": tweets}, depth=40),
     ],
 )
@@ -257,6 +262,7 @@ def test_replies_inside_tweets_and_other_programs_lists_are_not_taken_for_tweets
         *[{"wann": f"2016-03-24 17:50:0{n}", "was": "Wet #a", "re": [reply]} for n in (0, 1)],
     )
     save(tmp_path / "b", {"app": {"changes": [{"date": "2016-01-01", "body": "Fixed a bug"}] * 2}})
+    save(tmp_path / "c", {"search": {"queries": [{"q": "rain OR #a"}, {"q": "wind OR #b"}]}})
     assert seen(tmp_path) == [(0, "a"), (1, "a")]
 
 
