@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import repeat
+from operator import floordiv, mod, sub
 from typing import Any
 
 from average_degree import Json
@@ -103,6 +105,7 @@ FIRST_TIMED_ID = 10**13  # Smaller ones were only counted up.
 END_OF_IDS = 2**63
 LONG_ID = 17  # Digits, as tweets' ids have had since December 2010. Few other numbers are as long.
 SLACK = 2  # Seconds by which an id and its tweet's time may differ.
+NEAR = 2 * DAY  # Enough for any zone and a date alone, but not for a swapped day and month.
 LONGEST_LAG = 30  # Seconds. A time may be rounded up, or be that at which the tweet arrived.
 
 
@@ -117,7 +120,10 @@ def id_numbers(cells: list[Any]) -> list[int]:
     try:
         return list(map(int, cells))  # Most columns are clean.
     except (ValueError, TypeError, OverflowError):
-        return list(map(number_in, cells))
+        if not are_all_text(cells):
+            return list(map(number_in, cells))
+    numbers = {cell: number_in(cell) for cell in set(cells)}  # Rounded ids repeat.
+    return [numbers[cell] for cell in cells]
 
 
 def holds_time(number: int) -> bool:
@@ -133,6 +139,11 @@ def id_times(numbers: list[int]) -> Times:
     return list(map(_second_in, numbers))
 
 
+def has_rounded(numbers: list[int]) -> bool:
+    remainders: list[int] = list(map(mod, numbers, repeat(ROUNDING_STEP)))
+    return min(remainders) <= FLOAT_ERROR or max(remainders) >= ROUNDING_STEP - FLOAT_ERROR
+
+
 def _second_in(number: int) -> int | None:
     is_rounded = (number + FLOAT_ERROR) % ROUNDING_STEP <= 2 * FLOAT_ERROR
     if is_rounded or not FIRST_TIMED_ID <= number < END_OF_IDS:
@@ -140,14 +151,15 @@ def _second_in(number: int) -> int | None:
     return (number - ID_OF_1970) // IDS_PER_SECOND
 
 
-def rows_far_from_ids(times: Times, numbers: list[int]) -> list[int]:
-    """Return the rows whose time is missing, or is over two days from the time of its id."""
-    most = 2 * DAY
-    rows = []
-    for row, time in enumerate(times):
-        if time is None or abs((numbers[row] - ID_OF_1970) // IDS_PER_SECOND - time) > most:
-            rows.append(row)
-    return rows
+def lags_behind_ids(times: Times, numbers: list[int]) -> list[int]:
+    """Return how much later each time is than its id's. Without either, the lag is decades."""
+    known = [time or 0 for time in times]
+    seconds = map(floordiv, map(sub, numbers, repeat(ID_OF_1970)), repeat(IDS_PER_SECOND))
+    return list(map(sub, known, seconds))
+
+
+def is_near(number: int, time: int) -> bool:
+    return holds_time(number) and abs((number - ID_OF_1970) // IDS_PER_SECOND - time) <= NEAR
 
 
 def number_in(cell: Any) -> int:
@@ -163,13 +175,16 @@ def offset_from(id_time: int, time: int) -> int | None:
     >>> offset_from(1000, 1000 + 7200), offset_from(1000, 1300)
     (7200, None)
     """
-    offset = round((time - id_time) / QUARTER_HOUR) * QUARTER_HOUR
+    return offset_of_lag(time - id_time, time % 60 == 0)
+
+
+@lru_cache(maxsize=1024)
+def offset_of_lag(lag: int, lacks_seconds: bool) -> int | None:
+    offset = round(lag / QUARTER_HOUR) * QUARTER_HOUR
     if abs(offset) > LARGEST_OFFSET:
         return None
-    lag = time - offset - id_time
-    lacks_seconds = time % 60 == 0
     earliest = -60 if lacks_seconds else -SLACK
-    return offset if earliest <= lag <= LONGEST_LAG else None
+    return offset if earliest <= lag - offset <= LONGEST_LAG else None
 
 
 def agrees(number: int, time: int) -> bool:

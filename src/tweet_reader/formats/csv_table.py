@@ -44,6 +44,7 @@ from tweet_reader.tables.time_spellings import is_time
 
 
 AT_ONCE = 512  # Lines: few enough that all their cells stay in the processor's cache.
+PAGE_ROWS = 2000
 SEARCH = 64 << 10  # Bytes in which to look for a row's start.
 ROWS_IN_A_ROW = 4  # So many whole rows hardly ever lie in a cell.
 
@@ -68,11 +69,11 @@ class CsvTable(Table):
         )
 
     def pages(self, source: FileText, parser: Parser) -> Iterator[Page]:
-        """Yield a page for each chunk."""
+        """Yield a page for each chunk. A span has small chunks, so several make one page."""
         span = source.span
         stream = RowStream(self.splitter, skip=0 if span and span.start else self.header_lines)
+        page = self.grid.new_page()
         for chunk in source.chunks:
-            page = self.grid.new_page()
             for start in range(0, len(chunk.lines), AT_ONCE):
                 lines = csv_syntax.text_lines(chunk.lines[start : start + AT_ONCE], self.cr_only)
                 self.grid.add_rows(page, stream.take(lines))
@@ -80,9 +81,10 @@ class CsvTable(Table):
                 self.grid.add_rows(page, stream.split(more_follow=False))
                 page.bad_lines.append(BadLine(stream.number, str(chunk.loss)))
                 stream.number += 1
-            yield page
+            if not span or len(page) >= PAGE_ROWS:
+                yield page
+                page = self.grid.new_page()
         more_follow = span is not None and span.end < os.path.getsize(source.name)
-        page = self.grid.new_page()
         self.grid.add_rows(page, stream.split(more_follow=more_follow))
         yield page
         if stream.held:

@@ -22,7 +22,7 @@ from typing import Any
 from tweet_reader.cells import is_blank
 from tweet_reader.ids import as_id, as_ids
 from tweet_reader.tables.column_names import LINKS, first_filled, normalised
-from tweet_reader.tables.hashtag_columns import RowsPerHashtag, TweetKey
+from tweet_reader.tables.hashtag_rows import RowsPerHashtag, TweetKey
 from tweet_reader.tables.offsets import IdOffsets, IdVerdict, UtcConverter, may_move_midnights
 from tweet_reader.tables.schema import EXAMINED_ROWS, Page, TableSchema
 from tweet_reader.tables.time_column import DateOrder, TimeColumn
@@ -111,6 +111,8 @@ class ColumnFacts:
     def needs_all_ids(self, times: TimeColumn) -> bool:
         """Return whether a page has a local time without an id, which all other ids settle."""
         if not self.first_verdict.usual_offset or self.table_schema.time_schema.input_zone:
+            return False
+        if None not in times.id_offsets:
             return False
         rows = zip(times.id_offsets, times.open_zones, strict=False)
         return any(offset is None and zone is not None for offset, zone in rows)

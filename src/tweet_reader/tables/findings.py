@@ -14,7 +14,7 @@ from shlex import quote
 from tweet_reader.batch import TAKEN_AS_UTC, Remark
 from tweet_reader.errors import Refusal
 from tweet_reader.tables.column_names import Roles, missing_field_error
-from tweet_reader.tables.hashtag_columns import ListCounts
+from tweet_reader.tables.list_counts import ListCounts
 from tweet_reader.tables.offsets import IdVerdict, OffsetCounts
 from tweet_reader.tables.schema import Page, TableSchema
 from tweet_reader.times import DAY, HOUR, spell_offset

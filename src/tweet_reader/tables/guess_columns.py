@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import timezone, tzinfo
 from functools import cached_property
 from operator import attrgetter
@@ -30,7 +29,6 @@ from tweet_reader.tables.column_names import (
     what_is_lacking,
 )
 from tweet_reader.tables.column_sample import (
-    ABOUT_THE_ORIGINAL,
     MEANINGLESS,
     Column,
     names_of,
@@ -39,9 +37,9 @@ from tweet_reader.tables.column_sample import (
 from tweet_reader.tables.guess_ids import IdColumn
 from tweet_reader.tables.guess_text import TextColumn
 from tweet_reader.tables.guess_time import TimeCandidate, ZoneGuess
-from tweet_reader.tables.hashtag_columns import is_one_word
+from tweet_reader.tables.hashtag_rows import is_one_word
 from tweet_reader.tables.offsets import IdOffsets
-from tweet_reader.tables.schema import Page, TableSchema, TimeSchema, Watch
+from tweet_reader.tables.schema import Page, TableSchema, TimeSchema
 from tweet_reader.tables.time_spellings import require_year
 from tweet_reader.times import parse_zone
 
@@ -83,7 +81,7 @@ class SchemaGuesser:
         self.require_content()
         field_roles.require_named_fields(self.names, self.parser.columns)
         roles = self.roles()
-        table_schema = TableSchema(
+        return TableSchema(
             roles=roles,
             time_schema=self.time_schema(time),
             reads_text=not self.chosen.get("hashtags"),
@@ -96,7 +94,6 @@ class SchemaGuesser:
             may_repeat_tweets=self.may_repeat_tweets(),
             fixed_roles=frozenset([*self.chosen, *TIMINGS_ROLES]),
         )
-        return replace(table_schema, watched=self.watched(table_schema))
 
     def roles(self) -> Roles:
         guessed = {role: self.names_for(role) for role in GUESSED_ROLES}
@@ -247,10 +244,10 @@ class SchemaGuesser:
     def ids_to_compare(self, time: TimeCandidate) -> IdColumn | None:
         """Return the column whose ids may tell something about the times, here or further down."""
         agreeing = sorted(self.agreeing_ids, key=lambda column: any(column.times), reverse=True)
-        exact = [column for column in self.ids if any(column.times) and time.has_local_times]
+        near = list(filter(time.is_near, self.ids)) if time.has_local_times else []
         empty = [column for column in self.ids if not column.filled]
         is_before_timed_ids = min(time.moments, default=0) * 1000 < FIRST_MILLISECOND
-        return _first_of([*agreeing, *exact, *empty, *(self.ids if is_before_timed_ids else [])])
+        return _first_of([*agreeing, *near, *empty, *(self.ids if is_before_timed_ids else [])])
 
     def id_offsets(self, time: TimeCandidate) -> IdOffsets:
         cells = {column.name: column.cells for column in self.columns}
@@ -290,51 +287,6 @@ class SchemaGuesser:
         if not self.ids or len(self.hashtags) != 1:
             return False
         return all(map(is_one_word, self.hashtags[0].cells))
-
-    def watched(self, table_schema: TableSchema) -> dict[str, Watch]:
-        watched = {}
-        for column in self.free:
-            is_uniform = len(set(column.filled)) <= 1 and len(set(column.texts)) <= 1
-            if is_uniform and column.name not in self.constants:
-                first_cell = column.filled[0] if column.filled else ""
-                watch = how_to_watch(column.name, first_cell, table_schema)
-                if watch:
-                    watched[column.name] = watch
-        return watched
-
-
-def how_to_watch(name: str, first_cell: str, table_schema: TableSchema) -> Watch | None:
-    """Return how to watch an empty or constant column, or None if it could not take a role."""
-    column = Column(name, [])
-    if _suggests_role(column, table_schema):
-        return Watch(first_cell, is_suggestive=True)
-    has_role_by_name = field_roles.named_roles([name], [*NAMES, *DETAIL_NAMES])
-    if first_cell or has_role_by_name or not guess_text.may_be_the_text(column):
-        return None
-    return Watch(first_cell, is_suggestive=False)
-
-
-SUGGESTS_LINK = re.compile(r"^((tweet|status|post) )?(url|(perma)?link)$")  # It has the id.
-
-
-def _suggests_role(column: Column, table_schema: TableSchema) -> bool:
-    if guess_time.suggests_time(column) or guess_time.suggests_zones(column):
-        return True
-    if column.is_known_as("text") or column.is_known_as("hashtags"):
-        return True
-    if column.name_matches(guess_text.SUGGESTS_TEXT) and guess_text.may_be_the_text(column):
-        return True
-    if column.name_matches(guess_ids.SUGGESTS_ID, SUGGESTS_LINK) and guess_ids.may_be_the_id(
-        column
-    ):
-        return True
-    if guess_text.suggests_hashtags(column):
-        return True
-    if not table_schema.needs_all_fields or column.name_matches(ABOUT_THE_ORIGINAL):
-        return False
-    if column.is_known_as("author") or guess_ids.suggests_person(column.name):
-        return True
-    return "author" not in table_schema.roles and guess_ids.loosely_suggests_person(column)
 
 
 Item = TypeVar("Item")

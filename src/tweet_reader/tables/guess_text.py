@@ -21,7 +21,8 @@ from tweet_reader.tables.column_sample import (
     require_agreement,
 )
 from tweet_reader.tables.guess_ids import follows_author
-from tweet_reader.tables.hashtag_columns import MAY_BE_LABELS, ListCounts, hashtags_or_fault
+from tweet_reader.tables.hashtag_columns import hashtags_or_fault
+from tweet_reader.tables.list_counts import MAY_BE_LABELS, ListCounts
 from tweet_reader.tables.time_spellings import is_time
 
 # The text is prose, but not a client's name, a label or a biography.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tweet_reader.cells import NUMBER
 from tweet_reader.errors import Refusal
-from tweet_reader.ids import can_be_time_of, holds_time
+from tweet_reader.ids import can_be_time_of, holds_time, is_near
 from tweet_reader.tables.column_names import normalised
 from tweet_reader.tables.column_sample import (
     ABOUT_ANOTHER_TWEET,
@@ -100,6 +100,13 @@ class TimeCandidate:
             if spelt.readings and holds_time(number):
                 agreed.append(can_be_time_of(number, spelt.readings))
         return is_true_of(agreed, bool, NEARLY_ALL)
+
+    def is_near(self, ids: IdColumn) -> bool:
+        """Return whether most rows' ids are from about the same days as their times."""
+        near = []
+        for spelt, number in zip(self.times, ids.numbers, strict=True):
+            near.append(any(is_near(number, time) for time in spelt.readings.values()))
+        return is_true_of(near, bool, share=0.5)
 
     def gaps_to(self, other: TimeCandidate) -> list[int]:
         """Return how much later another time is in each row, at the least."""

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -21,7 +19,7 @@ from tweet_reader.cells import (
     parse_literal,
 )
 from tweet_reader.hashtags import as_written, cut_hashtag, find_hashtags
-from tweet_reader.tables.column_names import Roles, first_filled, normalised
+from tweet_reader.tables.column_names import Roles, first_filled
 
 CellHashtags = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
 NO_HASHTAGS = {"true", "no hashtags", "character(0)", "list()", "set()", "[nan]", "[none]", "[na]"}
@@ -187,114 +185,3 @@ def with_written_tags(listed: list[CellHashtags], texts: list[str | None]) -> li
         elif not isinstance(tags, BadCell):
             found[row] = with_written(tags, as_text(text) or "")
     return found
-
-
-# Whether a column lists hashtags, if its name leaves that open.
-
-
-MAY_BE_LABELS = ("tags", "entities")
-MANY_LABELS = 10  # Rows, which must also be a tenth of those that can be compared with their text.
-
-
-@dataclass
-class ListCounts:
-    """How the cells of a column that may list hashtags compare with the texts of their rows."""
-
-    lists: int = 0  # Cells with several entries.
-    shared: int = 0  # Cells that have one of their text's hashtags,
-    foreign: int = 0  # and cells that have none of them, although the text has some.
-    additions: int = 0  # Cells with an entry that their text lacks.
-    examples: set[Tags] = field(default_factory=set)  # Enough to show whether the cells vary.
-    rows: int = 0
-
-    @classmethod
-    def of(cls, cells: list[Any], texts: Sequence[str | None]) -> ListCounts:
-        listed = hashtags_in_cells(cells)
-        all_entries = [tags if type(tags) is tuple else () for tags in listed]
-        counts = cls(examples=set(list(set(all_entries))[:2]), rows=len(cells))
-        for entries, text in zip(all_entries, texts, strict=True):
-            if entries:
-                counts.count_row(entries, find_hashtags(text or ""))
-        return counts
-
-    def count_row(self, entries: Tags, written: Tags) -> None:
-        self.lists += len(entries) > 1
-        self.additions += not set(entries).issubset(written)
-        if written:
-            is_shared = not set(map(folded, entries)).isdisjoint(map(folded, written))
-            self.shared += is_shared
-            self.foreign += not is_shared
-
-    def add(self, other: ListCounts) -> None:
-        self.lists += other.lists
-        self.shared += other.shared
-        self.foreign += other.foreign
-        self.additions += other.additions
-        self.rows += other.rows
-        if len(self.examples) < 2:
-            self.examples |= other.examples
-
-    def are_hashtags(self, name: str) -> bool:
-        """Return whether the cells are hashtags, and not labels or the search's own keywords."""
-        if self.foreign > self.shared:
-            return False
-        if normalised(name) in MAY_BE_LABELS:
-            return True
-        is_one_for_all = len(self.examples) == 1 and self.rows > 2  # As a query is.
-        return self.lists > 0 and not is_one_for_all
-
-    def adds_hashtags(self, name: str) -> bool:
-        return self.additions > 0 and self.are_hashtags(name)
-
-    @property
-    def has_many_labels(self) -> bool:
-        compared = self.shared + self.foreign
-        return self.foreign > self.shared or self.foreign >= max(MANY_LABELS, compared / 10)
-
-
-# A table with a row for each hashtag of a tweet, as pandas' `explode` or a join in SQL gives.
-
-
-TweetKey = tuple[str | None, str]  # A row's id, and its time as it is written.
-
-
-def is_one_word(cell: Any) -> bool:
-    """Return whether a cell of hashtags is blank or has just one, and is not written as a list."""
-    if type(cell) is not str:
-        return type(cell) not in (list, dict)
-    if cell.startswith(("[", "{")):
-        return False
-    tags = hashtags_or_fault(cell)
-    return type(tags) is not tuple or len(tags) < 2
-
-
-@dataclass
-class RowsPerHashtag:
-    """The hashtags that each tweet has in all of its rows, while no cell has listed several."""
-
-    is_ruled_out: bool = False
-    by_tweet: dict[TweetKey, Counter[str]] = field(default_factory=dict)
-
-    def learn(self, keys: list[TweetKey], cells: list[Any]) -> None:
-        if not all(map(is_one_word, set(cells) if are_all_text(cells) else cells)):
-            self.is_ruled_out = True
-            self.by_tweet.clear()
-            return
-        for key, tags in zip(keys, hashtags_in_cells(cells), strict=True):
-            tweet_id, _ = key
-            if tweet_id and tags and type(tags) is tuple:
-                self.by_tweet.setdefault(key, Counter()).update(tags)
-
-    def joined_cells(self, keys: list[TweetKey], cells: list[Any]) -> dict[int, Any]:
-        """Return the rows to keep, each with its cell. One row of a tweet gets all its hashtags.
-
-        That is the row of the tweet's rarest hashtag, which every worker can tell by itself.
-        """
-        kept = {}
-        for row, cell in enumerate(cells):
-            uses = self.by_tweet.get(keys[row])
-            if not uses or len(uses) == 1:
-                kept[row] = cell
-            elif hashtags_or_fault(cell) == (min(uses, key=uses.__getitem__),):
-                kept[row] = list(uses)
-        return kept

@@ -15,28 +15,83 @@ from typing import Any
 
 from average_degree import Json
 from tweet_reader.batch import Parser
-from tweet_reader.cells import Columns, as_texts, is_blank
+from tweet_reader.cells import as_texts, is_blank
 from tweet_reader.errors import Refusal
 from tweet_reader.ids import as_id
+from tweet_reader.tables import guess_ids, guess_text, guess_time
 from tweet_reader.tables.column_names import (
+    DETAIL_NAMES,
+    NAMES,
     RETWEET_KIND,
     Roles,
     columns_of,
+    named_roles,
     names_in,
     normalised,
     suggests_kind,
 )
-from tweet_reader.tables.column_sample import Column
-from tweet_reader.tables.guess_columns import GUESSED_ROLES, SchemaGuesser, how_to_watch
-from tweet_reader.tables.guess_text import doubtful_lists
+from tweet_reader.tables.column_sample import ABOUT_THE_ORIGINAL, Column
+from tweet_reader.tables.guess_columns import GUESSED_ROLES, SchemaGuesser
 from tweet_reader.tables.guess_time import TimeCandidate
-from tweet_reader.tables.hashtag_columns import MAY_BE_LABELS
+from tweet_reader.tables.list_counts import MAY_BE_LABELS
 from tweet_reader.tables.offsets import IdVerdict
 from tweet_reader.tables.schema import ONLY_FOR_TWEETS, Page, TableSchema, Watch
 
 JUDGED_ROWS = 32  # Few, because every worker reads from the file's start until it has found them.
 # Under a name that suggests nothing, only a hashtag, a handle or a tweet's id is worth a look.
 TELLING_CELL = re.compile(r"(?<!\S)[#＃]\w|^@\w+$|(^|/status/)\W?\d{17,19}\W?$")
+
+
+# Which columns to watch.
+
+
+def columns_to_watch(columns: list[Column], table_schema: TableSchema) -> dict[str, Watch]:
+    watched = {}
+    for column in columns:
+        is_uniform = len(set(column.texts)) <= 1
+        if is_uniform and column.name not in table_schema.constants:
+            first_cell = column.filled[0] if column.filled else ""
+            watch = _how_to_watch(column.name, first_cell, table_schema)
+            if watch:
+                watched[column.name] = watch
+    return watched
+
+
+def _how_to_watch(name: str, first_cell: str, table_schema: TableSchema) -> Watch | None:
+    """Return how to watch an empty or constant column, or None if it could not take a role."""
+    column = Column(name, [])
+    if _suggests_role(column, table_schema):
+        return Watch(first_cell, is_suggestive=True)
+    has_role_by_name = named_roles([name], [*NAMES, *DETAIL_NAMES])
+    if first_cell or has_role_by_name or not guess_text.may_be_the_text(column):
+        return None
+    return Watch(first_cell, is_suggestive=False)
+
+
+SUGGESTS_LINK = re.compile(r"^((tweet|status|post) )?(url|(perma)?link)$")  # It has the id.
+
+
+def _suggests_role(column: Column, table_schema: TableSchema) -> bool:
+    if guess_time.suggests_time(column) or guess_time.suggests_zones(column):
+        return True
+    if column.is_known_as("text") or column.is_known_as("hashtags"):
+        return True
+    if column.name_matches(guess_text.SUGGESTS_TEXT) and guess_text.may_be_the_text(column):
+        return True
+    if column.name_matches(guess_ids.SUGGESTS_ID, SUGGESTS_LINK) and guess_ids.may_be_the_id(
+        column
+    ):
+        return True
+    if guess_text.suggests_hashtags(column):
+        return True
+    if not table_schema.needs_all_fields or column.name_matches(ABOUT_THE_ORIGINAL):
+        return False
+    if column.is_known_as("author") or guess_ids.suggests_person(column.name):
+        return True
+    return "author" not in table_schema.roles and guess_ids.loosely_suggests_person(column)
+
+
+# Judging them.
 
 
 @dataclass
@@ -58,9 +113,8 @@ class LateColumns:
             if rows:
                 page.changed_rows[name] = rows
         if "retweet" not in self.table_schema.fixed_roles:
-            kinds = [
-                name for name in filter(suggests_kind, page.columns) if _has_retweets(page, name)
-            ]
+            candidates = filter(suggests_kind, page.columns)
+            kinds = [name for name in candidates if _has_retweets(page, name)]
             if kinds:
                 page.roles = page.roles | {"kind": kinds}
 
@@ -70,7 +124,7 @@ class LateColumns:
         for name in names_in(records):
             if name in self.table_schema.examined_names:
                 continue
-            watch = how_to_watch(name, first_cell="", table_schema=self.table_schema)
+            watch = _how_to_watch(name, first_cell="", table_schema=self.table_schema)
             if watch:
                 watched[name] = watch
             if watch or suggests_kind(name):
@@ -83,7 +137,7 @@ class LateColumns:
         if "hashtags" in self.table_schema.fixed_roles:
             return False
         is_only_candidate = "hashtags" not in self.table_schema.roles
-        is_doubtful = bool(doubtful_lists([Column(name, [])], used=[]))
+        is_doubtful = bool(guess_text.doubtful_lists([Column(name, [])], used=[]))
         return is_doubtful and (is_only_candidate or normalised(name) in MAY_BE_LABELS)
 
     def learn_from(self, page: Page) -> None:
@@ -93,9 +147,8 @@ class LateColumns:
 
     def can_judge(self, page: Page) -> bool:
         """Return whether enough rows have been seen of each column that changes in a page."""
-        return all(
-            len(self.first_changes.get(name, ())) == JUDGED_ROWS for name in page.changed_rows
-        )
+        seen = [self.first_changes.get(name, []) for name in page.changed_rows]
+        return all(len(rows) == JUDGED_ROWS for rows in seen)
 
     def with_judged_roles(self, page: Page) -> Page:
         """Return a page in which each changed column has the role that its cells give it."""
@@ -118,10 +171,8 @@ class LateColumns:
     def guess_again(self, name: str) -> Roles:
         """Return the roles that the changed rows of a column give, unless they come too late."""
         rows = self.first_changes[name]
-        cells: Columns = columns_of(
-            rows, dict.fromkeys([*self.table_schema.examined_names, *names_in(rows)])
-        )
-        guesser = SchemaGuesser(cells, self.table_schema.constants, self.parser)
+        names = dict.fromkeys([*self.table_schema.examined_names, *names_in(rows)])
+        guesser = SchemaGuesser(columns_of(rows, names), self.table_schema.constants, self.parser)
         if guesser.time:
             self.require_same_times(name, guesser, guesser.time)
         guessed = {}
@@ -129,13 +180,26 @@ class LateColumns:
             is_needed = self.table_schema.needs_all_fields or role not in ONLY_FOR_TWEETS
             if is_needed and role not in self.table_schema.fixed_roles:
                 guessed[role] = guesser.names_for(role)
-        first_cell = self.first_cell_of(name)
-        for role, names in guessed.items():
-            has_changed = (name in names) != (name in self.table_schema.roles.get(role, ()))
-            was_placeholder = role in ("id", "author_id") and as_id(first_cell) is None
-            if first_cell and has_changed and not was_placeholder:
-                raise _late_change_error(name, role.removesuffix("_id"))
+        if self.first_cell_of(name):
+            self.require_same_role(name, guesser, guessed)
         return guessed
+
+    def require_same_role(self, name: str, guesser: SchemaGuesser, guessed: Roles) -> None:
+        """Refuse the table if a constant column would have given its first rows something else."""
+
+        def is_best(names: list[str]) -> bool:
+            filled = [each for each in names if guesser.by_name[each].filled]
+            return filled[:1] == [name]
+
+        earlier = self.table_schema.roles
+        has_author_ids = any(guesser.by_name[each].filled for each in earlier.get("author_id", ()))
+        for role, names in guessed.items():
+            if role in ("id", "author_id") and as_id(self.first_cell_of(name)) is None:
+                continue  # A placeholder gives nothing.
+            if role == "author" and has_author_ids:
+                continue  # The ids tell the authors apart.
+            if is_best(names) != is_best(earlier.get(role, [])):
+                raise _late_change_error(name, role.removesuffix("_id"))
 
     def require_same_times(self, name: str, guesser: SchemaGuesser, time: TimeCandidate) -> None:
         """Refuse the table if a column would have changed its times, had these rows come first."""
@@ -146,18 +210,18 @@ class LateColumns:
                 raise _late_change_error(name, "time", instead=earlier.time)
             return
         later = guesser.time_schema(time)
-        if name == later.clock != earlier.clock:
+        if later.clock == name and earlier.clock != name:
             raise _late_change_error(name, "clock")
         if not time.has_local_times:
             return
         verdict = IdVerdict.of(guesser.id_offsets(time))
-        if name == later.ids != earlier.ids and verdict.usual_offset and not earlier.ids:
+        if later.ids == name and not earlier.ids and verdict.usual_offset:
             raise _late_change_error(name, "id")
         if verdict.usual_offset is not None:  # Then the ids outrank any column of zones.
             return
-        if name == later.zones != earlier.zones:
+        if later.zones == name and earlier.zones != name:
             raise _late_change_error(name, "offset")
-        if later.zone_doubt and repr(name) in later.zone_doubt and not earlier.input_zone:
+        if later.zone_doubt not in ("", earlier.zone_doubt) and not earlier.input_zone:
             raise Refusal(later.zone_doubt)
 
 

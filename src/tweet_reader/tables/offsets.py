@@ -12,7 +12,8 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import NamedTuple
+from operator import sub
+from typing import NamedTuple, cast
 
 from tweet_reader.errors import Refusal
 from tweet_reader.tables.schema import TimeSchema
@@ -69,6 +70,8 @@ class UtcConverter:
         id_offsets = column.id_offsets if self.verdict.are_trusted else []
         if id_offsets.count(0) == len(times):  # Most tables are in UTC.
             return times
+        if id_offsets and None not in id_offsets and None not in column.open_zones:
+            return list(map(sub, cast(list[int], times), cast(list[int], id_offsets)))
         if not id_offsets and self.is_plainly_utc(column):
             self.counts.guessed += len(times)
             self.counts.taken_as_utc += len(times)

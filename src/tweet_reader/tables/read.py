@@ -21,15 +21,16 @@ from tweet_reader.errors import NotTweets
 from tweet_reader.formats.base import FileText, Layout
 from tweet_reader.formats.not_tweets import OWN_TABLE, is_own_table
 from tweet_reader.json_values import Numbered
-from tweet_reader.lines import line_chunks
+from tweet_reader.lines import SPAN_CHUNK, line_chunks
 from tweet_reader.packaging import read_blocks
 from tweet_reader.paths import partitions_of
 from tweet_reader.system import spill
 from tweet_reader.tables.column_facts import ColumnFacts
 from tweet_reader.tables.findings import Findings
 from tweet_reader.tables.guess_columns import SchemaGuesser
-from tweet_reader.tables.hashtag_columns import CellHashtags, ListCounts
-from tweet_reader.tables.late_columns import LateColumns
+from tweet_reader.tables.hashtag_columns import CellHashtags
+from tweet_reader.tables.late_columns import LateColumns, columns_to_watch
+from tweet_reader.tables.list_counts import ListCounts
 from tweet_reader.tables.offsets import UtcConverter
 from tweet_reader.tables.schema import Page, TableSchema
 from tweet_reader.tables.time_column import TimeColumn, WrittenTimes
@@ -47,7 +48,9 @@ def infer_schema(first_rows: Columns, path: str, parser: Parser) -> TableSchema:
     if is_own_table(first_rows):
         raise NotTweets(OWN_TABLE)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
-    return SchemaGuesser(first_rows, constants, parser).table_schema()
+    guesser = SchemaGuesser(first_rows, constants, parser)
+    table_schema = guesser.table_schema()
+    return replace(table_schema, watched=columns_to_watch(guesser.free, table_schema))
 
 
 def read_whole(pages: Iterable[Page], table_schema: TableSchema, parser: Parser) -> Iterator[Batch]:
@@ -86,7 +89,7 @@ class Table(Layout):
 
     def all_pages(self, path: str, parser: Parser) -> Iterator[Page]:
         with open(path, "rb", buffering=0) as file:
-            source = FileText(path, line_chunks(read_blocks(file), path))
+            source = FileText(path, line_chunks(read_blocks(file, SPAN_CHUNK), path))
             yield from self.pages(source, parser)
 
 

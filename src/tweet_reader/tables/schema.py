@@ -107,7 +107,8 @@ class TimeSchema:
         if self.zones and column.open_zones:
             zones = as_texts(page.columns[self.zones])
             blank = None if self.are_zones_chosen else ""
-            column.listed_zones = [blank if is_blank(zone) else zone for zone in zones]
+            meanings = {zone: blank if is_blank(zone) else zone for zone in set(zones)}
+            column.listed_zones = list(map(meanings.get, zones))
         return column
 
     def texts_in(self, columns: Columns) -> list[str]:

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 from tweet_reader.errors import Refusal
 from tweet_reader.ids import (
+    NEAR,
     SLACK,
     agreeing_readings,
     agrees,
+    has_rounded,
     holds_time,
     id_times,
-    offset_from,
-    rows_far_from_ids,
+    is_near,
+    lags_behind_ids,
+    offset_of_lag,
 )
 from tweet_reader.tables.time_spellings import (
     DMY,
@@ -83,6 +86,15 @@ class WrittenTimes(NamedTuple):
     unchecked: int = 0  # and rows that have no id to show it.
 
 
+class TimesBesideIds(NamedTuple):
+    """A page's times, compared with its ids."""
+
+    times: Times  # None, where neither the cell nor the id tells day from month.
+    lags: list[int]  # See `lags_behind_ids`.
+    rows_without_ids: list[int]
+    is_utc: bool  # Whether every time is its id's, so that no row needs a closer look.
+
+
 @dataclass
 class TimeColumn:
     """The parsed times of one page. Each list has an item for each row, or else is empty."""
@@ -111,63 +123,96 @@ class TimeColumn:
         return not any(time % DAY for time in chain(self.sure, readings) if time)
 
     @cached_property
-    def doubtful_rows(self) -> list[int]:
-        return rows_far_from_ids(self.sure, self.ids) if self.ids else []
+    def beside_ids(self) -> TimesBesideIds:
+        """Each row's time with day and month as its id has them, however they are written."""
+        times = self.in_order(self.likely_order())
+        lags = lags_behind_ids(times, self.ids)
+        distinct = set(lags)
+        if max(map(abs, distinct)) <= NEAR:
+            is_utc = max(map(abs, distinct)) <= SLACK
+            return TimesBesideIds(times, lags, rows_without_ids=[], is_utc=is_utc)
+        without_ids = []
+        for row, lag in enumerate(lags):
+            if abs(lag) > NEAR:
+                times[row] = self.time_near_id(row)
+            if not holds_time(self.ids[row]):
+                without_ids.append(row)
+                times[row] = self.sure[row]
+        return TimesBesideIds(times, lags_behind_ids(times, self.ids), without_ids, is_utc=False)
 
-    @cached_property
-    def dates_from_ids(self) -> dict[int, int]:
-        """By row, the times in which only the id tells which is the day and which the month."""
-        found = {}
-        for row in self.doubtful_rows:
-            time = self.sure[row]
-            if time is None:
-                candidates = set(self.by_order.get(self.texts[row], {}).values())
-            else:
-                candidates = {time, with_day_and_month_swapped(time)}
-            agreeing = [each for each in candidates if agrees(self.ids[row], each)]
-            if len(agreeing) == 1:
-                found[row] = agreeing[0]
-        return found
+    def likely_order(self) -> str:
+        """Return an order that probably fits most of the page's ids. It only saves time."""
+        if not self.by_order:
+            return MDY
+        _, found = next(self.evidence())
+        return next(iter(found))
+
+    def time_near_id(self, row: int) -> int | None:
+        """Return the reading of a row's time that is near its id; or else any sure time."""
+        number = self.ids[row]
+        written = self.sure[row]
+        if written is None:
+            candidates = list(self.by_order.get(self.texts[row], {}).values())
+        else:
+            candidates = [with_day_and_month_swapped(written)]
+        for time in candidates:
+            if is_near(number, time):
+                is_id_too_rough = written is not None and agrees(number, written)
+                return written if is_id_too_rough else time
+        return written
 
     @cached_property
     def id_offsets(self) -> Times:
         """The offset that each row's id gives to its time, or None."""
+        if not self.ids or not self.open_zones:
+            return []
+        times, lags, _, is_utc = self.beside_ids
+        if is_utc and self.are_ids_exact:
+            return [0] * len(times)
         offsets: Times = []
-        for row, second in enumerate(self.id_times):
-            time = self.dates_from_ids.get(row, self.sure[row])
-            if second is None or time is None:
-                offsets.append(None)
-            elif -SLACK <= time - second <= SLACK:  # As in most tables.
-                offsets.append(0)
-            else:
-                offsets.append(offset_from(second, time))
+        for time, lag in zip(times, lags, strict=True):
+            offsets.append(offset_of_lag(lag, time % 60 == 0) if time else None)
+        for row in self.rows_without_exact_ids:
+            offsets[row] = None
         return offsets
 
     @cached_property
-    def id_times(self) -> Times:
-        return id_times(self.ids) if self.open_zones else []
+    def rows_without_exact_ids(self) -> set[int]:
+        if self.are_ids_exact:
+            return set()
+        return {row for row, second in enumerate(id_times(self.ids)) if second is None}
+
+    @cached_property
+    def are_ids_exact(self) -> bool:
+        return not self.beside_ids.rows_without_ids and not has_rounded(self.ids)
 
     @cached_property
     def id_votes(self) -> Times:
         """The `id_offsets` of the rows that have an exact id and a time without an offset."""
-        if None not in self.id_times and None not in self.open_zones:
+        if not self.id_offsets or (self.are_ids_exact and None not in self.open_zones):
             return self.id_offsets
-        rows = zip(self.id_offsets, self.id_times, self.open_zones, strict=False)
-        return [offset for offset, second, zone in rows if second and zone is not None]
+        votes = []
+        for row, offset in enumerate(self.id_offsets):
+            if row not in self.rows_without_exact_ids and self.open_zones[row] is not None:
+                votes.append(offset)
+        return votes
 
     def as_written(self, order: DateOrder) -> WrittenTimes:
         """Return each row's time, once the file has been seen far enough to tell its order."""
         times = self.in_order(order.possible[0])
-        swapped = 0
-        for row, time in self.dates_from_ids.items():
-            swapped += time != times[row]
-            times[row] = time
+        swapped = unchecked = 0
+        if self.ids and times != self.beside_ids.times:
+            for row, time in enumerate(self.beside_ids.times):
+                if time is not None and time != times[row]:
+                    times[row] = time
+                    swapped += 1
+        if self.ids:
+            without_ids = filter(None, (times[row] for row in self.beside_ids.rows_without_ids))
+            unchecked = sum(time != with_day_and_month_swapped(time) for time in without_ids)
         if self.by_order and None in times:
             for text, read in zip(self.texts, times, strict=True):
                 if read is None and text in self.by_order:
                     raise order.conflict_with(text, self.by_order[text])
-        without_ids = [times[row] for row in self.doubtful_rows if not holds_time(self.ids[row])]
-        unchecked = sum(time != with_day_and_month_swapped(time) for time in without_ids if time)
         return WrittenTimes(times, swapped, unchecked)
 
     def in_order(self, order: str) -> Times:

@@ -52,6 +52,10 @@ MUST_BE_READ = {
         "author_name": lambda n: f"person{n % 9}",
     },
     "a few links": {"url": lambda n: f"https://x.com/a/status/{tweet_id(n * 7)}" * (n > 500)},
+    "one account after another": {
+        "username": late(lambda n: "ann", "nasa"),
+        "name": late(lambda n: "Ann Field", "NASA"),
+    },
     "a loose name for the author": {"core.user.login": late(lambda n: f"person{n % 9}")},
     "hashtags": {"hashtags": late(lambda n: f"t{n % 7} listed")},
     "hashtags in tags": {"tags": late(lambda n: f"t{n % 7},listed")},
