@@ -167,9 +167,6 @@ class SchemaGuesser:
 
         If no column parses, it is the best-named one, so that its rows report what is wrong.
         """
-        clocks = self.chosen_columns("clock")
-        if clocks is None:
-            clocks = guess_time.clock_columns(self.free)
         columns = self.chosen_columns("time")
         confirmed = []
         if columns is None:
@@ -179,13 +176,25 @@ class SchemaGuesser:
             confirmed = guess_time.numbers_that_agree(others, self.id_candidates)
         else:
             last_resort = columns
-        found = (guess_time.candidate_of(column, clocks, self.time_format) for column in columns)
+        found = map(self.as_time, columns)
         candidates = [*filter(None, found), *confirmed]
         if candidates:
             # A date in a folder's name may be the day of collecting, so a real column comes first.
             own = [each for each in candidates if each.column.name not in self.constants]
             return guess_time.best_time(own or candidates, self.id_candidates)
-        return TimeCandidate(last_resort[0], [], self.time_format) if last_resort else None
+        if not last_resort:
+            return None
+        column = last_resort[0]
+        clocks = [] if column.filled else self.clocks  # An empty one may get dates further down.
+        return TimeCandidate(column, clocks, self.time_format)
+
+    @cached_property
+    def clocks(self) -> list[Column]:
+        chosen = self.chosen_columns("clock")
+        return guess_time.clock_columns(self.free) if chosen is None else chosen
+
+    def as_time(self, column: Column) -> TimeCandidate | None:
+        return guess_time.candidate_of(column, self.clocks, self.time_format)
 
     def checked_time(self) -> TimeCandidate:
         """Return the column of times. Refuse a table that has none, or whose header is shifted."""

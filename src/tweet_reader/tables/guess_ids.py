@@ -111,6 +111,10 @@ def id_fields(
         is_named = column.rank("id", SUGGESTS_ID) < MEANINGLESS
         return column.is_mostly_filled and (is_named or column.fits(LINK_TO_TWEET.fullmatch))
 
+    def can_fill_gaps(column: IdColumn) -> bool:
+        is_own_link = column.is_mostly_filled and column.fits(LINK_TO_TWEET.fullmatch)
+        return column.is_known_as("id") or is_own_link
+
     def worth(column: IdColumn) -> tuple[bool, bool]:
         is_exact = column.has_tweet_ids and not column.is_rounded
         return is_exact and column in agreeing, is_exact
@@ -118,7 +122,7 @@ def id_fields(
     plausible = [column for column in candidates if is_plausible(column)]
     distinct = [column for column in plausible if column in agreeing or column.differs_by_row(text)]
     ranked = sorted(distinct, key=worth, reverse=True)  # Equals keep the order of their names.
-    return ranked[:1] + [column for column in ranked[1:] if column.is_known_as("id")]
+    return ranked[:1] + list(filter(can_fill_gaps, ranked[1:]))
 
 
 # The author is a column of handles or ids, under a name that suggests a person.

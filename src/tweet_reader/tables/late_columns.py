@@ -32,7 +32,6 @@ from tweet_reader.tables.column_names import (
 )
 from tweet_reader.tables.column_sample import ABOUT_THE_ORIGINAL, Column
 from tweet_reader.tables.guess_columns import GUESSED_ROLES, SchemaGuesser
-from tweet_reader.tables.guess_time import TimeCandidate
 from tweet_reader.tables.list_counts import MAY_BE_LABELS
 from tweet_reader.tables.offsets import IdVerdict
 from tweet_reader.tables.schema import ONLY_FOR_TWEETS, Page, TableSchema, Watch
@@ -173,8 +172,7 @@ class LateColumns:
         rows = self.first_changes[name]
         names = dict.fromkeys([*self.table_schema.examined_names, *names_in(rows)])
         guesser = SchemaGuesser(columns_of(rows, names), self.table_schema.constants, self.parser)
-        if guesser.time:
-            self.require_same_times(name, guesser, guesser.time)
+        self.require_same_times(name, guesser)
         guessed = {}
         for role in GUESSED_ROLES:
             is_needed = self.table_schema.needs_all_fields or role not in ONLY_FOR_TWEETS
@@ -201,17 +199,21 @@ class LateColumns:
             if is_best(names) != is_best(earlier.get(role, [])):
                 raise _late_change_error(name, role.removesuffix("_id"))
 
-    def require_same_times(self, name: str, guesser: SchemaGuesser, time: TimeCandidate) -> None:
+    def require_same_times(self, name: str, guesser: SchemaGuesser) -> None:
         """Refuse the table if a column would have changed its times, had these rows come first."""
         earlier = self.table_schema.time_schema
-        if time.column.name != earlier.time:
-            in_use = TimeCandidate(guesser.by_name[earlier.time], [], earlier.time_format)
-            if name == time.column.name and in_use.moments and not in_use.is_within(1, time):
-                raise _late_change_error(name, "time", instead=earlier.time)
+        time = guesser.as_time(guesser.by_name[earlier.time])
+        if time is None:  # Then these rows are damaged, or have their time under another key.
             return
+        best = guesser.time
+        if best and name != earlier.time and name == best.column.name:
+            if not best.is_within(1, time):
+                raise _late_change_error(name, "time", instead=earlier.time)
         later = guesser.time_schema(time)
-        if later.clock == name and earlier.clock != name:
-            raise _late_change_error(name, "clock")
+        if later.clock and later.clock != earlier.clock:
+            raise _late_change_error(later.clock, "clock")
+        if earlier.clock and not later.clock and not time.is_at_midnight:
+            raise _late_change_error(earlier.clock, "clock")
         if not time.has_local_times:
             return
         verdict = IdVerdict.of(guesser.id_offsets(time))

@@ -203,7 +203,7 @@ class TimeColumn:
         swapped = unchecked = 0
         if self.ids and times != self.beside_ids.times:
             for row, time in enumerate(self.beside_ids.times):
-                if time is not None and time != times[row]:
+                if time is not None and time != times[row] and agrees(self.ids[row], time):
                     times[row] = time
                     swapped += 1
         if self.ids:

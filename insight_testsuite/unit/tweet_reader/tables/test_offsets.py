@@ -265,6 +265,13 @@ def test_ids_mend_a_swapped_day_and_month(swapped_form, step, tmp_path):
         read(saved(tmp_path, columns))
 
 
+def test_id_that_is_only_near_a_swapped_date_mends_nothing(tmp_path):
+    march_4 = -20 * 86400
+    ids = [*map(tweet_id, range(20)), tweet_id(march_4 + 400)]
+    dates = [*map(spelt, range(20)), spelt(APRIL_3)]
+    assert tweets_with(tmp_path, id=ids, date=dates, text=["#a"] * 21)[-1] == (APRIL_3, "a")
+
+
 @pytest.mark.parametrize("name", ["c3", "user_ts"])
 def test_numbers_that_agree_with_the_ids_are_times(name, tmp_path):
     numbers = [T0 + second for second in SECONDS]

@@ -52,6 +52,10 @@ MUST_BE_READ = {
         "author_name": lambda n: f"person{n % 9}",
     },
     "a few links": {"url": lambda n: f"https://x.com/a/status/{tweet_id(n * 7)}" * (n > 500)},
+    "links where ids are missing": {
+        "id": late(lambda n: tweet_id(n * 7)),
+        "url": lambda n: f"https://x.com/a/status/{tweet_id(n * 7)}",
+    },
     "one account after another": {
         "username": late(lambda n: "ann", "nasa"),
         "name": late(lambda n: "Ann Field", "NASA"),
@@ -164,6 +168,12 @@ def test_chosen_key_that_never_comes_is_refused(tmp_path):
     source = written(tmp_path / "in", jsonl(*[{"date": T0, "content": "#a"}] * EARLY))
     with pytest.raises(Failure, match="no field 'who' among 'date', 'content'$"):
         read(source, parser=Parser(columns=["author=who"]))
+
+
+def test_dates_that_start_late_do_not_lose_their_clock(tmp_path):
+    rows = [[late(lambda n: "2016-03-24")(n), spelt(n, "%T"), "#a"] for n in range(ROWS)]
+    source = written(tmp_path / "in", as_csv([["date", "time", "text"], *rows]))
+    assert seen(source)[0] == (EARLY, "a")
 
 
 def test_times_are_coarse_only_if_all_of_them_are(tmp_path):
