@@ -20,11 +20,12 @@ from tweet_tools.cli.run import is_degree_series
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.export.text import write_csv
 from tweet_tools.store.folder import Folder
+from tweet_tools.store.readings import FieldOptions
 from tweet_tools.warehouse import query
 from tweet_tools.warehouse.catalog import FORMAT, URI, VERSION, Catalog
 from tweet_tools.warehouse.engine import Engine
 from tweet_tools.warehouse.query import as_subquery, open_edge, refuse_strays
-from tweet_tools.warehouse.upgrade import updating
+from tweet_tools.warehouse.upgrade import load_catalog, updating
 
 if TYPE_CHECKING:
     from tweet_tools.warehouse.spark_engine import SparkEngine
@@ -42,8 +43,7 @@ is_graph = starts_with(rb"source,target,weight,type\r?\n|" + XML_HEADER)
 
 def rollup(args: argparse.Namespace) -> None:
     """Count the pairs in tweet files, folders or archives."""
-    from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
-    from tweet_tools.warehouse import cleaned_texts
+    from tweet_tools.warehouse import cleaned_texts  # Here, so that a query needs no reader.
     from tweet_tools.warehouse.rollup import SourceFinder, add_sources
 
     folder = open_warehouse(args)
@@ -53,12 +53,13 @@ def rollup(args: argparse.Namespace) -> None:
         total = cleaned / cleaned_texts.TOTAL
         protect_tweets(str(total), inputs=inputs, is_own=cleaned_texts.is_total)
     with folder.writing(Catalog(ignore_case=args.ignore_case).to_json()) as change:
-        catalog = Catalog.from_json(change.index, folder.root)
-        if catalog.ignore_case != args.ignore_case:
+        catalog = load_catalog(change.index, folder.root)
+        only_rebuilds = args.sources == [os.devnull]
+        if catalog.ignore_case != args.ignore_case and not only_rebuilds:
             way = "with" if catalog.ignore_case else "without"
             raise Failure(f"{args.store} was made {way} --ignore-case; run {way} it, or start anew")
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
-            finder = SourceFinder(update, options.with_field_options(Parser(), args), cleaned)
+            finder = SourceFinder(update, FieldOptions.of(args), cleaned)
             with finder.locks:
                 summary = add_sources(finder, args.sources)
     subcommands.conclude(summary, finder.unread, quiet=args.quiet)
@@ -71,18 +72,18 @@ def forget(args: argparse.Namespace) -> None:
     if args.dry_run:
         with examining(args) as (root, catalog, engine):
             removal = forget.plan(root, catalog, engine, args.sources)
-        subcommands.report_removal(args, removal.things, notes=[])
+        subcommands.report_removal(args, removal.things, notes=[], warnings=removal.warnings)
         return
     folder = open_warehouse(args)
     folder.load_index()  # It must be there already.
     with folder.writing({}) as change:
-        catalog = Catalog.from_json(change.index, folder.root)
+        catalog = load_catalog(change.index, folder.root)
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
             removal = forget.plan(folder.root, catalog, engine, args.sources)
             rebuilt = forget.carry_out(update, removal)
     cleaned_texts.remove(removal.texts)  # Only now, so that a failure loses none.
     totals = f"sources forgotten: {len(removal.sources)}, days rebuilt: {rebuilt}"
-    subcommands.report_removal(args, removal.things, notes=[totals])
+    subcommands.report_removal(args, removal.things, notes=[totals], warnings=removal.warnings)
 
 
 def info(args: argparse.Namespace) -> None:
@@ -125,7 +126,7 @@ def register(args: argparse.Namespace) -> str:
     """Make `edge` an external table in a Hive metastore, or bring its days up to date."""
     folder = open_warehouse(args)
     with folder.reading() as index, start_spark(args, with_hive=True) as engine:
-        catalog = Catalog.from_json(index, folder.root)
+        catalog = load_catalog(index, folder.root)
         open_edge(folder.root, catalog, engine)
         refuse_strays(folder.root, catalog)
         engine.spark.catalog.dropTempView("edge")  # Or it would hide the table.
@@ -143,7 +144,7 @@ def open_warehouse(args: argparse.Namespace) -> Folder:
 def examining(args: argparse.Namespace) -> Iterator[tuple[Path, Catalog, Engine]]:
     folder = open_warehouse(args)
     with folder.reading() as index, start(args) as engine:
-        yield folder.root, Catalog.from_json(index, folder.root), engine
+        yield folder.root, load_catalog(index, folder.root), engine
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from average_degree import Failure, not_empty
 from tweet_reader.errors import errors_naming
+from tweet_reader.ids import END_OF_IDS, NEGATIVE_KEY, URI, as_id
 from tweet_reader.lines import line_chunks, to_text
 from tweet_reader.packaging import detect_packaging, read_blocks
 from tweet_reader.system import progress_bar
@@ -24,6 +25,7 @@ from tweet_tools.cli.output import starts_with
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 
 if TYPE_CHECKING:
+    from tweet_tools.archive.forget import Planner
     from tweet_tools.archive.query import Archive
 
 
@@ -32,36 +34,43 @@ if TYPE_CHECKING:
 
 AROUND_AN_ID = " \t\r\n\ufeff\"'"
 HEADER = re.compile(r"[A-Za-z_ .]+")  # As in `id` or `Tweet ID`.
+OTHER_ID = re.compile(r"[\w-]*\d[\w-]*")  # As in `t-17` or a hash.
 
 
-def is_id(text: str) -> bool:
-    return text.isdecimal() and len(text) < 20 and int(text) < 2**63
+def as_tweet_id(text: str) -> str | None:
+    """Return a tweet's id or its negative key, if a text is one. A link to a tweet gives its id."""
+    if text.isdecimal():
+        return text if len(text) < 20 and int(text) < END_OF_IDS else None
+    if NEGATIVE_KEY.fullmatch(text):
+        return text
+    is_like_an_id = URI.fullmatch(text) or OTHER_ID.fullmatch(text)
+    return as_id(text) if is_like_an_id else None
 
 
-def tweet_id(text: str) -> int:
-    if not is_id(text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a tweet's number")
-    return int(text)
+def tweet_id(text: str) -> str:
+    found = as_tweet_id(text)
+    if found is None:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a tweet's id")
+    return found
 
 
-def id_or_name(text: str) -> int | str:
-    if is_id(text):
-        return int(text)
-    if not text.startswith("@"):
-        raise argparse.ArgumentTypeError(f"{text!r} is neither a user's number nor an @name")
-    return text.removeprefix("@")
+def id_or_name(text: str) -> str:
+    if text.isdecimal() and not as_tweet_id(text) or not text.removeprefix("@"):
+        raise argparse.ArgumentTypeError(f"{text!r} is neither a user's id nor an @name")
+    return text
 
 
-def read_ids(path: str) -> Iterator[int]:
+def read_ids(path: str) -> Iterator[str]:
     """Yield the ids in a file, or on standard input. Only its first line may be a header."""
     for number, line in numbered_lines(path):
         text = to_text(line).strip(AROUND_AN_ID)
         is_header = number == 1 and HEADER.fullmatch(text)
-        if is_id(text):
-            yield int(text)
+        found = as_tweet_id(text)
+        if found:
+            yield found
         elif text and not is_header:
             cure = "give one whole id on each line, and nothing else"
-            raise Failure(f"{path}:{number}: {text[:40]!r} is not a tweet's number; {cure}")
+            raise Failure(f"{path}:{number}: {text[:40]!r} is not a tweet's id; {cure}")
 
 
 def numbered_lines(path: str) -> Iterator[tuple[int, bytes]]:
@@ -90,53 +99,75 @@ QUERY_MEMORY = 600
 def add(args: argparse.Namespace) -> None:
     """Add files of tweets, pickles, folders of them, or other archives."""
     require("duckdb", "pyarrow", extra="store")
-    from tweet_reader.batch import Parser  # Here, so that a query need not load the reader.
-    from tweet_tools.archive.add import AddRun, SourceFile
+    from tweet_tools.archive.add import AddRun  # Here, so that a query need not load the reader.
+    from tweet_tools.archive.added import AddedSources, SourceFile
+    from tweet_tools.store.readings import FieldOptions
     from tweet_tools.store.sources import find_files
 
     folder = schema.open_archive(args.store)
     files, unread = find_files(args.sources, folder.root)
-    parser = options.with_field_options(Parser(), args)
-    sources = [SourceFile.of(path, args.topic, parser) for path in dict.fromkeys(files)]
+    given = FieldOptions.of(args)
     if args.repair:
         folder.load_index()  # It must be there already.
-    with folder.writing({"shelves": {}}) as change:
+    with folder.writing({"shelves": {}, "sources": {}}) as change:
+        added = AddedSources.of(change.index)
         addition = AddRun(
             change=change,
-            sources=sources,
-            parser=parser,
+            added=added,
+            sources=[
+                SourceFile.of(path, args.topic, given, added) for path in dict.fromkeys(files)
+            ],
+            is_repair=args.repair,
             memory=args.memory,
             quiet=args.quiet,
             unread=unread,
         )
-        summary = addition.repair() if args.repair else addition.add()
+        summary = addition.run()
     subcommands.conclude(summary, addition.unread, quiet=args.quiet)
 
 
 def forget(args: argparse.Namespace) -> None:
-    """Take out tweets or users, or take a topic off its tweets."""
+    """Take out tweets or users for good, or take a topic off its tweets."""
     names_tweets = args.user or args.id or args.ids
     if args.topic and names_tweets:
         raise WrongCall("--topic takes a label off all its tweets; give it alone")
     if not args.topic and not names_tweets:
         raise WrongCall("say what to forget: give --user, --id, --ids or --topic")
     require("duckdb", "pyarrow", extra="store")
-    from tweet_tools.archive import forget
+    from tweet_tools.archive.forget import plan_to_forget
+
+    remove(args, plan_to_forget, topics=args.topic)
+
+
+def unforget(args: argparse.Namespace) -> None:
+    """Take tweets or users off the list of what was forgotten."""
+    if not (args.user or args.id or args.ids):
+        raise WrongCall("say what to allow again: give --user, --id or --ids")
+    require("duckdb", "pyarrow", extra="store")
+    from tweet_tools.archive.forget import plan_to_unforget
+
+    remove(args, plan_to_unforget, topics=[])
+
+
+def remove(args: argparse.Namespace, plan: Planner, *, topics: list[str]) -> None:
+    from tweet_tools.archive.forget import ForgetRequest, carry_out
 
     ids = list(args.id)
     for path in args.ids:
         ids += read_ids(path)
-    request = forget.ForgetRequest(topics=args.topic, users=args.user, ids=ids)
-    removal = forget.forget(
-        args.store, request, dry_run=args.dry_run, memory=args.memory, quiet=args.quiet
+    request = ForgetRequest(topics=topics, users=args.user, ids=ids)
+    removal = carry_out(
+        args.store, plan, request, dry_run=args.dry_run, memory=args.memory, quiet=args.quiet
     )
-    subcommands.report_removal(args, removal.things, removal.notes)
+    subcommands.report_removal(args, removal.things, removal.notes, removal.warnings)
 
 
 def tweets(args: argparse.Namespace) -> None:
     """Print tweets as JSON Lines, in time order."""
     with reading(args) as archive, subcommands.output("-", args.store) as out:
+        users = archive.user_keys(args.user)
         tests = archive.choose(
+            users=users,
             topics=args.topic,
             since=args.since,
             until=args.until,
@@ -145,7 +176,7 @@ def tweets(args: argparse.Namespace) -> None:
             ids=args.id,
             conversations=args.conversation,
         )
-        lines = archive.tweets(archive.user_ids(args.user), tests, with_context=args.context)
+        lines = archive.tweets(users, tests, with_context=args.context)
         with progress_bar(quiet=args.quiet or os.isatty(1), unit=" tweets") as advance:
             while some := list(islice(lines, 2048)):
                 out.write("\n".join(some).encode() + b"\n")
@@ -155,14 +186,14 @@ def tweets(args: argparse.Namespace) -> None:
 def user(args: argparse.Namespace) -> None:
     """Print a user's profile and its snapshots, as JSON."""
     with reading(args) as archive:
-        subcommands.print_json(archive.user(archive.user_id(args.user)))
+        subcommands.print_json(archive.user(args.user))
 
 
 def network(args: argparse.Namespace) -> None:
     """Write who replied to, retweeted or quoted whom, and how often."""
     with reading(args) as archive, subcommands.output(args.out, args.store, is_network) as out:
         tests = archive.choose(topics=args.topic, since=args.since, until=args.until)
-        graph = archive.network(archive.user_ids(args.user), tests)
+        graph = archive.network(archive.user_keys(args.user), tests)
         write_graph(out, options.file_format(args.out), graph)
 
 
@@ -193,6 +224,14 @@ def add_selection(parser: argparse.ArgumentParser, *, user_help: str) -> None:
     options.add_period(parser)
 
 
+def add_tweets_and_users(parser: argparse.ArgumentParser) -> None:
+    add_list(parser, "--user ID", id_or_name, help="this user's tweets and profiles; or @name")
+    add_list(parser, "--id ID", tweet_id, help="this tweet")
+    add_list(parser, "--ids FILE", not_empty, help="the tweets in this list, an id on each line")
+    subcommands.add_dry_run(parser)
+    subcommands.add_memory(parser, default=ADD_MEMORY)
+
+
 def main() -> int:
     program = subcommands.CommandLine(
         name="tweet-archive", about=__doc__, examples=EXAMPLES, store="ARCHIVE"
@@ -205,15 +244,13 @@ def main() -> int:
     subcommands.add_memory(parser, default=ADD_MEMORY)
 
     parser = program.add(forget)
-    add_list(parser, "--user ID", id_or_name, help="this user's tweets and profiles; or @name")
-    add_list(parser, "--id ID", tweet_id, help="this tweet")
-    add_list(parser, "--ids FILE", not_empty, help="the tweets in this list, an id on each line")
+    add_tweets_and_users(parser)
     add_list(parser, "--topic NAME", not_empty, help="this label; its tweets stay")
-    subcommands.add_dry_run(parser)
-    subcommands.add_memory(parser, default=ADD_MEMORY)
+
+    add_tweets_and_users(program.add(unforget))
 
     parser = program.add(tweets)
-    add_selection(parser, user_help="by any of these authors, each a number or @name")
+    add_selection(parser, user_help="by any of these authors, each an id or @name")
     add_list(parser, "--id ID", tweet_id, help="with any of these ids")
     add_list(parser, "--conversation ID", tweet_id, help="in the thread that this tweet starts")
     add_list(parser, "--hashtag TAG", not_empty, help="with any of these hashtags, in any case")
@@ -222,7 +259,7 @@ def main() -> int:
     subcommands.add_memory(parser, default=QUERY_MEMORY)
 
     parser = program.add(user)
-    parser.add_argument("user", metavar="ID", type=id_or_name, help="a number or @name")
+    parser.add_argument("user", metavar="ID", type=id_or_name, help="an id or @name")
     subcommands.add_memory(parser, default=QUERY_MEMORY)
 
     parser = program.add(network)

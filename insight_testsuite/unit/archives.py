@@ -14,6 +14,7 @@ from helpers import (
 )
 from tweet_tools.archive import merge, query, schema
 
+TABLES = ("tweets", "context", "users", "network")
 MODULE = "tweet_archive"
 BIG, NAN, YEAR = 2**62 + 1, float("nan"), 366 * 86400
 
@@ -67,9 +68,9 @@ def pickled(folder, topic, rows, number=0, **includes):
 def check_layout(store):
     index = json.loads((store / "index.json").read_text())
     listed = [name for table in schema.COLUMNS for name in schema.files(index, table)]
-    assert set(snapshot(store)) == {"index.json", *listed}
+    assert {name for name in snapshot(store) if name[:5] != "rows/"} == {"index.json", *listed}
     for shelf in index["shelves"]:
-        order, previous = merge.ORDERS[shelf.split("/")[0]][:2], -1
+        order, previous = merge.ORDERS[shelf.split("/")[0]][:2], -(2**63)
         for bucket in schema.buckets(index, shelf):
             file = pq.ParquetFile(store / bucket.name(shelf))
             rows = file.read().to_pylist()
@@ -87,4 +88,4 @@ def contents(store):
     """Return every row of an archive, once a query has finished any committed change."""
     tweets(store)
     check_layout(store)
-    return {name: table(store, name) for name in schema.COLUMNS}
+    return {name: table(store, name) for name in TABLES}

@@ -18,6 +18,7 @@ FIXTURES = Path(__file__).parent / "tweet_tools/store/version_1"
 FLAWED = FIXTURES.with_name("flawed")
 ROWS = list(csv.reader((FIXTURES / "answers/edge.csv").read_text().splitlines()))[1:]
 DAY = 86400
+RELEASES = ["first", "second", "third"]
 ODD_TAGS = [
     "a",
     "A",
@@ -113,13 +114,19 @@ def restore(folder):
     return folder / "warehouse", folder / "tweets"
 
 
-def restore_misread(folder):
-    """Copy those stores and their sources into a folder, as if they had been made there."""
-    shutil.copytree(FIXTURES.with_name("misread"), folder, dirs_exist_ok=True)
+def restore_release(release, folder):
+    """Copy a release's stores and their sources into a folder, as if they had been made there."""
+    fixtures = FIXTURES.with_name("releases")
+    shutil.copytree(fixtures / "inputs", folder, dirs_exist_ok=True)
+    for path in folder.rglob("*"):
+        os.utime(path, (0, 0))
+    shutil.copytree(fixtures / release, folder, dirs_exist_ok=True)
+    new_names = {"/tmp/release-stores": str(folder)}
+    for source in folder.glob("sources/*"):
+        for text in folder.glob(f"text/{source.name}.*"):
+            new_names[text.name] = text.rename(text_of(str(source), text.parent)).name
     for index in folder.glob("*/index.json"):
-        index.write_text(index.read_text().replace("/tmp/misread-stores", str(folder)))
-    index = folder / "warehouse/index.json"
-    catalog = json.loads(index.read_text())
-    for path, entry in catalog["sources"].items():
-        entry["stamp"] = [Path(path).stat().st_size, Path(path).stat().st_mtime_ns]
-    index.write_text(json.dumps(catalog))
+        content = index.read_text()
+        for old, new in new_names.items():
+            content = content.replace(old, new)
+        index.write_text(content)

@@ -224,6 +224,11 @@ def _has_content(record: Json) -> bool:
     return any(type(record[key]) in (str, list, dict) for key in filter(CONTENT_KEY.match, record))
 
 
+def is_from_archive(tweet: Json) -> bool:
+    """Return whether `tweet-archive tweets` has printed a tweet. No API gives `topics`."""
+    return type(tweet.get("topics")) is list
+
+
 def full_text(tweet: Json) -> str:
     """Return a tweet's own text, from the field that has all of it."""
     extended = tweet.get("extended_tweet")
@@ -280,12 +285,18 @@ def _mastodon_tweet(payload: str) -> Json | Damaged:
 
 
 def _mastodon_post(status: Json) -> Json:
+    from tweet_reader.ids import mastodon_account  # Here, because Twitter's JSON needs no ids.
+
     account = object_at(status, "account")
+    user = {"id": account.get("id"), "screen_name": account.get("acct")}
+    everywhere = mastodon_account(str(account.get("acct") or ""), status.get("uri"))
+    if everywhere:
+        user = {"id": everywhere.id, "screen_name": everywhere.handle}
     post = {
         "created_at": str(status.get("created_at")),
-        "id": status.get("id"),
+        "id": status.get("uri") or status.get("id"),
         "text": from_html(str(status.get("content") or "")),
-        "user": {"id": account.get("id"), "screen_name": account.get("acct")},
+        "user": user,
         "lang": status.get("language"),
     }
     if "tags" in status:

@@ -68,7 +68,7 @@ class Batch:
     def tweets(self) -> int:
         return len(self.rows) + self.left_out
 
-    def keep_only_edges(self) -> None:
+    def keep_only_edges(self, parser: Parser) -> None:
         """Drop the rows that cannot change a time series, so that they are not sent or sorted.
 
         A row with fewer than two hashtags matters only if it is the oldest or the newest, or if it
@@ -77,13 +77,16 @@ class Batch:
         rows = self.rows
         if not rows or self.damage:  # Each fault counts the rows before it.
             return
-        landmarks = {
-            min(rows, key=time_of),
-            max(rows, key=time_of),
-            *islice(filter(tags_of, rows), 1),
-        }
-        self.rows = [row for row in rows if len(tags_of(row)) > 1]
-        self.rows += [row for row in landmarks if len(tags_of(row)) < 2]
+        hashtags_of = parser.hashtags_of
+        landmarks = [
+            min(rows, key=parser.time_of),
+            max(rows, key=parser.time_of),
+            *islice(filter(hashtags_of, rows), 1),
+        ]
+        self.rows = [row for row in rows if len(hashtags_of(row)) > 1]
+        for place, row in enumerate(landmarks):
+            if len(hashtags_of(row)) < 2 and row not in landmarks[:place]:
+                self.rows.append(row)
         self.left_out = len(rows) - len(self.rows)
 
     def add_fault(self, line: int, cause: object) -> None:
@@ -108,6 +111,7 @@ class Parser:
 
     time_of: ClassVar[Any] = time_of  # Of one of this parser's rows.
     hashtags_of: ClassVar[Any] = tags_of
+    links_accounts: ClassVar[bool] = False  # Whether a later tweet can change what a row means.
 
     def __post_init__(self) -> None:
         if self.input_timezone is not None:
@@ -138,6 +142,12 @@ class Parser:
     def rows_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Any]:
         """Return the rows of a page of a table, unless `needs_dicts`. Some may be damaged."""
         return list(zip(times, tags, repeat(None)))
+
+    def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
+        """Return the rows of a page of a table as tweets in JSON, if `needs_dicts`."""
+        from tweet_reader.tables.to_tweets import tweets_in  # Here, because JSON needs no tables.
+
+        return tweets_in(table)
 
     def take(self, records: Iterable[Numbered]) -> Batch:
         """Sort records into tweets, notices and damage.

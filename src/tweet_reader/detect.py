@@ -104,7 +104,7 @@ def _read(source: FileText, description: FileDescription, parser: Parser) -> Ite
     with errors_naming(source.name):
         for batch in layout.read(source, parser):
             if parser.only_edges and layout.is_collection:
-                batch.keep_only_edges()
+                batch.keep_only_edges(parser)
             batch.file_start = description.start
             batch.is_collection = layout.is_collection
             if layout.why_not_tweets:

@@ -9,7 +9,8 @@
 A row that has no real id, no text and no seconds, such as `2016-03-24,rain flood`, says too little:
 many different tweets look like that. It is a copy only if one whole file repeats the other.
 
-Spark's executors import this module, so it may not import `tweet`, which needs msgspec.
+A tweet without a real id gets a *key*, a negative number that all its copies share. The stores keep
+these keys, so the way in which they are computed must never change.
 """
 
 from __future__ import annotations
@@ -17,8 +18,9 @@ from __future__ import annotations
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
 from hashlib import blake2b
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from tweet_reader.batch import Batch
 from tweet_reader.hashtags import HASHTAG_SOURCES
@@ -26,15 +28,22 @@ from tweet_reader.hashtags import HASHTAG_SOURCES
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
+KEY_BITS = 61  # That leaves room in 64 bits for ranks, and for the archive's keys of handles.
+
+
+def key_of_bytes(data: bytes) -> int:
+    """Return a negative number that stands for some bytes, and is the same on every machine."""
+    digest = int.from_bytes(blake2b(data, digest_size=8).digest(), "big")
+    return -1 - (digest >> (64 - KEY_BITS))
+
 
 def fingerprint_of(tweet: Tweet) -> int:
-    """Return a hash of what must agree, besides the second, if a tweet has no real id."""
-    author = (tweet.author_handle or "").lower() or tweet.author_id
-    parts = [tweet.id or "", author or "", tweet.text or ""]
+    """Return a hash of all that must agree, if a tweet has no real id."""
+    author = tweet.author_handle.lower() if tweet.author_handle else tweet.author_id
+    parts = f"{tweet.time}\0{tweet.id or ''}\0{author or ''}\0{tweet.text or ''}"
     if not tweet.id or not tweet.text:
-        parts += sorted(tweet.hashtags)
-    data = "\0".join(parts).encode(errors="surrogatepass")
-    return int.from_bytes(blake2b(data, digest_size=7).digest(), "big")
+        parts = "\0".join([parts, *sorted(tweet.hashtags)])
+    return key_of_bytes(parts.encode(errors="surrogatepass"))
 
 
 # Tweets with an id.
@@ -129,107 +138,126 @@ def _quality_of(tweet: Tweet) -> tuple[int, int, int, str]:
     return source_rank, len(tweet.hashtags), tweet.text_length, repr(tweet)
 
 
-# Tweets without a real id, in files that overlap.
+# Tweets without a real id, in files that may overlap.
 
 
-class IdenticalRows:
-    """Counts identical rows by file. Two in one file are two tweets, and in two files one."""
+@dataclass(kw_only=True)
+class VagueFile:
+    """The rows of one file that have no real id, no text and no seconds, in the file's order."""
+
+    rows: array[int]  # Their fingerprints.
+    keys: array[int]
+    first: int  # The oldest time,
+    last: int  # and the newest.
+
+    def repeats(self, other: VagueFile) -> bool:
+        """Return whether two files have the same rows, or one is an unbroken part of the other."""
+        if self.last < other.first or other.last < self.first:
+            return False
+        shorter, longer = sorted((self.rows, other.rows), key=len)
+        if len(shorter) == len(longer):
+            return sorted(shorter) == sorted(longer)
+        could_be_chance = len(set(shorter)) == 1
+        return not could_be_chance and shorter.tobytes() in longer.tobytes()
+
+    def take_keys_from(self, repeated: Iterable[VagueFile]) -> dict[int, int]:
+        """Give each row the key of its copy in some other files. Return the changes, old to new."""
+        offered: defaultdict[int, dict[int, None]] = defaultdict(dict)  # Each row's keys, in order.
+        for other in repeated:
+            for row, key in zip(other.rows, other.keys, strict=True):
+                offered[row][key] = None
+        unused = {row: iter(keys) for row, keys in offered.items()}
+        changes: dict[int, int] = {}
+        for row, key in zip(self.rows, self.keys, strict=True):
+            if row in unused and key not in changes:
+                changes[key] = next(unused[row], key)
+        self.keys = array("q", [changes.get(key, key) for key in self.keys])
+        return {old: new for old, new in changes.items() if old != new}
+
+
+class TweetKeys:
+    """Gives a key to each tweet that has no real id, one file after another.
+
+    The key is the tweet's fingerprint. Identical rows without ids are counted down from that, so
+    two of them in one file get two keys, and in two files the same one.
+    """
 
     def __init__(self) -> None:
-        # Both count by hash, which takes a fraction of the memory.
-        self.in_earlier_files: dict[int, int] = {}  # The most that any one of those had.
-        self.in_this_file = Counter[int]()
-
-    def is_repeat(self, row: Hashable) -> bool:
-        """Count a row of the current file, and return whether an earlier file had it as often."""
-        key = hash(row)
-        self.in_this_file[key] += 1
-        return self.in_this_file[key] <= self.in_earlier_files.get(key, 0)
-
-    def end_file(self) -> None:
-        for key, count in self.in_this_file.items():
-            self.in_earlier_files[key] = max(count, self.in_earlier_files.get(key, 0))
-        self.in_this_file.clear()
-
-
-class VagueFile(NamedTuple):
-    """The rows of one file that have no real id, no text and no seconds. Each is a hash."""
-
-    rows: array[int]  # In the file's order.
-    kept: Counter[int]  # Those that were not dropped as copies.
-
-
-class FileOverlap:
-    """Drops the tweets without a real id that an earlier file had."""
-
-    def __init__(self) -> None:
-        self.dropped = 0
-        self.identical_rows = IdenticalRows()
         self.vague_files: list[VagueFile] = []
-        self.files_by_time: defaultdict[int, set[int]] = defaultdict(set)  # Places in that list.
 
-    def without_repeats(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """Pass on the batches of one file. They are held back until some time has seconds."""
+    def assign(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Pass on the batches of one file. Vague rows are held back until some time has seconds."""
+        ranks: dict[int, int] = {}
         held: list[Batch] = []
         has_seconds = False
         for batch in batches:
-            held.append(batch)
             if not has_seconds:
                 is_stream = bool(batch.rows) and not batch.is_collection
                 has_seconds = is_stream or any(tweet.time % 60 for tweet in batch.rows)
-            if has_seconds:
-                yield from self.filtered(held, vague_copies=None)
-                held = []
-        tweets = [tweet for batch in held for tweet in batch.rows]
-        yield from self.filtered(held, self.copies_among(list(filter(_is_vague, tweets))))
-        self.identical_rows.end_file()
+            if not has_seconds and (held or any(map(_is_vague, batch.rows))):
+                held.append(batch)
+                continue
+            for ready in (*held, batch):
+                _give_keys(ready.rows, ranks)
+                yield ready
+            held = []
+        if held:
+            tweets = [tweet for batch in held for tweet in batch.rows]
+            self.give_vague_keys(list(filter(_is_vague, tweets)))
+            _give_keys(tweets, ranks)
+            yield from held
 
-    def filtered(self, batches: list[Batch], vague_copies: Counter[int] | None) -> Iterator[Batch]:
-        for batch in batches:
-            kept = [tweet for tweet in batch.rows if not self.is_repeat(tweet, vague_copies)]
+    def give_vague_keys(self, tweets: list[Tweet]) -> None:
+        """Give keys that no other file has, unless one of the two repeats the other."""
+        rows = array("q", [tweet.fingerprint or 0 for tweet in tweets])
+        of_file = key_of_bytes(repr(sorted(rows)).encode())
+        for tweet, row in zip(tweets, rows, strict=True):
+            tweet.fingerprint = -1 - (row + of_file) % 2**KEY_BITS
+        _give_keys(tweets, ranks={})
+        times = [tweet.time for tweet in tweets]
+        keys = array("q", [tweet.key or 0 for tweet in tweets])
+        file = VagueFile(rows=rows, keys=keys, first=min(times), last=max(times))
+        file.take_keys_from(filter(file.repeats, self.vague_files))
+        self.vague_files.append(file)
+        for tweet, key in zip(tweets, file.keys, strict=True):
+            tweet.key = tweet.fingerprint = key
+
+
+def _is_vague(tweet: Tweet) -> bool:
+    return not tweet.has_real_id and not tweet.text_length and tweet.key is None
+
+
+def _give_keys(tweets: list[Tweet], ranks: dict[int, int]) -> None:
+    """`ranks` counts the rows without ids that the file has had so far, by their fingerprints."""
+    for tweet in tweets:
+        fingerprint = tweet.fingerprint
+        if fingerprint is None or tweet.key or tweet.has_real_id:
+            continue
+        if tweet.id:
+            tweet.key = fingerprint
+        else:
+            rank = ranks.get(fingerprint, 0)
+            ranks[fingerprint] = rank + 1
+            tweet.key = fingerprint - rank
+
+
+class FileOverlap:
+    """Drops the tweets without an id that an earlier file had. The others are left to their ids."""
+
+    def __init__(self) -> None:
+        self.dropped = 0
+        self.keys = TweetKeys()
+        self.seen: set[int | None] = set()
+
+    def without_repeats(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Pass on the batches of one file."""
+        for batch in self.keys.assign(batches):
+            kept = [tweet for tweet in batch.rows if tweet.id or self.is_new(tweet)]
             self.dropped += len(batch.rows) - len(kept)
             batch.rows = kept
             yield batch
 
-    def is_repeat(self, tweet: Tweet, vague_copies: Counter[int] | None) -> bool:
-        """`vague_copies` are the vague rows to drop, or None if the file's times have seconds."""
-        if vague_copies is None or not _is_vague(tweet):
-            return not tweet.id and self.identical_rows.is_repeat(_row_hash(tweet))
-        row = _row_hash(tweet)
-        if vague_copies[row]:
-            vague_copies[row] -= 1
-            return True
-        # From now on, its row number must match only within this file.
-        tweet.fingerprint = hash((row, len(self.vague_files)))
-        return False
-
-    def copies_among(self, tweets: list[Tweet]) -> Counter[int]:
-        """Remember the vague rows of a file, and return those that earlier files have brought."""
-        rows = array("q", map(_row_hash, tweets))
-        times = {tweet.time for tweet in tweets}
-        copies = Counter[int]()
-        for place in set().union(*map(self.files_by_time.__getitem__, times)):
-            earlier = self.vague_files[place]
-            if _one_repeats_the_other(rows, earlier.rows):
-                copies += earlier.kept
-        for time in times:
-            self.files_by_time[time].add(len(self.vague_files))
-        self.vague_files.append(VagueFile(rows, kept=Counter(rows) - copies))
-        return copies
-
-
-def _is_vague(tweet: Tweet) -> bool:
-    return not tweet.has_real_id and not tweet.text_length
-
-
-def _row_hash(tweet: Tweet) -> int:
-    return hash((tweet.time, tweet.fingerprint))
-
-
-def _one_repeats_the_other(one: array[int], other: array[int]) -> bool:
-    """Return whether two files have the same rows, or one is an unbroken part of the other."""
-    shorter, longer = sorted((one, other), key=len)
-    if len(shorter) == len(longer):
-        return sorted(shorter) == sorted(longer)
-    could_be_chance = len(set(shorter)) == 1
-    return not could_be_chance and shorter.tobytes() in longer.tobytes()
+    def is_new(self, tweet: Tweet) -> bool:
+        is_new = tweet.key not in self.seen
+        self.seen.add(tweet.key)
+        return is_new

@@ -15,7 +15,7 @@ class OtherFile(NoTweets):
 
 
 class LostFile(Failure):
-    """A file that an archive's index lists is missing, or cut short."""
+    """A file that an archive's index lists is missing, cut short, or not the one that it lists."""
 
 
 class Refusal(Exception):

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from itertools import repeat
 from operator import floordiv, mod, sub
-from typing import Any
+from typing import Any, NamedTuple
 
 from average_degree import Json
 from tweet_reader.cells import NUMBER, are_all_text, is_blank, unboxed
@@ -23,6 +23,8 @@ from tweet_reader.times import (
 GUARDED_ID = re.compile(r"""[x'="]*(?P<digits>\d+)(?P<fraction>\.0)?["']?""")
 LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)([/?]\S*)?")
 URI = re.compile(r"[A-Za-z][\w+.-]*:\S+")
+SERVER_IN_ADDRESS = re.compile(r"https?://(?P<server>[^/\s]+)/")
+NEGATIVE_KEY = re.compile(r"-[1-9][0-9]{0,17}|-[1-8][0-9]{18}")  # As the stores make them.
 FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
 ROUNDING_ZEROS = "0" * 10  # An id that ends in these was once shown as 1.37759E+18.
 REAL_ID_DIGITS = 8  # A shorter number may be a row number.
@@ -85,6 +87,32 @@ def is_real_id(tweet_id: str) -> bool:
     if tweet_id.isdigit():
         return len(tweet_id) >= REAL_ID_DIGITS
     return bool(URI.fullmatch(tweet_id))
+
+
+class MastodonAccount(NamedTuple):
+    """An account of Mastodon's, under names that are the same on every server."""
+
+    id: str
+    handle: str
+
+
+def mastodon_account(acct: str, address: Any) -> MastodonAccount | None:
+    """Return an account from its `acct`, and the address of one of its posts or of its profile.
+
+    Each server numbers accounts for itself, and writes its own without `@server`. A handle may have
+    another domain than the server, so the id takes the server from the address.
+
+    >>> mastodon_account("Ann", "https://a.example/users/Ann/statuses/1")
+    MastodonAccount(id='ann@a.example', handle='Ann@a.example')
+    >>> mastodon_account("ann@example.org", "https://a.example/users/ann/statuses/1")
+    MastodonAccount(id='ann@a.example', handle='ann@example.org')
+    """
+    name, _, domain = acct.partition("@")
+    match = SERVER_IN_ADDRESS.match(address) if type(address) is str else None
+    server = match["server"] if match else domain
+    if not name or not server:
+        return None
+    return MastodonAccount(id=f"{name}@{server}".lower(), handle=f"{name}@{domain or server}")
 
 
 def has_api_fields(record: Json) -> bool:

@@ -1,7 +1,7 @@
 """`Tweet`, the one record that the analysis sees, and the parser that makes it from any format.
 
-A format only says what its fields hold. The rules that all formats share are in `_complete`.
-This module needs msgspec, so `average-degree` and `Reader` do not import it.
+A format only says what its fields hold. The rules that all formats share are in `complete`.
+`average-degree` and `Reader` do not import this module, because msgspec is slow to load.
 """
 
 from __future__ import annotations
@@ -12,22 +12,34 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import msgspec
-
 from average_degree import Json, Tags
 from tweet_reader.api_records import TEXT_KEYS, full_text, hashtag_source_of
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.duplicates import fingerprint_of
 from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT, retweeted_handle
-from tweet_reader.ids import as_id, has_api_fields, id_of, is_real_id
+from tweet_reader.ids import NEGATIVE_KEY, as_id, has_api_fields, id_of, is_real_id
 from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
+from tweet_reader.system import optional_library
 from tweet_reader.times import Times
 
 if TYPE_CHECKING:
     from tweet_reader.tables.to_tweets import TweetColumns
 
+if TYPE_CHECKING or optional_library("msgspec"):
+    import msgspec
 
-class Tweet(msgspec.Struct, gc=False, array_like=True, omit_defaults=True):
+    class Record(msgspec.Struct, gc=False, array_like=True, omit_defaults=True):
+        """The base of a class of named fields that is quick to make and to send."""
+else:
+
+    class Record:
+        """Spark's executors may have only the standard library."""
+
+        def __init_subclass__(cls) -> None:
+            dataclass(cls)
+
+
+class Tweet(Record):
     """One tweet. A field is None where the input does not tell. Handles have no `@`."""
 
     time: int  # Whole seconds since 1970.
@@ -45,7 +57,8 @@ class Tweet(msgspec.Struct, gc=False, array_like=True, omit_defaults=True):
     # What `duplicates` needs, besides the time and the id.
     has_real_id: bool = False  # If not, the id may be a row number that other files use too.
     text_length: int = 0
-    fingerprint: int | None = None  # A hash of the contents, unless the id is surely real.
+    fingerprint: int | None = None  # A hash of time and contents, unless the id is surely real.
+    key: int | None = None  # Stands in for a real id; see `TweetKeys`. An archive gives it too.
     # The analysis fills in the rest.
     author: str | None = None  # The same for all of an account's tweets; see `Accounts`.
     voice: str | int = 0
@@ -69,13 +82,14 @@ def complete(tweet: Tweet, *, keeps_text: bool) -> None:
     if tweet.id and is_real_id(tweet.id):
         tweet.has_real_id = True
     else:
-        tweet.fingerprint = fingerprint_of(tweet)
+        tweet.fingerprint = tweet.key or fingerprint_of(tweet)
     if not keeps_text:
         tweet.text = None
 
 
 JSON_KEYS = (
     *("id", "id_str", "author_id", "lang", "entities.from_text", *TEXT_KEYS),
+    *("archive_key", "is_retweet", "topics"),  # As `tweet-archive tweets` prints them.
     *dotted_keys("user author", "id", "id_str", "screen_name", "username"),
     *dotted_keys("includes.users", "id", "username"),
 )
@@ -90,6 +104,7 @@ class TweetParser(Parser):
 
     time_of: ClassVar[Any] = attrgetter("time")
     hashtags_of: ClassVar[Any] = attrgetter("hashtags")
+    links_accounts: ClassVar[bool] = True
 
     @property
     def needs_all_fields(self) -> bool:
@@ -112,22 +127,42 @@ class TweetParser(Parser):
         return TweetList(tweets)
 
 
+# For a parser that needs both a tweet and its JSON. A table's row brings its `Tweet` along, because
+# its columns tell more than the JSON that is made of them.
+
+PARSED = "as a Tweet"  # The key under which a record has that.
+
+
+def attach_tweets(records: list[Json], table: TweetColumns, times: Times, tags: list[Tags]) -> None:
+    tweets = TweetParser(keeps_text=True).rows_of_table(table, times, tags)
+    for record, tweet in zip(records, tweets, strict=True):
+        record[PARSED] = tweet
+
+
+def tweet_in(time: int, tags: Tags, record: Json) -> Tweet:
+    """Return the complete tweet of a record, with its text."""
+    tweet = record.get(PARSED)
+    if type(tweet) is not Tweet:
+        tweet = tweet_of_json(time, tags, record)
+        complete(tweet, keeps_text=True)
+    return tweet
+
+
 class TweetList(list[Tweet]):
     """A list that a worker sends as msgpack, which loads twice as fast as a pickle."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         tweets = list(self)
+        if not optional_library("msgspec"):
+            return list, (tweets,)
         try:
             return _decode_tweets, (msgspec.msgpack.encode(tweets),)
         except UnicodeEncodeError:  # msgpack cannot hold half an emoji.
             return list, (tweets,)
 
 
-DECODER = msgspec.msgpack.Decoder(list[Tweet])
-
-
 def _decode_tweets(data: bytes) -> list[Tweet]:
-    tweets = DECODER.decode(data)
+    tweets = msgspec.msgpack.decode(data, type=list[Tweet])
     for tweet in tweets:
         if tweet.language:  # A copy of "en" for each tweet would take a tenth of the memory.
             tweet.language = sys.intern(tweet.language)
@@ -156,8 +191,13 @@ def tweet_of_json(time: int, tags: Tags, record: Json) -> Tweet:
         tweet.original_author_id, tweet.original_author_handle = _author_of(original)
     elif original is not None:
         tweet.is_retweet = False
+    elif record.get("is_retweet") is False:
+        tweet.is_retweet = False
     if "includes" in record:
         _add_handles_from_page(tweet, record)
+    if "archive_key" in record and NEGATIVE_KEY.fullmatch(str(record["archive_key"])):
+        tweet.key = int(record["archive_key"])
+        tweet.has_real_id = False  # Unless `complete` finds that the id looks real by itself.
     return tweet
 
 
@@ -222,12 +262,23 @@ def _tweets_of_table(table: TweetColumns, times: Times, tags: list[Tags]) -> lis
     _add_originals(tweets, table)
     if table.has_reposters:
         _add_reposters(tweets, table)
-    if table.has_real_ids or any(table.records):
+    if "archive_key" in table.roles:
+        _add_what_an_archive_knows(tweets, table)
+    elif any(table.records):
         for tweet, record in zip(tweets, table.records, strict=True):
-            tweet.has_real_id = bool(tweet.id) and (table.has_real_ids or has_api_fields(record))
+            tweet.has_real_id = bool(tweet.id) and has_api_fields(record)
             if "includes" in record:
                 _add_handles_from_page(tweet, record)
     return tweets
+
+
+def _add_what_an_archive_knows(tweets: list[Tweet], table: TweetColumns) -> None:
+    rows = zip(tweets, table.cells("archive_key"), table.cells("retweet"), strict=True)
+    for tweet, key, is_retweet in rows:
+        tweet.is_retweet = tweet.is_retweet or is_retweet  # None, if its source did not tell.
+        tweet.has_real_id = key >= 0
+        if key < 0:
+            tweet.key = key
 
 
 def _add_originals(tweets: list[Tweet], table: TweetColumns) -> None:

@@ -23,6 +23,7 @@ from tweet_reader.api_records import (
     full_text,
     has_hashtags_under_any_name,
     holds_only_tweets,
+    is_from_archive,
     keys_to_decode,
     unwrap,
     wraps_tweets,
@@ -93,6 +94,8 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
         return None
     is_stripped = len(without.tweets) >= ENOUGH_TO_TELL
     is_search = _is_search_result(first, sample.is_live)
+    if parser.links_accounts and is_from_archive(first.tweet):  # It must count as the archive does.
+        is_search = True
     return ApiJson(
         is_collection=is_stripped or is_search or _is_timeline(first, api_sample),
         first_time=parser.in_utc(first.time, first.tweet.copy()),

@@ -1,6 +1,6 @@
 """The collected tweets of a tweet archive, for which its `index.json` stands.
 
-They come as `tweet-archive tweets` would print them: by time, and then by id.
+They come as `tweet-archive tweets` would print them: by time, and then by key.
 """
 
 from __future__ import annotations
@@ -12,8 +12,10 @@ from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 
+from average_degree import Json
 from tweet_reader import store_files
 from tweet_reader.batch import Batch, Parser, Row
+from tweet_reader.cells import Columns
 from tweet_reader.errors import Refusal
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.formats.parquet import opened, pages_of
@@ -22,22 +24,21 @@ from tweet_reader.tables.column_facts import ColumnFacts
 from tweet_reader.tables.read import batch_of
 from tweet_reader.tables.schema import Page, TableSchema, TimeSchema
 
-ROLES = {
-    "id": ["id"],
-    "author_id": ["author_id"],
+FEW_ROLES = {"hashtags": ["hashtags"]}  # Enough for a parser that wants only times and hashtags.
+ALL_ROLES = FEW_ROLES | {
+    "archive_key": ["id"],
+    "id": ["given_id"],
+    "author_id": ["given_author_id"],
+    "author": ["author_handle"],
     "text": ["text"],
-    "hashtags": ["hashtags"],
     "language": ["lang"],
-    "original_id": ["retweeted_id"],
-    "original_author_id": ["retweeted_user_id"],
+    "retweet": ["is_retweet"],
+    "original_id": ["given_retweeted_id"],
+    "original_author_id": ["given_retweeted_user_id"],
+    "original_author": ["retweeted_handle"],
 }
-CONVENTIONS = TableSchema(
-    roles=ROLES,
-    time_schema=TimeSchema(time="created_at"),
-    reads_text=False,
-    tells_of_retweets=True,
-    has_real_ids=True,
-)
+KEY_COLUMNS = ("id", "author_id", "retweeted_id", "retweeted_user_id")
+HANDLE_COLUMNS = {"author_handle": "author_id", "retweeted_handle": "retweeted_user_id"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,19 +47,24 @@ class ArchiveLayout(Layout):
 
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         root = Path(source.name).parent
-        with_ids: list[tuple[int, Row]] = []
+        table_schema = TableSchema(
+            roles=ALL_ROLES if parser.needs_all_fields else FEW_ROLES,
+            time_schema=TimeSchema(time="created_at"),
+            reads_text=False,
+            tells_of_retweets=True,
+        )
+        with_keys: list[tuple[int, Row]] = []
         with _readers_lock(root):
-            for path in store_files.archive_files(root, _files_of_tweets(root)):
-                for page in _pages_in(path):
-                    times = CONVENTIONS.time_schema.times_in(page)
-                    batch = batch_of(page, times, ColumnFacts(CONVENTIONS), parser)
-                    damaged = {fault.line for fault in batch.damage}
-                    numbered = zip(page.numbers, page.columns["id"], strict=True)
-                    ids = [tweet_id for number, tweet_id in numbered if number not in damaged]
-                    with_ids += zip(ids, batch.rows, strict=True)
-                    yield Batch(damage=batch.damage)
-        with_ids.sort(key=itemgetter(0))
-        rows = [row for _, row in with_ids]
+            for page in _pages_in(root, table_schema, with_accounts=parser.needs_all_fields):
+                times = table_schema.time_schema.times_in(page)
+                batch = batch_of(page, times, ColumnFacts(table_schema), parser)
+                damaged = {fault.line for fault in batch.damage}
+                numbered = zip(page.numbers, page.columns["id"], strict=True)
+                keys = [key for number, key in numbered if number not in damaged]
+                with_keys += zip(keys, batch.rows, strict=True)
+                yield Batch(damage=batch.damage)
+        with_keys.sort(key=itemgetter(0))
+        rows = [row for _, row in with_keys]
         yield Batch(sorted(rows, key=parser.time_of))
 
 
@@ -66,9 +72,46 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     return ArchiveLayout() if store_files.is_archive_index(sample.name) else None
 
 
-def _pages_in(path: Path) -> Iterator[Page]:
-    with opened(path) as file:
-        yield from map(CONVENTIONS.arranged, pages_of(file, CONVENTIONS.stored_fields))
+def _pages_in(root: Path, table_schema: TableSchema, *, with_accounts: bool) -> Iterator[Page]:
+    index = _load_index(root)
+    names = _names_of_accounts(_files_of(root, index, "users")) if with_accounts else {}
+    wanted = {"id", *table_schema.stored_fields, *(KEY_COLUMNS if with_accounts else ())}
+    for path in _files_of(root, index, "tweets"):
+        with opened(path) as file:
+            stored = wanted.intersection(file.schema_arrow.names)  # Version 1 has fewer columns.
+            for page in pages_of(file, sorted(stored)):
+                for name in wanted - stored:
+                    page.columns[name] = [None] * len(page)
+                if with_accounts:
+                    _fill_in_ids_and_handles(page.columns, names)
+                yield table_schema.arranged(page)
+
+
+def _fill_in_ids_and_handles(columns: Columns, names: dict[int, str]) -> None:
+    """A key that is not negative is the id itself. A tweet without a handle takes the profile's."""
+    for name in KEY_COLUMNS:
+        pairs = zip(columns[name], columns[f"given_{name}"], strict=True)
+        columns[f"given_{name}"] = [
+            given if key is None or key < 0 else key for key, given in pairs
+        ]
+    for name, account in HANDLE_COLUMNS.items():
+        pairs = zip(columns[name], columns[account], strict=True)
+        columns[name] = [handle or names.get(key) for handle, key in pairs]
+
+
+def _names_of_accounts(files: list[Path]) -> dict[int, str]:
+    """Return the latest handle of each account that has a profile, by its key."""
+    names: dict[int, str] = {}
+    order = ["last_seen", "tweet_count", "username"]
+    for path in files:
+        with opened(path) as file:
+            profiles = file.read(["id", *order])
+        newest_first = profiles.sort_by([(name, "descending") for name in order])
+        keys = newest_first["id"].to_pylist()
+        for key, name in zip(keys, newest_first["username"].to_pylist(), strict=True):
+            if name:
+                names.setdefault(key, name)
+    return names
 
 
 @contextmanager
@@ -83,13 +126,19 @@ def _readers_lock(root: Path) -> Iterator[None]:
         yield
 
 
-def _files_of_tweets(root: Path) -> Iterator[str]:
+def _load_index(root: Path) -> Json:
     if (root / store_files.JOURNAL).exists():
         raise Refusal(f"a change was cut short; finish it with: tweet-archive info {root}")
-    index = json.loads((root / store_files.INDEX).read_bytes())
-    if index.get("version") != store_files.ARCHIVE_VERSION:
+    index: Json = json.loads((root / store_files.INDEX).read_bytes())
+    if index.get("version") not in range(1, store_files.ARCHIVE_VERSION + 1):
         raise Refusal("this archive has a newer format; upgrade this program")
+    return index
+
+
+def _files_of(root: Path, index: Json, table: str) -> list[Path]:
+    names = []
     for shelf, buckets in sorted(index["shelves"].items()):
-        if shelf.startswith("tweets/"):
+        if shelf.startswith(table):
             for bucket in buckets:
-                yield store_files.bucket_name(shelf, bucket["first"], bucket["last"])
+                names.append(store_files.bucket_name(shelf, bucket["first"], bucket["last"]))
+    return store_files.archive_files(root, index, names)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import re
+
 from average_degree import Json
 from tweet_reader.api_records import bluesky_post
 from tweet_reader.hashtags import from_html
+from tweet_reader.ids import mastodon_account
 from tweet_reader.json_values import object_at, objects_in_lists
 
 # A record with none of these keys is flat already.
 KEYS_OF_SHAPES = {"postedTime", "account", "published", "post", "record", "data", "legacy", "tweet"}
+ACTOR_WITH_NAME = re.compile(r"https?://[^/]+/users/(?P<name>[^/]+)")
 
 
 def flattened(record: Json) -> Json:
@@ -78,13 +82,17 @@ def _from_outbox(activity: Json) -> Json:
     note = object_at(activity, "object")
     tags = [tag for tag in objects_in_lists(note, "tag") if tag.get("type") == "Hashtag"]
     tweet = {
-        "id": activity.get("id"),
+        "id": note.get("id") or activity.get("id"),  # As its `uri` is.
         "created_at": activity["published"],
         "author_id": activity["actor"],
         "content": from_html(str(note.get("content") or "")),
         "hashtags": tags,
         "reblog": {},
     }
+    actor = ACTOR_WITH_NAME.fullmatch(str(activity["actor"]))
+    account = actor and mastodon_account(actor["name"], activity["actor"])
+    if account:
+        tweet |= {"author_id": account.id, "handle": account.handle}
     if activity.get("type") == "Announce":
         tweet["reblog"] = {"id": activity["object"]}
     return tweet

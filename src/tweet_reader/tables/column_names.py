@@ -44,7 +44,8 @@ NAMES = {
         external_author_id actor_id user_did did""",
     "author": """
         screen_name user_screen_name author_username author_screen_name handle user_handle
-        acct preferred_username username from_user user author account actor vertex_1""",
+        acct account.acct preferred_username username from_user user author account actor
+        vertex_1""",
     "language": "lang language tweet_lang tweet_language twitter_lang iso_language_code langs",
     # A retweet's original: as a whole object, in separate fields, or only as a flag.
     "original": "retweeted_status retweeted_tweet reblog retweet_of retweet_from retweeted_from",
@@ -57,7 +58,7 @@ NAMES = {
     "original_id": """
         retweeted_status.id_str retweeted_status.id referenced_tweets.retweeted.id retweeted_id
         retweet_status_id retweet_tweetid retweeted_tweet_id retweet_id repost_id reposted_id
-        reblog_of_id reblog.id rt_id rt_source""",
+        reblog.uri reblog_of_id reblog.id rt_id rt_source""",
     "original_author_id": """
         retweeted_status.user.id_str retweeted_status.user.id retweeted_user_id retweet_user_id
         retweeted_author_id rt_user_id user_rt_id""",
@@ -174,7 +175,7 @@ OPTIONS = {
 ALIASES = {"lang": "language", "date": "time", "retweetof": "retweet", "user": "author"}
 
 
-def _parse_options(columns: Sequence[str]) -> dict[str, str]:
+def parse_options(columns: Sequence[str]) -> dict[str, str]:
     """Read each ROLE=NAME. An empty NAME says that the file has no such field."""
     chosen: dict[str, str] = {}
     for option in columns:
@@ -206,7 +207,7 @@ def _fields_named(names: Sequence[str], name: str) -> list[str]:
 def chosen_roles(names: Sequence[str], columns: Sequence[str]) -> Roles:
     """Return the roles that the user has settled, also those that no field is to have."""
     roles: Roles = {}
-    for option, name in _parse_options(columns).items():
+    for option, name in parse_options(columns).items():
         fields = _fields_named(names, name)
         if name and not fields:
             continue  # This may be a record within the tweet, or one that lacks the field.
@@ -304,14 +305,14 @@ def is_named_as_tweet(record: Json) -> bool:
 
 def missing_optional_names(names: Sequence[str], columns: Sequence[str]) -> list[str]:
     """Return the names that --column gives and no field has, except for the time and the text."""
-    chosen = _parse_options(columns)
+    chosen = parse_options(columns)
     optional = [name for role, name in chosen.items() if name and role not in ("time", "text")]
     return [name for name in optional if not _fields_named(names, name)]
 
 
 def require_named_fields(names: Sequence[str], columns: Sequence[str]) -> None:
     """Refuse a --column that names none of a file's fields, or several."""
-    for name in filter(None, _parse_options(columns).values()):
+    for name in filter(None, parse_options(columns).values()):
         fields = _fields_named(names, name)
         if not fields:
             raise missing_field_error(name, names)

@@ -34,7 +34,7 @@ from tweet_reader.tables.list_counts import ListCounts
 from tweet_reader.tables.offsets import UtcConverter
 from tweet_reader.tables.schema import Page, TableSchema
 from tweet_reader.tables.time_column import TimeColumn, WrittenTimes
-from tweet_reader.tables.to_tweets import TweetColumns, tweets_in
+from tweet_reader.tables.to_tweets import TweetColumns
 from tweet_reader.times import Times, format_time
 
 # What the formats share. Each only has to turn its text into pages.
@@ -214,15 +214,14 @@ def batch_of(page: Page, column: TimeColumn, facts: ColumnFacts, parser: Parser)
         records=page.records or [{}] * len(page),
         reads_text=table_schema.reads_text,
         tells_of_retweets=table_schema.tells_of_retweets,
-        has_real_ids=table_schema.has_real_ids,
     )
     hashtags = table.hashtags()
     damage = _damaged_rows(times, column.texts, hashtags)
+    tags = [some if type(some) is tuple else () for some in hashtags]
     if parser.needs_dicts:
-        tweets = map(_with_time, tweets_in(table), times)
+        tweets = map(_with_time, parser.dicts_of_table(table, times, tags), times)
         batch = parser.take(_in_order(page, tweets, damage))
     else:
-        tags = [some if type(some) is tuple else () for some in hashtags]
         batch = _batch_of_rows(page, parser.rows_of_table(table, times, tags), damage)
     batch.notices += page.notices
     batch.bad_rows = len(batch.damage) - batch.rejected

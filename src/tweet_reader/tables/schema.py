@@ -185,7 +185,6 @@ class TableSchema:
     tells_of_retweets: bool  # Whether a row that shows no original is surely no retweet.
     needs_all_fields: bool = True  # If not, only the times and the hashtags are wanted.
     has_rounded_ids: bool = False  # Whether most of the first ids are like 1.37759E+18.
-    has_real_ids: bool = False  # Whether even a short id names one tweet, as in an archive.
     constants: dict[str, str] = field(default_factory=dict)  # The columns that folders stand for.
     examined_names: tuple[str, ...] = ()
     awaited_names: frozenset[str] = frozenset()  # Chosen keys that the first JSON records lack.

@@ -22,7 +22,7 @@ from tweet_reader.cells import (
     without_blanks,
 )
 from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL, FROM_TEXT, retweeted_handle
-from tweet_reader.ids import as_id, as_ids
+from tweet_reader.ids import SERVER_IN_ADDRESS, as_id, as_ids, mastodon_account
 from tweet_reader.json_values import object_at
 from tweet_reader.tables.column_names import (
     DETAIL_NAMES,
@@ -33,6 +33,7 @@ from tweet_reader.tables.column_names import (
     find_roles,
     first_filled,
     names_in,
+    normalised,
     used_fields,
 )
 from tweet_reader.tables.hashtag_columns import (
@@ -69,7 +70,6 @@ class TweetColumns:
     records: list[Json]  # Each row whole, or empty.
     reads_text: bool  # Whether a row's hashtags are also those of its text.
     tells_of_retweets: bool = False  # Whether a row that shows no original is surely no retweet.
-    has_real_ids: bool = False  # Whether even a short id names one tweet.
 
     @property
     def has_reposters(self) -> bool:
@@ -82,7 +82,19 @@ class TweetColumns:
 
     def ids(self, role: str) -> list[Any]:
         cells = self.cells(role)
+        if role == "id" and self.addresses:
+            cells = [address or cell for address, cell in zip(self.addresses, cells, strict=True)]
         return as_ids(cells) if role in self.roles else cells
+
+    @cached_property
+    def addresses(self) -> list[str | None]:
+        """Each row's `uri`, if it is a post of Mastodon's. Its numbers hold only on one server.
+
+        The list is empty if the table has no such field.
+        """
+        fields = [name for name in self.roles.get("id", ()) if normalised(name) == "uri"]
+        uris = as_texts(first_filled(self.columns, fields)) if fields else []
+        return [uri if SERVER_IN_ADDRESS.match(uri) else None for uri in uris]
 
     @cached_property
     def texts(self) -> list[str | None]:
@@ -99,7 +111,13 @@ class TweetColumns:
         return list(map(_user_of, self.cells("reposter"), self.ids("reposter_id")))
 
     def authors(self) -> AccountColumns:
-        return _accounts_in(self.cells("author"), self.ids("author_id"))
+        accounts = _accounts_in(self.cells("author"), self.ids("author_id"))
+        for row, address in enumerate(self.addresses):
+            account = mastodon_account(accounts.handles[row] or "", address)
+            if address and account:
+                accounts.ids[row] = account.id
+                accounts.handles[row] = account.handle
+        return accounts
 
     @cached_property
     def listed(self) -> list[CellHashtags]:
@@ -347,7 +365,7 @@ def _assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: 
     rows = zip(
         table.records,
         table.ids("id"),
-        map(_user_of, table.cells("author"), table.ids("author_id")),
+        _users_in(table),
         table.texts,
         _entities_in(table, may_lack_entities=may_lack_entities),
         table.languages(),
@@ -372,6 +390,15 @@ def _assembled(table: TweetColumns, originals: list[Any], *, may_lack_entities: 
     if table.has_reposters:
         return list(map(_as_reposted, tweets, table.reposters()))
     return tweets
+
+
+def _users_in(table: TweetColumns) -> list[Json | None]:
+    users = list(map(_user_of, table.cells("author"), table.ids("author_id")))
+    if any(table.addresses):
+        for user, number, handle in zip(users, *table.authors(), strict=True):
+            if user:
+                user |= {"id": number, "id_str": number, "screen_name": handle}
+    return users
 
 
 def _entities_in(table: TweetColumns, *, may_lack_entities: bool) -> list[Json | None]:

@@ -1,4 +1,4 @@
-"""`tweet-archive add`: decide which sources to read, merge them in, and report.
+"""`tweet-archive add`: read the sources that need it, merge them in, and report.
 
 pyarrow and DuckDB are slow to load, so they are imported only if some source has to be read.
 """
@@ -6,104 +6,32 @@ pyarrow and DuckDB are slow to load, so they are imported only if some source ha
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from average_degree import Failure, Json
-from tweet_reader.batch import Parser
-from tweet_reader.paths import is_pipe
-from tweet_reader.store_files import archive_files, is_lost
+from average_degree import Failure
+from tweet_reader.duplicates import key_of_bytes
+from tweet_reader.store_files import archive_files, is_as_listed, is_lost
 from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
 from tweet_reader.system import CORES
-from tweet_tools.archive import schema
+from tweet_tools.archive import schema, upgrade
+from tweet_tools.archive.added import AddedSource, AddedSources, SourceFile
 from tweet_tools.archive.schema import SOURCE_TABLES
 from tweet_tools.cli.subcommands import Summary
 from tweet_tools.export.text import storable
 from tweet_tools.store.folder import Change
-from tweet_tools.store.sources import archive_at, is_pickle, read_all
+from tweet_tools.store.readings import VagueRecords
+from tweet_tools.store.sources import is_pickle, read_all
 
 if TYPE_CHECKING:
+    from tweet_tools.archive.arrivals import SourceFacts
     from tweet_tools.archive.intake import Intake
 
-# Remembering which files were added, so that they are not read again.
-
-
-CRAWL_NAME = re.compile(r"\d{4}-\d\d-\d\d_\d{4}-\d\d-\d\d_(?P<topic>.+)_keywords_alpha_beta_\d+")
-# Two keys of `index.json`. Each maps the paths of sources to their stamps and topics.
-WHOLE = "sources"  # All that these hold is in the archive.
-PARTIAL = "partial_sources"  # Something has been forgotten or lost since these were added.
-
-
-class SourceFile(NamedTuple):
-    """A source that `add` was given."""
-
-    path: str
-    topics: list[str]
-    stamp: list[object] | None  # It changes whenever the file does, or the way it is read.
-
-    @classmethod
-    def of(cls, path: str, topics: Sequence[str], parser: Parser) -> SourceFile:
-        return cls(path, [*topics, *_topics_in_name(path)], _stamp_of(path, parser))
-
-    def topics_in(self, index: Json, key: str = WHOLE) -> set[str] | None:
-        """Return the topics under which the file was added as it is now, or None if it was not."""
-        entry = index.get(key, {}).get(os.path.realpath(self.path))
-        if entry and entry["stamp"] == self.stamp:
-            return set(entry["topics"])
-        return None
-
-    def is_in(self, index: Json) -> bool:
-        known = self.topics_in(index)
-        return known is not None and known.issuperset(self.topics)
-
-    def enter_in(self, index: Json) -> None:
-        if self.stamp:
-            topics = sorted({*self.topics, *(self.topics_in(index) or ())})
-            sources = index.setdefault(WHOLE, {})
-            sources[os.path.realpath(self.path)] = {"stamp": self.stamp, "topics": topics}
-
-    def with_earlier_topics(self, index: Json) -> SourceFile:
-        earlier = self.topics_in(index, PARTIAL) or ()
-        return self._replace(topics=[*self.topics, *earlier])
-
-
-def mark_all_as_partial(index: Json, *, without_topics: Sequence[str] = ()) -> None:
-    """Have each source read again when it is next added. Keep its topics, for a repair."""
-    partial = index.setdefault(PARTIAL, {})
-    for path, entry in index.pop(WHOLE, {}).items():
-        earlier = partial.get(path)
-        if earlier and earlier["stamp"] == entry["stamp"]:
-            entry["topics"] = sorted({*entry["topics"], *earlier["topics"]})
-        partial[path] = entry
-    unwanted = set(map(storable, without_topics))
-    for entry in partial.values():
-        entry["topics"] = [topic for topic in entry["topics"] if storable(topic) not in unwanted]
-
-
-def _topics_in_name(path: str) -> list[str]:
-    match = CRAWL_NAME.match(Path(path).name)
-    return [match["topic"]] if match and is_pickle(path) else []
-
-
-def _stamp_of(path: str, parser: Parser) -> list[object] | None:
-    """Return values that change whenever a file or its options do; None for a pipe or an archive.
-
-    The file's ctime is among them, because unlike its mtime that cannot be set back.
-    """
-    if is_pipe(path) or archive_at(path) or not os.path.exists(path):
-        return None
-    stat = os.stat(path)
-    options = [*parser.columns, parser.time_format]
-    if parser.input_timezone:
-        options.append(parser.input_timezone)
-    return [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, *options]
-
-
-# One run of `add`.
+PICKLES_AT_ONCE = 100 << 20  # Bytes on disk. In memory they take several times that.
+MAX_WORKERS = 4
+WHY_REJECTED = "for want of a numeric id, a numeric author or a time in a pickle"
+FORGETS_MAY_BE_LOST = "the list of what was forgotten may be incomplete; run those forgets again"
 
 
 @dataclass(kw_only=True)
@@ -111,18 +39,28 @@ class AddRun:
     """One run of `tweet-archive add`."""
 
     change: Change
+    added: AddedSources
     sources: list[SourceFile]
-    parser: Parser  # With the user's --column and --time-format.
-    memory: int
+    is_repair: bool
+    memory: int  # DuckDB's, in MB. Python, pyarrow and a bucket's worth of rows come on top.
     quiet: bool
     unread: list[str]  # A line on each source that failed.
+    # In a repair: the files that are whole but not as listed, with the table of each.
+    replaced_files: dict[str, str] = field(default_factory=dict)
+
+    def run(self) -> Summary:
+        """Stage the whole change."""
+        summary = self.repair() if self.is_repair else self.add()
+        self.added.save_in(self.change)
+        upgrade.finish_index(self.change)
+        return summary
 
     def add(self) -> Summary:
         """Stage what the new and changed sources hold."""
         index = self.change.index
-        archive_files(self.change.root, schema.all_files(index))  # None may be lost.
+        archive_files(self.change.root, index, schema.all_files(index))  # None may be lost.
         before = schema.count_tweets(index)
-        new = [source for source in self.sources if not source.is_in(index)]
+        new = [source for source in self.sources if not source.is_unchanged]
         summary = self.read(new)
         unchanged = len(self.sources) - len(new)
         if unchanged:
@@ -136,77 +74,156 @@ class AddRun:
 
         index = self.change.index
         before_loss = schema.count_tweets(index)
-        dropped = _drop_lost_buckets(self.change)
+        forgotten = schema.files(index, "forgotten")
+        dropped = self.drop_lost_buckets()
+        has_lost_forgets = forgotten != schema.files(index, "forgotten")
         before = schema.count_tweets(index)
         if dropped:
-            mark_all_as_partial(index)
-        summary = self.read([source.with_earlier_topics(index) for source in self.sources])
+            self.added.mark_all_as_partial()
+        summary = self.read(self.sources)
         if dropped and self.unread:  # After the commit, a lost file could no longer be restored.
             raise Failure(f"{self.unread[0]}; a repair needs every source. Nothing has changed")
         rebuilt = rebuild_lost_links(self.change)
-        lines = [*dropped, *rebuilt, *summary.lines, self.growth_since(before)]
-        warnings = list(summary.warnings)
+        warnings = [FORGETS_MAY_BE_LOST] if has_lost_forgets else []
         shortfall = before_loss - schema.count_tweets(index)
         if shortfall > 0:
-            lines.append(f"fewer tweets than before the loss: {shortfall}; add their sources too")
-            warnings.append(lines[-1])
-        return Summary(lines, warnings)
+            warnings.append(
+                f"fewer tweets than before the loss: {shortfall}; add their sources too"
+            )
+        lines = [*dropped, *rebuilt, *summary.lines, self.growth_since(before), *warnings]
+        return Summary(lines, [*summary.warnings, *warnings])
+
+    def drop_lost_buckets(self) -> list[str]:
+        """Take the files that are not as listed out of the index. Return a line on each."""
+        change = self.change
+        lines = []
+        for shelf in sorted(change.index["shelves"]):
+            kept = []
+            for bucket in schema.buckets(change.index, shelf):
+                name = bucket.name(shelf)
+                if is_as_listed(change.root, change.index, name):
+                    kept.append(bucket)
+                    continue
+                change.retired |= bucket.file_names(shelf)
+                table, _, _ = shelf.partition("/")
+                if is_lost(change.root / name) or table == "origins":
+                    lines.append(f"dropped the lost {name} (rows: {bucket.rows})")
+                else:
+                    self.replaced_files[str(change.root / name)] = table
+                    lines.append(f"took in the rows of {name}, which is not the file last written")
+            schema.set_buckets(change.index, shelf, kept)
+        return lines
 
     def read(self, sources: list[SourceFile]) -> Summary:
-        if not sources:
+        if not sources and not self.replaced_files:
             return Summary([])
-        intakes = _take_in_all(self.change, sources, self.parser, quiet=self.quiet)
-        if len(sources) == len(self.sources) and all(intake.passed_over for intake in intakes):
+        all_intakes = self.take_in_all(sources)
+        intakes = all_intakes[: len(sources)]
+        is_all = len(sources) == len(self.sources) > 0
+        if is_all and all(intake.passed_over for intake in intakes):
             raise Failure(intakes[0].passed_over)
-        _stage(self.change, sources, intakes, memory=self.memory, quiet=self.quiet)
-        self.unread += [intake.unread for intake in intakes if intake.unread]
-        return _report(intakes)
+        rejected = sum(intake.rejected["tweets"] for intake in intakes)
+        if rejected and not any(intake.taken["tweets"] for intake in intakes):
+            raise Failure(f"none of the {rejected} tweets could be stored, {WHY_REJECTED}")
+        skipped = self.stage(sources, all_intakes)
+        self.unread += [intake.unread for intake in all_intakes if intake.unread]
+        return _report(intakes, skipped)
+
+    def take_in_all(self, sources: list[SourceFile]) -> list[Intake]:
+        """Read some sources, and then any replaced files. Return what became of each, in order."""
+        from tweet_tools.archive.intake import Intake, take_in
+
+        scratch = self.change.scratch
+        jobs = []
+        for number, source in enumerate(sources):
+            topics = source.all_topics(is_repair=self.is_repair)
+            jobs.append(
+                Intake(
+                    path=source.path,
+                    number=number,
+                    scratch=scratch,
+                    topics=topics,
+                    options=source.options,
+                )
+            )
+        for number, (path, table) in enumerate(self.replaced_files.items(), len(sources)):
+            jobs.append(
+                Intake(path=path, number=number, scratch=scratch, topics=[], only_table=table)
+            )
+        intakes = read_all(take_in, jobs, workers=_workers_for(sources), quiet=self.quiet)
+        return sorted(intakes, key=lambda intake: intake.number)
+
+    def stage(self, sources: list[SourceFile], intakes: list[Intake]) -> Counter[str]:
+        """Merge what the files held. Return how many rows of each table were skipped."""
+        from tweet_tools.archive.intake import join_small_files
+
+        join_small_files(self.change.scratch)
+        # Only now, so that no worker carries DuckDB.
+        from tweet_tools.archive.arrivals import Arrivals
+        from tweet_tools.archive.merge import merge
+        from tweet_tools.store import duck
+
+        facts = []
+        new_keys: dict[int, int] = {}
+        for source, intake in zip(sources, intakes, strict=False):
+            if intake.is_done:
+                last = source.continued()  # Asked after the reading, in case of a rotation.
+                facts.append(_facts_of(source, intake, last))
+                new_keys |= self.record(source, intake, last)
+
+        with duck.connect(self.memory, self.change.scratch) as db:
+            arrivals = Arrivals.of(self.change, db, facts)
+            arrivals.rename(new_keys)
+            if any(intake.has_row_numbers for intake in intakes):
+                arrivals.follow_row_numbers()
+            upgrade.match_older_rows(arrivals)
+            arrivals.replace_earlier_readings()
+            arrivals.correct_earlier_readings()
+            arrivals.finish()
+            incoming = sum(intake.taken.total() for intake in intakes)
+            merge(self.change, db, incoming, quiet=self.quiet)
+        return arrivals.skipped
+
+    def record(
+        self, source: SourceFile, intake: Intake, last: AddedSource | None
+    ) -> dict[int, int]:
+        """Note a reading in the index. Return the new keys of any rows that repeat stored ones."""
+        vague_files = source.last.vague_files if source.last else VagueRecords()
+        if not last:
+            vague_files.keep_latest()
+        new_keys = vague_files.take_in(self.change, intake.vague_files, self.added.vague_files())
+        if source.reading:
+            self.added[os.path.realpath(source.path)] = AddedSource(
+                reading=source.reading,
+                topics=intake.topics,
+                has_real_ids=intake.taken["tweets"] > intake.without_real_id,
+                vague_files=vague_files,
+            )
+        return new_keys
 
     def growth_since(self, before: int) -> str:
         after = schema.count_tweets(self.change.index)
         return f"new tweets: {after - before}, now in the archive: {after}"
 
 
-# Reading and merging the sources that are new or have changed.
+def _facts_of(source: SourceFile, intake: Intake, last: AddedSource | None) -> SourceFacts:
+    """`last` is the record of the source's last reading, if it still has all that it had then."""
+    from tweet_tools.archive.arrivals import SourceFacts
 
-
-PICKLES_AT_ONCE = 100 << 20  # Bytes on disk. In memory they take several times that.
-MAX_WORKERS = 4
-WHY_REJECTED = "for want of a numeric id, a numeric author or a time"
-
-
-def _take_in_all(
-    change: Change, sources: list[SourceFile], parser: Parser, *, quiet: bool
-) -> list[Intake]:
-    """Read some files, each under its topics. Return what became of each."""
-    from tweet_tools.archive.intake import Intake, take_in
-
-    jobs = [
-        Intake(source.path, change.scratch / str(number), source.topics, parser)
-        for number, source in enumerate(sources)
-    ]
-    return list(read_all(take_in, jobs, workers=_workers_for(sources), quiet=quiet))
-
-
-def _stage(
-    change: Change, sources: list[SourceFile], intakes: list[Intake], *, memory: int, quiet: bool
-) -> None:
-    """Merge what the files held, and note in the index which need not be read again."""
-    from tweet_tools.archive.intake import join_small_files
-
-    rejected = sum(intake.rejected["tweets"] for intake in intakes)
-    if rejected and not any(intake.taken["tweets"] for intake in intakes):
-        cure = "if the fields have other names, give --column id=NAME and --column author=NAME"
-        raise Failure(f"none of the {rejected} tweets could be stored, {WHY_REJECTED}; {cure}")
-    join_small_files(change.scratch)
-    from tweet_tools.archive.merge import merge  # Only now, so that no worker carries DuckDB.
-
-    incoming = sum(intake.taken.total() for intake in intakes)
-    merge(change, incoming, memory=memory, quiet=quiet)
-    done = {intake.path for intake in intakes if intake.is_done}
-    for source in sources:
-        if source.path in done:
-            source.enter_in(change.index)
+    options = source.options
+    last_options = last.reading.options if last else options
+    has_other_ids = options.column_for("id") != last_options.column_for("id")
+    real_path = os.fsencode(os.path.realpath(source.path))
+    return SourceFacts(
+        source_number=intake.number,
+        path=storable(source.path),
+        key=key_of_bytes(real_path) if source.reading else None,
+        has_grown=last is not None,
+        has_new_rules=last is not None and not last.reading.is_current_under(options),
+        has_new_id_column=last is not None and last.has_real_ids and has_other_ids,
+        has_new_options=options != last_options,
+        chooses_hashtags=options.choose_hashtags,
+    )
 
 
 def _workers_for(sources: list[SourceFile]) -> int:
@@ -217,7 +234,7 @@ def _workers_for(sources: list[SourceFile]) -> int:
     return max(1, min(CORES, MAX_WORKERS, PICKLES_AT_ONCE // largest_pickle))
 
 
-def _report(intakes: list[Intake]) -> Summary:
+def _report(intakes: list[Intake], skipped: Counter[str]) -> Summary:
     """Say what was read, and what was not kept."""
     taken = sum((intake.taken for intake in intakes), Counter[str]())
     rejected = sum((intake.rejected for intake in intakes), Counter[str]())
@@ -230,6 +247,9 @@ def _report(intakes: list[Intake]) -> Summary:
     passed_over = [intake.path for intake in intakes if intake.passed_over]
     if passed_over:
         lines.append(name_files_without_tweets(passed_over))
+    if skipped.total():
+        listed = ", ".join(f"{name}: {skipped[name]}" for name in SOURCE_TABLES)
+        lines.append(f"skipped because they were forgotten: {listed}")
     losses = {
         f"not stored, {WHY_REJECTED}": rejected,
         "values stored as null, because they do not fit their column": misfits,
@@ -243,21 +263,3 @@ def _report(intakes: list[Intake]) -> Summary:
     if rejected["tweets"]:
         warnings.append(f"tweets not stored, {WHY_REJECTED}: {rejected['tweets']}")
     return Summary(lines, warnings)
-
-
-# `add --repair`, after some files of the archive were lost.
-
-
-def _drop_lost_buckets(change: Change) -> list[str]:
-    """Take them out of the index. Return a line on each."""
-    lines = []
-    for shelf in sorted(change.index["shelves"]):
-        kept = []
-        for bucket in schema.buckets(change.index, shelf):
-            if is_lost(change.root / bucket.name(shelf)):
-                change.retired |= bucket.file_names(shelf)
-                lines.append(f"dropped the lost {bucket.name(shelf)} (rows: {bucket.rows})")
-            else:
-                kept.append(bucket)
-        schema.set_buckets(change.index, shelf, kept)
-    return lines

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -31,6 +31,15 @@ MISFIT = (pa.ArrowException, OverflowError, TypeError, ValueError)
 
 def schema_of(columns: Mapping[str, str]) -> Any:
     return pa.schema([(name, TYPES[kind]) for name, kind in columns.items()])
+
+
+def with_all_columns(table: Any, columns: Mapping[str, str]) -> Any:
+    """Return a table with these columns, in their order. Those that it lacks are null."""
+    arrays = []
+    for name, kind in columns.items():
+        is_there = name in table.column_names
+        arrays.append(table[name] if is_there else pa.nulls(len(table), TYPES[kind]))
+    return pa.table(arrays, schema=schema_of(columns))
 
 
 def _to_integer(value: Any) -> int | None:
@@ -150,12 +159,20 @@ class TypedTable(NamedTuple):
     misfits: Counter[str]  # The values that did not fit, by column.
 
 
-def typed_table(loose: Mapping[str, Any], columns: Mapping[str, str]) -> TypedTable:
-    """Return a table of these columns, null where `loose` lacks one."""
+def typed_table(
+    loose: Mapping[str, Any], columns: Mapping[str, str], *, checked: Collection[str] = ()
+) -> TypedTable:
+    """Return a table of these columns, null where `loose` lacks one.
+
+    The `checked` columns are known to fit. A time in one of them is in seconds.
+    """
     arrays = []
     misfits = Counter[str]()
     for name, kind in columns.items():
-        if name in loose:
+        if name in loose and name in checked:
+            given_type = pa.timestamp("s", "UTC") if kind == "TIMESTAMPTZ" else TYPES[kind]
+            array = pa.array(loose[name], given_type).cast(TYPES[kind])
+        elif name in loose:
             array, lost = convert(loose[name], kind)
             misfits[name] += max(lost, 0)
         else:

@@ -14,9 +14,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from average_degree import Failure
-from tweet_reader.store_files import is_lost
+from tweet_reader.store_files import is_as_listed
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import schema_of
+from tweet_tools.archive.keys import NO_ACCOUNT
 from tweet_tools.archive.schema import Bucket
 from tweet_tools.store import duck
 from tweet_tools.store.folder import Change
@@ -28,6 +29,8 @@ REPETITIVE = [
     "kind",
     "topics.list.element",
     "hashtag_source",
+    "reader_version",
+    "request",
     *schema.TWEET_METRICS,
 ]
 
@@ -43,7 +46,7 @@ class SortedRows:
         self.tables = tables
         self.key = key
         self.held = schema.empty_table()
-        self.last_key = -1  # Of the tables so far.
+        self.last_key = NO_ACCOUNT  # Of the tables so far.
 
     def keys(self, count: int) -> Any:
         """Return the next `count` keys, or as many as there are."""
@@ -88,10 +91,11 @@ def _next_range(queue: SortedRows, fences: Sequence[int]) -> tuple[int, int] | N
 
 
 def _links_of(tweets: Any) -> Any:
-    """Return who replied to, retweeted or quoted whom, where the target is known."""
+    """Return who replied to, retweeted or quoted whom, where both accounts are known."""
     tables = []
+    has_author = pc.not_equal(tweets["author_id"], NO_ACCOUNT)
     for kind, reference in schema.REFERENCES.items():
-        known = tweets[reference.user_column].is_valid()
+        known = pc.and_(has_author, tweets[reference.user_column].is_valid())
         if kind == "replied_to":  # A retweet of a reply can carry the reply's target.
             known = pc.and_(known, tweets["retweeted_id"].is_null())
         some = tweets.select(["author_id", reference.user_column, "created_at", "id"]).filter(known)
@@ -110,11 +114,11 @@ def write_buckets(
         name = Bucket(first, last, rows=0).name(shelf)
         rows = 0
         with ExitStack() as stack:
-            file = stack.enter_context(_writer(change.stage(name), queue.held.schema))
+            file = stack.enter_context(parquet_writer(change.stage(name), queue.held.schema))
             twin = None
             if shelf.startswith("tweets"):
                 path = change.stage(schema.network_twin(name))
-                twin = stack.enter_context(_writer(path, schema_of(schema.LINK)))
+                twin = stack.enter_context(parquet_writer(path, schema_of(schema.LINK)))
             for group in queue.take(last):
                 rows += len(group)
                 file.write_table(group)
@@ -123,7 +127,7 @@ def write_buckets(
         yield Bucket(first, last, rows)
 
 
-def _writer(path: Path, schema: Any) -> Any:
+def parquet_writer(path: Path, schema: Any) -> Any:
     return pq.ParquetWriter(path, schema, compression="snappy", use_dictionary=REPETITIVE)
 
 
@@ -132,8 +136,8 @@ def rebuild_lost_links(change: Change) -> list[str]:
     lines = []
     for name in schema.files(change.index, "tweets"):
         twin = schema.network_twin(name)
-        if is_lost(change.locate(twin)):
-            with _writer(change.stage(twin), schema_of(schema.LINK)) as file:
+        if not (change.new / twin).exists() and not is_as_listed(change.root, change.index, twin):
+            with parquet_writer(change.stage(twin), schema_of(schema.LINK)) as file:
                 for group in pq.ParquetFile(change.locate(name)).iter_batches(ROW_GROUP):
                     file.write_table(_links_of(pa.table(group)))
             lines.append(f"rebuilt the lost {twin}")

@@ -5,20 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-import pyarrow as pa
-
-from average_degree import Json
-from tweet_reader.api_records import HASHTAG_KEYS, LONG_FORMS, TEXT_KEYS, best_hashtags, full_text
+from average_degree import Damaged, Json, Tags, parse_time
+from tweet_reader.api_records import (
+    HASHTAG_KEYS,
+    LONG_FORMS,
+    TEXT_KEYS,
+    best_hashtags,
+    is_from_archive,
+)
 from tweet_reader.api_records import REFERENCES as REFERENCE_KEYS
 from tweet_reader.batch import Batch, Parser, Row
 from tweet_reader.cells import Columns
+from tweet_reader.ids import as_id, id_of
 from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
+from tweet_reader.times import Times
+from tweet_reader.tweet import Tweet, TweetList, TweetParser, attach_tweets, tweet_in
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
-from tweet_tools.archive.schema import NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
+from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, key_of_id
+from tweet_tools.archive.schema import KEYED, NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
 from tweet_tools.export.text import storable
+from tweet_tools.store.readings import FieldOptions
+
+if TYPE_CHECKING:
+    from tweet_reader.tables.to_tweets import TweetColumns
 
 AT_ONCE = 200  # Records: few enough to stay in the processor's cache.
 LARGE_BATCH = 1000  # Tweets: enough to be worth the fixed cost of typing each column.
@@ -41,18 +53,27 @@ TWEET_KEYS = [
     *dotted_keys("user author", *USER_KEYS),
     *("author_id", "public_metrics", "topics", *COPIED, *HISTORY, *V1_TWEET_METRICS, *TEXT_KEYS),
 ]
-OUR_MARKS = ("entities.from_text", "is_context")  # As `tweet-archive tweets` prints them.
+# As `tweet-archive tweets` prints them.
+OUR_MARKS = ("entities.from_text", "is_context", "is_retweet", "archive_key")
 SCHEMA = (
     *TWEET_KEYS,
     *OUR_MARKS,
     *dotted_keys("quoted_status", *TWEET_KEYS),
     *dotted_keys("includes.users", *USER_KEYS),
 )
+CHECKED = {  # By table, the columns whose values this module has made itself.
+    **dict.fromkeys(schema.TWEET_TABLES, {*KEYED, "alias", "created_at", "is_retweet"}),
+    "users": {"id", "last_seen"},
+}
+TAKEN = "taken by the archive"  # The key that marks a page's `includes` once they are stored.
 
 
 @dataclass
 class TableBatch(Batch):
-    """A batch that has its tweets as the archive's tables, and no rows."""
+    """A batch that has its tweets as the archive's tables.
+
+    Its rows are only the tweets that still need a key. Their `id` is null in the table.
+    """
 
     in_tables: int = 0  # Tweets.
     loose: dict[str, Columns] = field(default_factory=dict)
@@ -63,25 +84,40 @@ class TableBatch(Batch):
         return self.in_tables
 
 
-def _whole_tweet(tweet: Json) -> Json:
-    return tweet
+class ParsedRecords(NamedTuple):
+    """Some tweets as the analysis sees them, and their JSON, which has the other fields."""
+
+    tweets: list[Tweet]
+    records: list[Json]
+
+    def add(self, tweet: Tweet, record: Json) -> None:
+        self.tweets.append(tweet)
+        self.records.append(record)
 
 
 class TableParser(Parser):
     """Makes each batch a `TableBatch`."""
 
+    hashtags_of: ClassVar[Any] = TweetParser.hashtags_of
+
     @classmethod
-    def like(cls, parser: Parser) -> TableParser:
-        return cls(
-            SCHEMA,
-            _whole_tweet,
-            columns=parser.columns,
-            time_format=parser.time_format,
-            input_timezone=parser.input_timezone,
-        )
+    def under(cls, options: FieldOptions) -> TableParser:
+        return cls(SCHEMA, **options.as_keywords())
+
+    @property
+    def needs_dicts(self) -> bool:
+        return True
+
+    def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
+        records = super().dicts_of_table(table, times, tags)
+        attach_tweets(records, table, times, tags)
+        return records
+
+    def row_of(self, time: int, tags: Tags, record: Json) -> Row:
+        return time, tags, (tweet_in(time, tags, record), record)
 
     def take(self, records: Iterable[Numbered]) -> TableBatch:
-        batch = TableBatch()
+        batch = TableBatch(rows=TweetList())
         rest = iter(records)
         for first in rest:
             part = super().take(chain([first], islice(rest, AT_ONCE)))
@@ -91,8 +127,7 @@ class TableParser(Parser):
             batch.notices += part.notices
             batch.in_tables += len(part.rows)
             if part.rows:
-                for name, columns in _tables_of(part.rows).items():
-                    extend(batch.loose.setdefault(name, {}), columns)
+                _add_to_tables(batch, part.rows)
         if batch.tweets >= LARGE_BATCH:  # Loose values are slow to send between processes.
             batch.typed = {name: typed(name, columns) for name, columns in batch.loose.items()}
             batch.loose = {}
@@ -100,130 +135,217 @@ class TableParser(Parser):
 
 
 def extend(held: Columns, more: Columns) -> None:
-    for key, cells in more.items():
-        held.setdefault(key, []).extend(cells)
+    """Append some rows. A column that one side lacks is null there."""
+    before = len(held.get("id", ()))
+    for name in held.keys() | more.keys():
+        if name not in held:
+            held[name] = [None] * before
+        held[name] += more[name] if name in more else [None] * len(more["id"])
 
 
 def typed(name: str, loose: dict[str, Any]) -> TypedTable:
-    if name == "users":
-        loose["last_seen"] = pa.array(loose["last_seen"], pa.timestamp("s", "UTC"))
-    return typed_table(loose, schema.COLUMNS[name])
+    return typed_table(loose, schema.COLUMNS[name], checked=CHECKED[name])
 
 
-class DatedRecords(NamedTuple):
-    """Some tweets or users, and for each the time of the collected tweet that it came with."""
+class Profile(NamedTuple):
+    """An account's profile, and the time of the newest collected tweet that it came with."""
 
-    records: list[Json]
-    times: list[int]
-
-    def add(self, record: Json, time: int) -> None:
-        self.records.append(record)
-        self.times.append(time)
-
-    def distinct(self) -> DatedRecords:
-        """Drop consecutive equal copies of an original or a profile, and keep their newest time."""
-        kept = DatedRecords([], [])
-        places: dict[str, int] = {}
-        for key, record, time in zip(map(str, _ids(self.records)), *self, strict=True):
-            place = places.get(key)
-            if place is not None and kept.records[place] == record:
-                kept.times[place] = max(kept.times[place], time)
-            else:
-                places[key] = len(kept.records)
-                kept.add(record, time)
-        return kept
+    record: Json
+    given_id: str | None
+    handle: str | None
+    last_seen: int | None
 
 
-def _tables_of(rows: list[Row]) -> dict[str, Columns]:
-    """Return the columns of some tweets, and of the context and the users that came with them."""
-    tweets = DatedRecords([], [])
-    context = DatedRecords([], [])
-    users = DatedRecords([], [])
-    for time, _, tweet in rows:
-        if tweet.get("is_context") is True:
-            context.add(tweet, time)
-        else:
-            tweets.add(tweet, time)
-        others = [tweet.get("quoted_status"), tweet.get("retweeted_status")]
-        if not tweet.keys().isdisjoint(REFERENCE_KEYS):
-            others += objects_in_lists(tweet, *REFERENCE_KEYS)
-        includes = tweet.get("includes")
-        if includes and type(includes) is dict:
-            others += objects_in_lists(includes, "tweets", "posts")
-            for user in objects_in_lists(includes, "users"):
-                users.add(user, time)
-            includes.clear()  # A page's tweets share it, and the first takes it.
-        for other in others:
-            if type(other) is dict and "created_at" in other:
-                context.add(other, time)
-    context = context.distinct()
-    for written in (tweets, context):
-        users.records.extend(_authors(written.records))
-        users.times.extend(written.times)
+def _add_to_tables(batch: TableBatch, rows: list[Row]) -> None:
+    """Add the columns of some tweets, and of the context and the users that came with them."""
+    collected = ParsedRecords([], [])
+    context = ParsedRecords([], [])
+    latest_context: dict[str | None, tuple[Tweet, Json]] = {}  # By id.
+    profiles: list[Profile] = []
+    for time, _, (tweet, record) in rows:
+        if record.get("is_context") is not True:
+            collected.add(tweet, record)
+        elif tweet.has_real_id:
+            context.add(tweet, record)
+        _add_author(profiles, tweet, record, time)
+        for other in _context_in(record, profiles, time):
+            parsed, earlier = latest_context.get(id_of(other), (None, None))
+            if other != earlier:  # The retweets of one original all bring it.
+                parsed = _parse_context(other)
+                if parsed:
+                    context.add(parsed, other)
+                    latest_context[parsed.id] = parsed, other
+            if parsed:
+                _add_author(profiles, parsed, other, time)
+    tables = {
+        "tweets": _tweet_columns(collected) | _aliases_of(collected.tweets),
+        "context": _tweet_columns(context),
+        "users": _user_columns(_distinct(profiles)),
+    }
+    for name, columns in tables.items():
+        extend(batch.loose.setdefault(name, {}), columns)
+    for tweet in collected.tweets:
+        if not tweet.has_real_id:
+            tweet.text = None  # So that it is not sent twice.
+            batch.rows.append(tweet)
+
+
+def _context_in(record: Json, profiles: list[Profile], time: int) -> list[Json]:
+    """Return the other tweets that came with a tweet. Add the users of its page to `profiles`."""
+    others = [record.get("quoted_status"), record.get("retweeted_status")]
+    if not record.keys().isdisjoint(REFERENCE_KEYS):
+        others += objects_in_lists(record, *REFERENCE_KEYS)
+    includes = record.get("includes")
+    if type(includes) is dict and TAKEN not in includes:  # A page's tweets share them.
+        includes[TAKEN] = True
+        others += objects_in_lists(includes, "tweets", "posts")
+        for user in objects_in_lists(includes, "users"):
+            given_id = id_of(user)
+            if given_id and any(map(user.get, NAMES)):
+                handle = user.get("username") or user.get("screen_name")
+                profiles.append(Profile(user, given_id, handle, time))
+    return [other for other in others if type(other) is dict and "created_at" in other]
+
+
+def _parse_context(record: Json) -> Tweet | None:
+    """Return a tweet that came within another, unless it lacks a time or a real id."""
+    try:
+        time = parse_time(str(record["created_at"]))
+    except Damaged:
+        return None
+    tags, source = best_hashtags(record)
+    tweet = tweet_in(time, tags, record)
+    tweet.hashtag_source = source
+    return tweet if tweet.has_real_id else None
+
+
+def _add_author(profiles: list[Profile], tweet: Tweet, record: Json, time: int) -> None:
+    user = record.get("user") or record.get("author")
+    if type(user) is not dict:
+        user = {}
+    if tweet.author_handle or (tweet.author_id and user.get("name")):
+        is_only_a_name = not user or is_from_archive(record)  # Then it must not be the newest.
+        last_seen = None if is_only_a_name else time
+        if user or "includes" not in record:  # A page has the whole profile.
+            profiles.append(Profile(user, tweet.author_id, tweet.author_handle, last_seen))
+
+
+def _distinct(profiles: list[Profile]) -> list[Profile]:
+    """Drop consecutive equal copies of a profile, and keep their newest time."""
+    kept: list[Profile] = []
+    places: dict[object, int] = {}
+    for profile in profiles:
+        account = profile.given_id or profile.handle
+        place = places.get(account)
+        if place is None or kept[place][:3] != profile[:3]:
+            places[account] = len(kept)
+            kept.append(profile)
+        elif (profile.last_seen or 0) > (kept[place].last_seen or 0):
+            kept[place] = profile
+    return kept
+
+
+def _tweet_columns(parsed: ParsedRecords) -> Columns:
+    tweets, records = parsed
+    handles = [tweet.author_handle for tweet in tweets]
+    columns: Columns = {
+        "created_at": [tweet.time for tweet in tweets],
+        "text": [tweet.text for tweet in tweets],
+        "lang": [tweet.language for tweet in tweets],
+        "hashtags": [list(map(storable, tweet.hashtags)) for tweet in tweets],
+        "hashtag_source": [tweet.hashtag_source for tweet in tweets],
+        "author_handle": handles,
+        "retweeted_handle": [tweet.original_author_handle for tweet in tweets],
+        "is_retweet": [tweet.is_retweet for tweet in tweets],
+        "source": _column(records, "source"),
+        "edit_history_tweet_ids": _column(records, *HISTORY),
+        "topics": list(map(_topics_of, _column(records, "topics"))),
+        **_metric_columns(records, TWEET_METRICS, V1_TWEET_METRICS),
+        **_key_columns("id", [tweet.id for tweet in tweets]),
+        **_key_columns("author_id", [tweet.author_id for tweet in tweets]),
+        **_key_columns("retweeted_user_id", [tweet.original_author_id for tweet in tweets]),
+    }
+    for name, ids in _pointers_of(parsed).items():
+        columns |= _key_columns(name, ids)
+    for row, tweet in enumerate(tweets):
+        if not tweet.has_real_id:
+            columns["id"][row] = None  # The intake fills in its key.
+        if not tweet.author_id:
+            _use_handles(columns, row, tweet)
+    if None in columns["id"]:
+        pairs = zip(tweets, columns["id"], strict=True)
+        columns["given_id"] = [tweet.id if (key or -1) < 0 else None for tweet, key in pairs]
+    return columns
+
+
+def _use_handles(columns: Columns, row: int, tweet: Tweet) -> None:
+    """Where a source has no ids of accounts, their handles give the keys."""
+    handle = tweet.author_handle
+    columns["author_id"][row] = key_of_handle(handle) if handle else NO_ACCOUNT
+    if tweet.original_author_handle and not tweet.original_author_id:
+        columns["retweeted_user_id"][row] = key_of_handle(tweet.original_author_handle)
+
+
+def _key_columns(name: str, ids: list[str | None]) -> Columns:
+    """Return the keys of some ids; and the ids themselves, if any of them differs from its key."""
+    keys = [given and key_of_id(given) for given in ids]
+    columns: Columns = {name: keys}
+    if min(filter(None, columns[name]), default=0) < 0:
+        pairs = zip(ids, columns[name], strict=True)
+        columns[f"given_{name}"] = [given if key and key < 0 else None for given, key in pairs]
+    return columns
+
+
+def _aliases_of(tweets: list[Tweet]) -> Columns:
+    aliases = [tweet.fingerprint if tweet.has_real_id else None for tweet in tweets]
+    return {"alias": aliases} if any(aliases) else {}
+
+
+def _user_columns(profiles: list[Profile]) -> Columns:
+    records = [profile.record for profile in profiles]
+    columns = _key_columns("id", [profile.given_id for profile in profiles])
+    for row, profile in enumerate(profiles):
+        if not profile.given_id:
+            columns["id"][row] = key_of_handle(profile.handle or "")
     return {
-        "tweets": _tweet_columns(tweets.records),
-        "context": _tweet_columns(context.records),
-        "users": _user_columns(_profiles_among(users).distinct()),
+        **columns,
+        "username": [profile.handle for profile in profiles],
+        "last_seen": [profile.last_seen for profile in profiles],
+        **{name: _column(records, name) for name in PROFILE},
+        **_metric_columns(records, USER_METRICS, V1_USER_METRICS),
     }
 
 
-def _profiles_among(users: DatedRecords) -> DatedRecords:
-    """Return the users that have an id and a name."""
-    profiles = DatedRecords([], [])
-    for number, user, time in zip(_ids(users.records), *users, strict=True):
-        if number and any(map(user.get, NAMES)):
-            profiles.add(user, time)
-    return profiles
-
-
-def _tweet_columns(tweets: list[Json]) -> Columns:
-    originals = _objects_under(tweets, "retweeted_status")
-    ranked = list(map(best_hashtags, tweets))
-    return {
-        "id": _ids(tweets),
-        "author_id": _author_ids(tweets),
-        "text": list(map(full_text, tweets)),
-        "in_reply_to_user_id": _ids(tweets, "in_reply_to_user_id"),
-        "retweeted_user_id": _author_ids(originals),
-        "hashtags": [list(map(storable, tags)) for tags, _ in ranked],
-        "hashtag_source": [source for _, source in ranked],
-        "edit_history_tweet_ids": _column(tweets, *HISTORY),
-        "topics": list(map(_topics_of, _column(tweets, "topics"))),
-        **_reference_columns(tweets, originals),
-        **{name: _column(tweets, name) for name in COPIED},
-        **_metric_columns(tweets, TWEET_METRICS, V1_TWEET_METRICS),
+def _pointers_of(parsed: ParsedRecords) -> dict[str, list[str | None]]:
+    """Return, by column, the ids of what each tweet replies to, retweets or quotes."""
+    tweets, records = parsed
+    pointers = {
+        "conversation_id": _ids(records, "conversation_id"),
+        "in_reply_to_user_id": _ids(records, "in_reply_to_user_id"),
+        "replied_to_id": _ids(records, "in_reply_to_status_id"),
+        "retweeted_id": [tweet.original_id for tweet in tweets],
+        "quoted_id": _ids(records, "quoted_status_id"),
     }
+    for row, (tweet, record) in enumerate(zip(tweets, records, strict=True)):
+        if record.get("retweeted_status"):  # A v1.1 retweet of a quote repeats the quote's fields.
+            pointers["quoted_id"][row] = None
+        elif type(record.get("quoted_status")) is dict and not pointers["quoted_id"][row]:
+            pointers["quoted_id"][row] = id_of(record["quoted_status"])
+        if not record.keys().isdisjoint(REFERENCE_KEYS):
+            for link in objects_in_lists(record, *REFERENCE_KEYS):
+                reference = REFERENCES.get(str(link.get("type")))
+                if reference:
+                    pointers[reference.tweet_column][row] = id_of(link)
+        if tweet.id and tweet.id.startswith("http"):
+            _drop_local_numbers(pointers, row)
+    return pointers
 
 
-def _user_columns(users: DatedRecords) -> Columns:
-    return {
-        "id": _ids(users.records),
-        "username": _column(users.records, "username", "screen_name"),
-        "last_seen": users.times,
-        **{name: _column(users.records, name) for name in PROFILE},
-        **_metric_columns(users.records, USER_METRICS, V1_USER_METRICS),
-    }
-
-
-def _reference_columns(tweets: list[Json], originals: list[Json]) -> Columns:
-    quoted = _either(
-        _ids(tweets, "quoted_status_id"), _ids(_objects_under(tweets, "quoted_status"))
-    )
-    for row, original in enumerate(originals):
-        if original:  # A v1.1 retweet of a quote repeats the quote's fields.
-            quoted[row] = None
-    targets = {
-        "replied_to": _ids(tweets, "in_reply_to_status_id"),
-        "retweeted": _ids(originals),
-        "quoted": quoted,
-    }
-    for row, links in enumerate(_column(tweets, *REFERENCE_KEYS)):
-        if links:
-            for link in objects_in_lists(tweets[row], *REFERENCE_KEYS):
-                kind = str(link.get("type"))
-                if kind in targets:
-                    targets[kind][row] = link.get("id")
-    return {REFERENCES[kind].tweet_column: cells for kind, cells in targets.items()}
+def _drop_local_numbers(pointers: dict[str, list[str | None]], row: int) -> None:
+    """A number in a post of Mastodon's holds only on one server, and could be a tweet's id."""
+    for ids in pointers.values():
+        if (ids[row] or "").isdigit():
+            ids[row] = None
 
 
 def _metric_columns(records: list[Json], names: Sequence[str], v1_names: Sequence[str]) -> Columns:
@@ -251,22 +373,6 @@ def _column(records: list[Json], key: str, fallback: str = "") -> list[Any]:
     return [record.get(key) for record in records]
 
 
-def _either(first: list[Any], second: list[Any]) -> list[Any]:
-    return [one or other for one, other in zip(first, second, strict=True)]
-
-
-def _ids(records: list[Json], key: str = "id") -> list[Any]:
+def _ids(records: list[Json], key: str) -> list[str | None]:
     """Return ids, from their strings if there are any: a number may have been through a float."""
-    return _column(records, f"{key}_str", key)
-
-
-def _objects_under(records: list[Json], key: str, fallback: str = "") -> list[Json]:
-    return [value if type(value) is dict else {} for value in _column(records, key, fallback)]
-
-
-def _authors(tweets: list[Json]) -> list[Json]:
-    return _objects_under(tweets, "user", "author")
-
-
-def _author_ids(tweets: list[Json]) -> list[Any]:
-    return _either(_column(tweets, "author_id"), _ids(_authors(tweets)))
+    return [as_id(value) if value else None for value in _column(records, f"{key}_str", key)]

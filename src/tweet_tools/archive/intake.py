@@ -13,19 +13,23 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from average_degree import Failure
-from tweet_reader.batch import Parser
 from tweet_reader.cells import Columns
+from tweet_reader.duplicates import TweetKeys, VagueFile, fingerprint_of
 from tweet_reader.errors import OtherFile
 from tweet_reader.ids import ROUNDING_ZEROS
 from tweet_reader.reader import Reader
 from tweet_reader.store_files import archive_files
 from tweet_reader.summary import Tally
+from tweet_reader.tweet import Tweet
 from tweet_tools.archive import from_pickles, from_tweets, schema
-from tweet_tools.archive.arrow_columns import TypedTable, typed_table
-from tweet_tools.archive.schema import COLUMNS, REQUIRED, SOURCE_TABLES
+from tweet_tools.archive.arrow_columns import TypedTable, typed_table, with_all_columns
+from tweet_tools.archive.keys import SHORTEST_REAL_ID
+from tweet_tools.archive.schema import COLUMNS, REQUIRED, SOURCE_TABLES, TWEET_TABLES
 from tweet_tools.export.text import storable
+from tweet_tools.store.readings import READER_VERSION, FieldOptions
 from tweet_tools.store.sources import UNREADABLE, archive_at, is_pickle, why_unread
 
+SCRATCH_TABLES = (*SOURCE_TABLES, "forgotten", "origins")
 SMALL_FILE = 100_000  # Bytes.
 JOINED_AT_ONCE = 100
 PIECE = 20_000  # JSON tweets held in memory at a time.
@@ -39,21 +43,51 @@ def _without_false_ids(table: Any) -> Any:
     """Make null of the ids that `as_id` would not take: 0, and those that end in ten zeros."""
     divisor = 10 ** len(ROUNDING_ZEROS)
     for place, name in enumerate(table.column_names):
-        if name == "id" or name.endswith("_id"):
+        if name in schema.KEYED:
             ids = table[name]
             is_multiple = pc.equal(pc.multiply(pc.divide(ids, divisor), divisor), ids)
             table = table.set_column(place, name, pc.if_else(is_multiple, None, ids))
     return table
 
 
-@dataclass
+def _with_aliases(table: Any) -> Any:
+    """Give each of a pickle's tweets that has a short id the key of its copy in a table."""
+    is_short = pc.less(table["id"], SHORTEST_REAL_ID).combine_chunks()
+    aliases = []
+    for row in table.filter(is_short).to_pylist():
+        tweet = Tweet(
+            time=int(row["created_at"].timestamp()),
+            hashtags=row["hashtags"],
+            id=str(row["id"]),
+            author_id=str(row["author_id"]),
+            text=row["text"],
+        )
+        aliases.append(fingerprint_of(tweet))
+    return _with_values(table, "alias", is_short, aliases)
+
+
+def _with_values(table: Any, name: str, mask: Any, numbers: list[Any]) -> Any:
+    """Put some numbers into a column, in the rows that a mask marks."""
+    if not numbers:
+        return table
+    column = pc.replace_with_mask(table[name].combine_chunks(), mask, pa.array(numbers, pa.int64()))
+    return _with_column(table, name, column)
+
+
+def _with_column(table: Any, name: str, column: Any) -> Any:
+    return table.set_column(table.schema.get_field_index(name), name, column)
+
+
+@dataclass(kw_only=True)
 class Intake:
     """One source's scratch files, and what could not be kept."""
 
     path: str
-    folder: Path
+    number: int  # In this run. Each row in the scratch files has it as `source_number`.
+    scratch: Path
     topics: list[str]
-    parser: Parser  # With the user's --column and --time-format.
+    options: FieldOptions = FieldOptions()
+    only_table: str | None = None  # If the path is a file of an archive: the table that it is of.
     unread: str = ""  # Why none of it was taken.
     passed_over: str = ""  # Or why it has nothing to take.
     tally: Tally = field(default_factory=Tally)
@@ -62,6 +96,13 @@ class Intake:
     misfits: Counter[str] = field(default_factory=Counter)  # Values stored as null, by column.
     dropped: set[str] = field(default_factory=set)  # Columns.
     unwritten: dict[str, list[Any]] = field(default_factory=dict)  # Rows too few for a file.
+    without_real_id: int = 0  # Collected tweets.
+    has_row_numbers: bool = False
+    vague_files: list[VagueFile] = field(default_factory=list)
+
+    @property
+    def folder(self) -> Path:
+        return self.scratch / str(self.number)
 
     @property
     def is_done(self) -> bool:
@@ -71,7 +112,7 @@ class Intake:
 
     def with_topics(self, name: str, table: Any) -> Any:
         """Give collected tweets this source's topics, beside any of their own."""
-        if name == "users" or not len(table):
+        if name not in TWEET_TABLES or not len(table):
             return table
         ours = sorted(set(map(storable, self.topics))) if name == "tweets" else []
         kind = table.schema.field("topics").type
@@ -79,21 +120,19 @@ class Intake:
         if name == "tweets" and table["topics"].null_count < len(table):
             lists = [sorted({*ours, *(own or ())}) for own in table["topics"].to_pylist()]
             topics = pa.array(lists, kind)
-        return table.set_column(table.schema.get_field_index("topics"), "topics", topics)
+        return _with_column(table, "topics", topics)
 
     def store(self, name: str, typed: TypedTable) -> None:
-        table = _without_false_ids(typed.table)
+        table = typed.table
         self.misfits.update(typed.misfits)
-        for column in REQUIRED[name]:
-            del self.misfits[column]  # Those rows are counted as rejected.
-            if table[column].null_count:
-                table = table.filter(table[column].is_valid())
-        self.rejected[name] += len(typed.table) - len(table)
+        if name in TWEET_TABLES:
+            table = _with_column(table, "reader_version", pa.repeat(READER_VERSION, len(table)))
         self.write(name, self.with_topics(name, table))
 
     def write(self, name: str, table: Any) -> None:
         if len(table):
-            self.unwritten.setdefault(name, []).append(table)
+            numbered = table.append_column("source_number", pa.repeat(self.number, len(table)))
+            self.unwritten.setdefault(name, []).append(numbered)
             self.taken[name] += len(table)
             if sum(map(len, self.unwritten[name])) >= PIECE:
                 self.flush(name)
@@ -107,30 +146,64 @@ class Intake:
         crawl = from_pickles.read_crawl(self.path, self.misfits)
         self.dropped.update(crawl.dropped)
         for name, loose in crawl.tables.items():
-            self.store(name, typed_table(loose, COLUMNS[name]))
+            table, misfits = typed_table(loose, COLUMNS[name])
+            table = _without_false_ids(table)
+            for column in REQUIRED[name]:
+                del misfits[column]  # Those rows are counted as rejected.
+                if table[column].null_count:
+                    self.rejected[name] += table[column].null_count
+                    table = table.filter(table[column].is_valid())
+            if name == "tweets" and len(table):
+                table = _with_aliases(table)
+            self.store(name, TypedTable(table, misfits))
 
     def read_archive(self, root: Path) -> None:
         """Take another archive's tables as they are. Its links follow from its tweets."""
         with schema.open_archive(root).reading() as index:
             for name in SOURCE_TABLES:
-                for file in archive_files(root, schema.files(index, name)):
-                    try:
-                        for batch in pq.ParquetFile(file).iter_batches(5 * PIECE):
-                            self.write(name, self.with_topics(name, pa.table(batch)))
-                    except pa.ArrowInvalid as error:
-                        raise Failure(f"{file} is damaged ({error}); restore it") from None
+                for file in archive_files(root, index, schema.files(index, name)):
+                    self.read_stored_file(name, file)
+
+    def read_stored_file(self, name: str, file: Path) -> None:
+        try:
+            for batch in pq.ParquetFile(file).iter_batches(5 * PIECE):
+                table = with_all_columns(pa.table(batch), COLUMNS[name])
+                self.write(name, self.with_topics(name, table))
+        except pa.ArrowInvalid as error:
+            raise Failure(f"{file} is damaged ({error}); restore it") from None
 
     def read_tweets(self, jobs: int | None, quiet: bool) -> None:
-        parser = from_tweets.TableParser.like(self.parser)
+        parser = from_tweets.TableParser.under(self.options)
+        keys = TweetKeys()
         held: dict[str, Columns] = {}
         reader = Reader(self.path, parser, "file", jobs=jobs, quiet=quiet, may_be_live=False)
+        reader.each_file = lambda _name, batches: keys.assign(batches)
         with reader:
             for batch in reader.batches():
                 if isinstance(batch, from_tweets.TableBatch):
+                    self.fill_in_keys(batch)
                     self.take_batch(batch, held)
         for name, columns in held.items():
             self.store(name, from_tweets.typed(name, columns))
         self.tally = reader.tally
+        self.vague_files = keys.vague_files
+
+    def fill_in_keys(self, batch: from_tweets.TableBatch) -> None:
+        """Put the keys of the tweets that have no real id into their rows."""
+        if not batch.rows:
+            return
+        keys = [tweet.key for tweet in batch.rows]
+        self.without_real_id += len(keys)
+        self.has_row_numbers = self.has_row_numbers or any(tweet.id for tweet in batch.rows)
+        if batch.typed:
+            table, misfits = batch.typed["tweets"]
+            table = _with_values(table, "id", table["id"].is_null().combine_chunks(), keys)
+            batch.typed["tweets"] = TypedTable(table, misfits)
+        else:
+            columns = batch.loose["tweets"]
+            unused = iter(keys)
+            columns["id"] = [next(unused) if key is None else key for key in columns["id"]]
+        self.write("origins", pa.table({"tweet_id": pa.array(keys, pa.int64())}))
 
     def take_batch(self, batch: from_tweets.TableBatch, held: dict[str, Columns]) -> None:
         """Store a batch's Arrow tables, and hold its lists until they are worth converting."""
@@ -146,7 +219,9 @@ def take_in(intake: Intake, *, jobs: int | None, quiet: bool) -> Intake:
     """Read one source whole, or leave nothing of it but the reason."""
     try:
         archive = archive_at(intake.path)
-        if archive:
+        if intake.only_table:
+            intake.read_stored_file(intake.only_table, Path(intake.path))
+        elif archive:
             intake.read_archive(archive)
         elif is_pickle(intake.path):
             intake.read_pickle()
@@ -158,15 +233,20 @@ def take_in(intake: Intake, *, jobs: int | None, quiet: bool) -> Intake:
         intake.passed_over = str(other)
     except UNREADABLE as error:
         shutil.rmtree(intake.folder, ignore_errors=True)
-        why = why_unread(intake.path, error)
-        return Intake(intake.path, intake.folder, intake.topics, intake.parser, unread=why)
+        return Intake(
+            path=intake.path,
+            number=intake.number,
+            scratch=intake.scratch,
+            topics=intake.topics,
+            unread=why_unread(intake.path, error),
+        )
     pa.default_memory_pool().release_unused()
     return intake
 
 
 def join_small_files(scratch: Path) -> None:
     """Join what tiny sources left, because the merge pays for every file on each of its scans."""
-    for name in SOURCE_TABLES:
+    for name in SCRATCH_TABLES:
         paths = scratch.glob(f"*/{name}-*.parquet")
         small = [path for path in paths if path.stat().st_size < SMALL_FILE]
         for start in range(0, len(small) - 1, JOINED_AT_ONCE):

@@ -15,10 +15,11 @@ from tweet_reader.system import Advance, progress_bar
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import schema_of
 from tweet_tools.archive.buckets import SortedRows, range_bounds, sort_rows, write_buckets
+from tweet_tools.archive.keys import LARGEST_KEY, NO_ACCOUNT
 from tweet_tools.archive.schema import (
     COLUMNS,
-    SOURCE_TABLES,
     TWEET,
+    TWEET_TABLES,
     YEAR,
     Bucket,
     rank,
@@ -31,11 +32,12 @@ from tweet_tools.store.folder import Change
 
 
 MIN_JOB = 1_000_000  # Old rows sorted at a time, unless more than that are coming in.
-LARGEST_KEY = 2**63 - 1
 ORDERS = {
     "tweets": ["author_id", "created_at", "id"],
     "context": ["id"],
     "users": list(schema.USER)[:-1],
+    "forgotten": list(schema.FORGOTTEN),
+    "origins": list(schema.ORIGIN),
 }
 
 
@@ -75,9 +77,9 @@ def _touched_buckets(
 def _groups_of(places: list[int], old: list[Bucket], size: int) -> Iterator[BucketGroup]:
     """Yield groups of buckets with about `size` rows, so that a small change spills little."""
     if not old:
-        yield BucketGroup(buckets=[], lowest=0, highest=LARGEST_KEY)
+        yield BucketGroup(buckets=[], lowest=NO_ACCOUNT, highest=LARGEST_KEY)
         return
-    starts = [0, *_fences_of(old), LARGEST_KEY + 1]  # A bucket's range runs up to the next one's.
+    starts = [NO_ACCOUNT, *_fences_of(old), LARGEST_KEY + 1]  # Each range runs up to the next.
     group = []
     rows = 0
     for place in places:
@@ -120,7 +122,7 @@ class Rewriter:
         rows = f"FROM ({self.queries.rows[table]}) WHERE {where}"
         piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
         tables: Iterator[Any] = (some.cast(schema) for some in piles)
-        if table != "users":
+        if table in TWEET_TABLES:
             tables = _merge_copies(self.side, tables, order)
         return SortedRows(tables, key, schema)
 
@@ -204,8 +206,11 @@ def _merge_copies(
 
 TARGETS = "unnest([replied_to_id, retweeted_id, quoted_id])"
 
-# `in_TABLE` is what the sources hold, and `old_TABLE` what the archive does.
+# `in_TABLE` is what comes in, and `stored_TABLE` what the archive has. The stored rows whose keys
+# are in `dropped` and `dropped_users` go. So do the origins of the sources in `read_sources`.
 PLAN = f"""
+CREATE VIEW old_tweets AS FROM stored_tweets ANTI JOIN dropped USING (id);
+CREATE VIEW old_context AS FROM stored_context ANTI JOIN dropped USING (id);
 CREATE VIEW arrived AS FROM in_tweets UNION ALL FROM in_context;
 CREATE TABLE arrived_ids AS SELECT id FROM arrived;
 
@@ -230,7 +235,8 @@ CREATE TABLE waiting AS
 
 -- Each distinct version of the tweets that those, and the new ones, point to.
 CREATE TABLE originals AS
-    SELECT DISTINCT id, author_id, hashtags, hashtag_source + {FROM_ORIGINAL} AS hashtag_source
+    SELECT DISTINCT id, nullif(author_id, {NO_ACCOUNT}) AS author_id, given_author_id,
+        author_handle, hashtags, hashtag_source + {FROM_ORIGINAL} AS hashtag_source
     FROM (FROM arrived UNION ALL FROM old_tweets UNION ALL FROM old_context)
     SEMI JOIN (SELECT {TARGETS} AS id FROM new_tweets UNION SELECT id FROM waiting) USING (id);
 """
@@ -242,11 +248,17 @@ SELECT 'tweets/' || year, key FROM (
         UNION ALL SELECT author_id, created_at FROM waiting
         UNION ALL SELECT author_id, created_at FROM disputed
         UNION ALL SELECT author_id, created_at FROM old_tweets SEMI JOIN disputed USING (id)
+        UNION ALL SELECT author_id, created_at FROM stored_tweets SEMI JOIN dropped USING (id)
     )
 )
 UNION ALL SELECT 'context', id FROM in_context ANTI JOIN promoted USING (id)
 UNION ALL SELECT 'context', id FROM old_context SEMI JOIN promoted USING (id)
+UNION ALL SELECT 'context', id FROM stored_context SEMI JOIN dropped USING (id)
 UNION ALL SELECT 'users', id FROM in_users
+UNION ALL SELECT 'users', id FROM stored_users SEMI JOIN dropped_users USING (id)
+UNION ALL SELECT 'forgotten', id FROM in_forgotten
+UNION ALL SELECT DISTINCT 'origins', id FROM in_origins
+UNION ALL SELECT DISTINCT 'origins', id FROM stored_origins SEMI JOIN read_sources USING (id)
 """
 
 # A table's rows, new and old, where `job` is the old buckets being rewritten. A tweet comes once
@@ -256,16 +268,20 @@ BETTER = f"""o.hashtag_source < {2 * FROM_ORIGINAL}
     AND (o.hashtag_source > {FROM_ORIGINAL} OR len(o.hashtags) > 0)
     AND ({schema.rank("o.hashtag_source")}, len(o.hashtags), o.hashtags)
         > ({schema.rank("t.hashtag_source")}, len(t.hashtags), t.hashtags)"""
+KEPT = "FROM job ANTI JOIN dropped USING (id)"
 ROWS = {
     "tweets": f"""
         SELECT t.* REPLACE (
             greatest(t.in_reply_to_user_id, r.author_id) AS in_reply_to_user_id,
             greatest(t.retweeted_user_id, o.author_id) AS retweeted_user_id,
             greatest(t.quoted_user_id, q.author_id) AS quoted_user_id,
+            greatest(t.given_in_reply_to_user_id, r.given_author_id) AS given_in_reply_to_user_id,
+            greatest(t.given_retweeted_user_id, o.given_author_id) AS given_retweeted_user_id,
+            greatest(t.retweeted_handle, o.author_handle) AS retweeted_handle,
             CASE WHEN {BETTER} THEN o.hashtags ELSE t.hashtags END AS hashtags,
             CASE WHEN {BETTER} THEN o.hashtag_source ELSE t.hashtag_source END AS hashtag_source)
         FROM (
-            FROM (FROM new_tweets UNION ALL FROM job) ANTI JOIN disputed USING (id)
+            FROM (FROM new_tweets UNION ALL {KEPT}) ANTI JOIN disputed USING (id)
             UNION ALL
             SELECT copy.* REPLACE (d.author_id AS author_id, d.created_at AS created_at)
             FROM (FROM new_tweets UNION ALL FROM old_tweets) copy JOIN disputed d USING (id)
@@ -273,29 +289,18 @@ ROWS = {
         LEFT JOIN originals r ON r.id = t.replied_to_id
         LEFT JOIN originals o ON o.id = t.retweeted_id
         LEFT JOIN originals q ON q.id = t.quoted_id""",
-    "context": "FROM (FROM in_context UNION ALL FROM job) ANTI JOIN promoted USING (id)",
+    "context": f"FROM (FROM in_context UNION ALL {KEPT}) ANTI JOIN promoted USING (id)",
     "users": """SELECT * EXCLUDE (last_seen), max(last_seen) AS last_seen
-        FROM (FROM in_users UNION ALL FROM job) GROUP BY ALL""",
+        FROM (FROM in_users UNION ALL FROM job ANTI JOIN dropped_users USING (id)) GROUP BY ALL""",
+    "forgotten": "FROM in_forgotten UNION FROM job",
+    "origins": "FROM in_origins UNION FROM job ANTI JOIN read_sources USING (id)",
 }
-ROUGH_ROWS = {
-    "tweets": "FROM new_tweets UNION ALL FROM job",
-    "context": "FROM in_context UNION ALL FROM job",
-    "users": "FROM in_users UNION ALL FROM job",
+ROUGH_ROWS = {table: f"FROM in_{table} UNION ALL FROM job" for table in ROWS} | {
+    "tweets": "FROM new_tweets UNION ALL FROM job"
 }
 
 
-def merge(change: Change, incoming: int, *, memory: int, quiet: bool) -> None:
-    """Stage every bucket that the `incoming` rows in the scratch folder change.
-
-    `memory` is DuckDB's, in MB. Python, pyarrow and a bucket's worth of rows come on top.
-    """
-    with duck.connect(memory, change.scratch) as db:
-        for table in SOURCE_TABLES:
-            arrived = change.scratch.glob(f"*/{table}-*.parquet")
-            stored = [change.root / name for name in schema.files(change.index, table)]
-            duck.view(db, f"in_{table}", arrived, COLUMNS[table])
-            duck.view(db, f"old_{table}", stored, COLUMNS[table])
-        db.execute(PLAN)
-        rewrite(
-            change, db, RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS), incoming=incoming, quiet=quiet
-        )
+def merge(change: Change, db: duck.Connection, incoming: int, *, quiet: bool) -> None:
+    """Stage every bucket that some `incoming` rows change. `Arrivals` has made their views."""
+    db.execute(PLAN)
+    rewrite(change, db, RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS), incoming=incoming, quiet=quiet)

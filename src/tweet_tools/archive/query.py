@@ -11,19 +11,17 @@ from typing import Any
 
 from average_degree import Failure, Json
 from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL
+from tweet_reader.ids import NEGATIVE_KEY, URI
 from tweet_reader.store_files import archive_files
-from tweet_tools.archive import schema
-from tweet_tools.archive.schema import REFERENCES, TWEET_METRICS, USER_METRICS
+from tweet_tools.archive import forgotten, schema
+from tweet_tools.archive.keys import FIRST_HANDLE, key_of_argument, key_of_handle, key_of_id
+from tweet_tools.archive.schema import REFERENCES, TWEET, TWEET_METRICS, USER_METRICS
 from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.export.text import storable
 from tweet_tools.store import duck
+from tweet_tools.store.folder import STAGING
 
 Tests = dict[str, Sequence[Any]]  # Conditions in SQL, each with the values of its parameters.
-
-
-def _folded(texts: str) -> str:
-    """Return SQL that folds the case of a list. Going through upper case joins ς and σ."""
-    return f"[lower(upper(each)) FOR each IN {texts}]"
 
 
 def _all_of(tests: Tests) -> str:
@@ -34,7 +32,7 @@ def _values_of(tests: Tests) -> list[Any]:
     return [value for values in tests.values() for value in values]
 
 
-def _among(numbers: Sequence[int]) -> str:
+def _among(numbers: Sequence[object]) -> str:
     """Return SQL's `IN` with a parameter for each number, which is much quicker than one list."""
     return f"IN ({', '.join('?' for _ in numbers)})"
 
@@ -64,6 +62,81 @@ thread(id) AS (
 )
 FROM thread"""
 
+MAY_BE_SPELLINGS = """
+SELECT DISTINCT tag FROM (SELECT unnest(hashtags) AS tag FROM (FROM tweets UNION ALL FROM context))
+WHERE strlen(tag) > length(tag) OR list_contains(?::VARCHAR[], lower(tag))"""
+REQUESTS = f"""
+SELECT split_part(request, ' ', 1), count(DISTINCT request) FROM forgotten
+WHERE kind <> '{forgotten.REPLACED}' GROUP BY ALL"""
+
+# Accounts. One that some sources know only by its handle has a key for that, and one for its id.
+
+
+def _names_in_tweets(retweeted_handle: str) -> str:
+    return f"""
+        SELECT unnest([author_id, retweeted_user_id, in_reply_to_user_id]) AS id,
+            unnest([given_author_id, given_retweeted_user_id, given_in_reply_to_user_id]),
+            unnest([author_handle, {retweeted_handle}, NULL])
+        FROM (FROM tweets UNION ALL FROM context)"""
+
+
+def _same_accounts(names: str) -> str:
+    """Return SQL for each key of a handle, with the id of the one account that has had it."""
+    return f"""
+        SELECT min(id) AS handle_key, max(id) AS id FROM ({names}) WHERE handle IS NOT NULL
+        GROUP BY lower(handle) HAVING count(DISTINCT id) = 2
+            AND min(id) < {FIRST_HANDLE} AND max(id) >= {FIRST_HANDLE}"""
+
+
+PROFILE_NAMES = "SELECT id, given_id, username AS handle FROM users"
+ALL_NAMES = f"{PROFILE_NAMES} UNION ALL {_names_in_tweets(forgotten.RETWEETED_HANDLE)}"
+# The handles for the tweets that do not have their own, as a pickle's do not.
+LATEST_NAMES = """
+CREATE OR REPLACE TABLE names AS
+    SELECT id AS account, username FROM users WHERE username IS NOT NULL
+        AND id IN (SELECT unnest([author_id, retweeted_user_id]) {chosen})
+    QUALIFY 1 = row_number() OVER (
+        PARTITION BY id ORDER BY last_seen DESC, tweet_count DESC, username DESC)"""
+WITH_NAMES = """
+LEFT JOIN names authors ON authors.account = author_id
+LEFT JOIN names retweeted ON retweeted.account = retweeted_user_id"""
+
+# The network.
+
+ACCOUNTS = f"""
+CREATE TABLE accounts AS
+    SELECT DISTINCT * FROM ({PROFILE_NAMES} UNION ALL {_names_in_tweets("retweeted_handle")})
+    WHERE coalesce(given_id, handle) IS NOT NULL;
+CREATE TABLE same AS {_same_accounts("FROM accounts")}"""
+LINKS = """
+CREATE TABLE links AS
+    SELECT source_id, target_id, kind, count(*) AS weight FROM (
+        SELECT coalesce(s.id, source_id) AS source_id, coalesce(t.id, target_id) AS target_id,
+            kind, tweet_id
+        FROM network
+        LEFT JOIN same s ON s.handle_key = source_id LEFT JOIN same t ON t.handle_key = target_id
+    ) WHERE {chosen} GROUP BY ALL"""
+NODES = f"""
+CREATE TABLE nodes AS
+    WITH ends AS (SELECT source_id AS id FROM links UNION SELECT target_id FROM links),
+    profiles AS (
+        SELECT id, username
+        FROM ({SNAPSHOTS.format(chosen="id IN (FROM ends) AND username IS NOT NULL")})
+        QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL
+    ),
+    others AS (
+        SELECT id, max(given_id) AS given_id, min(handle) AS handle FROM accounts GROUP BY id
+    )
+    SELECT id,
+        CASE WHEN id >= 0 THEN id::VARCHAR ELSE coalesce(given_id, lower(handle), id::VARCHAR) END
+            AS name,
+        coalesce(username, handle, name) AS label
+    FROM ends LEFT JOIN profiles USING (id) LEFT JOIN others USING (id)"""
+EDGES = """
+SELECT sources.name, targets.name, kind, weight
+FROM links JOIN nodes sources ON sources.id = source_id JOIN nodes targets ON targets.id = target_id
+ORDER BY source_id, target_id, kind"""
+
 
 @dataclass
 class Archive:
@@ -75,9 +148,18 @@ class Archive:
 
     def use(self, table: str, keys: Sequence[int] = ()) -> list[Path]:
         """Make a table a view of its files, or of those that can hold some keys. Return them."""
-        files = archive_files(self.root, schema.files(self.index, table, keys))
+        files = self.files(table, keys)
         duck.view(self.db, table, files, schema.COLUMNS[table])
         return files
+
+    def files(self, table: str, keys: Sequence[int] = ()) -> list[Path]:
+        return archive_files(self.root, self.index, schema.files(self.index, table, keys))
+
+    def unlisted_files(self) -> list[str]:
+        """Return the Parquet files in the folder that the index does not list, and their copies."""
+        found = {str(path.relative_to(self.root)) for path in self.root.rglob("*.parquet*")}
+        unlisted = found.difference(schema.all_files(self.index))
+        return sorted(name for name in unlisted if not name.startswith(f"{STAGING}/"))
 
     def topics(self) -> dict[str, int]:
         self.use("tweets")
@@ -92,32 +174,47 @@ class Archive:
         until: int | None = None,
         hashtags: Sequence[str] = (),
         match_case: bool = False,
-        ids: Sequence[int] = (),
-        conversations: Sequence[int] = (),
+        ids: Sequence[str] = (),
+        conversations: Sequence[str] = (),
+        users: Sequence[int] = (),  # If given, only their tweets will be tested.
     ) -> Tests:
         """Return the tests for tweets of a period, that match something in each list given."""
         tests: Tests = {}
         if topics:
             tests["list_has_any(topics, ?)"] = [list(self.known_topics(topics))]
         if hashtags:
-            stored, asked = "hashtags", "?::VARCHAR[]"
-            if not match_case:
-                stored, asked = _folded(stored), _folded(asked)
             wanted = [storable(tag.removeprefix("#")) for tag in hashtags]
-            tests[f"list_has_any({stored}, {asked})"] = [wanted]
+            if not match_case:
+                wanted = self.spellings_of(wanted, users)
+            tests["list_has_any(hashtags, ?::VARCHAR[])"] = [wanted]
         if since is not None:
             tests["created_at >= to_timestamp(?)"] = [since]
         if until is not None:
             tests["created_at < to_timestamp(?)"] = [until]
         if ids:
-            tests[f"id {_among(ids)}"] = ids
+            keys = self.tweet_keys(ids)
+            tests[f"id {_among(keys)}"] = keys
         if conversations:
-            self.use("tweets")
-            self.use("context")
-            self.db.execute(THREAD, [conversations])
-            in_thread = f"coalesce(conversation_id {_among(conversations)}, id IN (FROM thread))"
-            tests[in_thread] = conversations
+            keys = self.tweet_keys(conversations)
+            self.db.execute(THREAD, [keys])
+            tests[f"coalesce(conversation_id {_among(keys)}, id IN (FROM thread))"] = keys
         return tests
+
+    def spellings_of(self, hashtags: Sequence[str], users: Sequence[int]) -> list[str]:
+        """Return the stored hashtags that differ from some only in case. DuckDB cannot fold it."""
+        self.use("tweets", users)
+        self.use("context")
+        wanted = {tag.casefold() for tag in hashtags}
+        candidates = duck.rows(self.db, MAY_BE_SPELLINGS, [list(wanted)])
+        return [tag for (tag,) in candidates if tag.casefold() in wanted]
+
+    def tweet_keys(self, ids: Sequence[str]) -> list[int]:
+        """Return the keys of the tweets with some ids. A row number may be that of many."""
+        self.use("tweets")
+        self.use("context")
+        query = f"SELECT id FROM (FROM tweets UNION ALL FROM context) WHERE given_id {_among(ids)}"
+        numbered = duck.rows(self.db, query, list(map(storable, ids)))
+        return [*map(key_of_argument, ids), *(key for (key,) in numbered)]
 
     def known_topics(self, topics: Sequence[str]) -> dict[str, int]:
         """Return some topics as they are stored, with their numbers of tweets. One that no tweet
@@ -136,7 +233,8 @@ class Archive:
         """Yield bare v2 tweets as JSON, in time order. A year at a time keeps the sort small."""
         if users:
             tests = tests | {f"author_id {_among(users)}": users}
-        collected = archive_files(self.root, schema.files(self.index, "tweets", users))
+        collected = self.files("tweets", users)
+        self.use("users")
         years = set(map(schema.year_of, collected))
         context = []
         if with_context:
@@ -146,41 +244,72 @@ class Archive:
         for year in sorted(years):
             # One scan of both kinds of file, because DuckDB runs out of memory on sorting a union.
             files = [path for path in collected if schema.year_of(path) == year] + context
-            rows = duck.with_file_names(self.db, files).filter(schema.within_year(year))
+            rows = duck.with_file_names(self.db, files, TWEET).filter(schema.within_year(year))
             rows.select(f"*, {IS_CONTEXT} AS is_context").create_view("of_year")
-            chosen = f"FROM of_year WHERE {_all_of(tests)} ORDER BY created_at, id"
-            for (line,) in duck.rows(self.db, f"SELECT {TWEET_JSON} {chosen}", _values_of(tests)):
+            chosen = f"FROM of_year WHERE {_all_of(tests)}"
+            self.db.execute(LATEST_NAMES.format(chosen=chosen), _values_of(tests))
+            query = f"SELECT {TWEET_JSON} FROM ({chosen}) {WITH_NAMES} ORDER BY created_at, id"
+            for (line,) in duck.rows(self.db, query, _values_of(tests)):
                 yield line
 
-    def user_id(self, user: int | str) -> int:
-        """Return the id of a user who is given by id or by name."""
-        if isinstance(user, int):
-            return user
+    def user_key(
+        self, user: str, *, search_tweets: bool = False, otherwise: int | None = None
+    ) -> int:
+        """Return the key of a user who is given by id or by handle."""
+        if user.isdecimal() or NEGATIVE_KEY.fullmatch(user) or URI.fullmatch(user):
+            return key_of_argument(user)
+        name = user.removeprefix("@")
         self.use("users")
-        query = "SELECT DISTINCT id FROM users WHERE lower(username) = lower(?) ORDER BY id"
-        ids = [int(number) for (number,) in duck.rows(self.db, query, [storable(user)])]
-        if not ids:
-            raise Failure(f"no stored profile has had the name {user!r}; give an id")
-        if len(ids) > 1:
-            users = ", ".join(map(str, ids))
-            raise Failure(f"the users {users} have had the name {user!r}; give an id")
-        return ids[0]
+        owners = self.owners_of(name, PROFILE_NAMES)
+        if search_tweets or not owners:
+            self.use("tweets")
+            self.use("context")
+            owners = self.owners_of(name, ALL_NAMES)
+        with_ids = [key for key in owners if key is not None and key >= FIRST_HANDLE]
+        if len(with_ids) > 1:
+            users = ", ".join(map(str, with_ids))
+            raise Failure(f"the users {users} have had the name {name!r}; give an id")
+        if with_ids:
+            return with_ids[0]
+        if owners:
+            return key_of_handle(name)
+        if "@" in name:  # Mastodon's accounts are known by such names.
+            return key_of_id(name.lower())
+        if otherwise is None:
+            raise Failure(f"no stored tweet or profile has the name {name!r}; give an id")
+        return otherwise
 
-    def user_ids(self, users: Iterable[int | str]) -> list[int]:
-        return list(map(self.user_id, users))
+    def owners_of(self, name: str, names: str) -> list[int | None]:
+        """Return the keys of the accounts that have had a handle, or that have it as their id."""
+        matches = "lower(handle) = lower($1) OR given_id IN ($1, lower($1))"
+        query = f"SELECT DISTINCT id FROM ({names}) WHERE {matches} ORDER BY id"
+        return [key for (key,) in duck.rows(self.db, query, [storable(name)])]
 
-    def user(self, number: int) -> Json:
-        self.use("users", [number])
+    def user_keys(self, users: Iterable[str]) -> list[int]:
+        """Return the keys of some users: by their ids, and by their handles where that is all."""
+        keys = list(map(self.user_key, users))
+        has_handle_keys = any(
+            each.first < FIRST_HANDLE for each in schema.buckets(self.index, "users")
+        )
+        if not keys or not has_handle_keys:
+            return keys
+        self.use("users")
+        query = f"SELECT handle_key FROM ({_same_accounts(PROFILE_NAMES)}) WHERE id {_among(keys)}"
+        return keys + [key for (key,) in duck.rows(self.db, query, keys)]
+
+    def user(self, user: str) -> Json:
+        key = self.user_key(user)
+        self.use("users", [key])
         own = SNAPSHOTS.format(chosen="id = ?")
         query = f"SELECT {USER_JSON} FROM ({own}) ORDER BY {OLDEST_FIRST}"
-        snapshots = [json.loads(text) for (text,) in duck.rows(self.db, query, [number])]
+        snapshots = [json.loads(text) for (text,) in duck.rows(self.db, query, [key])]
         if not snapshots:
-            raise Failure(f"no profile of user {number} is stored; add a source that has one")
+            raise Failure(f"no profile of user {user} is stored; add a source that has one")
         return {**snapshots[-1], "snapshots": snapshots}
 
     def network(self, users: Sequence[int], tests: Tests) -> GraphRows:
         """Return the links of some tweets, or those from and to some users, counted by kind."""
-        for table in ("network", "users", "tweets"):
+        for table in ("network", "users", "tweets", "context"):
             self.use(table)
         chosen = "true"
         values = _values_of(tests)
@@ -189,19 +318,12 @@ class Archive:
         if users:
             chosen += f" AND (source_id {_among(users)} OR target_id {_among(users)})"
             values += [*users, *users]
-        self.db.execute(
-            f"""CREATE TABLE links AS SELECT source_id, target_id, kind, count(*) AS weight
-            FROM network WHERE {chosen} GROUP BY ALL""",
-            values,
-        )
-        named = SNAPSHOTS.format(chosen="id IN (FROM ends) AND username IS NOT NULL")
-        nodes = f"""
-            WITH ends AS (SELECT source_id AS id FROM links UNION SELECT target_id FROM links)
-            SELECT id, coalesce(username, id::VARCHAR) FROM ends LEFT JOIN ({named}) USING (id)
-            QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL ORDER BY id"""
+        self.db.execute(ACCOUNTS)
+        self.db.execute(LINKS.format(chosen=chosen), values)
+        self.db.execute(NODES)
         return GraphRows(
-            nodes=duck.rows(self.db, nodes),
-            edges=duck.rows(self.db, "FROM links ORDER BY ALL"),
+            nodes=duck.rows(self.db, "SELECT name, label FROM nodes ORDER BY id"),
+            edges=duck.rows(self.db, EDGES),
             edge_columns={"kind": "string", "weight": "long"},
             is_directed=True,
         )
@@ -210,12 +332,12 @@ class Archive:
         def rows(shelf: str) -> int:
             return sum(bucket.rows for bucket in schema.buckets(self.index, shelf))
 
-        files = archive_files(self.root, schema.all_files(self.index))
-        for table in ("users", "network"):
+        files = archive_files(self.root, self.index, schema.all_files(self.index))
+        for table in ("users", "network", "forgotten"):
             self.use(table)
         shelves = schema.shelves(self.index, "tweets")
         years = {shelf.removeprefix("tweets/"): rows(shelf) for shelf in shelves}
-        return {
+        facts = {
             "version": self.index["version"],
             "tweets": sum(years.values()),
             "years": years,
@@ -227,6 +349,13 @@ class Archive:
             "files": len(files),
             "bytes": sum(file.stat().st_size for file in files),
         }
+        requests = dict(duck.rows(self.db, REQUESTS))
+        if requests:
+            facts["forgotten"] = {"ids": requests.get("tweet", 0), "users": requests.get("user", 0)}
+        unlisted = self.unlisted_files()
+        if unlisted:
+            facts["unlisted_files"] = unlisted
+        return facts
 
 
 @contextmanager
@@ -248,26 +377,50 @@ def _metrics(names: tuple[str, ...]) -> str:
     return f"CASE WHEN coalesce({listed}) IS NOT NULL THEN struct_pack({listed}) END"
 
 
+def _id_in(column: str) -> str:
+    """Return SQL for the id that a key stands for, or null if the source gave none."""
+    return f"CASE WHEN {column} >= 0 THEN {column}::VARCHAR ELSE given_{column} END"
+
+
+def _account(column: str, handle: str) -> str:
+    profile = f"{{id: {_id_in(column)}, username: {handle}}}"
+    return f"CASE WHEN {handle} IS NOT NULL THEN {profile} END"
+
+
 POINTERS = ", ".join(
-    f"{{type: '{kind}', id: {reference.tweet_column}::VARCHAR}}"
+    f"{{type: '{kind}', id: {_id_in(reference.tweet_column)}}}"
     for kind, reference in REFERENCES.items()
 )
 IS_GUESS = f"hashtag_source % {FROM_ORIGINAL} <> {FROM_ENTITIES}"
+AUTHOR = _account("author_id", "coalesce(author_handle, authors.username)")
+RETWEETED_AUTHOR = _account("retweeted_user_id", "coalesce(retweeted_handle, retweeted.username)")
+# `referenced_tweets` has no place for an original's author, or for a retweet whose original is
+# not known.
+ORIGINAL = f"""CASE
+    WHEN retweeted_user_id IS NOT NULL OR retweeted_handle IS NOT NULL
+        OR is_retweet AND retweeted_id IS NULL
+    THEN {{
+        id: {_id_in("retweeted_id")}, author_id: {_id_in("retweeted_user_id")},
+        author: {RETWEETED_AUTHOR}
+    }} END"""
 # Merging into an empty object leaves out the fields that are null.
 TWEET_JSON = f"""json_merge_patch('{{}}', to_json({{
-    id: id::VARCHAR, author_id: author_id::VARCHAR, created_at: {_iso("created_at")},
-    text: text, lang: lang, source: source, conversation_id: conversation_id::VARCHAR,
-    in_reply_to_user_id: in_reply_to_user_id::VARCHAR,
+    id: {_id_in("id")}, author_id: {_id_in("author_id")}, created_at: {_iso("created_at")},
+    text: text, lang: lang, source: source, conversation_id: {_id_in("conversation_id")},
+    in_reply_to_user_id: {_id_in("in_reply_to_user_id")},
     referenced_tweets: nullif([each FOR each IN [{POINTERS}] IF each.id IS NOT NULL], []),
     edit_history_tweet_ids: edit_history_tweet_ids::VARCHAR[],
     public_metrics: {_metrics(TWEET_METRICS)},
     entities: {{
         hashtags: [{{tag: each}} FOR each IN hashtags], from_text: nullif({IS_GUESS}, false)
     }},
-    topics: topics, is_context: nullif(is_context, false)
+    topics: topics, is_context: nullif(is_context, false),
+    author: {AUTHOR}, retweeted_status: {ORIGINAL},
+    is_retweet: CASE WHEN text IS NULL AND NOT is_retweet THEN false END,
+    archive_key: CASE WHEN id < 0 THEN id::VARCHAR END
 }}))"""
 USER_JSON = f"""json_merge_patch('{{}}', to_json({{
-    id: id::VARCHAR, username: username, name: name, location: location, verified: verified,
+    id: {_id_in("id")}, username: username, name: name, location: location, verified: verified,
     created_at: {_iso("created_at")}, public_metrics: {_metrics(USER_METRICS)},
     last_seen: {_iso("last_seen")}
 }}))"""

@@ -37,6 +37,10 @@ def rank(source: str) -> str:
     return f"list_position({list(HASHTAG_SOURCES)}, {source})"
 
 
+# Each of these columns holds keys; see `keys`. Where a key is negative, the id that the source gave
+# is in the column `given_NAME`.
+TWEET_POINTERS = ("conversation_id", "replied_to_id", "retweeted_id", "quoted_id")
+KEYED = ("id", "author_id", *TWEET_POINTERS, "in_reply_to_user_id", "retweeted_user_id")
 TWEET = {
     "id": "BIGINT",
     "author_id": "BIGINT",
@@ -51,6 +55,12 @@ TWEET = {
     "hashtags": "VARCHAR[]",
     "hashtag_source": "BIGINT",
     "topics": "VARCHAR[]",
+    "author_handle": "VARCHAR",
+    "retweeted_handle": "VARCHAR",
+    "is_retweet": "BOOLEAN",
+    **{f"given_{name}": "VARCHAR" for name in KEYED},
+    "alias": "BIGINT",  # If the id is real but short: the key of the tweet's copy in a table.
+    "reader_version": "BIGINT",
 }
 USER = {
     "id": "BIGINT",
@@ -60,8 +70,15 @@ USER = {
     "verified": "BOOLEAN",
     "created_at": "TIMESTAMPTZ",
     **dict.fromkeys(USER_METRICS, "BIGINT"),
+    "given_id": "VARCHAR",
     "last_seen": "TIMESTAMPTZ",
 }
+FORGOTTEN = {"id": "BIGINT", "kind": "VARCHAR", "request": "VARCHAR"}  # See `forgotten`.
+# The two kinds in that table that a warehouse must know.
+FORGOTTEN_TWEET = "tweet"
+REPLACED_TWEET = "replaced"  # Not forgotten: the tweet has another key now.
+# The tweets without a real id that each source had at its last reading. `id` is the source's key.
+ORIGIN = {"id": "BIGINT", "tweet_id": "BIGINT"}
 LINK = {
     "source_id": "BIGINT",
     "target_id": "BIGINT",
@@ -69,7 +86,15 @@ LINK = {
     "created_at": "TIMESTAMPTZ",
     "tweet_id": "BIGINT",
 }
-COLUMNS = {"tweets": TWEET, "context": TWEET, "users": USER, "network": LINK}
+COLUMNS = {
+    "tweets": TWEET,
+    "context": TWEET,
+    "users": USER,
+    "network": LINK,
+    "forgotten": FORGOTTEN,
+    "origins": ORIGIN,
+}
+TWEET_TABLES = ("tweets", "context")
 SOURCE_TABLES = ("tweets", "context", "users")  # The network follows from the tweets.
 TWEET_NEEDS = ("id", "author_id", "created_at")
 REQUIRED = {"tweets": TWEET_NEEDS, "context": TWEET_NEEDS, "users": ("id",)}
@@ -83,7 +108,7 @@ def within_year(year: int) -> str:
 
 
 class Bucket(NamedTuple):
-    """One file of a shelf. A shelf is a folder: `tweets/YEAR`, `context` or `users`."""
+    """One file of a shelf. A shelf is a folder: `tweets/YEAR`, or another table."""
 
     first: int
     last: int

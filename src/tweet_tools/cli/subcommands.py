@@ -103,13 +103,17 @@ def print_json(value: Json) -> None:
         out.write(text.encode(errors="backslashreplace"))
 
 
-def report_removal(args: argparse.Namespace, removed: Sequence[str], notes: Sequence[str]) -> None:
-    """Say what `forget` took out. For a dry run that is the result, so --quiet does not hide it."""
+def report_removal(
+    args: argparse.Namespace, removed: Sequence[str], notes: Sequence[str], warnings: Sequence[str]
+) -> None:
+    """Say what `forget` took out. --quiet hides neither the warnings nor a dry run's result."""
     if args.quiet and not args.dry_run:
+        if warnings:
+            say("\n".join(warnings))
         return
     verb = "would remove" if args.dry_run else "removed"
     lines = [f"{verb} {thing}" for thing in removed]
-    lines += notes
+    lines += [*notes, *warnings]
     if args.dry_run:
         lines.append("This was a dry run: nothing has changed.")
     say("\n".join(lines))

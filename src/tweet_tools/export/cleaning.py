@@ -22,9 +22,15 @@ def _as_ascii(text: str) -> bytes:
 
 
 def cleaned_line(tweet: Json) -> Cleaned:
-    text = full_text(tweet)
-    line = _as_ascii(f"{text} (timestamp: {tweet['created_at']})")
-    return line + b"\n", not text.isascii()
+    return clean(raw_line(tweet))
+
+
+def raw_line(tweet: Json) -> str:
+    return f"{full_text(tweet)} (timestamp: {tweet['created_at']})"
+
+
+def clean(line: str) -> Cleaned:
+    return _as_ascii(line) + b"\n", not line.isascii()
 
 
 def write_cleaned(cleaned: Iterable[Cleaned], out: BinaryIO) -> int:

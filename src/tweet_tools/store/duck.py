@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import json
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -61,19 +62,43 @@ def _explain(error: Exception, megabytes: int, spill_folder: Path) -> str:
 
 
 def view(db: Connection, name: str, files: Iterable[Path], columns: Mapping[str, str]) -> None:
-    """Make Parquet files a view. With no files it is empty, and has these columns and types."""
+    """Make some columns of Parquet files a view. With no files it is empty.
+
+    A column that the files lack, as those of an older format do, is null.
+    """
     paths = [glob.escape(str(path)) for path in files]
     if paths:
-        db.read_parquet(paths, hive_partitioning=False).create_view(name)
+        _with_columns(db.read_parquet(paths, hive_partitioning=False), columns).create_view(name)
     else:
         nulls = ", ".join(f"NULL::{kind} AS {column}" for column, kind in columns.items())
         db.sql(f"SELECT {nulls} WHERE false").create_view(name)
 
 
-def with_file_names(db: Connection, files: Iterable[Path]) -> duckdb.DuckDBPyRelation:
+def with_file_names(
+    db: Connection, files: Iterable[Path], columns: Mapping[str, str]
+) -> duckdb.DuckDBPyRelation:
     """Return the rows of one or more Parquet files, each with its file's path as `filename`."""
     paths = [glob.escape(str(path)) for path in files]
-    return db.read_parquet(paths, filename=True, hive_partitioning=False)
+    stored = db.read_parquet(paths, filename=True, hive_partitioning=False, union_by_name=True)
+    return _with_columns(stored, {**columns, "filename": "VARCHAR"})
+
+
+def _with_columns(
+    stored: duckdb.DuckDBPyRelation, columns: Mapping[str, str]
+) -> duckdb.DuckDBPyRelation:
+    present = set(stored.columns)
+    selected = [
+        f'"{name}"' if name in present else f"NULL::{kind} AS {name}"
+        for name, kind in columns.items()
+    ]
+    return stored.select(", ".join(selected))
+
+
+def make_table(db: Connection, name: str, columns: Mapping[str, str], rows: Iterable[Any]) -> None:
+    """Make a table of rows. They travel as one JSON text, which is quicker than as parameters."""
+    records = json.dumps([dict(zip(columns, row, strict=True)) for row in rows])
+    query = "SELECT unnest(from_json(?, ?), recursive := true)"
+    db.execute(f"CREATE OR REPLACE TABLE {name} AS {query}", [records, json.dumps([columns])])
 
 
 def rows(db: Connection, query: str, values: Sequence[Any] = ()) -> Iterator[tuple[Any, ...]]:
@@ -84,6 +109,10 @@ def rows(db: Connection, query: str, values: Sequence[Any] = ()) -> Iterator[tup
 def only_value(db: Connection, query: str) -> Any:
     ((value,),) = rows(db, query)
     return value
+
+
+def has_rows(db: Connection, query: str) -> bool:
+    return bool(only_value(db, f"SELECT EXISTS ({query})"))
 
 
 def stream(result: Connection) -> Iterator[tuple[Any, ...]]:

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from average_degree import Json
 from tweet_reader.store_files import end_of_parquet
+from tweet_tools.store.readings import Reading, Stamp, VagueRecords
 
 FORMAT = "edge warehouse"
-VERSION = 3
+VERSION = 4
 URI = re.compile(r"[a-z][a-z0-9+.-]*://")
 PIPE = "pipe:"  # With a hash of its tweets, this is a pipe's path.
 SECONDS_A_DAY = 86400
-Stamp = list[int]  # A source's size and time, which tell whether it has changed. A pipe's is empty.
 
 
 @dataclass(kw_only=True)
@@ -59,9 +59,11 @@ class TimeRange:
 
 @dataclass(kw_only=True)
 class TweetsFile(TimeRange):
-    """The tweets that one reading of a source added."""
+    """The tweets of one reading of a source, or those of them that a later one did not have."""
 
     name: str
+    is_latest: bool = False  # Whether it has those of the last reading.
+    has_keys: bool = True  # Files from before version 4 have none.
 
 
 @dataclass(kw_only=True)
@@ -77,25 +79,24 @@ class OldCounts(TimeRange):
 
 
 @dataclass(kw_only=True)
+class CleanedText:
+    """A text that `--cleaned` wrote."""
+
+    reading: Reading  # That made it.
+    relative_path: str | None  # From the warehouse, by which it is found if both have moved.
+
+
+@dataclass(kw_only=True)
 class SourceEntry(TimeRange):
     """What the index records of one source."""
 
-    stamp: Stamp | None = None  # None while it is known only by its old counts.
-    tweets_read: int | None = None  # At its last reading. None if an older version did that.
-    cleaned: dict[str, Stamp] = field(default_factory=dict)  # Its texts, and when each was made.
+    reading: Reading | None = None  # The last. None while it is known only by its old counts.
+    tweets_read: int | None = None  # At that reading. None if version 1 or 2 did it.
+    earlier: TimeRange = field(default_factory=TimeRange)  # Of what it had before a rotation.
+    cleaned: dict[str, CleanedText] = field(default_factory=dict)  # By path.
     files: list[TweetsFile] = field(default_factory=list)
+    vague_files: VagueRecords = field(default_factory=VagueRecords)
     counts: OldCounts | None = None
-
-    @property
-    def last_stamp(self) -> Stamp | None:
-        """The source's size and time when any version last read it."""
-        if self.stamp is None and self.counts:
-            return self.counts.stamp
-        return self.stamp
-
-    @property
-    def has_version_2_tweets(self) -> bool:
-        return self.tweets_read is None and bool(self.files)
 
     def file_names(self) -> Iterator[str]:
         for file in self.files:
@@ -105,37 +106,21 @@ class SourceEntry(TimeRange):
 
     @classmethod
     def from_json(cls, stored: Json) -> SourceEntry:
+        cleaned = {}
+        for path, text in stored["cleaned"].items():
+            reading = Reading.from_json(text["reading"])
+            cleaned[path] = CleanedText(reading=reading, relative_path=text["relative_path"])
         return cls(
             first=stored["first"],
             last=stored["last"],
-            stamp=stored["stamp"],
+            reading=Reading.from_json(stored["reading"]) if stored["reading"] else None,
             tweets_read=stored["tweets_read"],
-            cleaned=stored["cleaned"],
+            earlier=TimeRange(**stored["earlier"]),
+            cleaned=cleaned,
             files=[TweetsFile(**file) for file in stored["files"]],
-            counts=OldCounts(**stored["counts"]) if "counts" in stored else None,
+            vague_files=VagueRecords.from_json(stored["vague_files"]),
+            counts=OldCounts(**stored["counts"]) if stored["counts"] else None,
         )
-
-    @classmethod
-    def from_version_2(cls, stored: Json) -> SourceEntry:
-        entry = cls.from_json(stored | {"tweets_read": None, "cleaned": {}})
-        if stored["cleaned"]:
-            entry.cleaned[stored["cleaned"]] = entry.last_stamp or []
-        return entry
-
-    @classmethod
-    def from_version_1(cls, stored: Json, root: Path) -> SourceEntry:
-        name = f"sources/{stored['id']}.parquet"
-        file = name if (root / name).exists() else None  # A source without pairs has none.
-        period = {"first": stored["first"], "last": stored["last"]}
-        counts = OldCounts(stamp=stored["stamp"], whole=file, kept=file, **period)
-        cleaned = {stored["cleaned"]: stored["stamp"]} if stored["cleaned"] else {}
-        return cls(cleaned=cleaned, counts=counts, **period)
-
-    def to_json(self) -> Json:
-        stored = asdict(self)
-        if self.counts is None:
-            del stored["counts"]
-        return stored
 
 
 @dataclass(kw_only=True)
@@ -149,20 +134,15 @@ class Catalog:
     sources: dict[str, SourceEntry] = field(default_factory=dict)  # By path.
 
     @classmethod
-    def from_json(cls, index: Json, root: Path) -> Catalog:
-        catalog = cls(ignore_case=index["ignore_case"], version=index["version"])
-        if catalog.version >= 2:
-            catalog.days = index["days"]
-        if catalog.version >= 3:
-            catalog.checks = {int(day): check for day, check in index["checks"].items()}
-        for path, stored in index["sources"].items():
-            if catalog.version == 1:
-                catalog.sources[path] = SourceEntry.from_version_1(stored, root)
-            elif catalog.version == 2:
-                catalog.sources[path] = SourceEntry.from_version_2(stored)
-            else:
-                catalog.sources[path] = SourceEntry.from_json(stored)
-        return catalog
+    def from_json(cls, index: Json) -> Catalog:
+        """Read an index that has this version's keys. `upgrade.load_catalog` reads any."""
+        return cls(
+            ignore_case=index["ignore_case"],
+            version=index["version"],
+            days=index["days"],
+            checks={int(day): check for day, check in index["checks"].items()},
+            sources={path: SourceEntry.from_json(each) for path, each in index["sources"].items()},
+        )
 
     def to_json(self) -> Json:
         return {
@@ -170,11 +150,14 @@ class Catalog:
             "ignore_case": self.ignore_case,
             "days": self.days,
             "checks": {str(day): self.checks[day] for day in self.days},
-            "sources": {path: entry.to_json() for path, entry in self.sources.items()},
+            "sources": {path: asdict(entry) for path, entry in self.sources.items()},
         }
 
     def old_counts(self) -> list[OldCounts]:
         return [entry.counts for entry in self.sources.values() if entry.counts]
+
+    def vague_files(self) -> Iterator[VagueRecords]:
+        return (entry.vague_files for entry in self.sources.values())
 
     def period(self) -> TimeRange:
         whole = TimeRange()

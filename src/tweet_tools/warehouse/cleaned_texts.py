@@ -10,14 +10,16 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
+from functools import cache
 from itertools import count, takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 from tweet_reader.store_files import last_bytes
 from tweet_tools.cli.output import open_output, starts_with
 from tweet_tools.export import cleaning
-from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, SourceEntry
+from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, CleanedText, SourceEntry
 from tweet_tools.warehouse.read_sources import Source
 
 TOTAL = "total.txt"
@@ -54,8 +56,14 @@ def _holds(whole: Path, part: Path) -> bool:
     return all(line in unseen for line in _lines_of(part))
 
 
-def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> None:
-    """Move the texts of sources from scratch to the folder, losing no line that was there."""
+def put_in_place(
+    sources: Iterable[Source], catalog: Catalog, folder: Path, *, root: Path, remade: Container[str]
+) -> None:
+    """Move the texts of sources from scratch to the folder.
+
+    No line that was there is lost, unless its source is in `remade`: that one has been read again
+    with all that it had then.
+    """
     placed = set()
     rotated: dict[Path, SourceEntry] = {}  # By the text that was set aside.
     for source in sources:
@@ -63,13 +71,16 @@ def put_in_place(sources: Iterable[Source], catalog: Catalog, folder: Path) -> N
             entry = catalog.sources[source.path]
             draft = Path(source.cleaned)
             text = text_of(source.path, folder)
-            if text.exists() and not _holds(draft, text):
+            if text.exists() and source.path not in remade and not _holds(draft, text):
                 rotated[_set_aside(text)] = entry
             output = open_output(str(text), is_own=cleaning.is_cleaned_text)
             with open(draft, "rb") as file, output as out:
                 shutil.copyfileobj(file, out)
             draft.unlink()
-            entry.cleaned[str(text)] = source.stamp
+            relative_path = os.path.relpath(text, root)
+            entry.cleaned[str(text)] = CleanedText(
+                reading=source.reading, relative_path=relative_path
+            )
             placed.add(text)
 
     current = _texts_of_present_sources(catalog, folder)
@@ -121,16 +132,46 @@ def _write_total(folder: Path) -> None:
         out.write(cleaning.count_line(total).lstrip())
 
 
-def texts_from(entries: Iterable[SourceEntry]) -> list[Path]:
-    """Return all that was cleaned from some sources and is still there, earlier texts too."""
-    latest = {Path(text) for entry in entries for text in entry.cleaned}
-    found = []
-    for folder in sorted({text.parent for text in latest}):
-        for text in _texts_in(folder):
-            without_number = text.with_name(TEXT_NAME.sub(r"\g<stem>.txt", text.name))
-            if without_number in latest and _unicode_count(text) is not None:
-                found.append(text)
-    return found
+class FoundTexts(NamedTuple):
+    """What was cleaned from some sources."""
+
+    found: list[Path]  # With their earlier texts.
+    missing: list[Path]  # As the index has them.
+
+
+def texts_from(entries: Iterable[SourceEntry], root: Path) -> FoundTexts:
+    texts = FoundTexts(found=[], missing=[])
+    texts_in = cache(_texts_by_latest)
+    for entry in entries:
+        found_before = len(texts.found)
+        for path, record in entry.cleaned.items():
+            for place in _possible_places(Path(path), record, root):
+                found = texts_in(place.parent).get(place.name, [])
+                texts.found.extend(text for text in found if text not in texts.found[found_before:])
+                if found:
+                    break
+            else:
+                texts.missing.append(Path(path))
+    return texts
+
+
+def _texts_by_latest(folder: Path) -> dict[str, list[Path]]:
+    """Return a folder's texts, under the name that the latest text of their source has."""
+    groups: dict[str, list[Path]] = {}
+    for text in _texts_in(folder):
+        if _unicode_count(text) is not None:
+            groups.setdefault(TEXT_NAME.sub(r"\g<stem>.txt", text.name), []).append(text)
+    return groups
+
+
+def _possible_places(text: Path, record: CleanedText, root: Path) -> Iterator[Path]:
+    """Yield where a text may be now, the likeliest first. It may have moved with the warehouse."""
+    if record.relative_path:
+        yield Path(os.path.normpath(root / record.relative_path))
+    yield text
+    for start in range(1, len(text.parts) - 1):  # Each end of its path that has its folder's name.
+        for folder in (root, *root.parents):
+            yield folder.joinpath(*text.parts[start:])
 
 
 def remove(texts: Collection[Path]) -> None:

@@ -14,14 +14,21 @@ import duckdb
 
 from average_degree import Failure
 from tweet_tools.store import duck
-from tweet_tools.warehouse.catalog import Stamp, day_file
-from tweet_tools.warehouse.engine import DAY, EDGE, Answer, ArchiveSource
+from tweet_tools.store.readings import Stamp
+from tweet_tools.warehouse.catalog import day_file
+from tweet_tools.warehouse.engine import DAY, EDGE, RENAMED, TWEET, TWEETS, Answer, ArchiveSource
 
 if TYPE_CHECKING:
     from tweet_tools.warehouse.read_sources import Source
 
 ROWS_PER_MB = 22_000  # What the hardest query can sort within the limit, with spilling.
-PIECES = {"source": "STRING", "id": "STRING[]", "seconds": "BIGINT[]", "tags": "STRING[][]"}
+PIECES = {
+    "source": "STRING",
+    "id": "STRING[]",
+    "key": "BIGINT[]",
+    "seconds": "BIGINT[]",
+    "tags": "STRING[][]",
+}
 SPARK_FUNCTIONS = """
 CREATE MACRO div(a, b) AS a // b;
 CREATE MACRO xxhash64(text) AS hash(text);
@@ -47,12 +54,15 @@ class DuckEngine:
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         duck.view(self.db, name, files, columns)
 
+    def view_renamed(self, new_keys: Mapping[int, int]) -> None:
+        duck.make_table(self.db, "renamed", RENAMED, new_keys.items())
+
     def view_by_source(self, name: str, numbers: Mapping[Path, int]) -> None:
         self.db.execute(
             "CREATE TABLE owners AS SELECT unnest(?) AS name, unnest(?) AS source",
             [[path.name for path in numbers], list(numbers.values())],
         )
-        tweets = duck.with_file_names(self.db, numbers)
+        tweets = duck.with_file_names(self.db, numbers, TWEETS)
         tweets.join(self.db.table("owners"), "parse_filename(filename) = name").create_view(name)
 
     def view_edge(self, root: Path, days: Sequence[int]) -> None:
@@ -104,8 +114,8 @@ class DuckEngine:
             format="newline_delimited",
             hive_partitioning=False,
         )
-        rows = "source, unnest(id) AS id, unnest(seconds) AS seconds, unnest(tags) AS tags"
-        pieces.select(rows).create_view("mapped")
+        unnested = ", ".join(f"unnest({name}) AS {name}" for name in TWEET)
+        pieces.select(f"source, {unnested}").create_view("mapped")
         return {source.id: source for source in done}
 
 

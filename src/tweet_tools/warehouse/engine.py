@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from tweet_tools.warehouse.catalog import Stamp
+from tweet_tools.store.readings import Stamp
 
 if TYPE_CHECKING:
     from tweet_tools.warehouse.read_sources import Source
@@ -20,8 +20,10 @@ EDGE = DAY | {
     "count": "BIGINT",
 }
 PAIR_COUNTS = {"minutes": "BIGINT", "tag_a": "STRING", "tag_b": "STRING", "count": "BIGINT"}
-MAPPED = {"source": "STRING", "id": "STRING", "seconds": "BIGINT", "tags": "STRING ARRAY"}
-TWEETS = {"id": "STRING", "seconds": "BIGINT", "tags": "STRING ARRAY", "copies": "BIGINT"}
+TWEET = {"id": "STRING", "key": "BIGINT", "seconds": "BIGINT", "tags": "STRING ARRAY"}
+MAPPED = {"source": "STRING"} | TWEET
+TWEETS = TWEET | {"copies": "BIGINT"}
+RENAMED = {"old_key": "BIGINT", "new_key": "BIGINT"}
 DAYS = "unix_date(make_date(year, month, day))"
 Rows = Iterator[Sequence[Any]]
 
@@ -41,7 +43,7 @@ class ArchiveSource(NamedTuple):
     """An archive to roll up."""
 
     source: Source
-    query: str  # For the time, hashtags and id of each of its tweets that has a pair.
+    query: str  # For an `ArchivedTweet` of each of its tweets that has a pair.
 
 
 class Engine(Protocol):
@@ -52,7 +54,10 @@ class Engine(Protocol):
         """How many rows of `edge` one query should take on."""
 
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
-        """Make Parquet files a view. With no files it is empty."""
+        """Make Parquet files a view, which is empty without any. A missing column is null."""
+
+    def view_renamed(self, new_keys: Mapping[int, int]) -> None:
+        """Make some changes of keys the view `renamed`."""
 
     def view_by_source(self, name: str, numbers: Mapping[Path, int]) -> None:
         """Make some files of tweets a view, with the number of each one's source as `source`."""

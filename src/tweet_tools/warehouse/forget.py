@@ -12,9 +12,10 @@ from tweet_reader.store_files import is_lost
 from tweet_tools.store.sources import local_path
 from tweet_tools.warehouse import cleaned_texts
 from tweet_tools.warehouse.catalog import URI, Catalog, SourceEntry
+from tweet_tools.warehouse.days import rebuild
 from tweet_tools.warehouse.engine import Engine
 from tweet_tools.warehouse.query import count_tweets, span_of
-from tweet_tools.warehouse.update import Update, rebuild, require_files
+from tweet_tools.warehouse.update import Update, require_files
 
 
 class WarehouseRemoval(NamedTuple):
@@ -23,6 +24,7 @@ class WarehouseRemoval(NamedTuple):
     sources: dict[str, SourceEntry]
     texts: list[Path]  # What `--cleaned` wrote for them.
     things: list[str]  # Both, in words.
+    warnings: list[str]
 
 
 def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> WarehouseRemoval:
@@ -33,10 +35,12 @@ def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> 
         if not any(is_lost(root / name) for name in entry.file_names()):
             intact[path] = entry
     counts = count_tweets(root, intact, engine)
-    texts = cleaned_texts.texts_from(sources.values())
+    texts, missing = cleaned_texts.texts_from(sources.values(), root)
     things = [_in_words(path, entry, counts.get(path)) for path, entry in sources.items()]
     things += [f"the cleaned text {text}" for text in texts]
-    return WarehouseRemoval(sources, texts, things)
+    cure = "if it was moved, delete it yourself"
+    warnings = [f"could not find the cleaned text {text}; {cure}" for text in missing]
+    return WarehouseRemoval(sources, texts, things, warnings)
 
 
 def _in_words(path: str, entry: SourceEntry, tweets: int | None) -> str:
@@ -50,19 +54,16 @@ def _in_words(path: str, entry: SourceEntry, tweets: int | None) -> str:
 
 def carry_out(update: Update, removal: WarehouseRemoval) -> int:
     """Stage the warehouse's part of a removal. Return the number of days rebuilt."""
-    days = take_out(update, removal.sources)
+    take_out(update, removal.sources)
     require_files(update.catalog, update.change.locate)
-    return rebuild(update, days)
+    return rebuild(update)
 
 
-def take_out(update: Update, paths: Iterable[str]) -> set[int]:
-    """Return the days that must then be rebuilt."""
-    days: set[int] = set()
+def take_out(update: Update, paths: Iterable[str]) -> None:
     for path in paths:
         entry = update.catalog.sources.pop(path)
         update.change.retired.update(entry.file_names())
-        days |= entry.days_among(update.catalog.days)
-    return days
+        update.changed_days |= entry.days_among(update.catalog.days)
 
 
 def _sources_under(catalog: Catalog, name: str) -> list[str]:

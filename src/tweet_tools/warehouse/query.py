@@ -200,14 +200,15 @@ def as_subquery(engine: Engine, query: str) -> str:
 
 DISTINCT_TWEETS = """
 SELECT source, sum(tweets) FROM (
-    SELECT source, CASE WHEN id IS NULL THEN max(copies) ELSE 1 END AS tweets FROM by_source
-    GROUP BY source, id, seconds, CASE WHEN id IS NULL THEN tags END
+    SELECT source, CASE WHEN tweet IS NULL THEN max(copies) ELSE 1 END AS tweets
+    FROM (SELECT *, coalesce(id, CAST(key AS STRING)) AS tweet FROM by_source) AS named
+    GROUP BY source, tweet, seconds, CASE WHEN tweet IS NULL THEN tags END
 ) AS each_once GROUP BY source"""
 
 
 def count_tweets(root: Path, sources: Mapping[str, SourceEntry], engine: Engine) -> dict[str, int]:
     """Return each source's distinct tweets with a pair, if it is known by tweets, not counts."""
-    paths = [path for path, entry in sources.items() if entry.stamp is not None]
+    paths = [path for path, entry in sources.items() if entry.reading]
     numbers = {}
     for number, path in enumerate(paths):
         for file in sources[path].files:

@@ -1,4 +1,4 @@
-"""Read a source, and give the id, time and hashtags of each tweet that has a pair of hashtags.
+"""Read a source, and give the id or key, time and hashtags of each tweet that has a pair.
 
 Spark runs this in its executors, so it may import only the standard library and this project.
 """
@@ -9,36 +9,42 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from average_degree import Json
-from tweet_reader.api_records import TEXT_KEYS
-from tweet_reader.batch import Batch, Parser, Row, time_of
-from tweet_reader.duplicates import IdenticalRows
+from average_degree import Json, Tags
+from tweet_reader.batch import Batch
+from tweet_reader.duplicates import TweetKeys, VagueFile
 from tweet_reader.errors import OtherFile
-from tweet_reader.ids import id_of
+from tweet_reader.ids import id_of, is_real_id
+from tweet_reader.json_values import Numbered
 from tweet_reader.paths import is_pipe
 from tweet_reader.reader import Reader
 from tweet_reader.summary import Tally
 from tweet_reader.system import CORES
+from tweet_reader.times import Times
+from tweet_reader.tweet import Tweet, TweetList, TweetParser, attach_tweets, tweet_in
 from tweet_tools.cli.output import open_output
 from tweet_tools.export import cleaning
 from tweet_tools.export.text import storable
+from tweet_tools.store.readings import Reading
 from tweet_tools.store.sources import UNREADABLE, read_all, why_unread
-from tweet_tools.warehouse.catalog import PIPE, Stamp, TimeRange
+from tweet_tools.warehouse.catalog import PIPE, TimeRange
 
-ID_KEYS = ("id", "id_str")
+if TYPE_CHECKING:
+    from tweet_reader.tables.to_tweets import TweetColumns
+
 PIECE = 5000  # Tweets.
 
 
 class MappedTweets(NamedTuple):
     """Some tweets, as columns."""
 
-    id: Sequence[str | None]
+    id: Sequence[str | None]  # Only a real one.
+    key: Sequence[int | None]  # Of a tweet without a real id. A short real id has one too.
     seconds: Sequence[int]
     tags: Sequence[Sequence[str]]
 
@@ -49,19 +55,20 @@ class Source(TimeRange):
 
     path: str
     id: str  # Names its scratch files, and an archive's view.
-    stamp: Stamp
+    reading: Reading
     ignore_case: bool
-    parser: Parser  # With the user's --column and --time-format.
+    keeps_all: bool = False  # Whether the tweets without a pair are wanted too.
     cleaned: str | None = None  # The scratch file for its cleaned text.
     is_archive: bool = False
     unicode: int = 0  # How many of the cleaned texts held any.
     unread: str = ""  # Why it does not count.
     empty: str = ""  # Or why it has nothing to count.
     tally: Tally = field(default_factory=Tally)
+    vague_files: list[VagueFile] = field(default_factory=list)
 
     @property
     def is_pipe(self) -> bool:
-        return not self.stamp
+        return not self.reading.stamp
 
 
 class SourceAccumulator:
@@ -83,27 +90,59 @@ def map_file(
     name = source.path
     place = copy or source.path
     try:
-        rows = chain.from_iterable(_read_file(source, place, jobs, quiet))
-        yield from map_tweets(source, rows, are_storable=False)
+        for tweets in _in_pieces(chain.from_iterable(_read_file(source, place, jobs, quiet))):
+            yield _as_columns(source, tweets)
     except UNREADABLE as error:
         source.unread = why_unread(place, error).replace(place, name)
     source.empty = source.empty.replace(place, name)
     source.tally.faults = [fault.replace(place, name) for fault in source.tally.faults]
 
 
-def map_tweets(
-    source: Source, tweets: Iterable[Sequence[Any]], *, are_storable: bool
-) -> Iterator[MappedTweets]:
-    """Turn rows of time, hashtags and id into columns whose text Parquet can hold."""
-    rows = iter(tweets)
-    while some := list(islice(rows, PIECE)):
-        times, tags, ids = map(list, zip(*some, strict=True))
-        if source.ignore_case:
-            tags = [list(set(map(str.casefold, own))) for own in tags]
-        if not are_storable and _may_need_spelling_out(chain(*tags, filter(None, ids))):
-            tags = [list(map(storable, own)) for own in tags]
-            ids = [storable(number) if number else number for number in ids]
-        yield MappedTweets(ids, times, tags)
+def _in_pieces(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    rest = iter(rows)
+    while some := list(islice(rest, PIECE)):
+        yield some
+
+
+def _as_columns(source: Source, tweets: list[Tweet]) -> MappedTweets:
+    """Return some tweets as columns whose text Parquet can hold."""
+    ids = [tweet.id if tweet.has_real_id else None for tweet in tweets]
+    keys = [tweet.key or tweet.fingerprint for tweet in tweets]
+    tags = _in_case_of(source, [tweet.hashtags for tweet in tweets])
+    if _may_need_spelling_out(chain(*tags, filter(None, ids))):
+        tags = [list(map(storable, own)) for own in tags]
+        ids = [storable(number) if number else number for number in ids]
+    return MappedTweets(ids, keys, [tweet.time for tweet in tweets], tags)
+
+
+def _in_case_of(source: Source, tags: Sequence[Sequence[str]]) -> Sequence[Sequence[str]]:
+    if source.ignore_case:
+        return [list(set(map(str.casefold, own))) for own in tags]
+    return tags
+
+
+class ArchivedTweet(NamedTuple):
+    """The columns that are read from an archive. docs/archive.md says what they mean."""
+
+    id: int
+    given_id: str | None
+    alias: int | None
+    seconds: int
+    hashtags: list[str]
+
+
+def map_archive(source: Source, rows: Iterable[Sequence[Any]]) -> Iterator[MappedTweets]:
+    """Give an archive's tweets the ids and the keys that its sources would give them."""
+    for some in _in_pieces(rows):
+        archive_keys, _, aliases, times, tags = zip(*some, strict=True)
+        ids: list[str | None] = list(map(str, archive_keys))
+        keys = list(aliases)
+        for row in [row for row, key in enumerate(archive_keys) if key < 0]:
+            tweet = ArchivedTweet(*some[row])
+            has_real_id = tweet.given_id and (tweet.alias or is_real_id(tweet.given_id))
+            ids[row] = tweet.given_id if has_real_id else None
+            keys[row] = tweet.id
+        yield MappedTweets(ids, keys, times, _in_case_of(source, tags))
 
 
 def _may_need_spelling_out(texts: Iterable[str]) -> bool:
@@ -112,69 +151,77 @@ def _may_need_spelling_out(texts: Iterable[str]) -> bool:
     return "\\" in joined or not joined.isprintable()
 
 
-def _read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iterator[list[Row]]:
+@dataclass(frozen=True)
+class PairParser(TweetParser):
+    """Fills in no more of a tweet than the warehouse needs."""
+
+    keeps_all: bool = False  # Whether the tweets without a pair are wanted too.
+    with_lines: bool = False  # Whether a tweet's text is to be its line for the cleaner.
+
+    links_accounts: ClassVar[bool] = False
+
+    @property
+    def needs_dicts(self) -> bool:
+        return self.with_lines
+
+    def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
+        records = super().dicts_of_table(table, times, tags)
+        attach_tweets(records, table, times, tags)
+        return records
+
+    def row_of(self, time: int, tags: Tags, record: Json) -> Tweet:
+        if self.with_lines:
+            tweet = tweet_in(time, tags, record)
+            tweet.text = cleaning.raw_line(record)
+            return tweet
+        if len(tags) < 2 and not self.keeps_all:
+            return Tweet(time, tags, has_real_id=True)  # It will need no key.
+        tweet_id = id_of(record) if "id" in record or "id_str" in record else None
+        if tweet_id and is_real_id(tweet_id):
+            return Tweet(time, tags, id=tweet_id, has_real_id=True)
+        return super().row_of(time, tags, record)
+
+    def take(self, records: Iterable[Numbered]) -> Batch:
+        batch = super().take(records)
+        if not self.keeps_all and not self.with_lines:
+            batch.keep_only_edges(self)
+            batch.rows = TweetList(batch.rows)
+        return batch
+
+
+def _read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iterator[list[Tweet]]:
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
-    if source.cleaned:  # That comes in the order that `tweets-cleaned` would choose.
-        parser = replace(source.parser, schema=ID_KEYS + TEXT_KEYS, extract=_id_and_cleaned)
-        order = None
-    else:  # Counts need no order.
-        parser = replace(source.parser, schema=ID_KEYS, extract=id_of)
-        order = "file"
-    reader = Reader(place, parser, order, jobs=jobs, quiet=quiet, may_be_live=False)
-    reader.each_file = partial(_without_repeats, reader, IdenticalRows())
-    source.tally = reader.tally
     digest = hashlib.sha256() if is_pipe(place) else None
+    parser = PairParser(
+        keeps_all=source.keeps_all or bool(digest),
+        with_lines=bool(source.cleaned),
+        **source.reading.options.as_keywords(),
+    )
+    order = None if source.cleaned else "file"  # Text comes in the order of `tweets-cleaned`.
+    reader = Reader(place, parser, order, jobs=jobs, quiet=quiet, may_be_live=False)
+    keys = TweetKeys()
+    reader.each_file = lambda _name, batches: keys.assign(batches)
+    source.tally = reader.tally
+    source.vague_files = keys.vague_files
     with reader, ExitStack() as stack:
         out = stack.enter_context(open_output(source.cleaned)) if source.cleaned else None
         try:
-            for rows in reader:
-                source.cover(min(map(time_of, rows)), max(map(time_of, rows)))
+            for tweets in reader:
+                times = [tweet.time for tweet in tweets]
+                source.cover(min(times), max(times))
                 if out:
-                    rows = _write_cleaned(source, rows, out)
+                    lines = [cleaning.clean(tweet.text or "") for tweet in tweets]
+                    source.unicode += cleaning.write_cleaned(lines, out)
                 if digest:
-                    digest.update("".join([ascii((time, tags)) for time, tags, _ in rows]).encode())
-                yield [(time, tags, number) for time, tags, number in rows if len(tags) > 1]
+                    spelt = [ascii((tweet.time, tweet.hashtags)) for tweet in tweets]
+                    digest.update("".join(spelt).encode())
+                yield [tweet for tweet in tweets if len(tweet.hashtags) > 1 or source.keeps_all]
         except OtherFile as error:
             source.empty = str(error)  # As in a folder: a failure only if no file has a tweet.
         if out:
             out.write(cleaning.count_line(source.unicode))
     if digest:  # A pipe has no path to be known by, so it is known by its tweets.
         source.path = PIPE + digest.hexdigest()
-
-
-def _without_repeats(
-    reader: Reader, identical: IdenticalRows, _name: str, batches: Iterator[Batch]
-) -> Iterator[Batch]:
-    """Pass on the batches of one file of a source. The files of a zip or a workbook may overlap."""
-    for batch in batches:
-        if reader.has_several_files:
-            batch.rows = [_unless_repeated(row, identical) for row in batch.rows]
-        yield batch
-    identical.end_file()
-
-
-def _unless_repeated(row: Row, identical: IdenticalRows) -> Row:
-    """Return a row, without its hashtags if it is a repeat. Its text is still to be cleaned."""
-    time, tags, value = row
-    tweet_id = value.id if isinstance(value, IdAndText) else value
-    if not tweet_id and len(tags) > 1 and identical.is_repeat((time, *sorted(tags))):
-        return time, (), value
-    return row
-
-
-class IdAndText(NamedTuple):
-    id: str | None
-    cleaned: cleaning.Cleaned
-
-
-def _id_and_cleaned(tweet: Json) -> IdAndText:
-    return IdAndText(id_of(tweet), cleaning.cleaned_line(tweet))
-
-
-def _write_cleaned(source: Source, rows: list[Row], out: BinaryIO) -> list[Row]:
-    """Write the text of rows that `_id_and_cleaned` made. Return them with their ids alone."""
-    source.unicode += cleaning.write_cleaned([value.cleaned for _, _, value in rows], out)
-    return [(time, tags, value.id) for time, tags, value in rows]
 
 
 # Handing the tweets to DuckDB as JSON, which can hold any hashtag.
@@ -195,7 +242,7 @@ def _save_file(scratch: Path, source: Source, *, jobs: int | None, quiet: bool) 
 
 
 def save_archive(source: Source, rows: Iterable[Any], scratch: Path) -> None:
-    _save(source, map_tweets(source, rows, are_storable=True), scratch)
+    _save(source, map_archive(source, rows), scratch)
 
 
 def _save(source: Source, tweets: Iterable[MappedTweets], scratch: Path) -> None:

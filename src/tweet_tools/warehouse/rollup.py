@@ -6,34 +6,39 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from average_degree import MAX_HASHTAGS, Failure
-from tweet_reader.batch import Parser
-from tweet_reader.detect import FileContent, probe
 from tweet_reader.errors import LostFile
 from tweet_reader.paths import is_pipe
-from tweet_reader.store_files import ARCHIVE_TABLES, INDEX, archive_around, archive_files
+from tweet_reader.store_files import INDEX, archive_files
 from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
 from tweet_tools.archive import schema
 from tweet_tools.cli.output import protect_tweets
 from tweet_tools.cli.subcommands import Summary
 from tweet_tools.export.cleaning import is_cleaned_text
+from tweet_tools.store.readings import FieldOptions, Reading, Stamp
 from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, local_path, why_unread
-from tweet_tools.warehouse import cleaned_texts
-from tweet_tools.warehouse.catalog import URI, Catalog, OldCounts, SourceEntry, Stamp, new_id
+from tweet_tools.warehouse import cleaned_texts, upgrade
+from tweet_tools.warehouse.catalog import URI, SourceEntry, new_id
 from tweet_tools.warehouse.cleaned_texts import text_of
-from tweet_tools.warehouse.engine import ArchiveSource
+from tweet_tools.warehouse.days import rebuild
+from tweet_tools.warehouse.engine import TWEETS, ArchiveSource
 from tweet_tools.warehouse.forget import take_out
 from tweet_tools.warehouse.read_sources import Source
-from tweet_tools.warehouse.update import ReadSource, Update, rebuild, require_files, store
-from tweet_tools.warehouse.upgrade import replace_counts
+from tweet_tools.warehouse.update import ARCHIVE_KEY, ReadSource, Update, require_files, store
 
 # Finding the files and archives that are new or have changed.
 
 
-ARCHIVED = {"id": "BIGINT", "created_at": "TIMESTAMP", "hashtags": "STRING ARRAY"}
+ARCHIVED = {
+    "id": "BIGINT",
+    "given_id": "STRING",
+    "alias": "BIGINT",
+    "created_at": "TIMESTAMP",
+    "hashtags": "STRING ARRAY",
+}
+FORGOTTEN = {"id": "BIGINT", "kind": "STRING"}
 Wanted = Callable[[str, Stamp], list[Source]]  # The source at a path if it is to be read, or none.
 
 
@@ -47,7 +52,7 @@ class SourceFinder:
     """Decides which of a rollup's sources have to be read."""
 
     update: Update
-    parser: Parser
+    options: FieldOptions
     cleaned: Path | None  # The folder for cleaned text.
     locks: ExitStack = field(default_factory=ExitStack)  # On the archives, until they are read.
     files: list[Source] = field(default_factory=list)
@@ -74,12 +79,18 @@ class SourceFinder:
         self.find_version_1_sources()
 
     def find_version_1_sources(self) -> None:
-        """Read version 1's sources again if they still exist, to replace counts by tweets."""
-        for path, entry in self.update.catalog.sources.items():
-            if entry.counts and entry.tweets_read is None and path == os.path.realpath(path):
-                file = os.path.join(path, INDEX) if os.path.isdir(path) else path
-                with suppress(*UNREADABLE):  # Then its counts stay.
-                    self.find_file(file, self.if_as_before)
+        """Read version 1's sources again if they are as they were, to replace counts by tweets."""
+        stamps = upgrade.sources_with_counts(self.update.catalog)
+
+        def if_as_before(path: str, stamp: Stamp) -> list[Source]:
+            if path in self.named or stamp != stamps.get(path):
+                return []
+            return [self.new_source(path, Reading.plan(path, stamp, FieldOptions(), last=None))]
+
+        for path in stamps:
+            file = os.path.join(path, INDEX) if os.path.isdir(path) else path
+            with suppress(*UNREADABLE):  # Then its counts stay.
+                self.find_file(file, if_as_before)
 
     def find_file(self, path: str, wanted: Wanted) -> None:
         archive = archive_at(path)
@@ -93,17 +104,22 @@ class SourceFinder:
     def find_archive(self, root: Path, wanted: Wanted) -> None:
         folder = schema.open_archive(root)
         index = self.locks.enter_context(folder.reading())
-        files = archive_files(folder.root, schema.files(index, "tweets"))
+        files = archive_files(folder.root, index, schema.files(index, "tweets"))
+        forgotten = archive_files(folder.root, index, schema.files(index, "forgotten"))
         engine = self.update.engine
         for source in wanted(str(folder.root), _stamp_of([folder.root / INDEX, *files])):
             engine.view(source.id, files, ARCHIVED)
+            engine.view(f"{source.id}_forgotten", forgotten, FORGOTTEN)
             tweets = f"FROM {source.id} WHERE size(hashtags) <= {MAX_HASHTAGS}"
             seconds = "unix_seconds(created_at)"
             totals = engine.query(f"SELECT count(*), min({seconds}), max({seconds}) {tweets}")
             source.tally.tweets, source.first, source.last = totals.only_row()
             source.tally.tagged = True
             source.is_archive = True
-            rows = f"SELECT {seconds}, hashtags, CAST(id AS STRING) {tweets} AND size(hashtags) > 1"
+            source.keeps_all = False
+            rows = (
+                f"SELECT id, given_id, alias, {seconds}, hashtags {tweets} AND size(hashtags) > 1"
+            )
             self.archives.append(ArchiveSource(source, rows))
 
     def if_asked_for(self, path: str, stamp: Stamp) -> list[Source]:
@@ -112,10 +128,11 @@ class SourceFinder:
             return []
         self.named.add(path)
         entry = self.update.catalog.sources.get(path, SourceEntry())
-        is_done = entry.stamp == stamp and not self.lacks_text(path, entry)
-        if is_done and not self.may_show_tweets_now(path, entry) and not self.may_mend(path, entry):
+        options = FieldOptions() if os.path.isdir(path) else self.options  # An archive needs none.
+        reading = Reading.plan(path, stamp, options, entry.reading)
+        if stamp and reading == entry.reading and not self.lacks_text(path, entry):
             return []
-        source = self.new_source(path, stamp, self.parser)
+        source = self.new_source(path, reading)
         if self.cleaned:
             protect_tweets(str(text_of(path, self.cleaned)), inputs=[], is_own=is_cleaned_text)
             source.cleaned = str(self.update.change.scratch / f"{source.id}.txt")
@@ -125,43 +142,17 @@ class SourceFinder:
         if not self.cleaned:
             return False
         text = text_of(path, self.cleaned)
-        return entry.cleaned.get(str(text)) != entry.stamp or not text.exists()
+        record = entry.cleaned.get(str(text))
+        return not record or record.reading != entry.reading or not text.exists()
 
-    def may_mend(self, path: str, entry: SourceEntry) -> bool:
-        """Return whether reading a source again could remove what version 2 counted too often."""
-        if entry.tweets_read is not None:
-            return False
-        is_archive = os.path.isdir(path)
-        return is_archive or any(map(entry.overlaps, self.kept_counts))
-
-    @cached_property
-    def kept_counts(self) -> list[OldCounts]:
-        return [counts for counts in self.update.catalog.old_counts() if counts.kept]
-
-    def may_show_tweets_now(self, path: str, entry: SourceEntry) -> bool:
-        """Return whether a file that gave no tweets might now, with other options or a newer
-        reader."""
-        if entry.first is not None:
-            return False
-        has_options = self.parser.columns or self.parser.time_format or self.parser.input_timezone
-        if has_options or URI.match(path):
-            return True
-        return os.path.isfile(path) and probe(path) is not FileContent.NOTHING
-
-    def if_as_before(self, path: str, stamp: Stamp) -> list[Source]:
-        """Return a source outside the arguments, if it is unchanged and no archive's part."""
-        entry = self.update.catalog.sources.get(path, SourceEntry())
-        if path in self.named or stamp != entry.last_stamp or archive_around(path):
-            return []
-        return [self.new_source(path, stamp, Parser())]
-
-    def new_source(self, path: str, stamp: Stamp, parser: Parser) -> Source:
+    def new_source(self, path: str, reading: Reading) -> Source:
+        catalog = self.update.catalog
         return Source(
             path=path,
             id=new_id(),
-            stamp=stamp,
-            ignore_case=self.update.catalog.ignore_case,
-            parser=parser,
+            reading=reading,
+            ignore_case=catalog.ignore_case,
+            keeps_all=upgrade.has_older_tweets(catalog.sources.get(path, SourceEntry())),
         )
 
     def sources(self) -> list[Source]:
@@ -172,9 +163,9 @@ class SourceFinder:
 
 
 DISTINCT = """
-SELECT source, id, seconds, tags, count(*) AS copies
-FROM (SELECT source, id, seconds, array_sort(tags) AS tags FROM mapped) AS tweets
-GROUP BY source, id, seconds, tags"""
+SELECT source, id, key, seconds, tags, count(*) AS copies
+FROM (SELECT source, id, key, seconds, array_sort(tags) AS tags FROM mapped) AS tweets
+GROUP BY source, id, key, seconds, tags"""
 
 
 def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
@@ -186,24 +177,37 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
     unchanged = finder.named.difference(source.path for source in finder.sources())
     read = _read_sources(finder)
     sources = [each.source for each in read]
-    older = {path for path, entry in catalog.sources.items() if entry.has_version_2_tweets}
-    for source in sources:
-        _add_to_catalog(catalog, source)
+
+    parts = upgrade.parts_of_archives(catalog, sources)
+    take_out(update, parts)
+    grown = set()  # The sources that still have all that they had at their last reading,
+    remade = set()  # and those that have all from which their cleaned text was made.
+    for place, each in enumerate(read):
+        source = each.source
+        entry = catalog.sources.setdefault(source.path, SourceEntry())
+        if _has_grown(update, entry, each):
+            grown.add(source.path)
+        if finder.cleaned and _remakes_text(entry, source, finder.cleaned, source.path in grown):
+            remade.add(source.path)
+        read[place] = _with_only_pairs(update, each)
+        entry.reading = source.reading
+        entry.tweets_read = source.tally.tweets
+    replaced = upgrade.replace_counts(update, read)
+    for old in replaced:
+        update.changed_days |= old.days_among(catalog.days)
+    for each in read:
+        store(update, each, has_grown=each.source.path in grown)
+
     empty = [source for source in sources if source.empty]
     paths = unchanged.union(source.path for source in sources)
     if empty and all(catalog.sources[path].first is None for path in paths):
         raise Failure(empty[0].empty)
-
-    parts = _parts_of_archives(catalog, sources)
-    days = take_out(update, parts)
-    replaced = replace_counts(update, read)
-    days |= store(update, read, read_by_older_release=older)
+    warnings = _forgotten_elsewhere(update, sources)
     finder.locks.close()  # The archives are not needed any more.
-    for old in replaced:
-        days |= old.days_among(catalog.days)
-    rebuilt = rebuild(update, days)
+    rebuilt = rebuild(update)
     if finder.cleaned:
-        cleaned_texts.put_in_place(sources, catalog, finder.cleaned)
+        root = update.change.root
+        cleaned_texts.put_in_place(sources, catalog, finder.cleaned, root=root, remade=remade)
 
     tally = sum_of_tallies(source.tally for source in sources)
     lines = [
@@ -217,7 +221,7 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
         lines.append(f"files of an archive that are no longer sources of their own: {len(parts)}")
     if replaced:
         lines.append(f"sources of version 1 that are now known by their tweets: {len(replaced)}")
-    return Summary(lines, warnings=[tally.warning()])
+    return Summary(lines + warnings, warnings=[tally.warning(), *warnings])
 
 
 def _read_sources(finder: SourceFinder) -> list[ReadSource]:
@@ -239,16 +243,56 @@ def _read_sources(finder: SourceFinder) -> list[ReadSource]:
     return read
 
 
-def _parts_of_archives(catalog: Catalog, sources: list[Source]) -> list[str]:
-    """Version 2 took each file of `ARCHIVE/*` for a source, and so counted the context."""
-    archives = [source.path for source in sources if source.is_archive]
-    tables = tuple(f"{archive}/{table}/" for archive in archives for table in ARCHIVE_TABLES)
-    return [path for path in catalog.sources if path.startswith(tables)]
+def _has_grown(update: Update, entry: SourceEntry, read: ReadSource) -> bool:
+    """Return whether a source still has all that it had, so that its new tweets replace the old."""
+    source = read.source
+    if source.keeps_all:
+        return upgrade.drop_older_copies(update, read)
+    if source.is_pipe or source.is_archive:
+        return False
+    if entry.reading:
+        return entry.reading.is_start_of(source.path, source.reading)
+    return bool(entry.counts and entry.counts.stamp == source.reading.stamp)
 
 
-def _add_to_catalog(catalog: Catalog, source: Source) -> None:
-    """Note in the index what a source has now been seen to hold."""
-    entry = catalog.sources.setdefault(source.path, SourceEntry())
-    entry.cover(source.first, source.last)
-    entry.stamp = source.stamp
-    entry.tweets_read = source.tally.tweets
+def _remakes_text(entry: SourceEntry, source: Source, folder: Path, has_grown: bool) -> bool:
+    record = entry.cleaned.get(str(text_of(source.path, folder)))
+    if not record or source.is_pipe:
+        return False
+    if has_grown and record.reading == entry.reading:
+        return True
+    return record.reading.is_start_of(source.path, source.reading)
+
+
+def _with_only_pairs(update: Update, read: ReadSource) -> ReadSource:
+    if not read.source.keeps_all:
+        return read
+    update.engine.view("tweets", read.files, TWEETS)
+    file = update.write_file("SELECT * FROM tweets WHERE size(tags) > 1", order=["seconds"])
+    return ReadSource(read.source, [file] if file else [])
+
+
+STILL_THERE = f"""
+SELECT count(DISTINCT {ARCHIVE_KEY}) FROM stored
+SEMI JOIN {{archive}}_forgotten AS gone
+ON gone.id = {ARCHIVE_KEY} AND gone.kind = '{schema.FORGOTTEN_TWEET}'
+"""
+
+
+def _forgotten_elsewhere(update: Update, sources: list[Source]) -> list[str]:
+    """Return a line on each archive whose forgotten tweets other sources have brought too."""
+    lines = []
+    for archive in [source for source in sources if source.is_archive]:
+        others = [entry for path, entry in update.catalog.sources.items() if path != archive.path]
+        files = [file for entry in others for file in entry.files]
+        count = 0
+        for has_keys in {file.has_keys for file in files}:
+            update.view(
+                "stored", [file.name for file in files if file.has_keys == has_keys], TWEETS
+            )
+            (found,) = update.engine.query(STILL_THERE.format(archive=archive.id)).only_row()
+            count += found
+        if count:
+            cure = "to remove them, `forget` those sources here"
+            lines.append(f"forgotten in {archive.path}, but also in other sources: {count}; {cure}")
+    return lines

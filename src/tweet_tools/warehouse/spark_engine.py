@@ -23,9 +23,10 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.functions import col
 
 from average_degree import Failure
+from tweet_tools.store.readings import Stamp
 from tweet_tools.warehouse import read_sources
-from tweet_tools.warehouse.catalog import Stamp, day_file
-from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, TWEETS, Answer, ArchiveSource
+from tweet_tools.warehouse.catalog import day_file
+from tweet_tools.warehouse.engine import DAY, EDGE, MAPPED, RENAMED, TWEETS, Answer, ArchiveSource
 from tweet_tools.warehouse.read_sources import MappedTweets, Source
 
 MAX_URI_FILE = 512 << 20  # Spark hands such a file to Python whole, as one array of bytes.
@@ -73,6 +74,10 @@ class SparkEngine:
 
     def view(self, name: str, files: Sequence[Path], columns: Mapping[str, str]) -> None:
         self.frame(files, columns).createOrReplaceTempView(name)
+
+    def view_renamed(self, new_keys: Mapping[int, int]) -> None:
+        frame = self.spark.createDataFrame(list(new_keys.items()), _schema(RENAMED))
+        frame.createOrReplaceTempView("renamed")
 
     def view_by_source(self, name: str, numbers: Mapping[Path, int]) -> None:
         rows = [(path.name, number) for path, number in numbers.items()]
@@ -124,8 +129,8 @@ class SparkEngine:
         findings = context.accumulator(found, read_sources.SourceAccumulator())  # type: ignore[arg-type]
 
         def as_rows(source: Source, pieces: Iterable[MappedTweets]) -> Iterator[Sequence[Any]]:
-            for ids, times, tags in pieces:
-                yield from zip(repeat(source.id), ids, times, map(list, tags))
+            for ids, keys, times, tags in pieces:
+                yield from zip(repeat(source.id), ids, keys, times, map(list, tags))
 
         def map_file(task: tuple[Source, bytes | None]) -> Iterator[Sequence[Any]]:
             source, content = task
@@ -138,7 +143,7 @@ class SparkEngine:
             findings.add({source.id: source})
 
         def map_archive(source: Source, tweets: Iterable[Any]) -> Iterator[Sequence[Any]]:
-            return as_rows(source, read_sources.map_tweets(source, tweets, are_storable=True))
+            return as_rows(source, read_sources.map_archive(source, tweets))
 
         for source in files:
             if source.is_pipe:

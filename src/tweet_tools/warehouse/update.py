@@ -1,32 +1,54 @@
-"""Change a warehouse: store the tweets of its sources, and rebuild days of the table `edge`."""
+"""Change a warehouse: store the tweets of its sources, beside or in place of their earlier ones."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.ids import LONG_ID
 from tweet_reader.store_files import is_lost
-from tweet_reader.times import LARGEST_OFFSET, QUARTER_HOUR
+from tweet_tools.archive.schema import FORGOTTEN_TWEET, REPLACED_TWEET
 from tweet_tools.store.folder import Change
-from tweet_tools.warehouse.catalog import (
-    SECONDS_A_DAY,
-    Catalog,
-    SourceEntry,
-    TimeRange,
-    TweetsFile,
-    check_of,
-    day_file,
-    new_id,
-)
-from tweet_tools.warehouse.engine import DAY, PAIR_COUNTS, TWEETS, Engine
+from tweet_tools.warehouse.catalog import Catalog, SourceEntry, TimeRange, TweetsFile, new_id
+from tweet_tools.warehouse.engine import TWEETS, Engine
 
 if TYPE_CHECKING:
     from tweet_tools.warehouse.read_sources import Source
+
+# The pairs of the distinct tweets. A tweet is known by its second, and by its real id or else its
+# key. A short real id has a key too, which makes its copy in a table the same tweet. Where copies
+# differ in hashtags, as a retweet that was cut short does, each of their pairs counts once.
+# A row from an older version may have neither id nor key, and then stands for its `copies`.
+PAIRS = """
+WITH chosen AS ({tweets}), aliases AS (
+    SELECT DISTINCT key, id AS real_id FROM chosen WHERE id IS NOT NULL AND key IS NOT NULL
+), named AS (
+    SELECT seconds, tags, copies, CASE WHEN coalesce(id, real_id) IS NULL THEN key
+        ELSE CAST(pmod(xxhash64(coalesce(id, real_id)), 4611686018427387904) AS BIGINT) END AS name
+    FROM chosen LEFT JOIN aliases USING (key)
+), once AS (
+    SELECT name, seconds, tags, CASE WHEN name IS NULL THEN max(copies) ELSE 1 END AS copies
+    FROM named GROUP BY name, seconds, tags
+), disputed AS (
+    SELECT name, seconds FROM once WHERE name IS NOT NULL GROUP BY name, seconds HAVING count(*) > 1
+), usual AS (
+    SELECT seconds, copies, tags, explode(tags) AS tag_a
+    FROM once ANTI JOIN disputed USING (name, seconds)
+), others AS (
+    SELECT name, seconds, tags, explode(tags) AS tag_a
+    FROM once SEMI JOIN disputed USING (name, seconds)
+)
+SELECT div(seconds, 60) AS minutes, tag_a, tag_b, copies AS count
+FROM (
+    SELECT seconds, copies, tag_a, explode(tags) AS tag_b FROM usual
+    UNION ALL SELECT seconds, 1, tag_a, tag_b FROM (
+        SELECT DISTINCT *
+        FROM (SELECT name, seconds, tag_a, explode(tags) AS tag_b FROM others) AS all_pairs
+    ) AS each_once
+) AS both_kinds WHERE tag_a < tag_b"""
 
 
 def require_files(catalog: Catalog, locate: Callable[[str], Path]) -> None:
@@ -43,6 +65,7 @@ class Update:
     change: Change
     catalog: Catalog
     engine: Engine
+    changed_days: set[int] = field(default_factory=set)  # These must be built again.
 
     def view(self, name: str, files: Iterable[str], columns: Mapping[str, str]) -> None:
         """Make a view of the warehouse's files, as they will be after the change."""
@@ -63,35 +86,54 @@ class Update:
         in_one_part = f"SELECT 'all' AS part, answer.* FROM ({sql}) AS answer"
         return self.write(in_one_part, partition=["part"], order=order).get("part=all")
 
+    def note_days_of(self, tweets: str) -> None:
+        """Have the days of a query's tweets built again."""
+        days = self.engine.query(f"SELECT DISTINCT div(seconds, 86400) FROM ({tweets}) AS changed")
+        self.changed_days.update(int(day) for (day,) in days.rows)
 
-# Storing the tweets of a source, beside those that it brought before.
+    def keep_only(self, entry: SourceEntry, files: list[TweetsFile], tweets: str | None) -> None:
+        """Replace some files of a source by those of their tweets that a query gives, if any."""
+        kept = self.write_file(tweets, order=["seconds"]) if tweets else None
+        self.change.retired.update(file.name for file in files)
+        entry.files = [file for file in entry.files if file not in files]
+        if kept:
+            file = self.stage(entry, kept, files)
+            file.has_keys = files[0].has_keys
+
+    def stage(self, entry: SourceEntry, path: Path, periods: Iterable[TimeRange]) -> TweetsFile:
+        """Make a scratch file one of a source's. Its tweets lie within some periods."""
+        file = TweetsFile(name=f"sources/{new_id()}.parquet")
+        for period in periods:
+            file.cover(period.first, period.last)
+        path.rename(self.change.stage(file.name))
+        entry.files.append(file)
+        return file
 
 
-NOT_YET_STORED = """
-SELECT tweets.* FROM tweets ANTI JOIN stored
-ON tweets.id IS NOT DISTINCT FROM stored.id AND tweets.seconds = stored.seconds
-    AND tweets.tags = stored.tags AND (tweets.id IS NOT NULL OR tweets.copies <= stored.copies)"""
+# Storing the tweets of a source. In the queries, `tweets` has the new ones.
+
+
+def _without(one: str, other: str) -> str:
+    """Return SQL for the tweets of one view that another view does not have just so."""
+    return f"""
+        SELECT {one}.* FROM {one} ANTI JOIN {other}
+        ON {one}.seconds = {other}.seconds AND {one}.tags = {other}.tags
+            AND {one}.id IS NOT DISTINCT FROM {other}.id
+            AND {one}.key IS NOT DISTINCT FROM {other}.key"""
+
+
+DROPPED_KINDS = (FORGOTTEN_TWEET, REPLACED_TWEET)
+ARCHIVE_KEY = "coalesce(try_cast(stored.id AS BIGINT), stored.key)"
 # An archive has one copy of a tweet, its best. `tweets` has only those with a pair, and a
-# correction may leave none. So ask the whole archive.
-OUTDATED = """
-SELECT * FROM (
-    SELECT * FROM stored
-    SEMI JOIN (SELECT CAST(id AS STRING) AS id FROM {archive}) AS ids USING (id)
-) AS still_archived ANTI JOIN tweets USING (id, seconds, tags)"""
-# An earlier reading of a file may have missed a tweet's id, or the offset of its time.
-READ_BETTER = f"""
-SELECT stored.* FROM stored SEMI JOIN tweets
-ON stored.seconds = tweets.seconds AND stored.tags = tweets.tags AND tweets.id IS NOT NULL
-WHERE stored.id IS NULL
-UNION ALL
-SELECT stored.* FROM stored SEMI JOIN tweets
-ON stored.id = tweets.id AND abs(stored.seconds - tweets.seconds) BETWEEN 1 AND {LARGEST_OFFSET}
-    AND (stored.seconds - tweets.seconds) % {QUARTER_HOUR} = 0
-WHERE length(stored.id) >= {LONG_ID}"""
-UP_TO_DATE = """
-SELECT stored.* FROM stored ANTI JOIN outdated
-ON stored.id IS NOT DISTINCT FROM outdated.id AND stored.seconds = outdated.seconds
-    AND stored.tags = outdated.tags"""
+# correction may leave none. So ask the whole archive, and its list of the keys that it has dropped.
+UNKNOWN_TO_ARCHIVE = f"""
+SELECT stored.* FROM stored ANTI JOIN (
+    SELECT id FROM {{archive}}
+    UNION ALL SELECT id FROM {{archive}}_forgotten WHERE kind IN {DROPPED_KINDS}
+) AS known ON known.id = {ARCHIVE_KEY}"""
+WITH_NEW_KEYS = """
+SELECT id, coalesce(new_key, key) AS key, seconds, tags, copies
+FROM tweets LEFT JOIN renamed ON old_key = key"""
 
 
 class ReadSource(NamedTuple):
@@ -101,151 +143,53 @@ class ReadSource(NamedTuple):
     files: list[Path]  # The scratch file of its tweets that have a pair, if it has any.
 
 
-def store(update: Update, read: list[ReadSource], *, read_by_older_release: set[str]) -> set[int]:
-    """Stage what is new in some sources. Return the days that change."""
-    changed = []  # Files of tweets that come or go.
-    for each in read:
-        entry = update.catalog.sources[each.source.path]
-        if each.source.is_archive and entry.files:
-            changed += _drop_outdated(update, entry, each, OUTDATED.format(archive=each.source.id))
-        elif each.files and each.source.path in read_by_older_release:
-            changed += _drop_outdated(update, entry, each, READ_BETTER)
-        if each.files:
-            changed += _add_new(update, entry, each)
-    return set(_tweets_by_day(update.engine, changed))
-
-
-def _view_stored_and_read(update: Update, entry: SourceEntry, read: ReadSource) -> None:
-    update.view("stored", [file.name for file in entry.files], TWEETS)
+def store(update: Update, read: ReadSource, *, has_grown: bool) -> None:
+    """Stage a source's tweets. `has_grown` says that it still has all that it had before."""
+    source = read.source
+    entry = update.catalog.sources[source.path]
+    if not has_grown:
+        entry.vague_files.keep_latest()
+    stored_files = update.catalog.vague_files()
+    new_keys = entry.vague_files.take_in(update.change, source.vague_files, stored_files)
     update.engine.view("tweets", read.files, TWEETS)
+    path = read.files[0] if read.files else None
+    if new_keys and path:
+        update.engine.view_renamed(new_keys)
+        path = update.write_file(WITH_NEW_KEYS, order=["seconds"])
+        update.engine.view("tweets", [path] if path else [], TWEETS)
+
+    latest = [file for file in entry.files if file.is_latest]
+    if latest:
+        update.view("stored", [file.name for file in latest], TWEETS)
+        update.note_days_of(_without("tweets", "stored"))
+    elif len(source.days) == 1 and path:  # As for each of many small files.
+        update.changed_days.update(source.days)
+    elif path:
+        update.note_days_of("SELECT seconds FROM tweets")
+
+    if source.is_archive:
+        _drop_what_archive_knows(update, entry, source)
+    elif latest and has_grown:
+        update.note_days_of(_without("stored", "tweets"))
+        update.keep_only(entry, latest, None)
+    elif latest:
+        update.keep_only(entry, latest, _without("stored", "tweets"))
+
+    has_lost_tweets = bool(entry.files) if source.is_archive else not has_grown
+    if has_lost_tweets:
+        entry.earlier.cover(entry.first, entry.last)
+    if path:
+        update.stage(entry, path, [source]).is_latest = True
+    entry.first, entry.last = source.first, source.last
+    for period in filter(None, (entry.earlier, entry.counts)):
+        entry.cover(period.first, period.last)
 
 
-def _drop_outdated(update: Update, entry: SourceEntry, read: ReadSource, query: str) -> list[Path]:
-    """Drop the stored tweets of which a query finds better copies. Return the file of those."""
-    _view_stored_and_read(update, entry, read)
-    outdated = update.write_file(query, order=["seconds"])
-    if outdated is None:
-        return []
-    update.engine.view("outdated", [outdated], TWEETS)
-    rest = update.write_file(UP_TO_DATE, order=["seconds"])
-    update.change.retired.update(file.name for file in entry.files)
-    entry.files = []
-    if rest:
-        _stage_file(update, entry, rest, period=entry)
-    return [outdated]
-
-
-def _add_new(update: Update, entry: SourceEntry, read: ReadSource) -> list[Path]:
-    """Return the file of the tweets that the source has not brought before, if there are any."""
-    new: Path | None = read.files[0]
-    if entry.files:
-        _view_stored_and_read(update, entry, read)
-        new = update.write_file(NOT_YET_STORED, order=["seconds"])
-    if new is None:
-        return []
-    return [_stage_file(update, entry, new, period=read.source)]
-
-
-def _stage_file(update: Update, entry: SourceEntry, file: Path, *, period: TimeRange) -> Path:
-    name = f"sources/{new_id()}.parquet"
-    entry.files.append(TweetsFile(name=name, first=period.first, last=period.last))
-    return file.rename(update.change.stage(name))
-
-
-# Building days of `edge` from the distinct tweets of all sources.
-
-
-PAIRS_PER_TWEET = 100  # Generously; that keeps each query in memory.
-
-# A tweet is known by its id and second; one without an id by its second, its hashtags and its rank
-# among its source's `copies` of those. Where copies of an id differ in hashtags, as a retweet that
-# was cut short does, each of their pairs counts once.
-PAIRS = """
-WITH once AS (
-    SELECT id, seconds, tags, CASE WHEN id IS NULL THEN max(copies) ELSE 1 END AS copies
-    FROM tweets WHERE {chosen} GROUP BY id, seconds, tags
-), disputed AS (
-    SELECT id, seconds FROM once WHERE id IS NOT NULL GROUP BY id, seconds HAVING count(*) > 1
-), usual AS (
-    SELECT seconds, copies, tags, explode(tags) AS tag_a
-    FROM once ANTI JOIN disputed USING (id, seconds)
-), others AS (
-    SELECT id, seconds, tags, explode(tags) AS tag_a
-    FROM once SEMI JOIN disputed USING (id, seconds)
-)
-SELECT div(seconds, 60) AS minutes, tag_a, tag_b, copies AS count
-FROM (
-    SELECT seconds, copies, tag_a, explode(tags) AS tag_b FROM usual
-    UNION ALL SELECT seconds, 1, tag_a, tag_b FROM (
-        SELECT DISTINCT *
-        FROM (SELECT id, seconds, tag_a, explode(tags) AS tag_b FROM others) AS all_pairs
-    ) AS each_once
-) AS both_kinds WHERE tag_a < tag_b"""
-REBUILD = """
-SELECT year(date) AS year, month(date) AS month, day(date) AS day,
-    CAST(div(minutes % 1440, 60) AS INT) AS hour, CAST(minutes % 60 AS INT) AS minute,
-    tag_a, tag_b, count
-FROM (
-    SELECT date_from_unix_date(CAST(div(minutes, 1440) AS INT)) AS date,
-        minutes, tag_a, tag_b, CAST(sum(count) AS BIGINT) AS count
-    FROM (
-        SELECT * FROM ({pairs}) AS pairs
-        UNION ALL SELECT * FROM counts WHERE div(minutes, 1440) IN ({days})
-    ) AS all_counts GROUP BY minutes, tag_a, tag_b
-) AS summed"""
-
-
-def rebuild(update: Update, changed: set[int]) -> int:
-    """Stage `edge` anew for some days, and for any that are lost. Return how many that is."""
-    change, catalog, engine = update.change, update.catalog, update.engine
-    days = sorted(changed.union(catalog.lost_days(change.root)))
-    if not days:
-        return 0
-    sizes = _tweets_by_day(engine, _files_of_tweets(update, set(days)))
-    for group in _groups_of(days, sizes, most=engine.capacity // PAIRS_PER_TWEET):
-        _build_days(update, group)
-    change.retired.update(map(day_file, days))
-    built = [day for day in days if (change.new / day_file(day)).exists()]
-    catalog.days = sorted(set(catalog.days).difference(days).union(built))
-    catalog.checks |= {day: check_of(change.new / day_file(day)) for day in built}
-    return len(days)
-
-
-def _build_days(update: Update, days: list[int]) -> None:
-    wanted = set(days)
-    old = [counts.kept for counts in update.catalog.old_counts() if counts.days_among(wanted)]
-    update.view("counts", filter(None, old), PAIR_COUNTS)
-    update.engine.view("tweets", _files_of_tweets(update, wanted), TWEETS)
-    listed = ", ".join(map(str, days))
-    start = min(days) * SECONDS_A_DAY
-    end = (max(days) + 1) * SECONDS_A_DAY  # The engines can skip row groups by these bounds.
-    chosen = f"seconds >= {start} AND seconds < {end} AND div(seconds, 86400) IN ({listed})"
-    sql = REBUILD.format(pairs=PAIRS.format(chosen=chosen), days=listed)
-    files = update.write(sql, partition=list(DAY), order=["hour", "minute", "tag_a", "tag_b"])
-    for folder, path in files.items():
-        path.rename(update.change.stage(f"edge/{folder}/pairs.parquet"))
-
-
-def _files_of_tweets(update: Update, days: set[int]) -> list[Path]:
-    """Return all that reach into some days."""
-    files = [file for entry in update.catalog.sources.values() for file in entry.files]
-    return [update.change.locate(file.name) for file in files if file.days_among(days)]
-
-
-def _tweets_by_day(engine: Engine, files: list[Path]) -> dict[int, int]:
-    engine.view("tweets", files, TWEETS)
-    counts = engine.query("SELECT div(seconds, 86400), count(*) FROM tweets GROUP BY 1")
-    return {int(day): int(count) for day, count in counts.rows}
-
-
-def _groups_of(days: list[int], tweets: dict[int, int], *, most: int) -> Iterator[list[int]]:
-    group: list[int] = []
-    size = 0
-    for day in days:
-        if group and size + tweets.get(day, 0) > most:
-            yield group
-            group = []
-            size = 0
-        group.append(day)
-        size += tweets.get(day, 0)
-    yield group
+def _drop_what_archive_knows(update: Update, entry: SourceEntry, archive: Source) -> None:
+    """Drop the stored copies of an archive's tweets, and of those that it has forgotten."""
+    for has_keys in (True, False):
+        files = [file for file in entry.files if file.has_keys == has_keys]
+        if files:
+            update.view("stored", [file.name for file in files], TWEETS)
+            update.note_days_of(_without("stored", "tweets"))
+            update.keep_only(entry, files, UNKNOWN_TO_ARCHIVE.format(archive=archive.id))

@@ -219,7 +219,7 @@ def test_every_command_reads_a_table(tmp_path):
     (source := tmp_path / "in.csv").write_text(rows)
     assert run(source, "-", module="tweets_cleaned").out.startswith("#a #b (timestamp: 2016-03-24T")
     summary = run("add", tmp_path / "a", source, module="tweet_archive").err
-    assert "new tweets: 1" in summary and "numeric author or a time: 'tweets': 1" in summary
+    assert "new tweets: 2" in summary
     run("rollup", tmp_path / "w", source, module="edge_warehouse")
     series = run("degree", tmp_path / "w", "-", "--every", "1m", module="edge_warehouse").out
     assert series == run(source, "-", "--every", "1m").out and series.endswith(",3,2,1.33\n")

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import pytest
 
+from archives import add, archive
 from hashtag_trends import table, tweets
-from helpers import T0, entities, iso_time, jsonl, v1_time
+from helpers import T0, entities, iso_time, jsonl, run, v1_time
 from sheets import FORMATS as TABLE_FORMATS
 from sheets import spelt, tweet_id, written
 
@@ -176,3 +177,19 @@ def test_every_format_gives_the_same_tables(seed, ids, tmp_path):
             for place, (name, part) in enumerate(zip(formats, parts, strict=True)):
                 written(folder / str(place), FORMATS[name](part, IDS[ids]))
             assert results_of(folder) == expected, (division, formats)
+            is_mixed = formats is choices[-1]
+            if division == "whole" and seed == 0 or is_mixed:
+                check_archive_of(folder, expected)
+
+
+def check_archive_of(folder, expected):
+    """The archive must give the same tables, and so must the tweets that it prints."""
+    store = folder.with_suffix(".archive")
+    for path in sorted(folder.iterdir()):
+        add(store, path)
+    assert results_of(store) == expected, folder
+    printed = archive("tweets", store).stdout
+    assert results_of(written(folder.with_suffix(".jsonl"), printed)) == expected, folder
+    options = "--every", "20s"
+    through_pipe = run("-", *options, module="hashtag_trends", input=printed)
+    assert through_pipe.out == run(folder, *options, module="hashtag_trends").out

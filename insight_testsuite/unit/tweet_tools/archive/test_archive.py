@@ -16,6 +16,7 @@ import invent
 from archives import (
     BIG,
     NAN,
+    TABLES,
     YEAR,
     add,
     archive,
@@ -32,7 +33,6 @@ from helpers import (
     file_size_limit,
     iso_time,
     jsonl,
-    post,
     read,
     run,
     save,
@@ -77,6 +77,7 @@ def test_tweets_are_bare_v2_in_time_order(store):
     found = [json.loads(line) for line in out.splitlines()]
     assert [tweet["id"] for tweet in found] == ["11", "13", str(BIG), "12"]
     assert found[2] == row(BIG, 1, 9, "#a #b") | {
+        "author": {"id": "1", "username": "New"},
         "source": "web",
         "edit_history_tweet_ids": [str(BIG)],
         "public_metrics": {"like_count": 3},
@@ -150,7 +151,7 @@ def test_parallel_links_carry_their_kind_where_gephi_looks(store, tmp_path):
 
 def test_archive_as_a_source_merges_whole(store, tmp_path):
     add(tmp_path / "copy", store)
-    for name in schema.COLUMNS:
+    for name in TABLES:
         assert table(tmp_path / "copy", name) == table(store, name) != []
     archive("add", tmp_path / "piped", "-", input=archive("tweets", store).stdout)
     assert tweets(tmp_path / "piped") == tweets(store)
@@ -161,7 +162,7 @@ def test_archive_as_in_gives_its_collected_tweets_alone(store):
 
 
 def test_add_that_stores_nothing_fails_and_says_why(tmp_path):
-    source = save(tmp_path / "in", post(0, "a b"))
+    source = pickled(tmp_path, "t", [row("x", 7)])
     assert "numeric id" in archive("add", tmp_path / "store", source, status=1).err
 
 
@@ -185,7 +186,7 @@ def test_newer_names_of_x_are_the_older_ones(tmp_path):
     newer = newer.replace(b'"tweets"', b'"posts"').replace(b"tweet_count", b"post_count")
     for name, text in (("older", older), ("newer", newer)):
         archive("add", tmp_path / name, "-", input=text)
-    for name in schema.COLUMNS:
+    for name in TABLES:
         assert table(tmp_path / "newer", name) == table(tmp_path / "older", name) != []
 
 
@@ -273,9 +274,9 @@ def test_json_brings_its_users_and_context(tmp_path):
         },
     }
     retweet = v1(0, "a", id=20, user=user(1), retweeted_status=original, favorite_count=6)
-    source = save(tmp_path / "in.jsonl", retweet, page, post(0), b"cut")
+    source = save(tmp_path / "in.jsonl", retweet, page, b"cut")
     summary = add(store := tmp_path / "store", source, topic="t")
-    assert "in.jsonl:4" in summary and "'tweets': 1" in summary
+    assert "in.jsonl:3" in summary
     first, second = tweets(store)
     assert tags_of(first) == ["a", "b", r"c\ud83d"] and first["public_metrics"]["like_count"] == 6
     assert first["referenced_tweets"] == pointer("retweeted", BIG) and second["text"] == "\ufffd"
@@ -293,11 +294,11 @@ def test_json_brings_its_users_and_context(tmp_path):
 def test_large_file_in_workers_gives_what_a_pipe_does(tmp_path):
     source = invent.save(tmp_path / "in", invent.stream(1), 35e6)
     with open(source, "ab") as file:
-        file.write(jsonl(row(1, "nobody"), row(2, 7, lang=5)))
+        file.write(jsonl(row(1, "nobody"), row(2, 7, source=5)))
     summaries = [archive("add", tmp_path / "file", source).err]
     summaries.append(archive("add", tmp_path / "pipe", "-", input=source.read_bytes()).err)
-    assert all("'tweets': 1" in each and "'lang': 1" in each for each in summaries)
-    for name in schema.COLUMNS:
+    assert all("'source': 1" in each for each in summaries)
+    for name in TABLES:
         file, pipe = (pq.read_table(tmp_path / each / name) for each in ("file", "pipe"))
         assert len(file) > 1000 and file == pipe
 
@@ -323,10 +324,12 @@ def test_best_copy_and_late_context_win_in_any_order(tmp_path):
 
 
 def test_hashtags_from_a_tables_text_give_way_to_entities(tmp_path):
-    (csv_file := tmp_path / "t.csv").write_text(f"id,user_id,date,text\n1,7,{iso_time(0)},#a #b\n")
+    (csv_file := tmp_path / "t.csv").write_text(
+        f"id,user_id,date,text\n{BIG},7,{iso_time(0)},#a #b\n"
+    )
     add(store := tmp_path / "store", csv_file)
     assert [(t["hashtags"], t["hashtag_source"]) for t in table(store, "tweets")] == [([*"ab"], 0)]
-    add(store, save(tmp_path / "json", v2(0, "a", id="1")))
+    add(store, save(tmp_path / "json", v2(0, "a", id=str(BIG))))
     assert tags_of(tweets(store)[0]) == ["a"] and not table(store, "users")
 
 
@@ -375,7 +378,7 @@ def test_layout_holds_and_order_of_adding_does_not_matter(seed, tmp_path, small_
         add(stepwise, source)
         check_layout(stepwise)
     check_layout(at_once)
-    for name in schema.COLUMNS:
+    for name in TABLES:
         assert table(at_once, name) == table(stepwise, name) != []
     stored = table(stepwise, "tweets")
     assert sorted((t["id"], set(t["topics"])) for t in stored) == sorted(collected.items())

@@ -50,20 +50,22 @@ def links(store):
 def test_user_goes_with_tweets_context_profiles_and_links(store):
     said = archive("forget", store, "--user", "@U7").err
     assert said.splitlines() == [
-        "removed tweets: 2, context tweets: 1, links: 3, profile snapshots: 1",
-        "others' replies to these users, which stay with their links: 1",
+        "removed tweets: 3, context tweets: 1, links: 3, profile snapshots: 1",
+        "others' retweets among those tweets: 1",
+        "others' replies to them, which stay: 1",
+        "others' quotes of them, which stay: 1",
     ]
     left = contents(store)
-    assert ids(store) == [2, 5, 6] and links(store) == [(9, "replied_to", 7)]
+    assert ids(store) == [5, 6] and links(store) == [(9, "replied_to", 7)]
     assert [profile["id"] for profile in left["users"]] == [8, 9] and not left["context"]
     assert "Secret" not in str(left) and not (store / "context").exists()
 
 
 def test_ids_go_with_their_links_and_profiles_stay(store):
     said = quickly("forget", store, "--id", 1, "--id", 5, "--id", 404)
-    assert "tweets: 1, context tweets: 1, links: 2, profile snapshots: 0" in said
+    assert "tweets: 2, context tweets: 1, links: 2, profile snapshots: 0" in said
     assert "ids not in the archive (1): 404" in said
-    assert ids(store) == [2, 3, 6, 7] and links(store) == [(7, "replied_to", 9), (9, "quoted", 7)]
+    assert ids(store) == [3, 6, 7] and links(store) == [(7, "replied_to", 9), (9, "quoted", 7)]
     assert len(contents(store)["users"]) == 3
 
 
@@ -100,15 +102,26 @@ def test_topic_comes_off_and_its_tweets_stay(store, source):
     assert tweets(store)[0]["topics"] == [typo, "t"]
 
 
-def test_source_is_read_again_after_a_forget_that_removed_something(store, source):
+def test_forget_outlasts_every_add_until_it_is_lifted(store, source, tmp_path):
     before = contents(store)
     assert "no tweet or profile (1): 404" in quickly("forget", store, "--user", 404)
-    assert "not read again" in add(store, source, topic="t")
-    quickly("forget", store, "--user", 7, "--user", 8, "--user", 9)
-    assert (
-        not any(contents(store).values()) and json.loads(archive("info", store).out)["files"] == 0
-    )
-    assert "new tweets: 5" in add(store, source, topic="t") and contents(store) == before
+    quickly("forget", store, "--user", "@u7", "--id", 6)
+    left = contents(store)
+    said = add(store, shutil.copy(source, tmp_path / "copy"), topic="t")
+    assert "forgotten: tweets: 4, context: 1, users: 1" in said and contents(store) == left
+    quickly("add", store, source, "--repair")
+    assert contents(store) == left
+    assert json.loads(archive("info", store).out)["forgotten"] == {"ids": 1, "users": 2}
+    stored = b"".join(visible_bytes(store).values())
+    assert b"u7" not in stored and b"Secret" not in stored
+    assert "removed tweets: 0" in quickly("forget", store, "--user", "@u7")
+
+    said = quickly("unforget", store, "--id", 3, "--id", 6, "--id", 505)
+    assert "their original is (1): 3" in said and "not forgotten (1): 505" in said
+    add(store, source, topic="t")
+    assert ids(store) == [5, 6]
+    quickly("unforget", store, "--user", "@U7")
+    assert "new tweets: 3" in add(store, source, topic="t") and contents(store) == before
 
 
 @pytest.mark.parametrize("what", [["--user", 7], ["--id", 3], ["--topic", "t"]])
@@ -143,6 +156,42 @@ def test_lost_file_is_named_and_a_repair_brings_all_back(table, harm, store, sou
     assert contents(store) == before and "not read again" in add(store, source, topic="t")
 
 
+def test_file_from_a_backup_is_named_and_a_repair_mends_it(store, source, tmp_path):
+    add(store, gone := save(tmp_path / "gone", row(19, 8)))
+    gone.unlink()
+    shutil.copytree(store / "tweets", tmp_path / "backup")
+    add(store, more := save(tmp_path / "more", row(20, 8)))
+    quickly("forget", store, "--id", 3)
+    before = contents(store)
+    shutil.copytree(tmp_path / "backup", store / "tweets", dirs_exist_ok=True)
+    (name,) = [path.name for path in tmp_path.glob("backup/2016/*")]
+    shutil.move(store / "tweets/2016" / name, store / "tweets/2016/bucket_8_9.parquet")
+    for done in (
+        archive("info", store, status=1),
+        archive("tweets", store, status=1),
+        run(store, "-", status=1),
+        warehouse("rollup", tmp_path / "w", store, status=1),
+    ):
+        assert "bucket_8_9.parquet is not the file last written" in done.err
+    quickly("add", store, source, more, "--repair")
+    assert contents(store) == before
+
+
+def test_repair_keeps_the_topics_of_a_source_whose_mode_has_changed(store, source):
+    before = contents(store)
+    source.chmod(0o400)
+    next(store.glob("tweets/2016/*")).unlink()
+    quickly("add", store, source, "--repair")
+    assert contents(store) == before
+
+
+def test_repair_says_if_the_list_of_forgotten_keys_was_lost(store):
+    quickly("forget", store, "--id", 3)
+    shutil.rmtree(store / "forgotten")
+    assert "forgotten/bucket" in archive("add", store, "/dev/null", status=1).err
+    assert "those forgets again" in quickly("add", store, "/dev/null", "--repair", "--quiet")
+
+
 def test_every_reader_of_an_archive_names_its_lost_file(store, source, tmp_path):
     next(store.glob("tweets/2017/*")).unlink()
     for done in (
@@ -167,11 +216,12 @@ def test_repair_in_steps_says_what_is_still_lost(store, source, tmp_path):
     assert contents(store) == before
 
 
-def test_stray_file_is_neither_read_nor_touched(store):
+def test_stray_file_is_named_and_neither_read_nor_touched(store):
     (bucket,) = store.glob("tweets/2016/*")
     stray = shutil.copy(bucket, bucket.with_stem("bucket (conflicted copy)"))
-    quickly("forget", store, "--user", 7)
-    assert ids(store) == [2, 5, 6] and stray.exists()
+    assert f"{stray} is not in the index" in quickly("forget", store, "--user", 7, "--quiet")
+    assert ids(store) == [5, 6] and stray.exists()
+    assert json.loads(archive("info", store).out)["unlisted_files"] == [f"tweets/2016/{stray.name}"]
 
 
 def test_lost_links_need_no_source(store):

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from archives import add, pointer, table
+from archives import add, pointer, table, tweets
 from helpers import by, save
 from sheets import FORMATS, HANDLES, IDS, TEXTS, saved, times
 
@@ -51,10 +51,9 @@ def test_replies_quotes_and_counts(told, form, tmp_path):
 def test_false_id_names_no_tweet_and_no_account(false_id, tmp_path):
     reply = by(7, 0, "a", id=5, in_reply_to_user_id=false_id)
     source = save(tmp_path / "in", reply, by(7, 1, "b", id=false_id), by(false_id, 2, "c", id=6))
-    assert "'tweets': 2" in add(store := tmp_path / "a", source)
-    assert [(row["id"], row["in_reply_to_user_id"]) for row in table(store, "tweets")] == [
-        (5, None)
-    ]
+    add(store := tmp_path / "a", source)
+    named = [(each.get("id"), each.get("author_id")) for each in tweets(store)]
+    assert named == [("5", "7"), (None, "7"), ("6", None)] and not table(store, "network")
 
 
 def test_ids_as_parquet_decimals_are_stored(tmp_path):

@@ -51,6 +51,15 @@ def test_options_select(options, ids, store):
     assert [int(json.loads(line)["id"]) for line in out.splitlines()] == ids
 
 
+@pytest.mark.parametrize(
+    "asked, found", [("Straße", 3), ("STRASSE", 3), ("ΟΔΌΣ", 1), ("ı", 1), ("I", 1), ("x", 0)]
+)
+def test_hashtag_folds_case_as_the_table_does(asked, found, tmp_path):
+    tags = ["STRASSE", "straße", "STRAẞE", "οδός", "ı", "i"]
+    add(tmp_path / "a", save(tmp_path / "in", *(v2(n, tag) for n, tag in enumerate(tags))))
+    assert archive("tweets", tmp_path / "a", "--hashtag", asked).out.count("\n") == found
+
+
 def test_network_takes_several_users(store, tmp_path):
     archive("network", store, tmp_path / "n.csv", "--user", 1, "--user", 8)
     assert (tmp_path / "n.csv").read_text().split()[1:] == ["2,1,replied_to,1", "8,5,quoted,1"]

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from archives import pickled, row
 from helpers import T0, command, run, save, v1
 
 CONTROLS = "\x1b[2J\x07\r\x9b\x7f"
@@ -48,8 +49,8 @@ def test_quiet_prints_one_line_if_records_were_damaged(module, tmp_path):
 
 
 def test_quiet_says_when_the_archive_could_not_keep_tweets(tmp_path):
-    save(tmp_path / "in", tweet(), v1(1))
-    err = run(*CALLS["tweet_archive"], "--quiet", module="tweet_archive", cwd=tmp_path).err
+    source = pickled(tmp_path, "t", [row(1, 7), row(2, "nobody")])
+    err = run("add", tmp_path / "a", source, "--quiet", module="tweet_archive").err
     assert err.startswith("tweets not stored") and err.endswith(": 1\n")
 
 

@@ -11,34 +11,12 @@ import pytest
 
 import edge_warehouse
 import tweet_archive
-from archives import YEAR, contents, pointer, quickly, row, tweets
-from helpers import entities, is_killed, run_here, save
-from warehouses import DAY, edge_rows
+from archives import contents, pointer, quickly, tweets
+from helpers import is_killed, run_here, save
+from histories import AUTHORS, TWEETS, version_of
+from warehouses import RELEASES, edge_rows, restore_release
 
 SMALL_BUCKETS = "from tweet_tools.archive import schema; schema.MAX_ROWS = 12"
-ORIGINALS, TWEETS, AUTHORS = 12, 40, 7
-
-
-def version_of(number, rng, *, is_corrected=False):
-    """Return a tweet, perhaps with hashtags only in its text. Its entities may have fewer."""
-    own = random.Random(number)
-    tags = own.sample("abcdefg", own.randrange(5))
-    listed = tags[: own.randrange(1, 5)]
-    second = own.choice([0, 0, DAY, YEAR]) + own.randrange(200)
-    author = number % AUTHORS + 1
-    tweet = row(number, author, second, f"é{number} " + " ".join(f"#{tag}" for tag in tags))
-    tweet["author"] = {"id": str(author), "username": rng.choice(["old", "new"]) + str(author)}
-    if is_corrected or rng.random() < 0.4:
-        tweet["entities"] = entities(listed, "tag")
-    if number > ORIGINALS:
-        kind = own.choice(["retweeted", "retweeted", "quoted", "replied_to"])
-        target = own.randrange(1, ORIGINALS + 1)
-        tweet["referenced_tweets"] = pointer(kind, target)
-        if kind == "replied_to":
-            tweet["in_reply_to_user_id"] = str(target % AUTHORS + 1)
-    if rng.random() < 0.1:
-        tweet["is_context"] = True
-    return tweet
 
 
 class Added(NamedTuple):
@@ -53,17 +31,38 @@ class Model:
     archived: list = field(default_factory=list)
     profiles: list = field(default_factory=list)  # Tweets that are gone, but for their authors.
     rolled_up: dict = field(default_factory=dict)  # By path.
+    forgotten: dict = field(default_factory=dict)  # By option, the ids that it has covered.
 
-    def forget(self, is_gone):
-        gone = [added.tweet for added in self.archived if is_gone(added.tweet)]
-        kept = [added for added in self.archived if not is_gone(added.tweet)]
-        collected = [added for added in kept if "is_context" not in added.tweet]
-        for (tweet, topics), original in itertools.product(collected, gone):
-            if tweet.get("referenced_tweets") == pointer("retweeted", original["id"]):
-                left = {key: original.get(key) for key in ("text", "entities")}
-                kept.append(Added(tweet | {"retweeted_status": left}, topics))  # Hashtags stay.
-        self.archived = kept
-        self.profiles += gone
+    @property
+    def forgotten_ids(self):
+        return set().union(*self.forgotten.values())
+
+    def take(self, added):
+        self.archived += added
+        self.apply_forgets()
+
+    def forget(self, options):
+        for option in options:
+            self.forgotten.setdefault(option, set())
+        self.apply_forgets()
+
+    def apply_forgets(self):
+        for option, ids in self.forgotten.items():
+            name, _, value = option.partition("=")
+            if name == "--id":
+                ids.add(value)
+            else:
+                ids.update(tweet["id"] for tweet, _ in self.archived if tweet["author_id"] == value)
+            pointers = [pointer("retweeted", number) for number in ids]
+            for tweet, _ in self.archived:
+                if tweet.get("referenced_tweets") in pointers:
+                    ids.add(tweet["id"])
+        gone = self.forgotten_ids
+        self.profiles += [tweet for tweet, _ in self.archived if tweet["id"] in gone]
+        self.profiles = [
+            tweet for tweet in self.profiles if f"--user={tweet['author_id']}" not in self.forgotten
+        ]
+        self.archived = [added for added in self.archived if added.tweet["id"] not in gone]
 
 
 class History:
@@ -72,6 +71,7 @@ class History:
         self.archive, self.warehouse = folder / "archive", folder / "warehouse"
         self.model = Model()
         self.logs = {}
+        self.topics = {}  # By log. A file keeps its topics for as long as it is unchanged.
         self.names = itertools.count()
         self.kills = False
 
@@ -83,12 +83,14 @@ class History:
         return [version_of(number, self.rng, **how) for number in numbers]
 
     def archive_is(self, model):
-        records = [tweet | {"topics": sorted(topics)} for tweet, topics in model.archived]
+        fresh = self.new_path()
+        records = [tweet for tweet, _ in model.archived]
         records += [tweet | {"id": "0", "is_context": True} for tweet in model.profiles]
-        quickly("add", fresh := self.new_path(), save(self.new_path(), *records))
-        expected = contents(fresh)
-        expected["context"] = [tweet for tweet in expected["context"] if tweet["id"]]
-        return contents(self.archive) == expected
+        quickly("add", fresh, save(self.new_path(), *records))
+        for topic in "pq":
+            records = [tweet for tweet, topics in model.archived if topic in topics]
+            quickly("add", fresh, save(self.new_path(), *records), "--topic", topic)
+        return contents(self.archive) == contents(fresh)
 
     def warehouse_is(self, model):
         sources = [save(self.new_path(), *records) for records in model.rolled_up.values()]
@@ -117,19 +119,30 @@ class History:
         run_here(module, *args)
         assert store_is(self.model)
 
-    def take_in(self, path, records):
+    def take_in(self, path, records, topics="pq"):
         """Save a log, and give it to both stores."""
         if self.logs.get(path) != records:
             save(path, *records)
+            self.topics[path] = set()
         self.logs[path] = records
-        topic = self.rng.choice("pq")
-        added = [Added(each, set() if "is_context" in each else {topic}) for each in records]
+        topic = self.rng.choice(topics)
+        self.topics[path] = kept = self.topics.get(path, set()) | {topic}
+        added = [Added(each, set() if "is_context" in each else kept) for each in records]
         args = "add", self.archive, path, "--topic", topic
-        self.step(tweet_archive, args, lambda model: model.archived.extend(added))
+        self.step(tweet_archive, args, lambda model: model.take(added))
         args = "rollup", self.warehouse, path
         self.step(
             edge_warehouse, args, lambda model: model.rolled_up.setdefault(path, []).extend(records)
         )
+
+    def start_from(self, release):
+        """Take over a release's stores, and give them their unchanged source once more."""
+        restore_release(release, self.folder)
+        self.archive = self.folder / "log_archive"
+        self.warehouse = self.folder / "log_warehouse"
+        log = self.folder / "log"
+        self.logs[log] = list(map(json.loads, log.read_text().splitlines()))
+        self.take_in(log, self.logs[log], topics="p")
 
     def any_log(self):
         return self.rng.choice(sorted(self.logs))
@@ -156,24 +169,31 @@ class History:
     def roll_up_archive(self):
         def replace(model):
             earlier = model.rolled_up.get(self.archive, [])
+            earlier = [tweet for tweet in earlier if tweet["id"] not in model.forgotten_ids]
             by_id = {tweet["id"]: tweet for tweet in earlier + tweets(self.archive)}
             model.rolled_up[self.archive] = list(by_id.values())
 
         self.step(edge_warehouse, ("rollup", self.warehouse, self.archive), replace)
 
+    def forget(self, options):
+        args = "forget", self.archive, *options
+        self.step(tweet_archive, args, lambda model: model.forget(options))
+        quickly(*args)  # It may have removed nothing, and then a kill would have gone unnoticed.
+
     def forget_ids(self):
-        ids = [str(number) for number in self.rng.sample(range(1, TWEETS + 1), 8)]
-        args = "forget", self.archive, *(f"--id={number}" for number in ids)
-        self.step(tweet_archive, args, lambda model: model.forget(lambda t: t["id"] in ids))
+        self.forget([f"--id={number}" for number in self.rng.sample(range(1, TWEETS + 1), 5)])
 
     def forget_user(self):
-        user = str(self.rng.randrange(AUTHORS) + 1)
+        self.forget([f"--user={self.rng.randrange(AUTHORS) + 1}"])
 
-        def remove(model):
-            model.forget(lambda tweet: tweet["author_id"] == user)
-            model.profiles = [tweet for tweet in model.profiles if tweet["author_id"] != user]
-
-        self.step(tweet_archive, ("forget", self.archive, "--user", user), remove)
+    def unforget(self):
+        self.forget_user()
+        self.roll_up_archive()
+        option = self.rng.choice(sorted(self.model.forgotten))
+        args = "unforget", self.archive, option
+        self.kills = False  # The tweets alone would not tell whether it had been done.
+        self.step(tweet_archive, args, lambda model: model.forgotten.pop(option))
+        self.add_again()
 
     def forget_topic(self):
         def unlabel(model):
@@ -182,6 +202,7 @@ class History:
         self.add()
         topic = max(topic for added in self.model.archived for topic in added.topics)
         self.step(tweet_archive, ("forget", self.archive, "--topic", topic), unlabel)
+        self.topics = {path: topics - {topic} for path, topics in self.topics.items()}
 
     def forget_source(self):
         self.add()
@@ -190,15 +211,20 @@ class History:
         self.step(edge_warehouse, args, lambda model: model.rolled_up.pop(path))
 
 
-ACTS = "add_again grow rotate correct forget_ids forget_user forget_topic forget_source".split()
+ACTS = """add_again grow rotate correct forget_ids forget_user unforget forget_topic
+    forget_source""".split()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_any_history_equals_a_fresh_build(seed, tmp_path, call, small_buckets):
+@pytest.mark.parametrize("seed, release", list(enumerate([None, *RELEASES])))
+def test_any_history_equals_a_fresh_build(seed, release, tmp_path, call, small_buckets):
     rng = random.Random(seed)
     history = History(tmp_path, rng, call)
+    if release:
+        history.start_from(release)
+    else:
+        history.add()
     history.add()
-    history.add()
+    history.roll_up_archive()
     for act in [*rng.sample(ACTS, len(ACTS)), "add_again", "correct"]:
         history.kills = rng.random() < 0.25
         getattr(history, act)()

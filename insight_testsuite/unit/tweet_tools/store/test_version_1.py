@@ -27,11 +27,23 @@ def with_more(*tweets):
     return sorted(ROWS + counted(tweets), key=lambda row: [*map(int, row[:5]), *row[5:]])
 
 
+def without_handles(printed):
+    """Return printed tweets without the two fields that the first release did not print."""
+    lines = []
+    for tweet in map(json.loads, printed.splitlines()):
+        del tweet["author"]
+        tweet.pop("retweeted_status", None)
+        lines.append(json.dumps(tweet, ensure_ascii=False, separators=(",", ":")) + "\n")
+    return "".join(lines)
+
+
 @pytest.mark.parametrize("name", MAKE["QUERIES"])
 def test_queries_answer_as_before_and_change_nothing(name, tmp_path):
     restore(tmp_path)
     before, (store, verb, *args) = snapshot(tmp_path), MAKE["QUERIES"][name]
     answer = run(verb, tmp_path / store, *args, module=MODULES[store]).out
+    if name == "tweets.jsonl":
+        answer = without_handles(answer)
     assert answer == (FIXTURES / "answers" / name).read_text() and snapshot(tmp_path) == before
 
 
@@ -40,7 +52,10 @@ def test_archive_takes_its_own_tweets_and_new_ones(tmp_path):
     save(tweets / "new", v1(9 * DAY, id=999, user={"id": 2}))
     assert "new tweets: 1," in run("add", tmp_path / "archive", tweets, module="tweet_archive").err
     out = run("tweets", tmp_path / "archive", module="tweet_archive").out
-    assert out.splitlines()[:-1] == (FIXTURES / "answers/tweets.jsonl").read_text().splitlines()
+    assert (
+        without_handles(out).splitlines()[:-1]
+        == (FIXTURES / "answers/tweets.jsonl").read_text().splitlines()
+    )
 
 
 @pytest.mark.parametrize("at_once", [True, False], ids=["at once", "after migration"])
@@ -71,7 +86,7 @@ def test_same_tweets_never_double_and_none_is_lost(change, at_once, tmp_path, ca
         (tweets / name).write_bytes(text)
     call("rollup", store, tmp_path / "archive" if change == "archived" else tweets)
     assert edge_rows(call, store) == with_more(*added)
-    assert json.loads((store / "index.json").read_text())["version"] == 3
+    assert json.loads((store / "index.json").read_text())["version"] == 4
     call("rollup", store, FIXTURES / "tweets")
     assert edge_rows(call, store) == with_more(*added)
     series = call("degree", store, "-", "--window", "1d", "--every", "6h")

@@ -32,10 +32,12 @@ def test_rollup_of_nothing_keeps_every_row_and_the_whole_index(store, call):
     call("rollup", store, "/dev/null")
     assert edge_rows(call, store) == ROWS + NEWER_ROWS
     after = json.loads((store / "index.json").read_text())
-    assert (after["version"], after["days"]) == (3, before["days"])
+    assert (after["version"], after["days"]) == (4, before["days"])
     for path, entry in before["sources"].items():
-        del entry["unicode"]
-        assert after["sources"][path] == entry | {"cleaned": {}, "tweets_read": None}
+        now = after["sources"][path]
+        assert all(now[key] == entry.get(key) for key in ("first", "last", "counts"))
+        assert [file["name"] for file in now["files"]] == [file["name"] for file in entry["files"]]
+        assert (now["reading"] or {}).get("stamp") == entry["stamp"]
 
 
 def test_its_tweets_and_its_old_counts_never_double(store, tmp_path, call):

@@ -13,7 +13,7 @@ from warehouses import DAY, ROWS, edge_rows, pairs, restore, warehouse
 RETWEET = v2(1, "a flo", referenced_tweets=pointer("retweeted", 1000))
 
 
-def test_archives_new_copy_replaces_the_old_and_what_it_has_lost_stays(tmp_path, call):
+def test_archives_new_copy_replaces_the_old_and_what_it_has_forgotten_goes(tmp_path, call):
     store, source = tmp_path / "w", tmp_path / "archive"
     add(source, save(tmp_path / "1", RETWEET, row(5, 7, DAY, "#p #q"), v2(2, "x y")))
     call("rollup", store, source)
@@ -21,7 +21,15 @@ def test_archives_new_copy_replaces_the_old_and_what_it_has_lost_stays(tmp_path,
     add(source, save(tmp_path / "2", v2(0, "a flood"), v2(DAY, "p", id="5")))
     quickly("forget", source, "--id", 1002)
     call("rollup", store, source)
-    assert pairs(call, store) == ["aflood2", "xy1"]
+    assert pairs(call, store) == ["aflood2"]
+
+
+def test_tweets_of_an_archive_that_was_started_anew_stay(tmp_path, call):
+    for tweet in (v2(0, "a b"), v2(1, "c d")):
+        shutil.rmtree(tmp_path / "archive", ignore_errors=True)
+        add(tmp_path / "archive", save(tmp_path / "in", tweet))
+        call("rollup", tmp_path / "w", tmp_path / "archive")
+    assert pairs(call, tmp_path / "w") == ["ab1", "cd1"]
 
 
 def test_correction_may_leave_an_archive_without_any_pair(tmp_path, call):
@@ -109,7 +117,7 @@ def test_info_lists_the_sources(store, tmp_path, call):
     empty = {"path": f"{tmp_path}/in/caf\udce9", "first": None, "last": None, "tweets": 0}
     log = {"path": f"{tmp_path}/in/log", **span, "tweets": 4}
     assert json.loads(call("info", store)) == {
-        "version": 3,
+        "version": 4,
         "ignore_case": False,
         **span,
         "days": 1,

@@ -2,7 +2,6 @@
 
 import gzip
 import itertools
-import os
 import random
 import shutil
 from collections import Counter
@@ -83,23 +82,10 @@ def test_readme_in_a_folder_never_fails_a_rollup(tmp_path, call):
     assert pairs(call, tmp_path / "w") == ["ab1"]
 
 
-def test_file_that_an_older_reader_found_empty_is_read_again(tmp_path, call):
-    save(tmp_path / "in/README", b"About")
-    save(tmp_path / "in/1", v1(0, "a b"))
-    content = jsonl(v1(5, "c d"))
-    missed = save(tmp_path / "in/2", b" " * (len(content) - 1))
-    call("rollup", store := tmp_path / "w", tmp_path / "in")
-    stat = missed.stat()
-    missed.write_bytes(content)
-    os.utime(missed, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-    assert "read: 1, unchanged: 2" in warehouse("rollup", store, tmp_path / "in").err
-    assert pairs(call, store) == ["ab1", "cd1"]
-
-
 def test_pipes_tables_and_cut_copies_count_once(tmp_path, call):
     for tags in ("a b", "a b", "a b c"):
-        done = warehouse("rollup", tmp_path / "w", "-", input=jsonl(v1(0, tags, id=7)))
-    (tmp_path / "t.csv").write_text("id,date,text\n7,2016-03-24 17:50:00,#b #a\n")
+        done = warehouse("rollup", tmp_path / "w", "-", input=jsonl(v1(0, tags, id=70000001)))
+    (tmp_path / "t.csv").write_text("id,date,text\n70000001,2016-03-24 17:50:00,#b #a\n")
     call("rollup", tmp_path / "w", tmp_path / "t.csv")
     assert pairs(call, tmp_path / "w") == ["ab1", "ac1", "bc1"]
     call("forget", tmp_path / "w", done.err.split()[-1])

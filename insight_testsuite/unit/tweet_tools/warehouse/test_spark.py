@@ -13,7 +13,7 @@ import pytest
 
 from helpers import jsonl, random_stream, run, save, v1, v2
 from sheets import TEXTS, as_csv, as_workbook, rows_of, times, written, zipped
-from warehouses import FLAWED, ODD_TAGS, ROWS, restore, restore_misread, settle, warehouse
+from warehouses import FLAWED, ODD_TAGS, ROWS, restore, restore_release, settle, warehouse
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("java") and not os.environ.get("CI"),
@@ -111,8 +111,8 @@ def test_migration_overlap_rotation_and_forget_are_as_on_duckdb(tmp_path):
     (tweets / "early").unlink()
     (tweets / "moved.gz").write_bytes(gzip.compress((tweets / "late").read_bytes()))
     (tweets / "late").unlink()
-    save(tweets / "log", v1(0, "x y", id=1), v1(0, "x y"), v1(0, "y x"))
-    (tweets / "t.csv").write_text("id,date,text\n1,2016-03-24 17:50:00,#z #y #x\n")
+    save(tweets / "log", v1(0, "x y", id=70000001), v1(0, "x y"), v1(0, "y x"))
+    (tweets / "t.csv").write_text("id,date,text\n70000001,2016-03-24 17:50:00,#z #y #x\n")
     assert both("rollup", tweets) == (["x,y,3", "x,z,1"], len(ROWS) + 3)
     save(tweets / "log", v1(0, "x y"), v1(9, "x y", id=2))
     assert both("rollup", tweets) == (["x,y,4", "x,z,1"], len(ROWS) + 3)
@@ -149,16 +149,18 @@ def test_corrections_repeats_strays_and_info_are_as_on_duckdb(tmp_path):
 
 
 def test_containers_and_files_read_anew_are_as_on_duckdb(tmp_path):
-    restore_misread(tmp_path)
+    restore_release("second", tmp_path)
     rows = rows_of({"when": times(hours=24), "what": TEXTS})
     written(tmp_path / "more.zip", zipped({"a.csv": as_csv(rows), "b.xlsx": as_workbook(rows)}))
-    sources = "table.csv", "posts.jsonl", "more.zip"
-    for name in sources:
-        os.utime(name, (1, 1))
-    assert "tweets: 13," in spark("rollup", "warehouse", *sources, *SPARK).err
-    warehouse("rollup", "fresh", *sources)
+    vague = [b"date,hashtags\n", b"2016-03-24,a b\n", b"2016-03-24,b c\n", b"2016-03-24,a b\n"]
+    for count in (3, 4):
+        written(tmp_path / f"vague/{count}.csv", b"".join(vague[:count]))
+    first = ["sources/monday.csv", "sources/a.example.json", "more.zip", "vague"]
+    assert "sources read: 5," in spark("rollup", "warehouse", *first, *SPARK).err
+    spark("rollup", "warehouse", "sources", *SPARK)
+    warehouse("rollup", "fresh", "sources", "more.zip", "vague")
     fresh = warehouse("sql", "fresh", EVERYTHING).out
-    assert warehouse("sql", "warehouse", EVERYTHING).out == fresh and fresh.count(",1\n") == 7
+    assert warehouse("sql", "warehouse", EVERYTHING).out == fresh and ",a,b,2\n" in fresh
 
 
 def test_fresh_spark_process_finds_the_table_in_the_metastore(tmp_path):

@@ -1,0 +1,200 @@
+"""What a store records of each reading of a source, and so when it must read the source again."""
+
+from __future__ import annotations
+
+import argparse
+import hashlib
+import os
+import struct
+from array import array
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING
+
+from average_degree import Failure, Json
+from tweet_tools.store.folder import Change
+
+if TYPE_CHECKING:
+    from tweet_reader.duplicates import VagueFile
+
+# Raise this with any change to the reader that can make an unchanged file give other tweets. The
+# stores then read each source again when it is next given. Releases that recorded none count as 0.
+READER_VERSION = 1
+END_OF_FILE = 16 << 10  # Bytes at each end, by which a file is recognised after it has grown.
+Stamp = list[int]  # A source's size and times, which tell whether it has changed.
+
+
+@dataclass(frozen=True, kw_only=True)
+class FieldOptions:
+    """The user's --column, --time-format and --input-timezone."""
+
+    columns: tuple[str, ...] = ()
+    time_format: str | None = None
+    input_timezone: str | None = None
+
+    @classmethod
+    def of(cls, args: argparse.Namespace) -> FieldOptions:
+        return cls(
+            columns=tuple(sorted(set(args.column))),
+            time_format=args.time_format,
+            input_timezone=args.input_timezone,
+        )
+
+    def as_keywords(self) -> Json:
+        """Return the options as a `Parser` takes them."""
+        return asdict(self)
+
+    def column_for(self, role: str) -> str | None:
+        from tweet_reader.tables.column_names import parse_options  # A query needs no reader.
+
+        return parse_options(self.columns).get(role)
+
+    @property
+    def choose_hashtags(self) -> bool:
+        """Whether the user has said which column gives the hashtags."""
+        return self.column_for("hashtags") is not None or self.column_for("text") is not None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How a source was read, or is about to be."""
+
+    stamp: Stamp  # The size comes first, and then the time of the last write. A pipe's is empty.
+    ends: str | None = None  # A hash of the file's first and last bytes, if it is a local file.
+    reader: int = READER_VERSION
+    options: FieldOptions = FieldOptions()
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Reading:
+        options = FieldOptions(
+            columns=tuple(stored["options"]["columns"]),
+            time_format=stored["options"]["time_format"],
+            input_timezone=stored["options"]["input_timezone"],
+        )
+        return cls(
+            stamp=stored["stamp"], ends=stored["ends"], reader=stored["reader"], options=options
+        )
+
+    @classmethod
+    def of_older_release(cls, stamp: Stamp, options: FieldOptions) -> Json:
+        """Return what the index of today would hold for a reading by a release that kept less."""
+        return asdict(cls(stamp=stamp, reader=0, options=options))
+
+    @classmethod
+    def plan(cls, path: str, stamp: Stamp, given: FieldOptions, last: Reading | None) -> Reading:
+        """Return how a source is to be read. Without options, it keeps those that it had."""
+        if last and last.stamp == stamp:
+            options = last.options if given == FieldOptions() else given
+            if last.is_current_under(options):
+                return last
+        reading = cls(stamp=stamp, ends=_hash_of_ends(path, stamp), options=given)
+        if last and given == FieldOptions() and last.is_start_of(path, reading):
+            return replace(reading, options=last.options)
+        return reading
+
+    def is_start_of(self, path: str, later: Reading) -> bool:
+        """Return whether a source still has all that this reading saw. It may have grown."""
+        if self.ends is None:
+            return self.stamp[:2] == later.stamp[:2]
+        return self.stamp[0] <= later.stamp[0] and self.ends == _hash_of_ends(path, self.stamp)
+
+    def is_current_under(self, options: FieldOptions) -> bool:
+        """Return whether today's reader, with some options, would read the source as this did."""
+        return self.reader == READER_VERSION and self.options == options
+
+
+def _hash_of_ends(path: str, stamp: Stamp) -> str | None:
+    """Hash both ends of as much of a file as it had when it was stamped."""
+    if not stamp or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return None
+    size = stamp[0]
+    length = min(size, END_OF_FILE)
+    with open(path, "rb") as file:
+        start = file.read(length)
+        file.seek(size - length)
+        end = file.read(length)
+    return hashlib.blake2b(start + end, digest_size=16).hexdigest()
+
+
+# Rows without a real id, a text or seconds are copies only if one whole file repeats another; see
+# `tweet_reader.duplicates`. So a store keeps such a file's fingerprints, to compare later files.
+
+
+@dataclass(frozen=True, kw_only=True)
+class VagueRecord:
+    """A stored `VagueFile`. Its file has the fingerprints and then the keys, as 64-bit numbers."""
+
+    name: str
+    first: int
+    last: int
+
+    @classmethod
+    def save(cls, change: Change, file: VagueFile) -> VagueRecord:
+        numbers = file.rows + file.keys
+        data = struct.pack(f"<{len(numbers)}q", *numbers)
+        name = f"rows/{hashlib.blake2b(data, digest_size=16).hexdigest()}.bin"
+        change.stage(name).write_bytes(data)
+        return cls(name=name, first=file.first, last=file.last)
+
+    def load(self, change: Change) -> VagueFile:
+        from tweet_reader.duplicates import VagueFile
+
+        path = change.locate(self.name)
+        data = path.read_bytes() if path.exists() else b""
+        if hashlib.blake2b(data, digest_size=16).hexdigest() != path.stem:
+            raise Failure(f"{path} is missing or damaged; restore it from a copy")
+        numbers = array("q", struct.unpack(f"<{len(data) // 8}q", data))
+        half = len(numbers) // 2
+        return VagueFile(rows=numbers[:half], keys=numbers[half:], first=self.first, last=self.last)
+
+
+@dataclass(kw_only=True)
+class VagueRecords:
+    """The vague files of one source. A zip or a workbook may have several."""
+
+    latest: list[VagueRecord] = field(default_factory=list)  # From its last reading,
+    earlier: list[VagueRecord] = field(default_factory=list)  # and from before it was rotated.
+
+    @classmethod
+    def from_json(cls, stored: Json) -> VagueRecords:
+        return cls(
+            latest=[VagueRecord(**record) for record in stored.get("latest", ())],
+            earlier=[VagueRecord(**record) for record in stored.get("earlier", ())],
+        )
+
+    def all(self) -> list[VagueRecord]:
+        return self.latest + self.earlier
+
+    def take_in(
+        self, change: Change, files: list[VagueFile], stored: Iterable[VagueRecords]
+    ) -> dict[int, int]:
+        """Record a new reading, whose rows take the keys of their stored copies.
+
+        Return the changes of keys, old to new. What this source had at its last reading counts as a
+        copy even if the file was edited in between.
+        """
+        changes: dict[int, int] = {}
+        records = [record for source in stored for record in source.all()] if files else []
+        for file in files:
+            repeated = []
+            for record in dict.fromkeys([*self.all(), *records]):
+                if record.first <= file.last and file.first <= record.last:
+                    other = record.load(change)
+                    if record in self.latest or file.repeats(other):
+                        repeated.append(other)
+            changes |= file.take_keys_from(repeated)
+        self.latest = [VagueRecord.save(change, file) for file in files]
+        return changes
+
+    def keep_latest(self) -> None:
+        """Call this if the source no longer has what its last reading saw."""
+        self.earlier = list(dict.fromkeys(self.earlier + self.latest))
+
+
+def retire_unused_records(change: Change, stored: Iterable[VagueRecords]) -> None:
+    used = {record.name for source in stored for record in source.all()}
+    present = {f"rows/{path.name}" for path in change.root.glob("rows/*.bin")}
+    change.retired |= present - used
+    for path in change.new.glob("rows/*.bin"):
+        if f"rows/{path.name}" not in used:  # As a pipe's is in an archive.
+            path.unlink()
