@@ -160,7 +160,8 @@ def start(args: argparse.Namespace, scratch: Path | None = None) -> AbstractCont
         return start_spark(args, with_hive=False)
     if args.master or args.conf:
         raise WrongCall("--master and --conf need --engine spark")
-    require("duckdb", extra="store")
+    subcommands.hide_pandas()
+    require("duckdb", "msgspec", extra="store")
     from tweet_tools.warehouse import duckdb_engine
 
     return duckdb_engine.start(args.memory, scratch, quiet=args.quiet)

@@ -98,7 +98,7 @@ QUERY_MEMORY = 600
 
 def add(args: argparse.Namespace) -> None:
     """Add files of tweets, pickles, folders of them, or other archives."""
-    require("duckdb", "pyarrow", extra="store")
+    require("duckdb", "pyarrow", "msgspec", extra="store")
     from tweet_tools.archive.add import AddRun  # Here, so that a query need not load the reader.
     from tweet_tools.archive.added import AddedSources, SourceFile
     from tweet_tools.store.readings import FieldOptions
@@ -233,6 +233,7 @@ def add_tweets_and_users(parser: argparse.ArgumentParser) -> None:
 
 
 def main() -> int:
+    subcommands.hide_pandas()
     program = subcommands.CommandLine(
         name="tweet-archive", about=__doc__, examples=EXAMPLES, store="ARCHIVE"
     )

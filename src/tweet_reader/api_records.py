@@ -39,6 +39,7 @@ HASHTAG = re.compile(r"(?<!\S)#[^\W\d]")
 HASHTAG_KEYS = dotted_keys("entities.hashtags", "text", "tag")
 LONG_FORMS = "extended_tweet note_tweet note_post"
 TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
+LONGER_TEXTS = {"full_text", *LONG_FORMS.split()}
 WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
 BESIDE_TWEETS = ("includes", "errors", "entities", "matching_rules")  # These wrap no tweets.
 METADATA = {"errors", "meta", "metadata", "_meta", "_metadata"}
@@ -56,11 +57,17 @@ Item = Json | Notice | Damaged
 @cache
 def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
     """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be. Bare
-    tweets nearly always have entities, so their texts are left out unless `schema` has them."""
-    of_any_tweet = [*HASHTAG_KEYS, *dotted_keys(LONG_FORMS, *HASHTAG_KEYS), *schema]
+    tweets nearly always have entities, so their texts are left out unless `schema` has them.
+
+    A key of `schema` that starts with a dot is not wanted of a retweet's original.
+    """
+    own = [key.removeprefix(".") for key in schema if key.startswith(".")]
+    shared = [key for key in schema if not key.startswith(".")]
+    of_any_tweet = [*HASHTAG_KEYS, *dotted_keys(LONG_FORMS, *HASHTAG_KEYS), *shared]
     with_text = [*of_any_tweet, *WITHOUT_ENTITIES]
     included = dotted_keys("includes.tweets includes.posts", "id", *with_text)
-    return (*_record_keys(of_any_tweet), *dotted_keys("data", *_record_keys(with_text)), *included)
+    in_pages = dotted_keys("data", *_record_keys(with_text), *own)
+    return (*_record_keys(of_any_tweet), *own, *in_pages, *included)
 
 
 def _record_keys(of_any_tweet: list[str]) -> list[str]:
@@ -231,6 +238,9 @@ def is_from_archive(tweet: Json) -> bool:
 
 def full_text(tweet: Json) -> str:
     """Return a tweet's own text, from the field that has all of it."""
+    if tweet.keys().isdisjoint(LONGER_TEXTS):  # As for most tweets.
+        text = tweet.get("text")
+        return text if type(text) is str else ""
     extended = tweet.get("extended_tweet")
     if type(extended) is not dict:
         extended = {}

@@ -87,12 +87,12 @@ def complete(tweet: Tweet, *, keeps_text: bool) -> None:
         tweet.text = None
 
 
-JSON_KEYS = (
-    *("id", "id_str", "author_id", "lang", "entities.from_text", *TEXT_KEYS),
-    *("archive_key", "is_retweet", "topics"),  # As `tweet-archive tweets` prints them.
+IDENTITY_KEYS = (  # Those that say whether two records are one tweet.
+    *("id", "id_str", "archive_key", "author_id", "entities.from_text", *TEXT_KEYS),
     *dotted_keys("user author", "id", "id_str", "screen_name", "username"),
     *dotted_keys("includes.users", "id", "username"),
 )
+JSON_KEYS = (*IDENTITY_KEYS, "lang", "is_retweet", "topics")
 
 
 @dataclass(frozen=True)

@@ -90,13 +90,15 @@ def _pages_in(root: Path, table_schema: TableSchema, *, with_accounts: bool) -> 
 def _fill_in_ids_and_handles(columns: Columns, names: dict[int, str]) -> None:
     """A key that is not negative is the id itself. A tweet without a handle takes the profile's."""
     for name in KEY_COLUMNS:
-        pairs = zip(columns[name], columns[f"given_{name}"], strict=True)
-        columns[f"given_{name}"] = [
-            given if key is None or key < 0 else key for key, given in pairs
-        ]
+        given = f"given_{name}"
+        columns[given] = list(map(_id_behind, columns[name], columns[given]))
     for name, account in HANDLE_COLUMNS.items():
         pairs = zip(columns[name], columns[account], strict=True)
         columns[name] = [handle or names.get(key) for handle, key in pairs]
+
+
+def _id_behind(key: int | None, given: str | None) -> int | str | None:
+    return given if key is None or key < 0 else key
 
 
 def _names_of_accounts(files: list[Path]) -> dict[int, str]:

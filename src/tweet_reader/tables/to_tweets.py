@@ -431,6 +431,13 @@ KEYS = {role: role for role in DETAIL_NAMES} | {"references": "referenced_tweets
 LONGEST_COUNT = 18  # Digits.
 
 
+def details_in(table: TweetColumns) -> list[Json]:
+    """Return for each row only its author and its details, which is quicker than `tweets_in`."""
+    tweets: list[Json] = [{"user": user, "entities": {}} for user in _users_in(table)]
+    _add_details(tweets, table.columns, table.roles)
+    return tweets
+
+
 def _add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
     """Give each row's tweet its details, under the APIs' keys."""
     for role in filter(roles.__contains__, KEYS):

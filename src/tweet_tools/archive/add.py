@@ -211,18 +211,22 @@ def _facts_of(source: SourceFile, intake: Intake, last: AddedSource | None) -> S
     from tweet_tools.archive.arrivals import SourceFacts
 
     options = source.options
-    last_options = last.reading.options if last else options
-    has_other_ids = options.column_for("id") != last_options.column_for("id")
-    real_path = os.fsencode(os.path.realpath(source.path))
-    return SourceFacts(
+    facts = SourceFacts(
         source_number=intake.number,
         path=storable(source.path),
-        key=key_of_bytes(real_path) if source.reading else None,
-        has_grown=last is not None,
-        has_new_rules=last is not None and not last.reading.is_current_under(options),
-        has_new_id_column=last is not None and last.has_real_ids and has_other_ids,
-        has_new_options=options != last_options,
+        key=None,
         chooses_hashtags=options.choose_hashtags,
+    )
+    if source.reading:
+        facts = facts._replace(key=key_of_bytes(os.fsencode(os.path.realpath(source.path))))
+    if not last:
+        return facts
+    has_other_ids = options.column_for("id") != last.reading.options.column_for("id")
+    return facts._replace(
+        has_grown=True,
+        has_new_rules=not last.reading.is_current_under(options),
+        has_new_id_column=last.has_real_ids and has_other_ids,
+        has_new_options=options != last.reading.options,
     )
 
 

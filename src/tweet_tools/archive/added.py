@@ -107,9 +107,12 @@ class SourceFile:
     def all_topics(self, *, is_repair: bool) -> list[str]:
         """A file that is as it was keeps its topics. In a repair, so does one that has grown."""
         last = self.continued()
-        if last and self.reading and (is_repair or last.reading.stamp[0] == self.reading.stamp[0]):
-            return sorted({*self.topics, *last.topics})
-        return sorted(set(self.topics))
+        topics = set(self.topics)
+        if last and self.reading:
+            has_grown = last.reading.size < self.reading.size
+            if is_repair or not has_grown:
+                topics.update(last.topics)
+        return sorted(topics)
 
 
 def _topics_in_name(path: str) -> list[str]:

@@ -33,11 +33,11 @@ class SourceFacts(NamedTuple):
     source_number: int
     path: str
     key: int | None  # Under which its origins are stored. A pipe and an archive have none.
-    has_grown: bool  # Whether it still has all that it had at its last reading.
-    has_new_rules: bool  # Whether that reading was by another reader, or with other options.
-    has_new_id_column: bool  # Whether it had real ids, and now the user has chosen other ids.
-    has_new_options: bool
     chooses_hashtags: bool  # Whether its options say which column gives the hashtags.
+    has_grown: bool = False  # Whether it still has all that it had at its last reading.
+    has_new_rules: bool = False  # Whether that was by another reader, or with other options.
+    has_new_id_column: bool = False  # Whether it had real ids, and the user has now chosen others.
+    has_new_options: bool = False
 
 
 FACT_TYPES = dict.fromkeys(SourceFacts._fields, "BOOLEAN") | {

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -36,9 +37,10 @@ def schema_of(columns: Mapping[str, str]) -> Any:
 def with_all_columns(table: Any, columns: Mapping[str, str]) -> Any:
     """Return a table with these columns, in their order. Those that it lacks are null."""
     arrays = []
+    present = set(table.column_names)
+    nulls = cache(lambda kind: pa.nulls(len(table), TYPES[kind]))  # Columns can share them.
     for name, kind in columns.items():
-        is_there = name in table.column_names
-        arrays.append(table[name] if is_there else pa.nulls(len(table), TYPES[kind]))
+        arrays.append(table[name] if name in present else nulls(kind))
     return pa.table(arrays, schema=schema_of(columns))
 
 
@@ -162,20 +164,17 @@ class TypedTable(NamedTuple):
 def typed_table(
     loose: Mapping[str, Any], columns: Mapping[str, str], *, checked: Collection[str] = ()
 ) -> TypedTable:
-    """Return a table of these columns, null where `loose` lacks one.
+    """Return a table of those of some columns that `loose` has. Workers send no empty ones.
 
     The `checked` columns are known to fit. A time in one of them is in seconds.
     """
-    arrays = []
+    arrays = {}
     misfits = Counter[str]()
     for name, kind in columns.items():
         if name in loose and name in checked:
             given_type = pa.timestamp("s", "UTC") if kind == "TIMESTAMPTZ" else TYPES[kind]
-            array = pa.array(loose[name], given_type).cast(TYPES[kind])
+            arrays[name] = pa.array(loose[name], given_type).cast(TYPES[kind])
         elif name in loose:
-            array, lost = convert(loose[name], kind)
+            arrays[name], lost = convert(loose[name], kind)
             misfits[name] += max(lost, 0)
-        else:
-            array = pa.nulls(len(loose["id"]), TYPES[kind])
-        arrays.append(array)
-    return TypedTable(pa.table(arrays, schema=schema_of(columns)), misfits)
+    return TypedTable(pa.table(arrays), misfits)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
@@ -119,11 +120,18 @@ def write_buckets(
             if shelf.startswith("tweets"):
                 path = change.stage(schema.network_twin(name))
                 twin = stack.enter_context(parquet_writer(path, schema_of(schema.LINK)))
+            # Each row group is written while the next one is being sorted and merged.
+            thread = stack.enter_context(ThreadPoolExecutor(1))
+            writing = None
             for group in queue.take(last):
                 rows += len(group)
-                file.write_table(group)
                 if twin:
                     twin.write_table(_links_of(group))
+                if writing:
+                    writing.result()
+                writing = thread.submit(file.write_table, group)
+            if writing:
+                writing.result()
         yield Bucket(first, last, rows)
 
 

@@ -64,18 +64,22 @@ INSERT INTO unwanted
     SELECT c.id, '{TWEET}', request FROM candidates c JOIN unwanted u ON u.id = {KEY_OF_CONTENTS}
     WHERE kind = '{CONTENTS}' AND c.id < 0"""
 # Many tables say what a row retweets only by its text, which may be cut short.
-BY_TEXT = f"""
-WITH originals AS (
+ORIGINALS = """
+CREATE OR REPLACE TABLE originals_gone AS
     SELECT DISTINCT lower(handle) AS handle, text, request
     FROM candidates c JOIN unwanted_tweets USING (id) JOIN named ON named.id = author_id
-    WHERE text <> ''
-), retweets AS (
+    ANTI JOIN gone_users u ON u.id = author_id AND u.request = unwanted_tweets.request
+    WHERE text <> ''"""
+BY_TEXT = f"""
+INSERT INTO unwanted
+WITH retweets AS (
     SELECT id, lower({RETWEETED_HANDLE}) AS handle,
         regexp_replace(text, '^{RETWEET.pattern}:? ?', '') AS words,
         regexp_replace(words, ' ?(…|\\.\\.\\.)$', '') AS start
     FROM candidates WHERE coalesce(retweeted_id BETWEEN 0 AND {SHORTEST_REAL_ID}, true)
+        AND lower({RETWEETED_HANDLE}) IN (SELECT handle FROM originals_gone)
 )
-SELECT id, request FROM retweets r JOIN originals o
+SELECT id, '{TWEET}', request FROM retweets r JOIN originals_gone o
 ON o.handle = r.handle AND left(o.text, 10) = left(words, 10)
     AND (o.text = words OR start <> words AND starts_with(o.text, start))"""
 ALIASES = f"""
@@ -89,7 +93,6 @@ INSERT INTO unwanted SELECT id, '{TWEET}', request FROM (
     UNION SELECT c.id, request FROM candidates c
         JOIN handle_keys ON handle = {RETWEETED_HANDLE} JOIN gone_users u ON u.id = handle_key
         WHERE retweeted_user_id IS NULL
-    UNION FROM ({BY_TEXT})
 )"""
 END = """
 CREATE OR REPLACE TABLE unwanted AS SELECT DISTINCT * FROM unwanted;
@@ -127,5 +130,8 @@ def find(db: duck.Connection, *, tweets: str, users: str) -> None:
     db.execute(OWN)
     if CONTENTS in kinds:
         db.execute(BY_CONTENTS)
+    db.execute(ORIGINALS)
+    if duck.has_rows(db, "FROM originals_gone"):
+        db.execute(BY_TEXT)
     for step in (ALIASES, RETWEETS, ALIASES, END):
         db.execute(step)

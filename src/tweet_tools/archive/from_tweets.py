@@ -18,13 +18,14 @@ from tweet_reader.api_records import (
 from tweet_reader.api_records import REFERENCES as REFERENCE_KEYS
 from tweet_reader.batch import Batch, Parser, Row
 from tweet_reader.cells import Columns
+from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_reader.ids import as_id, id_of
 from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
 from tweet_reader.times import Times
-from tweet_reader.tweet import Tweet, TweetList, TweetParser, attach_tweets, tweet_in
+from tweet_reader.tweet import Record, Tweet, TweetList, TweetParser, attach_tweets, tweet_in
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
-from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, key_of_id
+from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, keys_of_ids
 from tweet_tools.archive.schema import KEYED, NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
 from tweet_tools.export.text import storable
 from tweet_tools.store.readings import FieldOptions
@@ -62,9 +63,12 @@ SCHEMA = (
     *dotted_keys("includes.users", *USER_KEYS),
 )
 CHECKED = {  # By table, the columns whose values this module has made itself.
-    **dict.fromkeys(schema.TWEET_TABLES, {*KEYED, "alias", "created_at", "is_retweet"}),
+    **dict.fromkeys(
+        schema.TWEET_TABLES, {*KEYED, "alias", "created_at", "is_retweet", "hashtag_source"}
+    ),
     "users": {"id", "last_seen"},
 }
+HOLD_CONTEXT = {"quoted_status", "retweeted_status", "includes", *REFERENCE_KEYS}
 TAKEN = "taken by the archive"  # The key that marks a page's `includes` once they are stored.
 
 
@@ -109,7 +113,12 @@ class TableParser(Parser):
         return True
 
     def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
-        records = super().dicts_of_table(table, times, tags)
+        from tweet_reader.tables.to_tweets import details_in  # Here, because JSON needs no tables.
+
+        may_nest_tweets = any(table.records) or "original" in table.roles or table.has_reposters
+        records = (
+            super().dicts_of_table(table, times, tags) if may_nest_tweets else details_in(table)
+        )
         attach_tweets(records, table, times, tags)
         return records
 
@@ -137,23 +146,28 @@ class TableParser(Parser):
 def extend(held: Columns, more: Columns) -> None:
     """Append some rows. A column that one side lacks is null there."""
     before = len(held.get("id", ()))
-    for name in held.keys() | more.keys():
-        if name not in held:
-            held[name] = [None] * before
-        held[name] += more[name] if name in more else [None] * len(more["id"])
+    for name, cells in more.items():
+        column = held.setdefault(name, [])
+        column += [None] * (before - len(column))
+        column += cells
+    for name in held.keys() - more.keys():
+        held[name] += [None] * len(more["id"])
 
 
 def typed(name: str, loose: dict[str, Any]) -> TypedTable:
     return typed_table(loose, schema.COLUMNS[name], checked=CHECKED[name])
 
 
-class Profile(NamedTuple):
+class Profile(Record):
     """An account's profile, and the time of the newest collected tweet that it came with."""
 
     record: Json
     given_id: str | None
     handle: str | None
     last_seen: int | None
+
+    def is_like(self, other: Profile) -> bool:
+        return self.record == other.record and self.handle == other.handle
 
 
 def _add_to_tables(batch: TableBatch, rows: list[Row]) -> None:
@@ -168,10 +182,11 @@ def _add_to_tables(batch: TableBatch, rows: list[Row]) -> None:
         elif tweet.has_real_id:
             context.add(tweet, record)
         _add_author(profiles, tweet, record, time)
+        original = record.get("retweeted_status")
         for other in _context_in(record, profiles, time):
             parsed, earlier = latest_context.get(id_of(other), (None, None))
             if other != earlier:  # The retweets of one original all bring it.
-                parsed = _parse_context(other)
+                parsed = _parse_context(other, retweet=tweet if other is original else None)
                 if parsed:
                     context.add(parsed, other)
                     latest_context[parsed.id] = parsed, other
@@ -183,15 +198,22 @@ def _add_to_tables(batch: TableBatch, rows: list[Row]) -> None:
         "users": _user_columns(_distinct(profiles)),
     }
     for name, columns in tables.items():
-        extend(batch.loose.setdefault(name, {}), columns)
+        filled = {key: cells for key, cells in columns.items() if key == "id" or _has_any(cells)}
+        extend(batch.loose.setdefault(name, {}), filled)
     for tweet in collected.tweets:
         if not tweet.has_real_id:
             tweet.text = None  # So that it is not sent twice.
             batch.rows.append(tweet)
 
 
+def _has_any(cells: list[Any]) -> bool:
+    return any(cells) or cells.count(None) < len(cells)  # The first test is quicker.
+
+
 def _context_in(record: Json, profiles: list[Profile], time: int) -> list[Json]:
     """Return the other tweets that came with a tweet. Add the users of its page to `profiles`."""
+    if record.keys().isdisjoint(HOLD_CONTEXT):
+        return []
     others = [record.get("quoted_status"), record.get("retweeted_status")]
     if not record.keys().isdisjoint(REFERENCE_KEYS):
         others += objects_in_lists(record, *REFERENCE_KEYS)
@@ -207,13 +229,16 @@ def _context_in(record: Json, profiles: list[Profile], time: int) -> list[Json]:
     return [other for other in others if type(other) is dict and "created_at" in other]
 
 
-def _parse_context(record: Json) -> Tweet | None:
+def _parse_context(record: Json, *, retweet: Tweet | None) -> Tweet | None:
     """Return a tweet that came within another, unless it lacks a time or a real id."""
     try:
         time = parse_time(str(record["created_at"]))
     except Damaged:
         return None
-    tags, source = best_hashtags(record)
+    if retweet and retweet.hashtag_source == FROM_ENTITIES + FROM_ORIGINAL:  # Found already.
+        tags, source = retweet.hashtags, FROM_ENTITIES
+    else:
+        tags, source = best_hashtags(record)
     tweet = tweet_in(time, tags, record)
     tweet.hashtag_source = source
     return tweet if tweet.has_real_id else None
@@ -237,7 +262,7 @@ def _distinct(profiles: list[Profile]) -> list[Profile]:
     for profile in profiles:
         account = profile.given_id or profile.handle
         place = places.get(account)
-        if place is None or kept[place][:3] != profile[:3]:
+        if place is None or not kept[place].is_like(profile):
             places[account] = len(kept)
             kept.append(profile)
         elif (profile.last_seen or 0) > (kept[place].last_seen or 0):
@@ -245,36 +270,56 @@ def _distinct(profiles: list[Profile]) -> list[Profile]:
     return kept
 
 
+class Fields:
+    """Some JSON records, read by column. Most sources lack most fields, which then cost nothing."""
+
+    def __init__(self, records: list[Json]) -> None:
+        self.records = records
+        self.present: set[str] = set().union(*records)
+
+    def column(self, key: str, fallback: str = "") -> list[Any]:
+        if key in self.present and fallback in self.present:
+            return [record.get(key) or record.get(fallback) for record in self.records]
+        for name in self.present.intersection((key, fallback)):
+            return [record.get(name) for record in self.records]
+        return [None] * len(self.records)
+
+    def ids(self, key: str) -> list[str | None]:
+        """Return ids, from their strings if there are any: a number may have been a float."""
+        values = self.column(f"{key}_str", key)
+        return [None if value is None else as_id(value) for value in values]
+
+
 def _tweet_columns(parsed: ParsedRecords) -> Columns:
     tweets, records = parsed
-    handles = [tweet.author_handle for tweet in tweets]
+    fields = Fields(records)
+    ids = [tweet.id for tweet in tweets]
     columns: Columns = {
         "created_at": [tweet.time for tweet in tweets],
         "text": [tweet.text for tweet in tweets],
         "lang": [tweet.language for tweet in tweets],
         "hashtags": [list(map(storable, tweet.hashtags)) for tweet in tweets],
         "hashtag_source": [tweet.hashtag_source for tweet in tweets],
-        "author_handle": handles,
+        "author_handle": [tweet.author_handle for tweet in tweets],
         "retweeted_handle": [tweet.original_author_handle for tweet in tweets],
         "is_retweet": [tweet.is_retweet for tweet in tweets],
-        "source": _column(records, "source"),
-        "edit_history_tweet_ids": _column(records, *HISTORY),
-        "topics": list(map(_topics_of, _column(records, "topics"))),
-        **_metric_columns(records, TWEET_METRICS, V1_TWEET_METRICS),
-        **_key_columns("id", [tweet.id for tweet in tweets]),
+        "source": fields.column("source"),
+        "edit_history_tweet_ids": fields.column(*HISTORY),
+        "topics": [_topics_of(topics) if topics else None for topics in fields.column("topics")],
+        **_metric_columns(fields, TWEET_METRICS, V1_TWEET_METRICS),
+        **_key_columns("id", ids),
         **_key_columns("author_id", [tweet.author_id for tweet in tweets]),
         **_key_columns("retweeted_user_id", [tweet.original_author_id for tweet in tweets]),
     }
-    for name, ids in _pointers_of(parsed).items():
-        columns |= _key_columns(name, ids)
+    for name, targets in _pointers_of(tweets, fields).items():
+        columns |= _key_columns(name, targets)
     for row, tweet in enumerate(tweets):
         if not tweet.has_real_id:
             columns["id"][row] = None  # The intake fills in its key.
         if not tweet.author_id:
             _use_handles(columns, row, tweet)
     if None in columns["id"]:
-        pairs = zip(tweets, columns["id"], strict=True)
-        columns["given_id"] = [tweet.id if (key or -1) < 0 else None for tweet, key in pairs]
+        columns["given_id"] = list(map(_given_id, ids, columns["id"]))
     return columns
 
 
@@ -288,12 +333,16 @@ def _use_handles(columns: Columns, row: int, tweet: Tweet) -> None:
 
 def _key_columns(name: str, ids: list[str | None]) -> Columns:
     """Return the keys of some ids; and the ids themselves, if any of them differs from its key."""
-    keys = [given and key_of_id(given) for given in ids]
+    keys = keys_of_ids(ids)
     columns: Columns = {name: keys}
-    if min(filter(None, columns[name]), default=0) < 0:
-        pairs = zip(ids, columns[name], strict=True)
-        columns[f"given_{name}"] = [given if key and key < 0 else None for given, key in pairs]
+    if min(filter(None, keys), default=0) < 0:
+        columns[f"given_{name}"] = list(map(_given_id, ids, keys))
     return columns
+
+
+def _given_id(given: str | None, key: int | None) -> str | None:
+    """Return an id, unless its key is that id itself."""
+    return given if key is None or key < 0 else None
 
 
 def _aliases_of(tweets: list[Tweet]) -> Columns:
@@ -302,7 +351,7 @@ def _aliases_of(tweets: list[Tweet]) -> Columns:
 
 
 def _user_columns(profiles: list[Profile]) -> Columns:
-    records = [profile.record for profile in profiles]
+    fields = Fields([profile.record for profile in profiles])
     columns = _key_columns("id", [profile.given_id for profile in profiles])
     for row, profile in enumerate(profiles):
         if not profile.given_id:
@@ -311,23 +360,22 @@ def _user_columns(profiles: list[Profile]) -> Columns:
         **columns,
         "username": [profile.handle for profile in profiles],
         "last_seen": [profile.last_seen for profile in profiles],
-        **{name: _column(records, name) for name in PROFILE},
-        **_metric_columns(records, USER_METRICS, V1_USER_METRICS),
+        **{name: fields.column(name) for name in PROFILE},
+        **_metric_columns(fields, USER_METRICS, V1_USER_METRICS),
     }
 
 
-def _pointers_of(parsed: ParsedRecords) -> dict[str, list[str | None]]:
+def _pointers_of(tweets: list[Tweet], fields: Fields) -> dict[str, list[str | None]]:
     """Return, by column, the ids of what each tweet replies to, retweets or quotes."""
-    tweets, records = parsed
     pointers = {
-        "conversation_id": _ids(records, "conversation_id"),
-        "in_reply_to_user_id": _ids(records, "in_reply_to_user_id"),
-        "replied_to_id": _ids(records, "in_reply_to_status_id"),
+        "conversation_id": fields.ids("conversation_id"),
+        "in_reply_to_user_id": fields.ids("in_reply_to_user_id"),
+        "replied_to_id": fields.ids("in_reply_to_status_id"),
         "retweeted_id": [tweet.original_id for tweet in tweets],
-        "quoted_id": _ids(records, "quoted_status_id"),
+        "quoted_id": fields.ids("quoted_status_id"),
     }
-    for row, (tweet, record) in enumerate(zip(tweets, records, strict=True)):
-        if record.get("retweeted_status"):  # A v1.1 retweet of a quote repeats the quote's fields.
+    for row, (tweet, record) in enumerate(zip(tweets, fields.records, strict=True)):
+        if tweet.is_retweet:  # A v1.1 retweet of a quote repeats the quote's fields.
             pointers["quoted_id"][row] = None
         elif type(record.get("quoted_status")) is dict and not pointers["quoted_id"][row]:
             pointers["quoted_id"][row] = id_of(record["quoted_status"])
@@ -348,9 +396,9 @@ def _drop_local_numbers(pointers: dict[str, list[str | None]], row: int) -> None
             ids[row] = None
 
 
-def _metric_columns(records: list[Json], names: Sequence[str], v1_names: Sequence[str]) -> Columns:
-    columns = {name: _column(records, old) for name, old in zip(names, v1_names, strict=True)}
-    for row, metrics in enumerate(_column(records, "public_metrics")):
+def _metric_columns(fields: Fields, names: Sequence[str], v1_names: Sequence[str]) -> Columns:
+    columns = {name: fields.column(old) for name, old in zip(names, v1_names, strict=True)}
+    for row, metrics in enumerate(fields.column("public_metrics")):
         if type(metrics) is dict:
             for key, count in metrics.items():
                 name = NEWER_METRICS.get(key, key)
@@ -365,14 +413,3 @@ def _topics_of(topics: Any) -> list[str] | None:
         return None
     names = [name for name in map(to_string, topics) if name]
     return names or None
-
-
-def _column(records: list[Json], key: str, fallback: str = "") -> list[Any]:
-    if fallback:
-        return [record.get(key) or record.get(fallback) for record in records]
-    return [record.get(key) for record in records]
-
-
-def _ids(records: list[Json], key: str) -> list[str | None]:
-    """Return ids, from their strings if there are any: a number may have been through a float."""
-    return [as_id(value) if value else None for value in _column(records, f"{key}_str", key)]

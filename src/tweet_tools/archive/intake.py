@@ -36,7 +36,14 @@ PIECE = 20_000  # JSON tweets held in memory at a time.
 
 
 def _write_scratch(table: Any, path: Path) -> None:
-    pq.write_table(table, path, row_group_size=PIECE, use_dictionary=False, compression="lz4")
+    pq.write_table(
+        table,
+        path,
+        row_group_size=PIECE,
+        use_dictionary=False,
+        write_statistics=False,
+        compression="lz4",
+    )
 
 
 def _without_false_ids(table: Any) -> Any:
@@ -123,7 +130,7 @@ class Intake:
         return _with_column(table, "topics", topics)
 
     def store(self, name: str, typed: TypedTable) -> None:
-        table = typed.table
+        table = with_all_columns(typed.table, COLUMNS[name])
         self.misfits.update(typed.misfits)
         if name in TWEET_TABLES:
             table = _with_column(table, "reader_version", pa.repeat(READER_VERSION, len(table)))
@@ -147,7 +154,7 @@ class Intake:
         self.dropped.update(crawl.dropped)
         for name, loose in crawl.tables.items():
             table, misfits = typed_table(loose, COLUMNS[name])
-            table = _without_false_ids(table)
+            table = _without_false_ids(with_all_columns(table, COLUMNS[name]))
             for column in REQUIRED[name]:
                 del misfits[column]  # Those rows are counted as rejected.
                 if table[column].null_count:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from average_degree import Json
 from tweet_reader.hashtags import FROM_ORIGINAL
 from tweet_reader.system import Advance, progress_bar
 from tweet_tools.archive import schema
-from tweet_tools.archive.arrow_columns import schema_of
+from tweet_tools.archive.arrow_columns import schema_of, with_all_columns
 from tweet_tools.archive.buckets import SortedRows, range_bounds, sort_rows, write_buckets
 from tweet_tools.archive.keys import LARGEST_KEY, NO_ACCOUNT
 from tweet_tools.archive.schema import (
@@ -47,6 +47,7 @@ class RewriteQueries(NamedTuple):
     touched: str  # The shelves, and the keys on them, whose buckets may change.
     rows: Mapping[str, str]  # By table: what replaces `job`. Copies of a tweet are then merged.
     rough_rows: Mapping[str, str]  # By table: a quicker query, with about the same keys.
+    empty_columns: Collection[str] = ()  # Known to be null everywhere, so they need no sorting.
 
 
 class BucketGroup(NamedTuple):
@@ -110,7 +111,6 @@ class Rewriter:
         table, _, year = shelf.partition("/")
         order = ORDERS[table]
         key = order[0]
-        schema = schema_of(COLUMNS[table])
         files = [self.change.root / bucket.name(shelf) for bucket in job.buckets]
         duck.view(self.db, "job", files, COLUMNS[table])
         where = f"{key} BETWEEN {job.lowest:d} AND {job.highest:d}"
@@ -119,12 +119,18 @@ class Rewriter:
         pile_keys = order if table == "tweets" else [key]  # One author may fill many piles.
         rough_rows = f"FROM ({self.queries.rough_rows[table]}) WHERE {where}"
         bounds = range_bounds(self.db, rough_rows, pile_keys)
-        rows = f"FROM ({self.queries.rows[table]}) WHERE {where}"
+        columns = {
+            name: kind
+            for name, kind in COLUMNS[table].items()
+            if name not in self.queries.empty_columns
+        }
+        rows = f"SELECT {', '.join(columns)} FROM ({self.queries.rows[table]}) WHERE {where}"
         piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
-        tables: Iterator[Any] = (some.cast(schema) for some in piles)
+        tables: Iterator[Any] = (some.cast(schema_of(columns)) for some in piles)
         if table in TWEET_TABLES:
             tables = _merge_copies(self.side, tables, order)
-        return SortedRows(tables, key, schema)
+        whole = (with_all_columns(some, COLUMNS[table]) for some in tables)
+        return SortedRows(whole, key, schema_of(COLUMNS[table]))
 
     def rewrite(self, shelf: str, places: list[int], size: int, advance: Advance) -> None:
         change = self.change
@@ -166,7 +172,6 @@ RULES = {name: f"max({name})" for name in TWEET} | {
     "hashtag_source": f"arg_max(hashtag_source, {RANK})",
     "topics": "list_sort(list_distinct(flatten(list(topics))))",
 }
-MERGED = ", ".join(f"{rule} AS {name}" for name, rule in RULES.items())
 
 
 def _merge_table(db: duck.Connection, table: Any, order: Sequence[str]) -> Any:
@@ -176,7 +181,8 @@ def _merge_table(db: duck.Connection, table: Any, order: Sequence[str]) -> Any:
         return table
     repeated = pc.is_in(ids, repeats.combine_chunks())
     db.register("copies", table.filter(repeated))
-    merged: Any = db.sql(f"SELECT {MERGED} FROM copies GROUP BY id").to_arrow_table()
+    rules = ", ".join(f"{RULES[name]} AS {name}" for name in table.column_names)
+    merged: Any = db.sql(f"SELECT {rules} FROM copies GROUP BY id").to_arrow_table()
     both = pa.concat_tables([table, merged.cast(table.schema)])
     # Only the keys of the rows to keep are sorted, so that the wide rows are copied just once.
     keep = pa.chunked_array([*pc.invert(repeated).chunks, pa.repeat(True, len(merged))])
@@ -298,9 +304,18 @@ ROWS = {
 ROUGH_ROWS = {table: f"FROM in_{table} UNION ALL FROM job" for table in ROWS} | {
     "tweets": "FROM new_tweets UNION ALL FROM job"
 }
+# Twitter's tweets leave these columns empty.
+OF_OTHER_IDS = ["alias", *(f"given_{name}" for name in schema.KEYED if name != "id")]
+WITH_OTHER_IDS = f"""
+FROM (FROM arrived UNION ALL FROM stored_tweets UNION ALL FROM stored_context)
+WHERE {" OR ".join(f"{name} IS NOT NULL" for name in OF_OTHER_IDS)}"""
 
 
 def merge(change: Change, db: duck.Connection, incoming: int, *, quiet: bool) -> None:
     """Stage every bucket that some `incoming` rows change. `Arrivals` has made their views."""
     db.execute(PLAN)
-    rewrite(change, db, RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS), incoming=incoming, quiet=quiet)
+    has_only_twitter_ids = not duck.has_rows(db, WITH_OTHER_IDS)
+    queries = RewriteQueries(
+        TOUCHED, ROWS, ROUGH_ROWS, OF_OTHER_IDS if has_only_twitter_ids else ()
+    )
+    rewrite(change, db, queries, incoming=incoming, quiet=quiet)

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from average_degree import Failure, Json
-from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_reader.ids import NEGATIVE_KEY, URI
 from tweet_reader.store_files import archive_files
-from tweet_tools.archive import forgotten, schema
+from tweet_tools.archive import accounts, forgotten, schema
+from tweet_tools.archive.as_json import LATEST_NAMES, TWEET_JSON, USER_JSON, WITH_NAMES
 from tweet_tools.archive.keys import FIRST_HANDLE, key_of_argument, key_of_handle, key_of_id
-from tweet_tools.archive.schema import REFERENCES, TWEET, TWEET_METRICS, USER_METRICS
+from tweet_tools.archive.schema import TWEET
 from tweet_tools.export.graph_files import GraphRows
 from tweet_tools.export.text import storable
 from tweet_tools.store import duck
@@ -36,15 +36,6 @@ def _among(numbers: Sequence[object]) -> str:
     """Return SQL's `IN` with a parameter for each number, which is much quicker than one list."""
     return f"IN ({', '.join('?' for _ in numbers)})"
 
-
-# Snapshots go by `last_seen`. One without it goes among them by its count of tweets, which grows
-# unless tweets are deleted; so it is compared with the highest count that the others had reached.
-SNAPSHOTS = """
-SELECT *, CASE WHEN last_seen IS NULL THEN tweet_count
-    ELSE max(tweet_count) OVER (PARTITION BY id ORDER BY last_seen NULLS LAST) END AS reached
-FROM users WHERE {chosen}"""
-TIE_BREAKERS = ["tweet_count", "followers_count", *schema.USER]
-OLDEST_FIRST = ", ".join(f"{key} NULLS FIRST" for key in ["reached", "last_seen", *TIE_BREAKERS])
 
 IS_CONTEXT = "parse_filename(parse_dirpath(filename)) = 'context'"
 
@@ -68,74 +59,6 @@ WHERE strlen(tag) > length(tag) OR list_contains(?::VARCHAR[], lower(tag))"""
 REQUESTS = f"""
 SELECT split_part(request, ' ', 1), count(DISTINCT request) FROM forgotten
 WHERE kind <> '{forgotten.REPLACED}' GROUP BY ALL"""
-
-# Accounts. One that some sources know only by its handle has a key for that, and one for its id.
-
-
-def _names_in_tweets(retweeted_handle: str) -> str:
-    return f"""
-        SELECT unnest([author_id, retweeted_user_id, in_reply_to_user_id]) AS id,
-            unnest([given_author_id, given_retweeted_user_id, given_in_reply_to_user_id]),
-            unnest([author_handle, {retweeted_handle}, NULL])
-        FROM (FROM tweets UNION ALL FROM context)"""
-
-
-def _same_accounts(names: str) -> str:
-    """Return SQL for each key of a handle, with the id of the one account that has had it."""
-    return f"""
-        SELECT min(id) AS handle_key, max(id) AS id FROM ({names}) WHERE handle IS NOT NULL
-        GROUP BY lower(handle) HAVING count(DISTINCT id) = 2
-            AND min(id) < {FIRST_HANDLE} AND max(id) >= {FIRST_HANDLE}"""
-
-
-PROFILE_NAMES = "SELECT id, given_id, username AS handle FROM users"
-ALL_NAMES = f"{PROFILE_NAMES} UNION ALL {_names_in_tweets(forgotten.RETWEETED_HANDLE)}"
-# The handles for the tweets that do not have their own, as a pickle's do not.
-LATEST_NAMES = """
-CREATE OR REPLACE TABLE names AS
-    SELECT id AS account, username FROM users WHERE username IS NOT NULL
-        AND id IN (SELECT unnest([author_id, retweeted_user_id]) {chosen})
-    QUALIFY 1 = row_number() OVER (
-        PARTITION BY id ORDER BY last_seen DESC, tweet_count DESC, username DESC)"""
-WITH_NAMES = """
-LEFT JOIN names authors ON authors.account = author_id
-LEFT JOIN names retweeted ON retweeted.account = retweeted_user_id"""
-
-# The network.
-
-ACCOUNTS = f"""
-CREATE TABLE accounts AS
-    SELECT DISTINCT * FROM ({PROFILE_NAMES} UNION ALL {_names_in_tweets("retweeted_handle")})
-    WHERE coalesce(given_id, handle) IS NOT NULL;
-CREATE TABLE same AS {_same_accounts("FROM accounts")}"""
-LINKS = """
-CREATE TABLE links AS
-    SELECT source_id, target_id, kind, count(*) AS weight FROM (
-        SELECT coalesce(s.id, source_id) AS source_id, coalesce(t.id, target_id) AS target_id,
-            kind, tweet_id
-        FROM network
-        LEFT JOIN same s ON s.handle_key = source_id LEFT JOIN same t ON t.handle_key = target_id
-    ) WHERE {chosen} GROUP BY ALL"""
-NODES = f"""
-CREATE TABLE nodes AS
-    WITH ends AS (SELECT source_id AS id FROM links UNION SELECT target_id FROM links),
-    profiles AS (
-        SELECT id, username
-        FROM ({SNAPSHOTS.format(chosen="id IN (FROM ends) AND username IS NOT NULL")})
-        QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL
-    ),
-    others AS (
-        SELECT id, max(given_id) AS given_id, min(handle) AS handle FROM accounts GROUP BY id
-    )
-    SELECT id,
-        CASE WHEN id >= 0 THEN id::VARCHAR ELSE coalesce(given_id, lower(handle), id::VARCHAR) END
-            AS name,
-        coalesce(username, handle, name) AS label
-    FROM ends LEFT JOIN profiles USING (id) LEFT JOIN others USING (id)"""
-EDGES = """
-SELECT sources.name, targets.name, kind, weight
-FROM links JOIN nodes sources ON sources.id = source_id JOIN nodes targets ON targets.id = target_id
-ORDER BY source_id, target_id, kind"""
 
 
 @dataclass
@@ -260,11 +183,11 @@ class Archive:
             return key_of_argument(user)
         name = user.removeprefix("@")
         self.use("users")
-        owners = self.owners_of(name, PROFILE_NAMES)
+        owners = self.owners_of(name, accounts.PROFILE_NAMES)
         if search_tweets or not owners:
             self.use("tweets")
             self.use("context")
-            owners = self.owners_of(name, ALL_NAMES)
+            owners = self.owners_of(name, accounts.ALL_NAMES)
         with_ids = [key for key in owners if key is not None and key >= FIRST_HANDLE]
         if len(with_ids) > 1:
             users = ", ".join(map(str, with_ids))
@@ -294,14 +217,15 @@ class Archive:
         if not keys or not has_handle_keys:
             return keys
         self.use("users")
-        query = f"SELECT handle_key FROM ({_same_accounts(PROFILE_NAMES)}) WHERE id {_among(keys)}"
+        same_accounts = accounts.same_accounts(accounts.PROFILE_NAMES)
+        query = f"SELECT handle_key FROM ({same_accounts}) WHERE id {_among(keys)}"
         return keys + [key for (key,) in duck.rows(self.db, query, keys)]
 
     def user(self, user: str) -> Json:
         key = self.user_key(user)
         self.use("users", [key])
-        own = SNAPSHOTS.format(chosen="id = ?")
-        query = f"SELECT {USER_JSON} FROM ({own}) ORDER BY {OLDEST_FIRST}"
+        own = accounts.SNAPSHOTS.format(chosen="id = ?")
+        query = f"SELECT {USER_JSON} FROM ({own}) ORDER BY {accounts.OLDEST_FIRST}"
         snapshots = [json.loads(text) for (text,) in duck.rows(self.db, query, [key])]
         if not snapshots:
             raise Failure(f"no profile of user {user} is stored; add a source that has one")
@@ -318,12 +242,12 @@ class Archive:
         if users:
             chosen += f" AND (source_id {_among(users)} OR target_id {_among(users)})"
             values += [*users, *users]
-        self.db.execute(ACCOUNTS)
-        self.db.execute(LINKS.format(chosen=chosen), values)
-        self.db.execute(NODES)
+        self.db.execute(accounts.ACCOUNTS)
+        self.db.execute(accounts.LINKS.format(chosen=chosen), values)
+        self.db.execute(accounts.NODES)
         return GraphRows(
             nodes=duck.rows(self.db, "SELECT name, label FROM nodes ORDER BY id"),
-            edges=duck.rows(self.db, EDGES),
+            edges=duck.rows(self.db, accounts.EDGES),
             edge_columns={"kind": "string", "weight": "long"},
             is_directed=True,
         )
@@ -363,64 +287,3 @@ def reading(root: str | Path, *, memory: int) -> Iterator[Archive]:
     folder = schema.open_archive(root)
     with folder.reading() as index, duck.connect(memory) as db:
         yield Archive(folder.root, index, db)
-
-
-# SQL that turns the archive's rows into JSON, in the shape of the v2 API.
-
-
-def _iso(column: str) -> str:
-    return f"strftime(make_timestamp(epoch_us({column})), '%Y-%m-%dT%H:%M:%S.000Z')"
-
-
-def _metrics(names: tuple[str, ...]) -> str:
-    listed = ", ".join(names)
-    return f"CASE WHEN coalesce({listed}) IS NOT NULL THEN struct_pack({listed}) END"
-
-
-def _id_in(column: str) -> str:
-    """Return SQL for the id that a key stands for, or null if the source gave none."""
-    return f"CASE WHEN {column} >= 0 THEN {column}::VARCHAR ELSE given_{column} END"
-
-
-def _account(column: str, handle: str) -> str:
-    profile = f"{{id: {_id_in(column)}, username: {handle}}}"
-    return f"CASE WHEN {handle} IS NOT NULL THEN {profile} END"
-
-
-POINTERS = ", ".join(
-    f"{{type: '{kind}', id: {_id_in(reference.tweet_column)}}}"
-    for kind, reference in REFERENCES.items()
-)
-IS_GUESS = f"hashtag_source % {FROM_ORIGINAL} <> {FROM_ENTITIES}"
-AUTHOR = _account("author_id", "coalesce(author_handle, authors.username)")
-RETWEETED_AUTHOR = _account("retweeted_user_id", "coalesce(retweeted_handle, retweeted.username)")
-# `referenced_tweets` has no place for an original's author, or for a retweet whose original is
-# not known.
-ORIGINAL = f"""CASE
-    WHEN retweeted_user_id IS NOT NULL OR retweeted_handle IS NOT NULL
-        OR is_retweet AND retweeted_id IS NULL
-    THEN {{
-        id: {_id_in("retweeted_id")}, author_id: {_id_in("retweeted_user_id")},
-        author: {RETWEETED_AUTHOR}
-    }} END"""
-# Merging into an empty object leaves out the fields that are null.
-TWEET_JSON = f"""json_merge_patch('{{}}', to_json({{
-    id: {_id_in("id")}, author_id: {_id_in("author_id")}, created_at: {_iso("created_at")},
-    text: text, lang: lang, source: source, conversation_id: {_id_in("conversation_id")},
-    in_reply_to_user_id: {_id_in("in_reply_to_user_id")},
-    referenced_tweets: nullif([each FOR each IN [{POINTERS}] IF each.id IS NOT NULL], []),
-    edit_history_tweet_ids: edit_history_tweet_ids::VARCHAR[],
-    public_metrics: {_metrics(TWEET_METRICS)},
-    entities: {{
-        hashtags: [{{tag: each}} FOR each IN hashtags], from_text: nullif({IS_GUESS}, false)
-    }},
-    topics: topics, is_context: nullif(is_context, false),
-    author: {AUTHOR}, retweeted_status: {ORIGINAL},
-    is_retweet: CASE WHEN text IS NULL AND NOT is_retweet THEN false END,
-    archive_key: CASE WHEN id < 0 THEN id::VARCHAR END
-}}))"""
-USER_JSON = f"""json_merge_patch('{{}}', to_json({{
-    id: {_id_in("id")}, username: username, name: name, location: location, verified: verified,
-    created_at: {_iso("created_at")}, public_metrics: {_metrics(USER_METRICS)},
-    last_seen: {_iso("last_seen")}
-}}))"""

@@ -44,7 +44,6 @@ class CommandLine:
         return parser
 
     def run(self) -> int:
-        sys.meta_path.insert(0, WithoutPandas)
         return run_command(self.dispatch, self.parser)
 
     def dispatch(self, args: argparse.Namespace) -> None:
@@ -78,14 +77,22 @@ def add_memory(parser: argparse.ArgumentParser, *, default: int) -> None:
     )
 
 
-class WithoutPandas:
-    """An import hook. DuckDB and pyarrow load pandas if they can, only to check types against it,
-    which costs each process half a second and 60 MB."""
+def hide_pandas() -> None:
+    """Keep pandas and numpy from being imported. Spark fails under this, so it is not for Spark.
+
+    DuckDB and pyarrow load both if they can, only to check types against them. That costs each
+    process half a second and 60 MB.
+    """
+    sys.meta_path.insert(0, _WithoutPandas)
+
+
+class _WithoutPandas:
+    """An import hook."""
 
     @staticmethod
     def find_spec(name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("pandas is not used here", name=name)
+        if name in ("pandas", "numpy"):
+            raise ModuleNotFoundError(f"{name} is not used here", name=name)
 
 
 @contextmanager

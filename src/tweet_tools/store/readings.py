@@ -92,11 +92,15 @@ class Reading:
             return replace(reading, options=last.options)
         return reading
 
+    @property
+    def size(self) -> int:
+        return self.stamp[0]
+
     def is_start_of(self, path: str, later: Reading) -> bool:
         """Return whether a source still has all that this reading saw. It may have grown."""
         if self.ends is None:
             return self.stamp[:2] == later.stamp[:2]
-        return self.stamp[0] <= later.stamp[0] and self.ends == _hash_of_ends(path, self.stamp)
+        return self.size <= later.size and self.ends == _hash_of_ends(path, self.stamp)
 
     def is_current_under(self, options: FieldOptions) -> bool:
         """Return whether today's reader, with some options, would read the source as this did."""
@@ -174,7 +178,10 @@ class VagueRecords:
         copy even if the file was edited in between.
         """
         changes: dict[int, int] = {}
-        records = [record for source in stored for record in source.all()] if files else []
+        if not files:
+            self.latest = []
+            return changes
+        records = [record for source in stored for record in source.all()]
         for file in files:
             repeated = []
             for record in dict.fromkeys([*self.all(), *records]):

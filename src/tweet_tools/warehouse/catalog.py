@@ -110,16 +110,18 @@ class SourceEntry(TimeRange):
         for path, text in stored["cleaned"].items():
             reading = Reading.from_json(text["reading"])
             cleaned[path] = CleanedText(reading=reading, relative_path=text["relative_path"])
+        last_reading = Reading.from_json(stored["reading"]) if stored["reading"] else None
+        counts = OldCounts(**stored["counts"]) if stored["counts"] else None
         return cls(
             first=stored["first"],
             last=stored["last"],
-            reading=Reading.from_json(stored["reading"]) if stored["reading"] else None,
+            reading=last_reading,
             tweets_read=stored["tweets_read"],
             earlier=TimeRange(**stored["earlier"]),
             cleaned=cleaned,
             files=[TweetsFile(**file) for file in stored["files"]],
             vague_files=VagueRecords.from_json(stored["vague_files"]),
-            counts=OldCounts(**stored["counts"]) if stored["counts"] else None,
+            counts=counts,
         )
 
 

@@ -6,7 +6,6 @@ Spark runs this in its executors, so it may import only the standard library and
 from __future__ import annotations
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from average_degree import Json, Tags
 from tweet_reader.batch import Batch
-from tweet_reader.duplicates import TweetKeys, VagueFile
+from tweet_reader.duplicates import TweetKeys, VagueFile, fingerprint_of
 from tweet_reader.errors import OtherFile
 from tweet_reader.ids import id_of, is_real_id
 from tweet_reader.json_values import Numbered
@@ -26,7 +25,7 @@ from tweet_reader.reader import Reader
 from tweet_reader.summary import Tally
 from tweet_reader.system import CORES
 from tweet_reader.times import Times
-from tweet_reader.tweet import Tweet, TweetList, TweetParser, attach_tweets, tweet_in
+from tweet_reader.tweet import IDENTITY_KEYS, Tweet, TweetList, TweetParser, attach_tweets, tweet_in
 from tweet_tools.cli.output import open_output
 from tweet_tools.export import cleaning
 from tweet_tools.export.text import storable
@@ -155,6 +154,7 @@ def _may_need_spelling_out(texts: Iterable[str]) -> bool:
 class PairParser(TweetParser):
     """Fills in no more of a tweet than the warehouse needs."""
 
+    schema: tuple[str, ...] = tuple(f".{key}" for key in IDENTITY_KEYS)
     keeps_all: bool = False  # Whether the tweets without a pair are wanted too.
     with_lines: bool = False  # Whether a tweet's text is to be its line for the cleaner.
 
@@ -176,7 +176,11 @@ class PairParser(TweetParser):
             return tweet
         if len(tags) < 2 and not self.keeps_all:
             return Tweet(time, tags, has_real_id=True)  # It will need no key.
-        tweet_id = id_of(record) if "id" in record or "id_str" in record else None
+        if len(record) == 2 and "entities" in record:  # A bare tweet has only that and its time.
+            tweet = Tweet(time, tags)
+            tweet.fingerprint = fingerprint_of(tweet)
+            return tweet
+        tweet_id = id_of(record)
         if tweet_id and is_real_id(tweet_id):
             return Tweet(time, tags, id=tweet_id, has_real_id=True)
         return super().row_of(time, tags, record)
@@ -246,7 +250,8 @@ def save_archive(source: Source, rows: Iterable[Any], scratch: Path) -> None:
 
 
 def _save(source: Source, tweets: Iterable[MappedTweets], scratch: Path) -> None:
-    with open(scratch / f"{source.id}.jsonl", "w") as file:
+    import msgspec.json  # Here, because Spark's executors may lack it.
+
+    with open(scratch / f"{source.id}.jsonl", "wb") as file:
         for piece in tweets:
-            columns = {"source": source.id, **piece._asdict()}
-            file.write(json.dumps(columns, check_circular=False) + "\n")
+            file.write(msgspec.json.encode({"source": source.id, **piece._asdict()}) + b"\n")

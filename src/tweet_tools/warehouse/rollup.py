@@ -162,10 +162,10 @@ class SourceFinder:
 # Adding them.
 
 
-DISTINCT = """
-SELECT source, id, key, seconds, tags, count(*) AS copies
-FROM (SELECT source, id, key, seconds, array_sort(tags) AS tags FROM mapped) AS tweets
-GROUP BY source, id, key, seconds, tags"""
+# A row is not merged with its repeats here, because every query of the tweets does that.
+AS_STORED = """
+SELECT source, id, key, seconds, array_sort(tags) AS tags, CAST(1 AS BIGINT) AS copies
+FROM mapped"""
 
 
 def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
@@ -229,7 +229,8 @@ def _read_sources(finder: SourceFinder) -> list[ReadSource]:
     if not finder.sources():
         return []
     findings = finder.update.engine.map(finder.files, finder.archives)
-    files = finder.update.write(DISTINCT, partition=["source"], order=["seconds"])
+    query = upgrade.WITH_COPIES if finder.update.catalog.old_counts() else AS_STORED
+    files = finder.update.write(query, partition=["source"], order=["seconds"])
     read = []
     for asked in finder.sources():
         source = findings.get(asked.id, asked)  # An archive's totals were known before.

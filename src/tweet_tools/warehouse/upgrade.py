@@ -270,7 +270,11 @@ def sources_with_counts(catalog: Catalog) -> dict[str, Stamp]:
     return stamps
 
 
-# Version 1 counted a tweet as often as its source had it.
+# Version 1 counted a tweet as often as its source had it. So a new reading must count repeats too.
+WITH_COPIES = """
+SELECT source, id, key, seconds, tags, count(*) AS copies
+FROM (SELECT source, id, key, seconds, array_sort(tags) AS tags FROM mapped) AS tweets
+GROUP BY source, id, key, seconds, tags"""
 REPEATED_PAIRS = """
 SELECT div(seconds, 60) AS minutes, tag_a, tag_b, copies AS count FROM (
     SELECT seconds, copies, tag_a, explode(tags) AS tag_b FROM (
