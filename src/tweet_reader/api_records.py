@@ -59,7 +59,8 @@ def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
     """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be. Bare
     tweets nearly always have entities, so their texts are left out unless `schema` has them.
 
-    A key of `schema` that starts with a dot is not wanted of a retweet's original.
+    A key of `schema` that starts with a dot, such as `.id`, is decoded only in the tweet itself,
+    and not in the original that a retweet carries.
     """
     own = [key.removeprefix(".") for key in schema if key.startswith(".")]
     shared = [key for key in schema if not key.startswith(".")]

@@ -87,11 +87,12 @@ def complete(tweet: Tweet, *, keeps_text: bool) -> None:
         tweet.text = None
 
 
-IDENTITY_KEYS = (  # Those that say whether two records are one tweet.
+IDENTITY_KEYS = (  # The JSON keys that tell whether two records are the same tweet.
     *("id", "id_str", "archive_key", "author_id", "entities.from_text", *TEXT_KEYS),
     *dotted_keys("user author", "id", "id_str", "screen_name", "username"),
     *dotted_keys("includes.users", "id", "username"),
 )
+# `archive_key`, `is_retweet` and `topics` are what `tweet-archive tweets` adds to the API's keys.
 JSON_KEYS = (*IDENTITY_KEYS, "lang", "is_retweet", "topics")
 
 

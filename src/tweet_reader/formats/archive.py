@@ -91,13 +91,14 @@ def _fill_in_ids_and_handles(columns: Columns, names: dict[int, str]) -> None:
     """A key that is not negative is the id itself. A tweet without a handle takes the profile's."""
     for name in KEY_COLUMNS:
         given = f"given_{name}"
-        columns[given] = list(map(_id_behind, columns[name], columns[given]))
+        columns[given] = list(map(_source_id, columns[name], columns[given]))
     for name, account in HANDLE_COLUMNS.items():
         pairs = zip(columns[name], columns[account], strict=True)
         columns[name] = [handle or names.get(key) for handle, key in pairs]
 
 
-def _id_behind(key: int | None, given: str | None) -> int | str | None:
+def _source_id(key: int | None, given: str | None) -> int | str | None:
+    """Return the id that the source gave. Only a negative key differs from it."""
     return given if key is None or key < 0 else key
 
 

@@ -34,6 +34,7 @@ def same_accounts(names: str) -> str:
 
 PROFILE_NAMES = "SELECT id, given_id, username AS handle FROM users"
 ALL_NAMES = f"{PROFILE_NAMES} UNION ALL {_names_in_tweets(forgotten.RETWEETED_HANDLE)}"
+
 # The network.
 
 ACCOUNTS = f"""

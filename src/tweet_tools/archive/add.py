@@ -211,14 +211,16 @@ def _facts_of(source: SourceFile, intake: Intake, last: AddedSource | None) -> S
     from tweet_tools.archive.arrivals import SourceFacts
 
     options = source.options
+    key = None
+    if source.reading:
+        real_path = os.path.realpath(source.path)
+        key = key_of_bytes(os.fsencode(real_path))
     facts = SourceFacts(
         source_number=intake.number,
         path=storable(source.path),
-        key=None,
+        key=key,
         chooses_hashtags=options.choose_hashtags,
     )
-    if source.reading:
-        facts = facts._replace(key=key_of_bytes(os.fsencode(os.path.realpath(source.path))))
     if not last:
         return facts
     has_other_ids = options.column_for("id") != last.reading.options.column_for("id")

@@ -38,7 +38,8 @@ def with_all_columns(table: Any, columns: Mapping[str, str]) -> Any:
     """Return a table with these columns, in their order. Those that it lacks are null."""
     arrays = []
     present = set(table.column_names)
-    nulls = cache(lambda kind: pa.nulls(len(table), TYPES[kind]))  # Columns can share them.
+    # The missing columns of one type share one array of nulls.
+    nulls = cache(lambda kind: pa.nulls(len(table), TYPES[kind]))
     for name, kind in columns.items():
         arrays.append(table[name] if name in present else nulls(kind))
     return pa.table(arrays, schema=schema_of(columns))
@@ -164,7 +165,7 @@ class TypedTable(NamedTuple):
 def typed_table(
     loose: Mapping[str, Any], columns: Mapping[str, str], *, checked: Collection[str] = ()
 ) -> TypedTable:
-    """Return a table of those of some columns that `loose` has. Workers send no empty ones.
+    """Convert the lists in `loose` to the types in `columns`. A missing column is left out.
 
     The `checked` columns are known to fit. A time in one of them is in seconds.
     """

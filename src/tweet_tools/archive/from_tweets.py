@@ -68,7 +68,7 @@ CHECKED = {  # By table, the columns whose values this module has made itself.
     ),
     "users": {"id", "last_seen"},
 }
-HOLD_CONTEXT = {"quoted_status", "retweeted_status", "includes", *REFERENCE_KEYS}
+KEYS_WITH_CONTEXT = {"quoted_status", "retweeted_status", "includes", *REFERENCE_KEYS}
 TAKEN = "taken by the archive"  # The key that marks a page's `includes` once they are stored.
 
 
@@ -116,9 +116,10 @@ class TableParser(Parser):
         from tweet_reader.tables.to_tweets import details_in  # Here, because JSON needs no tables.
 
         may_nest_tweets = any(table.records) or "original" in table.roles or table.has_reposters
-        records = (
-            super().dicts_of_table(table, times, tags) if may_nest_tweets else details_in(table)
-        )
+        if may_nest_tweets:
+            records = super().dicts_of_table(table, times, tags)
+        else:
+            records = details_in(table)
         attach_tweets(records, table, times, tags)
         return records
 
@@ -166,7 +167,7 @@ class Profile(Record):
     handle: str | None
     last_seen: int | None
 
-    def is_like(self, other: Profile) -> bool:
+    def has_same_contents(self, other: Profile) -> bool:
         return self.record == other.record and self.handle == other.handle
 
 
@@ -207,12 +208,13 @@ def _add_to_tables(batch: TableBatch, rows: list[Row]) -> None:
 
 
 def _has_any(cells: list[Any]) -> bool:
-    return any(cells) or cells.count(None) < len(cells)  # The first test is quicker.
+    """Return whether any cell is not None. `any` is quick, but misses values such as 0."""
+    return any(cells) or cells.count(None) < len(cells)
 
 
 def _context_in(record: Json, profiles: list[Profile], time: int) -> list[Json]:
     """Return the other tweets that came with a tweet. Add the users of its page to `profiles`."""
-    if record.keys().isdisjoint(HOLD_CONTEXT):
+    if record.keys().isdisjoint(KEYS_WITH_CONTEXT):
         return []
     others = [record.get("quoted_status"), record.get("retweeted_status")]
     if not record.keys().isdisjoint(REFERENCE_KEYS):
@@ -230,12 +232,15 @@ def _context_in(record: Json, profiles: list[Profile], time: int) -> list[Json]:
 
 
 def _parse_context(record: Json, *, retweet: Tweet | None) -> Tweet | None:
-    """Return a tweet that came within another, unless it lacks a time or a real id."""
+    """Return a tweet that came within another, unless it lacks a time or a real id.
+
+    If the record is the original of `retweet`, the hashtags that were found for that are reused.
+    """
     try:
         time = parse_time(str(record["created_at"]))
     except Damaged:
         return None
-    if retweet and retweet.hashtag_source == FROM_ENTITIES + FROM_ORIGINAL:  # Found already.
+    if retweet and retweet.hashtag_source == FROM_ENTITIES + FROM_ORIGINAL:
         tags, source = retweet.hashtags, FROM_ENTITIES
     else:
         tags, source = best_hashtags(record)
@@ -262,7 +267,7 @@ def _distinct(profiles: list[Profile]) -> list[Profile]:
     for profile in profiles:
         account = profile.given_id or profile.handle
         place = places.get(account)
-        if place is None or not kept[place].is_like(profile):
+        if place is None or not kept[place].has_same_contents(profile):
             places[account] = len(kept)
             kept.append(profile)
         elif (profile.last_seen or 0) > (kept[place].last_seen or 0):
@@ -271,16 +276,18 @@ def _distinct(profiles: list[Profile]) -> list[Profile]:
 
 
 class Fields:
-    """Some JSON records, read by column. Most sources lack most fields, which then cost nothing."""
+    """JSON records, read a column at a time. A key that no record has is never looked up."""
 
     def __init__(self, records: list[Json]) -> None:
         self.records = records
         self.present: set[str] = set().union(*records)
 
     def column(self, key: str, fallback: str = "") -> list[Any]:
+        """Return each record's value for `key`, or for `fallback` where that is empty."""
         if key in self.present and fallback in self.present:
             return [record.get(key) or record.get(fallback) for record in self.records]
-        for name in self.present.intersection((key, fallback)):
+        name = key if key in self.present else fallback
+        if name in self.present:
             return [record.get(name) for record in self.records]
         return [None] * len(self.records)
 
@@ -341,7 +348,7 @@ def _key_columns(name: str, ids: list[str | None]) -> Columns:
 
 
 def _given_id(given: str | None, key: int | None) -> str | None:
-    """Return an id, unless its key is that id itself."""
+    """Return the value for a `given_` column: the id, or None if the key already is the id."""
     return given if key is None or key < 0 else None
 
 

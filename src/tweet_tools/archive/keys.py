@@ -32,10 +32,12 @@ def key_of_id(given: str) -> int:
 
 
 def keys_of_ids(ids: list[str | None]) -> list[int | None]:
-    """Return `key_of_id` of each id. Most lists hold only Twitter's, which one test shows.
+    """Return `key_of_id` of each id. A list of only numeric ids is checked all at once.
 
-    >>> keys_of_ids(["7", None]), keys_of_ids(["7", "9" * 19]) == [7, key_of_id("9" * 19)]
-    ([7, None], True)
+    >>> keys_of_ids(["7", None])
+    [7, None]
+    >>> keys_of_ids(["7", "9" * 19]) == [7, key_of_id("9" * 19)]
+    True
     """
     joined = "".join(filter(None, ids))
     if not joined:

@@ -304,18 +304,17 @@ ROWS = {
 ROUGH_ROWS = {table: f"FROM in_{table} UNION ALL FROM job" for table in ROWS} | {
     "tweets": "FROM new_tweets UNION ALL FROM job"
 }
-# Twitter's tweets leave these columns empty.
-OF_OTHER_IDS = ["alias", *(f"given_{name}" for name in schema.KEYED if name != "id")]
-WITH_OTHER_IDS = f"""
+# These columns are null in a tweet that has Twitter's usual ids.
+OTHER_ID_COLUMNS = ["alias", *(f"given_{name}" for name in schema.KEYED if name != "id")]
+TWEETS_WITH_OTHER_IDS = f"""
 FROM (FROM arrived UNION ALL FROM stored_tweets UNION ALL FROM stored_context)
-WHERE {" OR ".join(f"{name} IS NOT NULL" for name in OF_OTHER_IDS)}"""
+WHERE {" OR ".join(f"{name} IS NOT NULL" for name in OTHER_ID_COLUMNS)}"""
 
 
 def merge(change: Change, db: duck.Connection, incoming: int, *, quiet: bool) -> None:
     """Stage every bucket that some `incoming` rows change. `Arrivals` has made their views."""
     db.execute(PLAN)
-    has_only_twitter_ids = not duck.has_rows(db, WITH_OTHER_IDS)
-    queries = RewriteQueries(
-        TOUCHED, ROWS, ROUGH_ROWS, OF_OTHER_IDS if has_only_twitter_ids else ()
-    )
+    has_other_ids = duck.has_rows(db, TWEETS_WITH_OTHER_IDS)
+    empty_columns = [] if has_other_ids else OTHER_ID_COLUMNS
+    queries = RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS, empty_columns)
     rewrite(change, db, queries, incoming=incoming, quiet=quiet)

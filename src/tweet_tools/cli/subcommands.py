@@ -78,7 +78,7 @@ def add_memory(parser: argparse.ArgumentParser, *, default: int) -> None:
 
 
 def hide_pandas() -> None:
-    """Keep pandas and numpy from being imported. Spark fails under this, so it is not for Spark.
+    """Keep pandas and numpy from being imported. Do not use this with Spark, which needs numpy.
 
     DuckDB and pyarrow load both if they can, only to check types against them. That costs each
     process half a second and 60 MB.

@@ -178,7 +178,7 @@ class VagueRecords:
         copy even if the file was edited in between.
         """
         changes: dict[int, int] = {}
-        if not files:
+        if not files:  # As for most sources, which then need not list the stored records.
             self.latest = []
             return changes
         records = [record for source in stored for record in source.all()]

@@ -176,7 +176,8 @@ class PairParser(TweetParser):
             return tweet
         if len(tags) < 2 and not self.keeps_all:
             return Tweet(time, tags, has_real_id=True)  # It will need no key.
-        if len(record) == 2 and "entities" in record:  # A bare tweet has only that and its time.
+        has_only_time_and_entities = len(record) == 2 and "entities" in record
+        if has_only_time_and_entities:
             tweet = Tweet(time, tags)
             tweet.fingerprint = fingerprint_of(tweet)
             return tweet

@@ -162,8 +162,8 @@ class SourceFinder:
 # Adding them.
 
 
-# A row is not merged with its repeats here, because every query of the tweets does that.
-AS_STORED = """
+# Duplicates are stored as separate rows, because every query of the tweets removes them anyway.
+ROW_PER_COPY = """
 SELECT source, id, key, seconds, array_sort(tags) AS tags, CAST(1 AS BIGINT) AS copies
 FROM mapped"""
 
@@ -229,7 +229,7 @@ def _read_sources(finder: SourceFinder) -> list[ReadSource]:
     if not finder.sources():
         return []
     findings = finder.update.engine.map(finder.files, finder.archives)
-    query = upgrade.WITH_COPIES if finder.update.catalog.old_counts() else AS_STORED
+    query = upgrade.COUNTED_COPIES if finder.update.catalog.old_counts() else ROW_PER_COPY
     files = finder.update.write(query, partition=["source"], order=["seconds"])
     read = []
     for asked in finder.sources():

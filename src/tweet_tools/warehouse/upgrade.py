@@ -271,7 +271,7 @@ def sources_with_counts(catalog: Catalog) -> dict[str, Stamp]:
 
 
 # Version 1 counted a tweet as often as its source had it. So a new reading must count repeats too.
-WITH_COPIES = """
+COUNTED_COPIES = """
 SELECT source, id, key, seconds, tags, count(*) AS copies
 FROM (SELECT source, id, key, seconds, array_sort(tags) AS tags FROM mapped) AS tweets
 GROUP BY source, id, key, seconds, tags"""
