@@ -30,6 +30,8 @@ from itertools import combinations, count
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TextIO
 
+__version__ = "2.0.0"
+
 Json = dict[str, Any]
 Tags = tuple[str, ...]
 
@@ -352,6 +354,7 @@ def check_hashtag_limit(tags: Tags) -> None:
 
 # The command line.
 
+RELEASE = f"hashtag-average-degree {__version__}"
 SUMMARY = "Write the rolling average degree of a hashtag graph, one line per tweet."
 DEGREE_LINE = re.compile(rb"\d+\.\d\d\r?\n?")
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
@@ -372,6 +375,7 @@ def main() -> NoReturn:
 def run_alone() -> int:
     """Run this file by itself, and return its exit status."""
     parser = argparse.ArgumentParser(description=SUMMARY)
+    parser.add_argument("--version", action="version", version=RELEASE)
     parser.add_argument("source", metavar="IN", type=not_empty, help="a JSON tweet on each line")
     parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
     about_window = "how long an edge lives (default: 60s)"

@@ -3,11 +3,12 @@
 import ast
 import gzip
 import json
+import re
 import sys
 
 import pytest
 
-from helpers import PROJECT, SRC, finished, iso_time, jsonl, post, save, v1, v2
+from helpers import PROJECT, SRC, finished, iso_time, jsonl, post, run, save, v1, v2
 
 LAYERS = ["average_degree", "tweet_reader", "tweet_tools"]  # Each may import those before it.
 OURS = {path.stem for path in SRC.iterdir()}
@@ -76,3 +77,10 @@ def test_zipapp_exits_with_1_on_failure(zipapp):
     assert "nowhere" in zipapp("nowhere", "out", status=1).err
     assert "no tweets" in zipapp("-", "-", input=b"hello\n", status=1).err
     assert "pip install pyarrow" in zipapp("-", "-", input=b"PAR1", status=1).err
+
+
+@pytest.mark.parametrize("module", sorted(path.stem for path in SRC.glob("*.py")))
+def test_each_command_has_the_packages_version(module):
+    settings = (PROJECT / "pyproject.toml").read_text()
+    name, version = re.findall(r'^(?:name|version) = "(.*)"', settings, re.M)
+    assert run("--version", module=module).out == f"{name} {version}\n"

@@ -236,3 +236,7 @@ def test_fast_reader_gives_the_plain_loops_bytes(seed, tmp_path, decoder, small_
         with Reader(source, jobs=jobs) as reader:
             assert "".join(degree_lines(window, rows, LateTweets()) for rows in reader) == expected
         assert reader.tally.damaged == stream.damaged
+
+
+def test_version(alone):
+    assert alone("--version").out == run("--version").out

@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import re
 import time
+from bisect import bisect_left
 from calendar import timegm
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,7 +17,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone, tzinfo
 from enum import Enum
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 from average_degree import END_OF_TIME, UNITS, duration
@@ -79,11 +79,12 @@ class Length:
 
     def __str__(self) -> str:
         """
-        >>> print(Length(7200), Length(90), Length(3, Unit.MONTH))
-        2h 90s 3mo
+        >>> print(Length(7200), Length(90), Length(3, Unit.MONTH), Length(12, Unit.MONTH))
+        2h 90s 3mo 1y
         """
         if self.unit is Unit.MONTH:
-            return f"{self.count}mo"
+            years, months = divmod(self.count, 12)
+            return f"{self.count}mo" if months else f"{years}y"
         if self.unit is Unit.WEEK:
             return f"{self.count}w"
         for unit in "dhm":
@@ -332,39 +333,36 @@ def add_calendar_options(parser: argparse.ArgumentParser, *, every: str, window:
 
 
 SCREEN = 30  # Rows.
-ROUND_STEPS = [
-    *(1, 2, 5, 10, 15, 30),
-    *(60 * minutes for minutes in (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720)),
-    *(DAY * days for days in (1, 2, 7, 14, 30, 90, 180, 365, 3650)),
-]
+ROUND_LENGTHS = "1 2 5 10 15 30 1m 2m 5m 10m 15m 30m 1h 2h 3h 6h 12h 1d 2d 1w 2w 1mo 3mo 6mo 1y 10y"
+ROUND_STEPS = [length(text) for text in ROUND_LENGTHS.split()]
 
 
 def round_step(times: Iterable[int], window_options: WindowOptions) -> Length:
     """Return the finest round step that gives at most a screenful of rows."""
     ordered = sorted(set(times))
-    if ordered and not window_options.zone.is_utc:
-        offset = window_options.zone.offset_at(ordered[0])
-        ordered = [time + offset for time in ordered]
     for step in ROUND_STEPS:
-        window = window_options.window_for(Length(step))
-        if _fits_screen(ordered, step, max(step, window.seconds)):
-            return Length(step)
-    return Length(ROUND_STEPS[-1])
+        window = window_options.window_for(step)
+        if window.seconds < step.seconds:  # A tweet between two windows may cause a row too.
+            window = step
+        if not ordered or _fits_screen(ordered, Schedule(step, window, window_options.zone)):
+            return step
+    return ROUND_STEPS[-1]
 
 
 def round_up(seconds: int) -> Length:
     """
-    >>> print(round_up(100))
-    2m
+    >>> print(round_up(100), round_up(5 * DAY))
+    2m 1w
     """
-    return Length(next((step for step in ROUND_STEPS if step >= seconds), ROUND_STEPS[-1]))
+    return next((step for step in ROUND_STEPS if step.seconds >= seconds), ROUND_STEPS[-1])
 
 
-def _fits_screen(times: list[int], step: int, seconds: int) -> bool:
-    rows = 1
-    for earlier, later in pairwise(times):
-        first_empty_tick = (earlier + seconds) // step + 1  # The rest of a gap gets no rows.
-        rows += min(later // step, first_empty_tick) - earlier // step
-        if rows > SCREEN:
-            return False
-    return True
+def _fits_screen(times: list[int], schedule: Schedule) -> bool:
+    """Go through the table's rows. A run of windows without tweets has only one."""
+    span = schedule.span_after(times[0])
+    for _ in range(SCREEN):
+        if span.end > times[-1]:
+            return True
+        next_tweet = times[bisect_left(times, span.start)]
+        span = schedule.span_after(max(span.end, next_tweet))
+    return False

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations
+from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
 from tweet_tools.analysis.counts import NEARLY_ALL, Pair, by_hashtag, voices_among
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
 SEEDS = (1, 2, 3)  # A hub can change sides with the seed, so the best of several is taken.
+TIE_BREAK = 0.001  # Up to so much is added to each weight. Louvain can stall on equal weights.
 IN_NAME = 3  # Hashtags.
 
 
@@ -102,7 +104,9 @@ def _communities(edges: dict[Pair, int]) -> list[list[str]]:
         numbered.append((low, high, voices))
     graph: networkx.Graph[int] = networkx.Graph()
     graph.add_nodes_from(range(len(tags)))
-    graph.add_weighted_edges_from(sorted(numbered))
+    random = Random(0).random
+    for low, high, voices in sorted(numbered):
+        graph.add_edge(low, high, weight=voices + TIE_BREAK * random())
     tries = [louvain_communities(graph, seed=seed) for seed in SEEDS]
     best = max(tries, key=lambda parts: modularity(graph, parts))
     return [[tags[number] for number in part] for part in best]

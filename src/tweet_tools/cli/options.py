@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from average_degree import Damaged, not_empty, parse_time
+from average_degree import RELEASE, Damaged, not_empty, parse_time
 from tweet_reader.times import parse_zone
 
 if TYPE_CHECKING:
@@ -32,13 +32,16 @@ class Once(argparse.Action):
 
 
 def command_line(about: str, examples: str, name: str | None = None) -> argparse.ArgumentParser:
-    """Return a parser without options. The first line of `about` describes the command."""
-    return argparse.ArgumentParser(
+    """Return a parser that has only --help and --version. `about` starts with a line that
+    describes the command."""
+    parser = argparse.ArgumentParser(
         prog=name,
         description=about.splitlines()[0],
         epilog=examples,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("--version", action="version", version=RELEASE)
+    return parser
 
 
 def add_in(parser: argparse.ArgumentParser, **how: Any) -> None:

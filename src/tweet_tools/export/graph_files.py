@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, BinaryIO
 
+from average_degree import RELEASE
 from tweet_tools.export.text import (
     STILL_UNFIT_FOR_XML,
     UNFIT_FOR_XML,
@@ -26,19 +27,21 @@ XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 GEXF_1_2 = '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
 GEXF_1_3 = '<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
 GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
-META = "<meta><creator>degree-plot</creator>"
-# A pattern for how these files start. Gephi and networkx start theirs in other ways.
+# A pattern for how these files start, in any release. Gephi and networkx start theirs in other ways.
 XML_HEADER = "|".join(
     re.escape(XML_DECLARATION + start)
     for start in (
-        GEXF_1_2 + "<graph ",
-        GEXF_1_2 + META,
-        GEXF_1_3 + "<graph ",
+        GEXF_1_2 + "<meta><creator>hashtag-average-degree ",
+        GEXF_1_3 + "<meta><creator>hashtag-average-degree ",
         GRAPHML + '<key id="label" ',
+        GEXF_1_2 + "<meta><creator>degree-plot</creator>",  # This and the next two: before 2.0.0.
+        GEXF_1_2 + "<graph ",
+        GEXF_1_3 + "<graph ",
     )
 ).encode()
 ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"})
-TIMELINE = {"first_seen": "start", "last_seen": "end"}  # Two columns, and their names in GEXF.
+TIMELINE = ("first_seen", "last_seen")  # Two columns of seconds since 1970.
+GEXF_SPAN = ' start="{first_seen}000" end="{last_seen}000"'  # Gephi's dates are in milliseconds.
 Kinds = Mapping[str, str]  # Each column's name, and "long" or "string".
 Slots = dict[str, str]  # For each name, what stands for its value in a pattern.
 
@@ -95,34 +98,34 @@ def _gexf(graph: GraphRows) -> Iterator[str]:
         yield GEXF_1_3
     else:
         yield GEXF_1_2
+    yield f"<meta><creator>{RELEASE}</creator>"
     if graph.about:
         description = "; ".join(f"{name}: {value}" for name, value in graph.about.items())
-        yield f"{META}<description>{_xml_text(description)}</description></meta>\n"
+        yield f"<description>{_xml_text(description)}</description>"
+    yield "</meta>\n"
     mode = 'mode="dynamic" timeformat="double"' if graph.has_timeline else 'mode="static"'
     yield f'<graph defaultedgetype="{graph.direction}" {mode}>\n'
     edge_columns = {name: kind for name, kind in graph.edge_columns.items() if name != "weight"}
     yield from _gexf_declarations("node", graph.node_columns)
     yield from _gexf_declarations("edge", edge_columns)
 
-    timeline = TIMELINE if graph.has_timeline else {}
     slots = graph.node_slots
     node = '<node id="{id}" label="{label}"'.format(**slots)
-    node += _gexf_attributes(timeline, graph.node_columns, slots)
+    if graph.has_timeline:
+        node += GEXF_SPAN.format(**slots)
     yield "<nodes>\n"
     yield from graph.filled(node + _gexf_ending("node", graph.node_columns, slots), graph.nodes)
 
     slots = graph.edge_slots
     edge = '<edge id="{row_number}" source="{source}" target="{target}"'.format(**slots)
-    own_places = {"weight": "weight", "kind": "kind", **timeline}
-    edge += _gexf_attributes(own_places, graph.edge_columns, slots)
+    for name in graph.edge_columns:
+        if name in ("weight", "kind"):  # GEXF has XML attributes for these two.
+            edge += f' {name}="{slots[name]}"'
+    if graph.has_timeline:
+        edge += GEXF_SPAN.format(**slots)
     yield "</nodes>\n<edges>\n"
     yield from graph.filled(edge + _gexf_ending("edge", edge_columns, slots), graph.edges)
     yield "</edges>\n</graph>\n</gexf>\n"
-
-
-def _gexf_attributes(own_places: Mapping[str, str], columns: Kinds, slots: Slots) -> str:
-    """Return the XML attributes for those columns that GEXF has a name of its own for."""
-    return "".join(f' {own_places[name]}="{slots[name]}"' for name in columns if name in own_places)
 
 
 def _gexf_declarations(part: str, columns: Kinds) -> Iterator[str]:
@@ -143,15 +146,20 @@ def _graphml(graph: GraphRows) -> Iterator[str]:
     node_columns = {"label": "string", **graph.node_columns}
     has_kinds = "kind" in graph.edge_columns  # Gephi merges parallel edges unless labels differ.
     yield GRAPHML
-    about = dict.fromkeys(graph.about, "string")
-    for part, columns in (("node", node_columns), ("edge", graph.edge_columns), ("graph", about)):
+    about = {**graph.about, "creator": RELEASE}
+    columns_by_part = {
+        "node": node_columns,
+        "edge": graph.edge_columns,
+        "graph": dict.fromkeys(about, "string"),
+    }
+    for part, columns in columns_by_part.items():
         for name, kind in columns.items():
             key = _graphml_key(part, name)
             yield f'<key id="{key}" for="{part}" attr.name="{name}" attr.type="{kind}"/>\n'
     if has_kinds:
         yield '<key id="edgelabel" for="edge" attr.name="label" attr.type="string"/>\n'
     yield f'<graph edgedefault="{graph.direction}">\n'
-    for name, value in graph.about.items():
+    for name, value in about.items():
         yield f'<data key="{name}">{_xml_text(value)}</data>\n'
 
     slots = graph.node_slots

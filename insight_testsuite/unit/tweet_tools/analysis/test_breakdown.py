@@ -5,7 +5,7 @@ import pty
 import random
 import signal
 import subprocess
-from collections import Counter
+from collections import Counter, defaultdict
 
 import networkx
 import pandas
@@ -101,7 +101,8 @@ def test_topics_are_the_best_communities_of_the_shared_edges(seed, tmp_path):
     edges = sorted((*pair, voices(some)) for pair, some in by_pair(tweets).items())
     graph = networkx.Graph()
     graph.add_nodes_from(tags)
-    graph.add_weighted_edges_from(edge for edge in edges if edge[2] > 1)
+    tie_break = random.Random(0).random
+    graph.add_weighted_edges_from((a, b, n + tie_break() / 1000) for a, b, n in edges if n > 1)
     graph.remove_nodes_from(list(networkx.isolates(graph)))
     tries = [networkx.community.louvain_communities(graph, seed=seed) for seed in (1, 2, 3)]
     best = max(tries, key=lambda parts: networkx.community.modularity(graph, parts))
@@ -224,3 +225,18 @@ def test_top_account_is_one_by_id_and_by_handle(tmp_path):
     users = [{"id": 1, "screen_name": "ann"}, {"screen_name": "ann"}, {"id": 2}, {"id": 3}]
     (row,) = table(save(tmp_path / "in", *(v1(0, "a", user=user) for user in users)), "hashtag")
     assert (row["top_account"], row["top_share"]) == ("ann", 0.5)
+
+
+def test_louvain_does_not_stall_on_a_chain(tmp_path, monkeypatch):
+    """With equal weights it visits each node a thousand times. Each visit makes a defaultdict."""
+    visits = []
+
+    class CountingDict(defaultdict):
+        def __init__(self, *args):
+            visits.append(1)
+            super().__init__(*args)
+
+    monkeypatch.setattr("networkx.algorithms.community.louvain.defaultdict", CountingDict)
+    chain = [by(n + 1, 0, [f"t{n // 2}", f"t{n // 2 + 1}"]) for n in range(14_000)]
+    assert len(list(table(save(tmp_path / "in", *chain), by="topic"))) > 10
+    assert 7000 < len(visits) < 100 * 7000

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from datetime import date, datetime, timedelta
+from itertools import accumulate
 from zoneinfo import ZoneInfo
 
 import networkx
@@ -10,6 +11,7 @@ import pytest
 
 from hashtag_trends import table
 from helpers import T0, by, run, save, v1
+from tweet_tools.analysis.calendar import ROUND_STEPS
 
 # With a change at 2:00, at midnight, of half an hour, none at all, and a skipped day.
 ZONES = ["America/New_York", "America/Sao_Paulo", "America/Havana", "Australia/Lord_Howe"]
@@ -171,3 +173,23 @@ def test_month_before_the_end_of_march_starts_when_february_ends(tmp_path):
     run(save(tmp_path / "in", *tweets), out, *options, module="degree_plot")
     graph = networkx.read_graphml(out)
     assert (graph.graph["start"], set(graph)) == ("2016-03-01T00:00:00Z", set("cdef"))
+
+
+@pytest.mark.parametrize(
+    "days, step", [(150, "1w"), (300, "2w"), (700, "1mo"), (2000, "3mo"), (9000, "1y")]
+)
+def test_long_steps_that_are_chosen_are_the_calendars(days, step, tmp_path):
+    source = save(tmp_path / "in", *(v1(day * 86400) for day in range(days)))
+    chosen = run(source, module="hashtag_trends")
+    assert f"A row every {step};" in chosen.err
+    assert chosen.out == run(source, "--every", step, module="hashtag_trends").out
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_chosen_step_is_the_finest_that_gives_30_rows(seed, tmp_path):
+    rng = random.Random(seed)
+    scale = 4**seed
+    seconds = accumulate(rng.choice([1, 2, 3, 90]) * scale for _ in range(40))
+    source = save(tmp_path / "in", *map(v1, seconds))
+    tables = (list(table(source, every=str(step))) for step in ROUND_STEPS)
+    assert list(table(source)) == next(rows for rows in tables if len(rows) <= 30)

@@ -110,7 +110,8 @@ def test_at_all_has_each_edges_first_and_last_time(tmp_path):
     source = save(tmp_path / "in", v1(5, "a b"), v1(0, "a b"), v1(500, "b c"), v1(999, "b a"))
     plot(source, out := tmp_path / "g.gexf", "--at", "all")
     edge = (graph := networkx.read_gexf(out)).edges["a", "b"]
-    assert (edge["start"], edge["end"], edge["weight"]) == (T0, T0 + 999, 3)
+    assert (edge["start"], edge["end"], edge["weight"]) == (1000 * T0, 1000 * (T0 + 999), 3)
+    assert (edge["first_seen"], edge["last_seen"]) == (T0, T0 + 999)
     assert graph.graph["mode"] == "dynamic" and len(graph) == 3
 
 
@@ -282,7 +283,8 @@ def test_nodes_live_as_long_as_their_edges(form, tmp_path):
     plot(save(tmp_path / "in", *tweets), out := tmp_path / f"g.{form}", "--at", "all")
     graph = READERS[form](out)
     names = ("start", "end") if form == "gexf" else ("first_seen", "last_seen")
-    spans = {tag: [node[name] - T0 for name in names] for tag, node in graph.nodes.data()}
+    unit = 1000 if form == "gexf" else 1
+    spans = {tag: [node[name] / unit - T0 for name in names] for tag, node in graph.nodes.data()}
     assert spans == {"a": [10, 10], "b": [10, 500], "c": [500, 500], "x": [600, 700]}
     assert graph.edges["b", "c"]["first_seen"] == T0 + 500
 
