@@ -32,10 +32,12 @@ from tweet_tools.cli.options import file_format
 from tweet_tools.cli.output import open_output, protect_tweets, starts_with
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader
 from tweet_tools.export.graph_files import XML_FORMATS, XML_HEADER, write_graph
-from tweet_tools.plot.collect import PlotCollector, advice, topic_curves, window_for
+from tweet_tools.plot.collect import PlotCollector, advice, window_for
 from tweet_tools.plot.data import FULL_SIZE, Inches, PlotData, PlotSettings, thin
+from tweet_tools.plot.labels import coverage_in_words
 from tweet_tools.plot.saved_table import is_series, read_series
-from tweet_tools.plot.shown_graph import graph_rows, shown_graph
+from tweet_tools.plot.shown_graph import graph_rows
+from tweet_tools.plot.volume import volume_of_table
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
@@ -85,8 +87,18 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
         raise Failure("a series holds no tweets to filter; give the tweets as IN")
     protect_tweets(args.out, inputs=[os.path.realpath(source)], is_own=is_plot)
     series = read_series(source)
-    zone = args.timezone or series.zone
-    result = drawn(args, PlotData(thin(series.points), zone, series.window))
+    points = thin(series.points)
+    if args.no_baseline:
+        points = [point._replace(band=None) for point in points]
+    contents = PlotData(
+        points=points,
+        zone=args.timezone or series.zone,
+        window=series.window,
+        step=series.step,
+        windows_follow=series.windows_follow,
+    )
+    contents.volume = volume_of_table(contents)
+    result = drawn(args, contents)
     with open_output(args.out, is_own=is_plot) as out:
         out.write(result.content)
     if result.remark and not args.quiet:
@@ -110,7 +122,7 @@ def plot_tweets(args: argparse.Namespace, filters: Filters, window_options: Wind
 def choose_window_and_write(
     args: argparse.Namespace, run: TrendsRun, batches: list[list[Tweet]]
 ) -> None:
-    window = window_for(batches, run.window_options, resolution=run.reader.tally.resolution)
+    window = window_for(batches, run.window_options, precision=run.precision)
     run.note([f"The window is {window}; choose another with --window."])
     collect_and_write(args, run, batches, window)
 
@@ -130,7 +142,9 @@ def write_result(args: argparse.Namespace, run: TrendsRun, collector: PlotCollec
     if file_format(args.out) in XML_FORMATS:
         result = exported(file_format(args.out), collector, topics, settings)
     else:
-        result = drawn(args, contents_of(collector, topics, settings))
+        contents = collector.contents(topics, settings, baseline=not args.no_baseline)
+        run.note(coverage_in_words(contents))
+        result = drawn(args, contents)
     run.note_totals()
     run.note(remarks_on(collector, topics, result))
     with open_output(args.out, run.reader, is_own=is_plot) as out:
@@ -152,20 +166,6 @@ def exported(
     write_graph(out, form, graph_rows(shown, topics, settings))
     remark = f"graph: {shown.why}, up to {settings.zone.spell(shown.end)}" if shown else ""
     return PlotOutput(out.getvalue(), remark)
-
-
-def contents_of(collector: PlotCollector, topics: Topics, settings: PlotSettings) -> PlotData:
-    shown = collector.shown()
-    curves = topic_curves(topics, collector.corpus.tweets, thin(collector.points))
-    return PlotData(
-        curves.points,
-        settings.zone,
-        settings.window,
-        settings=settings,
-        shown=shown,
-        graph=shown_graph(shown, topics),
-        topics=curves.topics,
-    )
 
 
 def drawn(args: argparse.Namespace, contents: PlotData) -> PlotOutput:
@@ -214,6 +214,7 @@ def main() -> int:
         action=options.Once,
         help="the graph to show: a time, peak or all",
     )
+    add("--no-baseline", action="store_true", help="leave out the band of random samples")
     add("--title", metavar="TEXT", help="the picture's title; '' for none")
     add("--size", metavar="WxH", type=inches, help="in inches (default: 8x11)")
     add("--dpi", metavar="N", type=options.positive, default=150, help="of a PNG (default: 150)")

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Say what drove the average degree: a table by window, or by hashtag, topic or ring.
+"""Say what drove the average degree: a table by window, or by hashtag, text, account and more.
 
 python hashtag_trends.py tweets.csv -o table.csv --every 10m
 """
@@ -14,18 +14,20 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Json, not_empty
+from tweet_tools.analysis.breakdowns import BREAKDOWNS, Cells
 from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
+from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
 from tweet_tools.analysis.python_api import (
     Sources,
     record_of,
     records_of,
     run_from_keywords,
+    table_options_from_keywords,
     with_warnings,
 )
-from tweet_tools.analysis.tables import COLUMNS_BY, OWN_HEADERS, columns_of, rows_by
+from tweet_tools.analysis.tables import OWN_HEADERS, TableOptions
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command
@@ -44,6 +46,8 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   hashtag-trends tweets.csv
   hashtag-trends monday/ tuesday.jsonl.gz -o table.csv --every 10m --exclude election
   hashtag-trends crawl/ --by topic --every 1d --timezone Asia/Jakarta
+  hashtag-trends tweets.csv --every 1h --baseline
+  hashtag-trends tweets.csv --by text --since 2016-03-24T19:00 --until 2016-03-24T20:00 --top 5
   cat live | hashtag-trends - --every 1m --window 10m"""
 HEADER_PATTERN = "|".join(",".join(columns) + r"\r?\n" for columns in OWN_HEADERS).encode()
 is_table = starts_with(HEADER_PATTERN)
@@ -72,10 +76,10 @@ def windows(
     **keywords: Any,
 ) -> Iterator[Window]:
     """Yield a `Window` for each row of the table by window."""
-    run = run_from_keywords(sources, "windows", every, window, **keywords)
+    run = run_from_keywords(sources, TableOptions(), every, window, **keywords)
     found = (
         Window(each.tick, record_of(TableRow._fields, each.row()), each.now.tweets.copy())
-        for each in run.windows()
+        for each in run.windows(run.tweets())
     )
     return with_warnings(run, found)
 
@@ -85,18 +89,23 @@ def table(
     by: str | None = None,
     every: str | int | None = None,
     window: str | int | None = None,
+    *,
+    top: int | None = None,
+    baseline: bool = False,
     **keywords: Any,
 ) -> Iterator[Json]:
-    """Yield the command's rows as dicts: by window, or by "hashtag", "topic" or "ring"."""
-    if by is None:
+    """Yield the command's rows as dicts: by window, or by "hashtag", "topic", "ring", "text" or
+    "account"."""
+    table_options = table_options_from_keywords(by, top, baseline)
+    if not table_options.needs_whole_input:
         return (each.row for each in windows(sources, every, window, **keywords))
-    run = run_from_keywords(sources, "corpus", every, window, **keywords)
-    columns = columns_of(by, run.window_options)
+    run = run_from_keywords(sources, table_options, every, window, **keywords)
+    columns = table_options.columns(run.window_options)
 
     def rows() -> Iterator[Json]:
-        corpus = Corpus(run)
+        corpus = table_options.corpus_for(run)
         corpus.read_all()
-        for row in rows_by(by, corpus):
+        for row in table_options.rows(corpus):
             yield record_of(columns, row)
 
     return with_warnings(run, rows())
@@ -113,35 +122,33 @@ def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
 
 def write_table(args: argparse.Namespace) -> None:
     window_options = WindowOptions.of(args)
-    columns = columns_of(args.by, window_options)
+    table_options = TableOptions(by=args.by, top=args.top, baseline=args.baseline)
+    columns = table_options.columns(window_options)
     filters = Filters.of(args, window_options.zone)
-    with open_reader(args, tweet_parser(), is_own=is_table) as reader:
-        run = TrendsRun(reader, filters, window_options, covers_whole_input=bool(args.by))
-        if args.by:
-            corpus = Corpus(run)
-            with finish_even_if_interrupted(reader, partial(write_rows_by, args, columns, corpus)):
+    parser = tweet_parser(keeps_text=table_options.needs_texts)
+    with open_reader(args, parser, is_own=is_table) as reader:
+        needs_whole_input = table_options.needs_whole_input
+        run = TrendsRun(reader, filters, window_options, covers_whole_input=needs_whole_input)
+        write = partial(write_rows, args, run, columns)
+        if needs_whole_input:
+            corpus = table_options.corpus_for(run)
+            with finish_even_if_interrupted(reader, lambda: write(table_options.rows(corpus))):
                 corpus.read_all()
         else:
-            write_windows(args, run)
+            write(window.row() for window in run.windows(run.tweets()))
 
 
-def write_windows(args: argparse.Namespace, run: TrendsRun) -> None:
-    rows = (window.row() for window in run.windows())
-    if writes_to_terminal(args):
-        lines = aligned_windows(rows, run.window_options.zone, live=run.reader.live)
+def write_rows(
+    args: argparse.Namespace, run: TrendsRun, columns: Sequence[str], rows: Iterable[Cells]
+) -> None:
+    if not writes_to_terminal(args):
+        lines = csv_lines(columns, rows)
+    elif args.by:
+        lines = aligned_lines(columns, rows)
     else:
-        lines = csv_lines(TableRow._fields, rows)
-    write_lines(args.out, lines, run)
-
-
-def write_rows_by(args: argparse.Namespace, columns: Sequence[str], corpus: Corpus) -> None:
-    lines_of = aligned_lines if writes_to_terminal(args) else csv_lines
-    write_lines(args.out, lines_of(columns, rows_by(args.by, corpus)), corpus.run)
-
-
-def write_lines(out: str, lines: Iterable[str], run: TrendsRun) -> None:
+        lines = aligned_windows(columns, rows, run.window_options.zone, live=run.reader.live)
     try:
-        write_texts(out, lines, run.reader, is_own=is_table)
+        write_texts(args.out, lines, run.reader, is_own=is_table)
     finally:  # A live run ends with Ctrl-C, and still gets its summary.
         run.note_totals()
 
@@ -159,7 +166,19 @@ def main() -> int:
         default="-",
         help="write CSV there",
     )
-    add("--by", choices=list(COLUMNS_BY), action=options.Once, help="a row for each of these")
+    add("--by", choices=list(BREAKDOWNS), action=options.Once, help="a row for each of these")
+    add(
+        "--top",
+        metavar="N",
+        type=options.positive,
+        action=options.Once,
+        help="with --by, only the first N rows, or those of each window",
+    )
+    add(
+        "--baseline",
+        action="store_true",
+        help="add the range of degrees in random samples of as many tweets as each window has",
+    )
     add_calendar_options(
         parser,
         every="a row every D (default: a screenful; with --by, the whole input)",

@@ -1,6 +1,7 @@
 """Invented conversations with what is true of them, and the table's rules by brute force."""
 
 import itertools
+from collections import Counter
 from typing import NamedTuple
 
 from helpers import T0, by, iso_time
@@ -56,9 +57,12 @@ def random_talk(rng):
     return records, tweets
 
 
-def as_counted(tweets, match_case=False, long_list=6, exclude=None):
-    """Apply the rules of case and of long lists."""
+def as_counted(tweets, match_case=False, long_list=6, exclude=None, commonest=False):
+    """Apply the rules of case and of long lists. The spelling is the first or the commonest."""
     spellings, counted = {}, []
+    if commonest:
+        for tag, _ in Counter(tag for tweet in tweets for tag in tweet.tags).most_common():
+            spellings.setdefault(tag.casefold(), tag)
     for tweet in tweets:
         tags = tweet.tags
         if not match_case:

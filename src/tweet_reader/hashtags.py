@@ -62,7 +62,7 @@ def _hashtag_run(with_marks: bool) -> re.Pattern[str]:
 
 
 @cache
-def _link() -> re.Pattern[str]:
+def link_pattern() -> re.Pattern[str]:
     """Return a pattern for a link: with its scheme, or a host's name and a path or a query."""
     return re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
 
@@ -137,7 +137,7 @@ def _without_links(text: str) -> str:
     """Return the words that have a `#`, without any links. Searching all words would be slow."""
     text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
     if "/" in text or "?" in text:
-        return _link().sub(" ", text)
+        return link_pattern().sub(" ", text)
     return text
 
 

@@ -16,6 +16,15 @@ UTC_NAMES = {"z", "ut", "utc", "gmt"}
 OFFSET_AFTER_CLOCK = re.compile(r"(?i):\d\d[.,\d ]*([+-]\d|z|utc|gmt)")
 
 
+def precision_of(divisor: int) -> int:
+    """Return the seconds to which times seem rounded, if all are multiples of a number.
+
+    >>> precision_of(7200), precision_of(30)
+    (3600, 1)
+    """
+    return next(unit for unit in (DAY, HOUR, 60, 1) if divisor % unit == 0)
+
+
 def format_time(time: int) -> str:
     """
     >>> format_time(1458841870)

@@ -63,6 +63,8 @@ class Tweet(Record):
     author: str | None = None  # The same for all of an account's tweets; see `Accounts`.
     voice: str | int = 0
     is_long_list: bool = False
+    excluded_hashtags: Tags = ()  # Case-folded. Kept only if the tweet could be in a ring.
+    text_number: int = 0  # For `--by text`. Tweets with the same text have the same number.
 
 
 def complete(tweet: Tweet, *, keeps_text: bool) -> None:

@@ -20,6 +20,8 @@ OWN_TABLE = "it is a table of results"
 OWN_COLUMNS = (  # A table that has these is ours, whatever else it has.
     {"time", "nodes", "edges", "average_degree"},  # A series, or the trends.
     {"voices", "top_account", "top_share"},  # The trends by hashtag or topic,
+    {"tweets", "retweets", "writers", "top_account"},  # by text,
+    {"account", "tweets", "retweets", "retweeted", "first", "last"},  # by account,
     {"accounts", "first", "last", "hashtags", "members"},  # and by ring.
     {"tag_a", "tag_b"},  # The warehouse's pairs,
     {"seconds", "tags", "copies"},  # and its tweets.

@@ -17,7 +17,7 @@ from tweet_reader.tables.column_names import Roles, missing_field_error
 from tweet_reader.tables.list_counts import ListCounts
 from tweet_reader.tables.offsets import IdVerdict, OffsetCounts
 from tweet_reader.tables.schema import Page, TableSchema
-from tweet_reader.times import DAY, HOUR, spell_offset
+from tweet_reader.times import DAY, HOUR, precision_of, spell_offset
 
 # The labels of the summary's `fields:` line, each with the roles that it shows.
 SHOWN_ROLES = {
@@ -146,11 +146,10 @@ class Findings:
         if self.has_rounded_ids:
             lines.append(ROUNDED_IDS)
         remarks = [Remark(line, is_about_fields=True) for line in lines]
-        for seconds, unit in RESOLUTIONS.items():
-            if self.resolution % seconds == 0:
-                coarse = f"The times are whole {unit}, which is coarser than the window"
-                remarks.append(Remark(f"{coarse}; choose a longer --window.", below_window=seconds))
-                break
+        seconds = precision_of(self.resolution)
+        if seconds in RESOLUTIONS:
+            coarse = f"The times are whole {RESOLUTIONS[seconds]}, which is coarser than the window"
+            remarks.append(Remark(f"{coarse}; choose a longer --window.", below_window=seconds))
         return remarks
 
     def fields_line(self) -> str:

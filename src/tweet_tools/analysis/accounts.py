@@ -51,6 +51,11 @@ def account_of(voice: Voice) -> str | None:
     return None
 
 
+def id_of_account(account: str) -> str | None:
+    """Return an account's id, unless only its handle is known."""
+    return None if account.startswith("@") else account
+
+
 class Accounts:
     """What the input has shown of who is who."""
 

@@ -134,6 +134,18 @@ def step_length(text: str) -> Length:
     return step
 
 
+def duration_in_words(seconds: int) -> str:
+    """
+    >>> duration_in_words(90), duration_in_words(5400), duration_in_words(3 * DAY)
+    ('1 min 30 s', '1 h 30 min', '3 days')
+    """
+    minutes, seconds = divmod(seconds, 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours >= 48:
+        return f"{hours // 24:,} days"
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min {seconds} s"
+
+
 # Time zones.
 
 
@@ -232,6 +244,12 @@ class Schedule:
         self.window = window
         self.zone = zone
         self.first_offset: int | None = None
+
+    @property
+    def windows_follow(self) -> bool:
+        """Whether each window starts where the one before it ends."""
+        is_as_long = self.window.seconds == self.step.seconds
+        return is_as_long and self.window.is_in_months == self.step.is_in_months
 
     @property
     def window_goes_by_clocks(self) -> bool:

@@ -10,6 +10,7 @@ from itertools import chain, combinations
 from operator import attrgetter
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from average_degree import format_degree
 from tweet_tools.analysis.accounts import Voice
 
 if TYPE_CHECKING:
@@ -27,8 +28,13 @@ tags_of = attrgetter("hashtags")
 author_of = attrgetter("author")
 
 
-def _pairs_of(tweet: Tweet) -> Iterator[Pair]:
+def pairs_of(tweet: Tweet) -> Iterator[Pair]:
     return combinations(sorted(tweet.hashtags), 2)
+
+
+def degree_of(nodes: int, edges: int) -> float:
+    """Return the average degree as the tables show it, cut to two decimals."""
+    return float(format_degree(nodes, edges))
 
 
 def count_retweets(tweets: list[Tweet]) -> int:
@@ -56,7 +62,7 @@ def most_used(uses: Mapping[str, int], count: int | None = None) -> list[str]:
     return sorted(leading, key=lambda tag: (-uses[tag], tag))[:count]
 
 
-def most_used_tags(tweets: Iterable[Tweet], count: int) -> dict[str, int]:
+def most_used_tags(tweets: Iterable[Tweet], count: int | None = None) -> dict[str, int]:
     """Return hashtags with their uses, in the order of the table's `top`."""
     uses = Counter(chain.from_iterable(map(tags_of, tweets)))
     return {tag: uses[tag] for tag in most_used(uses, count)}
@@ -184,7 +190,7 @@ class TweetCounts:
         if self.counts_all:
             joining = [tweet for tweet in tagged if len(tweet.hashtags) > 1]
             for tweet in joining:
-                self.pairs.add(_pairs_of(tweet), tweet)
+                self.pairs.add(pairs_of(tweet), tweet)
             self.nodes.update(chain.from_iterable(map(tags_of, joining)))
             self.authors.update(filter(None, map(author_of, tweets)))
 
@@ -197,7 +203,7 @@ class TweetCounts:
         if self.counts_all:
             joining = [tweet for tweet in tagged if len(tweet.hashtags) > 1]
             for tweet in joining:
-                self.pairs.remove(_pairs_of(tweet), tweet)
+                self.pairs.remove(pairs_of(tweet), tweet)
             _subtract(self.nodes, chain.from_iterable(map(tags_of, joining)))
             _subtract(self.authors, filter(None, map(author_of, tweets)))
 
@@ -221,7 +227,7 @@ def graph_of(tweets: Iterable[Tweet]) -> networkx.Graph[str]:
     last_seen: dict[Pair, int] = {}
     for tweet in filter(tags_of, tweets):
         uses.update(tweet.hashtags)
-        pairs = list(_pairs_of(tweet))
+        pairs = list(pairs_of(tweet))
         usage.add(pairs, tweet)
         for pair in pairs:
             if pair not in first_seen:

@@ -7,7 +7,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, partial
-from operator import attrgetter
+from itertools import compress
+from operator import attrgetter, not_
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure, not_empty
@@ -15,6 +16,7 @@ from tweet_reader.batch import Batch
 from tweet_tools.analysis.accounts import Accounts, account_of, handle_key
 from tweet_tools.analysis.calendar import Zone, time_text
 from tweet_tools.analysis.counts import tags_of
+from tweet_tools.analysis.rings import LEAST_HASHTAGS
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.options import Once, add_period, positive
 
@@ -34,6 +36,22 @@ def not_negative(text: str) -> int:
 
 def add_filters(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
+    add(
+        "--hashtag",
+        metavar="TAG",
+        type=not_empty,
+        action="append",
+        default=[],
+        help="only tweets that have this hashtag",
+    )
+    add(
+        "--author",
+        metavar="NAME",
+        type=not_empty,
+        action="append",
+        default=[],
+        help="only this account's tweets, and the retweets of them",
+    )
     add("--exclude", metavar="TAG", action="append", default=[], help="leave this hashtag out")
     add(
         "--exclude-author",
@@ -60,12 +78,19 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def without_sign(tag: str) -> str:
+    """Return a hashtag that the user gave, without its `#`."""
+    return tag.lstrip("#＃")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Filters:
     """The user's filters. docs/trends.md says what each does."""
 
+    hashtag: Sequence[str] = ()  # `Selection` applies this one and the next two.
+    author: Sequence[str] = ()
+    exclude_author: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    exclude_author: Sequence[str] = ()  # `ExcludedAuthors` applies this one.
     max_hashtags: int | None = None
     no_retweets: bool = False
     lang: Sequence[str] = ()
@@ -89,15 +114,15 @@ class Filters:
 
     @property
     def are_unused(self) -> bool:
-        return self == Filters(exclude=[], exclude_author=[], lang=[])
+        return self == Filters(hashtag=[], author=[], exclude_author=[], exclude=[], lang=[])
 
     @property
-    def shows_first_spelling(self) -> bool:
+    def unifies_spellings(self) -> bool:
         return not self.match_case and not self.ignore_case
 
     @cached_property
     def excluded(self) -> set[str]:
-        return {tag.lstrip("#＃").casefold() for tag in self.exclude}
+        return {without_sign(tag).casefold() for tag in self.exclude}
 
     @cached_property
     def languages(self) -> set[str]:
@@ -124,10 +149,14 @@ class Filters:
                     tweet.is_long_list = self.has_over(self.long_list - 1, tweet)
         if self.exclude:
             for tweet in filter(tags_of, tweets):
-                tweet.hashtags = tuple(
-                    tag for tag in tweet.hashtags if tag.casefold() not in self.excluded
-                )
+                self.remove_excluded(tweet)
         return tweets
+
+    def remove_excluded(self, tweet: Tweet) -> None:
+        tags = tweet.hashtags
+        tweet.hashtags = tuple([tag for tag in tags if tag.casefold() not in self.excluded])
+        if len(tags) >= LEAST_HASHTAGS:
+            tweet.excluded_hashtags = tuple(self.excluded.intersection(map(str.casefold, tags)))
 
     def has_over(self, hashtags: int, tweet: Tweet) -> bool:
         if len(tweet.hashtags) <= hashtags:
@@ -146,7 +175,59 @@ def _languages_of(tweet: Tweet) -> set[str]:
     return found
 
 
-# --exclude-author drops an account's tweets, and the retweets of them.
+# The filters that name hashtags or accounts.
+
+
+class Selection:
+    """Applies --hashtag, --author and --exclude-author, and remembers which names have matched."""
+
+    def __init__(self, filters: Filters) -> None:
+        self.wanted_tags = NamedHashtags(filters.hashtag, match_case=filters.match_case)
+        self.wanted_accounts = NamedAccounts(filters.author)
+        self.unwanted_accounts = NamedAccounts(filters.exclude_author)
+
+    def apply(self, tweets: list[Tweet], *, is_whole_input: bool) -> list[Tweet]:
+        """Return the tweets that pass. Each filter sees every tweet, since it learns from them."""
+        verdicts: list[Iterable[bool]] = []
+        if self.wanted_tags.names:
+            verdicts.append(map(self.wanted_tags.matches, tweets))
+        if self.wanted_accounts.names:
+            verdicts.append(self.wanted_accounts.match_all(tweets, is_whole_input))
+        if self.unwanted_accounts.names:
+            verdicts.append(map(not_, self.unwanted_accounts.match_all(tweets, is_whole_input)))
+        if not verdicts:
+            return tweets
+        passes = map(all, zip(*verdicts, strict=True))
+        return list(compress(tweets, passes))
+
+    def warnings(self) -> Iterator[str]:
+        unmatched_by_option = {
+            "--hashtag": self.wanted_tags.unmatched(),
+            "--author": self.wanted_accounts.unmatched(),
+            "--exclude-author": self.unwanted_accounts.unmatched(),
+        }
+        for option, names in unmatched_by_option.items():
+            if names:
+                yield f"{option} matched no tweet: {' '.join(names)}"
+
+
+class NamedHashtags:
+    """The hashtags that the user has named."""
+
+    def __init__(self, names: Sequence[str], *, match_case: bool) -> None:
+        self.names = names
+        self.key_of: Callable[[str], str] = str if match_case else str.casefold
+        self.asked = {self.key_of(without_sign(name)) for name in names}
+        self.found: set[str] = set()
+
+    def matches(self, tweet: Tweet) -> bool:
+        found = self.asked.intersection(map(self.key_of, tweet.hashtags))
+        self.found |= found
+        return bool(found)
+
+    def unmatched(self) -> list[str]:
+        return [name for name in self.names if self.key_of(without_sign(name)) not in self.found]
+
 
 LIKE_AN_ID = re.compile(r"\d+|did:.*")
 
@@ -155,37 +236,40 @@ def _handle_meant_by(name: str) -> str:
     return handle_key(name.removeprefix("@"))
 
 
-class ExcludedAuthors:
+class NamedAccounts:
     """The accounts that the user has named, each by its id or by its handle.
 
     A tweet may know an account by the other of those, or only by the id of its original. So each
-    tweet that is dropped adds what it knows of the account.
+    tweet that matches adds what it knows of the account.
     """
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.asked_ids = set(names)
         self.asked_handles = set(map(_handle_meant_by, names))
-        self.known: set[str] = set()  # The ids and handles that the dropped tweets had.
+        self.known: set[str] = set()  # The ids and handles that the matching tweets had.
         self.tweet_ids: set[str] = set()  # Of the accounts' own tweets.
 
-    def learn_from(self, tweets: list[Tweet]) -> None:
-        """Look through a whole collection first, because a later tweet may link an earlier one."""
-        for tweet in tweets:
-            self.keeps(tweet)
+    def match_all(self, tweets: list[Tweet], is_whole_input: bool) -> Iterator[bool]:
+        """A whole input is looked through first, because a later tweet may link an earlier one."""
+        if is_whole_input:
+            for tweet in tweets:
+                self.matches(tweet)
+        return map(self.matches, tweets)
 
-    def keeps(self, tweet: Tweet) -> bool:
-        is_theirs = self.is_excluded(tweet.author, tweet.author_handle)
+    def matches(self, tweet: Tweet) -> bool:
+        """Return whether one of the accounts posted a tweet, or the original that it retweets."""
+        is_theirs = self.is_named(tweet.author, tweet.author_handle)
         if not tweet.is_retweet:
             if is_theirs and tweet.id:
                 self.tweet_ids.add(tweet.id)
-            return not is_theirs
-        retweets_them = self.is_excluded(account_of(tweet.voice), tweet.original_author_handle)
+            return is_theirs
+        retweets_them = self.is_named(account_of(tweet.voice), tweet.original_author_handle)
         is_id_reliable = tweet.has_real_id or not account_of(tweet.voice)
         retweets_their_tweet = is_id_reliable and tweet.original_id in self.tweet_ids
-        return not (is_theirs or retweets_them or retweets_their_tweet)
+        return is_theirs or retweets_them or retweets_their_tweet
 
-    def is_excluded(self, account: str | None, handle: str | None) -> bool:
+    def is_named(self, account: str | None, handle: str | None) -> bool:
         key = handle_key(handle) if handle else None
         is_asked = account in self.asked_ids or key in self.asked_handles
         if is_asked or account in self.known:
@@ -210,11 +294,12 @@ class RequiredField(NamedTuple):
 
     is_in: Callable[[Tweet], object]
     complaint: str
-    author: str | None = None  # The name given to --exclude-author, if the field is for that.
+    author: str | None = None  # The account that a filter names, if the field is for that.
 
 
 def _required_fields(filters: Filters) -> list[RequiredField]:
-    required = list(map(_author_field_for, filters.exclude_author))
+    required = [_author_field_for("--author", name) for name in filters.author]
+    required += [_author_field_for("--exclude-author", name) for name in filters.exclude_author]
     if filters.lang:
         required.append(RequiredField(attrgetter("language"), _lack_of("language", "--lang")))
     if filters.no_retweets:
@@ -231,9 +316,9 @@ def _tells_of_retweets(tweet: Tweet) -> bool:
     return tweet.is_retweet is not None
 
 
-def _author_field_for(name: str) -> RequiredField:
+def _author_field_for(option: str, name: str) -> RequiredField:
     complaint = (
-        f"--exclude-author {name} needs an author field of that kind, which no tweet has in this "
+        f"{option} {name} needs an author field of that kind, which no tweet has in this "
         "file; give an id for a handle or a handle for an id, leave out the file, or name the "
         "field with --column author=NAME"
     )
@@ -283,7 +368,7 @@ class FieldCheck:
     def fail_if_missing(self, accounts: Accounts | None = None) -> None:
         """Fail, and name the first such file.
 
-        In a whole collection, a file may lack an excluded account's id or handle if it has the
+        In a whole collection, a file may lack a named account's id or handle if it has the
         other and `accounts` has linked the two.
         """
         for file, field, has_authors in self.missing:

@@ -1,6 +1,6 @@
 """One run of the analysis, which the tables, the picture and the notebook functions share.
 
-    read → remove duplicates → link accounts → filter → unify spellings → count
+    read → remove duplicates → find gaps → link accounts → filter → unify spellings → count
 
 Each step takes and yields lists of tweets. A collection is one list, so that each step sees all of
 it. A stream is many lists, and no result may depend on where one of them ends.
@@ -21,11 +21,13 @@ from tweet_reader.batch import Batch, Parser
 from tweet_reader.duplicates import FileOverlap, SeenTweets, best_copies
 from tweet_reader.reader import Reader
 from tweet_reader.system import optional_library
-from tweet_reader.times import DAY
+from tweet_reader.times import DAY, precision_of
 from tweet_tools.analysis.accounts import Accounts
 from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step
 from tweet_tools.analysis.counts import NEARLY_ALL, tags_of, time_of
-from tweet_tools.analysis.filters import ExcludedAuthors, FieldCheck, Filters
+from tweet_tools.analysis.filters import FieldCheck, Filters, Selection
+from tweet_tools.analysis.gaps import Gap, GapFinder, remarks_on_gaps
+from tweet_tools.analysis.spellings import Spellings, respell
 from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
 
@@ -71,8 +73,10 @@ class TrendsRun:
         self.newest = 0  # The time of the newest tweet that has passed the filters.
         self.overlap = FileOverlap()
         self.field_check = FieldCheck(filters, is_live=reader.live)
+        self.gap_finder = GapFinder()
         self.accounts = Accounts()
-        self.excluded = ExcludedAuthors(filters.exclude_author)
+        self.selection = Selection(filters)
+        self.spellings = Spellings()
         self.totals = RunTotals(filters)
         self.warnings: list[str] = []  # A notebook is told of these too.
 
@@ -82,10 +86,27 @@ class TrendsRun:
         self.reader.wait_for_tweet()
         return self.reader.is_sorted
 
+    @property
+    def forgets(self) -> bool:
+        """Whether memory must follow the window, as it does for the table of a stream."""
+        remembers_all = self.is_collection or self.covers_whole_input
+        return self.window_seconds < END_OF_TIME and not remembers_all
+
+    @property
+    def precision(self) -> int:
+        """The seconds to which the times are rounded. It is known at the end of the input."""
+        return max(self.reader.tally.resolution, precision_of(self.gap_finder.divisor or 1))
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        """The possible gaps in collecting. They are known at the end of the input."""
+        return self.gap_finder.gaps(self.precision)
+
     def tweets(self) -> Iterator[list[Tweet]]:
         """Yield the tweets that count."""
         batches = self.read()
         batches = self.remove_duplicates(batches)
+        batches = self.find_gaps(batches)
         batches = self.link_accounts(batches)
         batches = self.apply_filters(batches)
         return self.unify_spellings(batches)
@@ -121,7 +142,7 @@ class TrendsRun:
             self.totals.duplicates += len(tweets) - len(distinct)
             yield distinct
             until_clearing -= len(tweets)
-            if until_clearing < 0 and self.window_seconds < END_OF_TIME:
+            if until_clearing < 0 and self.forgets:
                 seen.forget(self.outdated_seconds(seen.keys_by_second, now=tweets[-1].time))
                 until_clearing = CLEARING + 3 * len(seen.keys_by_second)
 
@@ -134,6 +155,13 @@ class TrendsRun:
             if is_late or is_filtered_out:
                 outdated.append(second)
         return outdated
+
+    def find_gaps(self, batches: Batches) -> Iterator[list[Tweet]]:
+        for tweets in batches:
+            self.gap_finder.add(list(map(time_of, tweets)))
+            if self.forgets:
+                self.gap_finder.forget_old_times()
+            yield tweets
 
     def link_accounts(self, batches: Batches) -> Iterator[list[Tweet]]:
         """A stream's links are completed where its tweets are counted, by window or at its end."""
@@ -148,11 +176,7 @@ class TrendsRun:
     def apply_filters(self, batches: Batches) -> Iterator[list[Tweet]]:
         for tweets in batches:
             self.check_fields()
-            passing = tweets
-            if self.filters.exclude_author:  # First, so that it learns from every tweet.
-                if self.is_collection:
-                    self.excluded.learn_from(tweets)
-                passing = list(filter(self.excluded.keeps, tweets))
+            passing = self.selection.apply(tweets, is_whole_input=self.is_collection)
             passing = self.filters.apply(passing)
             self.totals.filtered_out += len(tweets) - len(passing)
             if passing:
@@ -160,26 +184,25 @@ class TrendsRun:
                 self.newest = max(self.newest, latest.time)
                 yield passing
         self.check_fields()
-        unmatched = self.excluded.unmatched()
-        if unmatched:
-            self.warn(f"--exclude-author matched no tweet: {' '.join(unmatched)}")
+        for warning in self.selection.warnings():
+            self.warn(warning)
 
     def check_fields(self) -> None:
         self.field_check.fail_if_missing(self.accounts if self.is_collection else None)
 
     def unify_spellings(self, batches: Batches) -> Iterator[list[Tweet]]:
-        spellings = Spellings()
         for tweets in batches:
             tagged = [tweet for tweet in tweets if tweet.hashtags]
-            if self.filters.shows_first_spelling:
-                keeps_all = self.is_collection or self.covers_whole_input
-                spellings.unify(tagged, END_OF_TIME if keeps_all else 2 * self.window_seconds)
+            if self.filters.unifies_spellings:
+                if self.covers_whole_input:
+                    self.spellings.count(tagged)
+                seconds = 2 * self.window_seconds if self.forgets else END_OF_TIME
+                self.spellings.unify(tagged, seconds)
             self.totals.add(tweets, tagged)
             yield tweets
 
-    def windows(self) -> Iterator[RollingWindow]:
+    def windows(self, batches: Batches) -> Iterator[RollingWindow]:
         """Yield the window at each tick of the table. If the user gave no step, one is chosen."""
-        batches: Batches = self.tweets()
         step = self.window_options.step
         if not step:
             step, batches = self.choose_step(iter(batches))
@@ -210,19 +233,23 @@ class TrendsRun:
 
     def note_totals(self) -> None:
         self.note(self.totals.remarks(duplicates_without_id=self.overlap.dropped))
+        self.note(remarks_on_gaps(self.gaps, self.window_options.zone))
 
 
 class Corpus:
-    """All of a run's tweets that have hashtags. None is late: each counts at its own time."""
+    """A run's tweets, gathered to the end of the input. None is late: each counts at its time."""
 
-    def __init__(self, run: TrendsRun) -> None:
+    def __init__(self, run: TrendsRun, *, keeps_all: bool = False) -> None:
         self.run = run
+        self.keeps_all = keeps_all  # If not, only the tweets that have hashtags are kept.
         self.as_read: list[Tweet] = []
+        self.total = 0  # Tweets, kept or not.
 
     def watch(self, batches: Batches) -> Iterator[list[Tweet]]:
         """Keep the tweets as they pass."""
         for tweets in batches:
-            self.as_read += filter(tags_of, tweets)
+            self.total += len(tweets)
+            self.as_read += tweets if self.keeps_all else filter(tags_of, tweets)
             yield tweets
 
     def read_all(self) -> None:
@@ -231,48 +258,12 @@ class Corpus:
 
     @cached_property
     def tweets(self) -> list[Tweet]:
-        """The tweets in time order, with the voices that the whole input gives them."""
+        """The tweets in time order, with the voices and the spellings of the whole input."""
+        respell(self.as_read, self.run.spellings.commonest())
         if self.run.is_collection:
             return self.as_read
-        tweets = self.as_read
-        if self.run.window_seconds < END_OF_TIME:  # Then a very late copy has not been noticed.
-            tweets = SeenTweets().first_copies(tweets)
-        self.run.accounts.link_all(tweets)
-        return sorted(tweets, key=time_of)
-
-
-KEPT = 50_000  # So many of the most recently used spellings are never forgotten.
-
-
-class Spellings:
-    """Makes one hashtag of those that differ only in case, in the spelling that came first."""
-
-    def __init__(self) -> None:
-        self.first: dict[str, str] = {}  # By the case-folded spelling.
-        self.last_used: dict[str, int] = {}  # Likewise, the clock at its last use.
-        self.clock = 0
-        self.room = 2 * KEPT
-
-    def unify(self, tweets: list[Tweet], seconds: int) -> None:
-        """A hashtag that has not been used for so many seconds may be forgotten."""
-        for tweet in tweets:
-            if tweet.time > self.clock:
-                self.clock = tweet.time
-            tags = {}  # By the folded spelling, so that each is there once.
-            for tag in tweet.hashtags:
-                folded = tag.casefold()
-                self.last_used[folded] = self.clock
-                tags[folded] = self.first.setdefault(folded, tag)
-            tweet.hashtags = tuple(tags.values())
-            if len(self.first) > self.room and seconds < END_OF_TIME:
-                self.forget(before=self.clock - seconds)
-
-    def forget(self, before: int) -> None:
-        last_of_kept = sorted(self.last_used.values())[-KEPT]
-        oldest = min(last_of_kept, before)
-        self.last_used = {tag: time for tag, time in self.last_used.items() if time >= oldest}
-        self.first = {tag: self.first[tag] for tag in self.last_used}
-        self.room = 2 * len(self.first)
+        self.run.accounts.link_all(self.as_read)
+        return sorted(self.as_read, key=time_of)
 
 
 LEADING = 20  # Hashtags that the remarks look at.

@@ -24,6 +24,7 @@ from tweet_tools.analysis.calendar import (
 )
 from tweet_tools.analysis.filters import LONG_LIST, Filters, not_negative
 from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
+from tweet_tools.analysis.tables import TableOptions
 from tweet_tools.cli.errors import escape_controls
 from tweet_tools.cli.options import positive
 from tweet_tools.export.text import storable
@@ -42,10 +43,12 @@ EARLIEST_SECONDS = 10**9  # In 2001. A smaller number is more likely a year, or 
 
 def run_from_keywords(
     sources: Sources,
-    purpose: Literal["windows", "corpus", "tweets"],
+    purpose: TableOptions | Literal["tweets"],
     every: str | int | None,
     window: str | int | None,
     *,
+    hashtag: str | Iterable[str] = (),
+    author: str | int | Iterable[str | int] = (),
     exclude: str | Iterable[str] = (),
     exclude_author: str | int | Iterable[str | int] = (),
     max_hashtags: int | None = None,
@@ -80,6 +83,8 @@ def run_from_keywords(
             every=_as_length(every, step_length), window=_as_length(window, length), zone=zone
         )
         filters = Filters(
+            hashtag=list(map(not_empty, _as_texts(hashtag))),
+            author=list(map(not_empty, _as_texts(author))),
             exclude=_as_texts(exclude),
             exclude_author=list(map(not_empty, _as_texts(exclude_author))),
             max_hashtags=None if max_hashtags is None else positive(str(max_hashtags)),
@@ -94,11 +99,22 @@ def run_from_keywords(
     except argparse.ArgumentTypeError as error:
         raise ValueError(str(error)) from None
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
-    parser = tweet_parser(keeps_text=purpose == "tweets")
+    parser = tweet_parser(keeps_text=purpose == "tweets" or purpose.needs_texts)
     input_zone = None if input_timezone is None else str(input_timezone)
     parser = replace(parser, columns=named, time_format=time_format, input_timezone=input_zone)
     reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
-    return TrendsRun(reader, filters, window_options, covers_whole_input=purpose == "corpus")
+    covers_whole_input = purpose != "tweets" and purpose.needs_whole_input
+    return TrendsRun(reader, filters, window_options, covers_whole_input=covers_whole_input)
+
+
+def table_options_from_keywords(by: str | None, top: int | None, baseline: bool) -> TableOptions:
+    """Return the table that some keywords ask for, or raise ValueError."""
+    _check_flags(baseline=baseline)
+    try:
+        top = None if top is None else positive(str(top))
+    except argparse.ArgumentTypeError as error:
+        raise ValueError(f"top: {error}") from None
+    return TableOptions(by=by, top=top, baseline=baseline)
 
 
 def _check_flags(**flags: object) -> None:

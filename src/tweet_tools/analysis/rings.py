@@ -18,7 +18,7 @@ from tweet_tools.export.text import join_with_spaces
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
-LEAST_HASHTAGS = 5
+LEAST_HASHTAGS = 5  # Excluded hashtags count too.
 LEAST_ACCOUNTS = 3
 WITHIN = DAY
 
@@ -53,9 +53,10 @@ class RingLink(NamedTuple):
 def _posts_by_set(tweets: Iterable[Tweet]) -> Iterable[list[Post]]:
     groups = defaultdict(list)
     for number, tweet in enumerate(tweets):
-        if len(tweet.hashtags) >= LEAST_HASHTAGS and tweet.author and not tweet.is_retweet:
+        written = tweet.hashtags + tweet.excluded_hashtags
+        if len(written) >= LEAST_HASHTAGS and tweet.author and not tweet.is_retweet:
             post = Post(number, tweet.time, tweet.author, tweet.hashtags)
-            groups[frozenset(tweet.hashtags)].append(post)
+            groups[frozenset(written)].append(post)
     return groups.values()
 
 

@@ -8,11 +8,11 @@ from heapq import nsmallest
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from average_degree import END_OF_TIME, format_degree
+from average_degree import END_OF_TIME
 from tweet_reader.summary import Tally
 from tweet_tools.analysis.accounts import RecentAccounts
 from tweet_tools.analysis.calendar import Schedule, WindowSpan
-from tweet_tools.analysis.counts import Pair, TweetCounts, author_of, most_used, time_of
+from tweet_tools.analysis.counts import Pair, TweetCounts, author_of, degree_of, most_used, time_of
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
@@ -157,11 +157,11 @@ class RollingWindow:
         return len(self.now.pairs.shared)
 
     def average_degree(self) -> float:
-        return float(format_degree(len(self.now.nodes), self.edges))
+        return degree_of(len(self.now.nodes), self.edges)
 
     def shared_degree(self) -> float:
         nodes = set(chain.from_iterable(self.now.pairs.shared))
-        return float(format_degree(len(nodes), self.shared_edges))
+        return degree_of(len(nodes), self.shared_edges)
 
     def rising(self) -> list[Rising]:
         """Return the hashtags that gained the most voices, beyond what the volume gained."""

@@ -27,7 +27,7 @@ XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 GEXF_1_2 = '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
 GEXF_1_3 = '<gexf xmlns="http://gexf.net/1.3" version="1.3">\n'
 GRAPHML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
-# A pattern for how these files start, in any release. Gephi and networkx start theirs in other ways.
+# A pattern for how these files start. Gephi and networkx start theirs in other ways.
 XML_HEADER = "|".join(
     re.escape(XML_DECLARATION + start)
     for start in (

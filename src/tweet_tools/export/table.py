@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from tweet_tools.analysis.breakdowns import SHARE_DECIMALS
 from tweet_tools.analysis.calendar import Zone
-from tweet_tools.analysis.tables import SHARE_DECIMALS
-from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.export.text import UNFIT_FOR_TERMINAL, csv_line, escape, storable
 
 Row = Sequence[object]
@@ -15,7 +14,11 @@ HEADINGS = {
     "nodes": " nodes",
     "edges": "  edges",
     "average_degree": "degree",
+    "degree_low": "   low",
+    "degree_high": "  high",
     "shared_degree": "shared",
+    "shared_low": "   low",
+    "shared_high": "  high",
     "tweets": " tweets",
     "retweets": "retweets",
     "authors": "authors",
@@ -41,22 +44,28 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
         yield storable(csv_line(list(map(_format_cell, columns, row))))
 
 
-def aligned_windows(rows: Iterable[TableRow], zone: Zone, *, live: bool) -> Iterator[str]:
+def aligned_windows(
+    columns: Sequence[str], rows: Iterable[Row], zone: Zone, *, live: bool
+) -> Iterator[str]:
     """Yield the table by window for a terminal. A live table cannot wait for its widest cell."""
+    records: Iterable[dict[str, str]] = (_cells_by_column(columns, row) for row in rows)
     width = LIVE_RISING_WIDTH
     if not live:
-        rows = list(rows)
-        width = max([len("rising"), *(len(row.rising) for row in rows)])
+        records = list(records)
+        width = max([len("rising"), *(len(cells["rising"]) for cells in records)])
+    headings = {name: heading for name, heading in HEADINGS.items() if name in columns}
     time_width = len(zone.spell(0))
     times = f"{'start':{time_width}} {'time':{time_width}}"
-    yield f"{times} {' '.join(HEADINGS.values())}  {'rising':{width}}  top\n"
-    for row in rows:
-        cells = row._asdict()
-        numbers = [
-            _format_cell(name, cells[name]).rjust(len(head)) for name, head in HEADINGS.items()
-        ]
-        line = f"{row.start} {row.time} {' '.join(numbers)}  {row.rising:{width}}  {row.top}"
+    yield f"{times} {' '.join(headings.values())}  {'rising':{width}}  top\n"
+    for cells in records:
+        times = f"{cells['start']} {cells['time']}"
+        numbers = [cells[name].rjust(len(heading)) for name, heading in headings.items()]
+        line = f"{times} {' '.join(numbers)}  {cells['rising']:{width}}  {cells['top']}"
         yield escape(line.rstrip(), UNFIT_FOR_TERMINAL) + "\n"
+
+
+def _cells_by_column(columns: Sequence[str], row: Row) -> dict[str, str]:
+    return {name: _format_cell(name, value) for name, value in zip(columns, row, strict=True)}
 
 
 def aligned_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
@@ -68,7 +77,10 @@ def aligned_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
 
 
 def _padded_column(name: str, values: list[object]) -> list[str]:
-    cells = [name, *(escape(_format_cell(name, value), UNFIT_FOR_TERMINAL) for value in values)]
+    cells = [name]
+    for value in values:
+        on_one_line = " ".join(_format_cell(name, value).split())
+        cells.append(escape(on_one_line, UNFIT_FOR_TERMINAL))
     width = min(max(map(len, cells)), WIDEST_COLUMN)
     has_numbers = any(isinstance(value, int | float) for value in values)
     pad = str.rjust if has_numbers else str.ljust

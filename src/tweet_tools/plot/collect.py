@@ -9,82 +9,30 @@ from itertools import chain, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure, HashtagWindow
-from tweet_tools.analysis.calendar import (
-    Length,
-    Schedule,
-    WindowOptions,
-    WindowSpan,
-    Zone,
-    round_step,
-    round_up,
-)
+from tweet_tools.analysis.baseline import bands_by_size
+from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step, round_up
 from tweet_tools.analysis.counts import VoiceCounts, time_of
 from tweet_tools.analysis.pipeline import Corpus, TrendsRun
 from tweet_tools.analysis.topics import Topics, ranked
+from tweet_tools.analysis.window_table import Rising
 from tweet_tools.plot.data import (
     COLUMNS,
     CUT_SHARE,
     LEADING_TOPICS,
     MOST_CUTS,
     LeadingTopic,
+    PlotData,
+    PlotSettings,
     Point,
     ShownWindow,
+    TopicCoverage,
     thin,
 )
+from tweet_tools.plot.shown_graph import shown_graph
+from tweet_tools.plot.volume import VolumeCounter
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
-
-# Ticks between those of the table, so that the curves of a short span are smooth.
-
-
-def _finer_steps(step: int) -> list[int]:
-    """Return shorter steps that each divide the next, and this one.
-
-    >>> _finer_steps(60)
-    [1, 5, 10, 30]
-    """
-    steps: list[int] = []
-    finest = step
-    for factor in (2, 3, 2, 5, 5):
-        if finest % factor == 0 and step // finest < 60:
-            finest //= factor
-            steps.insert(0, finest)
-    return steps
-
-
-class FinerSchedule(Schedule):
-    """The table's windows, and more of the same length that end between the table's ticks."""
-
-    def __init__(self, every: Length | None, window: Length, zone: Zone) -> None:
-        step = every or (window if window.count else Length(1))
-        super().__init__(step, window, zone)
-        self.finer: list[int] = []  # The step in use, and those to fall back on.
-        if not every and not step.is_in_months:
-            self.finer = _finer_steps(step.seconds)
-
-    def span_after(self, time: int) -> WindowSpan:
-        in_table = super().span_after(time)
-        if not self.finer:
-            return in_table
-        step = self.finer[0]
-        back = (in_table.end - time - 1) // step * step
-        previous = super().span_after(in_table.start - 1)
-        return WindowSpan(  # A start must never move back, as it could after a day of 23 hours.
-            start=max(in_table.start - back, previous.start),
-            end=in_table.end - back,
-            earlier_start=max(in_table.earlier_start - back, previous.earlier_start),
-        )
-
-    def coarsen(self) -> None:
-        del self.finer[0]
-
-    def has_tick(self, time: int) -> bool:
-        return self.span_after(time - 1).end == time
-
-    def is_in_table(self, tick: int) -> bool:
-        return not self.finer or super().span_after(tick - 1).end == tick
-
 
 # The window that --at asks for: that of a time, or of the peak.
 
@@ -160,35 +108,35 @@ class WindowFinder:
 # The points of the curves.
 
 
-FINE = 400  # Ticks. While the tweets span fewer windows, the curves get ticks between those.
 MOST_POINTS = 100 * COLUMNS
 
 
 class WindowScore(NamedTuple):
     """How well a window would do for the picture. A higher one is better."""
 
-    is_full: bool
     shared_edges: int
     edges: int  # They count only while none is shared.
 
     @property
     def why(self) -> str:
-        window = "full window" if self.is_full else "window"
         links = "shared links" if self.shared_edges else "links"
-        return f"the {window} with the most {links}"
+        return f"the window with the most {links}"
 
 
 class PlotCollector:
-    """Collects the points of the curves, and the tweets of the window to draw.
+    """Collects the volume, the points of the curves, and the tweets of the window to draw.
 
-    `at` is a time, "peak", "all", or None for the full window with the most shared edges.
+    `at` is a time, "peak", "all", or None for the window with the most shared edges.
     """
 
     def __init__(self, run: TrendsRun, length: Length, at: int | str | None) -> None:
+        self.run = run
         self.at = at
-        self.schedule = FinerSchedule(run.window_options.every, length, run.window_options.zone)
+        step = run.window_options.every or (length if length.count else Length(1))
+        self.schedule = Schedule(step, length, run.window_options.zone)
         self.window = run.rolling_window(self.schedule)
         self.corpus = Corpus(run)
+        self.volume_counter = VolumeCounter()
         self.points: list[Point] = []
         self.is_finished = False
         self.finder = None
@@ -197,19 +145,17 @@ class PlotCollector:
         elif at == "peak":
             self.finder = WindowFinder(self.schedule, None)
         self.best: ShownWindow | None = None
-        self.best_score = WindowScore(is_full=False, shared_edges=0, edges=0)
+        self.best_score = WindowScore(shared_edges=0, edges=0)
 
     def feed(self, batches: Iterable[list[Tweet]]) -> None:
         batches = self.corpus.watch(batches)
+        batches = self.volume_counter.watch(batches)
         if self.finder:
             batches = self.finder.watch(batches)
-        for tick in self.window.ticks(batches):
-            is_in_table = self.schedule.is_in_table(tick) or tick > self.window.last
-            self.points.append(self.point(with_rising=is_in_table))
-            if is_in_table and self.at is None:
+        for _ in self.window.ticks(batches):
+            self.points.append(self.point())
+            if self.at is None:
                 self.consider_window()
-            if self.schedule.finer and len(self.points) > FINE:
-                self.coarsen()
             if len(self.points) > MOST_POINTS:
                 self.points = thin(self.points)
         self.is_finished = True
@@ -219,7 +165,7 @@ class PlotCollector:
         if not self.is_finished:
             self.feed([])
 
-    def point(self, *, with_rising: bool) -> Point:
+    def point(self) -> Point:
         window = self.window
         return Point(
             window.tick,
@@ -228,28 +174,48 @@ class PlotCollector:
             tweets=len(window.now.tweets),
             retweets=window.now.retweets,
             partial=window.is_partial,
-            rising=tuple(window.rising()) if with_rising else (),
+            rising=tuple(window.rising()),
             start=window.span.start,
         )
 
-    def coarsen(self) -> None:
-        self.schedule.coarsen()
-        has_tick = self.schedule.has_tick
-        self.points = [point for point in self.points if has_tick(point.time) or not point.tweets]
-
     def consider_window(self) -> None:
-        """Remember this window if it has an edge, and a higher score than any before it."""
+        """Remember this window if it has a higher score than any before it."""
         window = self.window
         score = WindowScore(
-            is_full=not window.is_partial,
-            shared_edges=window.shared_edges,
-            edges=0 if window.shared_edges else window.edges,
+            shared_edges=window.shared_edges, edges=0 if window.shared_edges else window.edges
         )
-        if window.edges and score > self.best_score:
+        if score > self.best_score:
             self.best_score = score
             self.best = ShownWindow(
                 window.span.start, window.tick, score.why, window.now.tweets.copy()
             )
+
+    def contents(self, topics: Topics, settings: PlotSettings, *, baseline: bool) -> PlotData:
+        """Return all that the picture shows, once the input has ended."""
+        points = _with_spellings(thin(self.points), self.run.spellings.commonest())
+        if baseline:
+            points = _with_bands(points, self.corpus)
+        curves = topic_curves(topics, self.corpus, points)
+        shown = self.shown()
+        precision = self.run.precision  # A tweet stands for that much time, which is no gap.
+        contents = PlotData(
+            points=curves.points,
+            zone=settings.zone,
+            window=settings.window,
+            step=self.schedule.step.seconds,
+            windows_follow=self.schedule.windows_follow,
+            settings=settings,
+            gaps=[gap._replace(start=gap.start + precision) for gap in self.run.gaps],
+            shown=shown,
+            graph=shown_graph(shown, topics),
+            topics=curves.topics,
+            coverage=curves.coverage,
+        )
+        if points:
+            contents.volume = self.volume_counter.volume(
+                contents.stretches, settings.zone, precision=precision
+            )
+        return contents
 
     def shown(self) -> ShownWindow | None:
         if not self.window.tick:
@@ -265,6 +231,21 @@ class PlotCollector:
         return ShownWindow(first, last, "the whole period", tweets, is_whole_period=True)
 
 
+def _with_spellings(points: list[Point], spellings: dict[str, str]) -> list[Point]:
+    """Respell the rising hashtags, which were noted before the commonest spellings were known."""
+    respelt = []
+    for point in points:
+        rising = tuple(Rising(spellings.get(tag, tag), score) for tag, score in point.rising)
+        respelt.append(point._replace(rising=rising))
+    return respelt
+
+
+def _with_bands(points: list[Point], corpus: Corpus) -> list[Point]:
+    sizes = [point.tweets or 0 for point in points]
+    bands = bands_by_size(corpus.tweets, corpus.total, sizes)
+    return [point._replace(band=bands[size]) for point, size in zip(points, sizes, strict=True)]
+
+
 # Choosing the length of the window.
 
 MOST_WINDOWS = 100  # Along the time axis.
@@ -272,13 +253,13 @@ FAR_TOO_MANY = 1000
 
 
 def window_for(
-    batches: Iterable[list[Tweet]], window_options: WindowOptions, *, resolution: int
+    batches: Iterable[list[Tweet]], window_options: WindowOptions, *, precision: int
 ) -> Length:
     """Return the window that the table would choose. But the table skips all gaps and the picture
     draws most, so bursts get a longer one; and so do times that are rounded to a grain."""
     times = sorted(set(map(time_of, chain.from_iterable(batches))))
     as_in_table = window_options.window_for(round_step(times, window_options))
-    return round_up(max(as_in_table.seconds, _drawn_span(times) // MOST_WINDOWS, resolution))
+    return round_up(max(as_in_table.seconds, _drawn_span(times) // MOST_WINDOWS, precision))
 
 
 def _drawn_span(times: list[int]) -> int:
@@ -299,6 +280,7 @@ def advice(collector: PlotCollector) -> Iterator[str]:
 
 
 ANY_KEY = "topic"  # A `VoiceCounts` counts by key, and here there is only one.
+LEAST_PERCENT = 1  # Of the tweets that have hashtags. A smaller topic is not drawn.
 
 
 class TopicCurves(NamedTuple):
@@ -306,11 +288,14 @@ class TopicCurves(NamedTuple):
 
     topics: list[LeadingTopic]
     points: list[Point]  # With their `topic_voices`.
+    coverage: TopicCoverage
 
 
-def topic_curves(topics: Topics, tweets: list[Tweet], points: list[Point]) -> TopicCurves:
+def topic_curves(topics: Topics, corpus: Corpus, points: list[Point]) -> TopicCurves:
+    tweets = corpus.tweets
     groups = topics.grouped(tweets)
-    names = [group.name for group in ranked(groups)[:LEADING_TOPICS]]
+    large = [group for group in ranked(groups) if 100 * group.tweets >= LEAST_PERCENT * len(tweets)]
+    names = [group.name for group in large[:LEADING_TOPICS]]
     curves = [_voices_over_time(groups[name], points) for name in names]
     return TopicCurves(
         topics=[LeadingTopic(name, topics.leading_tags[name]) for name in names],
@@ -318,7 +303,18 @@ def topic_curves(topics: Topics, tweets: list[Tweet], points: list[Point]) -> To
             point._replace(topic_voices=tuple(voices))
             for point, *voices in zip(points, *curves, strict=True)
         ],
+        coverage=TopicCoverage(
+            tweets=corpus.total,
+            topics=len(groups),
+            in_any_topic=_count_distinct(groups.values()),
+            in_leading_topics=_count_distinct(groups[name] for name in names),
+        ),
     )
+
+
+def _count_distinct(groups: Iterable[list[Tweet]]) -> int:
+    """Count a tweet once, however many topics it touches."""
+    return len(set(map(id, chain.from_iterable(groups))))
 
 
 def _voices_over_time(tweets: list[Tweet], points: list[Point]) -> Iterator[int]:

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from heapq import nlargest
 from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from tweet_tools.analysis.baseline import Band
 from tweet_tools.analysis.calendar import Length, WindowOptions, Zone
 from tweet_tools.analysis.filters import Filters
+from tweet_tools.analysis.gaps import Gap
 from tweet_tools.analysis.window_table import Rising
 
 if TYPE_CHECKING:
@@ -18,6 +23,8 @@ if TYPE_CHECKING:
 
 COLUMNS = 1500  # A curve needs no finer steps than a picture has pixels.
 LEADING_TOPICS = 5  # More colours could not be told apart.
+MOST_CUTS = 2
+CUT_SHARE = 0.4  # Of the time axis. A longer time without tweets would flatten all the rest.
 
 
 class Inches(NamedTuple):
@@ -26,7 +33,7 @@ class Inches(NamedTuple):
 
 
 FULL_SIZE = Inches(8, 11)
-CURVES_SIZE = Inches(8, 4.6)
+CURVES_SIZE = Inches(8, 5)
 
 
 class Point(NamedTuple):
@@ -41,6 +48,7 @@ class Point(NamedTuple):
     rising: tuple[Rising, ...] = ()  # The highest score first.
     start: int = 0  # Of the window; 0 if a series does not tell.
     topic_voices: tuple[int, ...] = ()  # Of each leading topic.
+    band: Band | None = None
 
     @property
     def is_idle(self) -> bool:
@@ -49,6 +57,29 @@ class Point(NamedTuple):
     @property
     def rise(self) -> float:
         return self.rising[0].score if self.rising else 0
+
+
+Stretch = Sequence[Point]  # An unbroken part of the time axis.
+
+
+class Bin(NamedTuple):
+    """One bar of the volume."""
+
+    start: int
+    end: int
+    tweets: int
+    retweets: int
+
+
+class Volume(NamedTuple):
+    """The bars of the volume, in time order. A bin without tweets may be missing."""
+
+    bins: list[Bin]
+    length: Length | None  # Of each bin, if that is known.
+
+    @property
+    def busiest(self) -> Bin:
+        return max(self.bins, key=attrgetter("tweets"))
 
 
 class ShownWindow(NamedTuple):
@@ -80,16 +111,72 @@ class LeadingTopic(NamedTuple):
     leading_tags: list[str]
 
 
-class PlotData(NamedTuple):
-    """All that a picture shows. A saved table gives only the points, the zone and the window."""
+class TopicCoverage(NamedTuple):
+    """How much of the input the topics describe."""
+
+    tweets: int  # In the input, with or without hashtags.
+    topics: int  # In the input, drawn or not.
+    in_any_topic: int  # Tweets.
+    in_leading_topics: int  # Tweets.
+
+
+@dataclass(kw_only=True)
+class PlotData:
+    """All that a picture shows. A saved table gives nothing after the volume."""
 
     points: list[Point]
     zone: Zone
     window: Length | None
+    step: int  # Seconds from one tick to the next.
+    windows_follow: bool  # Whether each window starts where the one before it ends.
+    volume: Volume | None = None
     settings: PlotSettings | None = None
+    gaps: Sequence[Gap] = ()
     shown: ShownWindow | None = None
     graph: networkx.Graph[str] | None = None
     topics: Sequence[LeadingTopic] = ()
+    coverage: TopicCoverage | None = None
+
+    def beginning_of(self, point: Point) -> int:
+        """Return the time from which a point is drawn. Windows that overlap cannot each be drawn
+        across their own time, so they are drawn across their last step."""
+        return point.start if self.windows_follow else point.time - self.step
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        """The parts of the time axis. Each point holds from the time of the one before it."""
+        parts = cut_at_long_silences(self.points, marked=self.shown.end if self.shown else 0)
+        return list(map(self._with_beginnings, parts))
+
+    def _with_beginnings(self, points: Stretch) -> Stretch:
+        """Add a point where the first window begins, and where each run of empty windows ends."""
+        first = points[0]
+        drawn = [first._replace(time=self.beginning_of(first), rising=()), first]
+        for before, point in pairwise(points):
+            beginning = self.beginning_of(point)
+            if before.is_idle and before.time < beginning:
+                drawn.append(before._replace(time=beginning, rising=()))
+            drawn.append(point)
+        return drawn
+
+
+def span_of(points: Stretch) -> int:
+    return points[-1].time - points[0].time
+
+
+def steps_in(points: Stretch) -> list[int]:
+    return [after.time - point.time for point, after in pairwise(points)]
+
+
+def cut_at_long_silences(points: Stretch, marked: int) -> list[Stretch]:
+    """Cut the points at up to two times without tweets that would flatten all the rest."""
+    silences = []
+    for place, (point, after) in enumerate(pairwise(points), 1):
+        if point.is_idle and not point.time < marked < after.time:
+            silences.append((after.time - point.time, place))
+    least = max(span_of(points) * CUT_SHARE, 600, 5 * min(steps_in(points), default=0))
+    cuts = sorted(place for length, place in nlargest(MOST_CUTS, silences) if length > least)
+    return [points[start:end] for start, end in pairwise([0, *cuts, len(points)])]
 
 
 def thin(points: list[Point]) -> list[Point]:
@@ -113,7 +200,3 @@ def _extremes_of(points: list[Point]) -> set[Point]:
     extremes.add(max(points, key=lambda point: point.tweets or 0))
     extremes.add(max(points, key=attrgetter("rise")))
     return extremes
-
-
-MOST_CUTS = 2
-CUT_SHARE = 0.4  # Of the time axis. A longer gap would flatten all the rest.

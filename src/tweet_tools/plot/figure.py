@@ -13,6 +13,7 @@ import networkx
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from average_degree import RELEASE
 from tweet_tools.export.text import escape
 from tweet_tools.plot import labels
 from tweet_tools.plot.data import CURVES_SIZE, FULL_SIZE, Inches, PlotData, ShownWindow
@@ -20,7 +21,12 @@ from tweet_tools.plot.graph_panel import MAX_NODES, Box, draw_network
 from tweet_tools.plot.style import DARK, FONT_SIZE, Fonts, label_of, looks_of, sized_style
 from tweet_tools.plot.time_panels import Panels, Timeline, highest_risers, rows_of_keys
 
-UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+METADATA: dict[str, Any] = {  # Without a date, so that the same tweets give the same bytes.
+    "png": {"Description": RELEASE},
+    "svg": {"Description": RELEASE, "Date": None},
+    "pdf": {"Subject": RELEASE, "CreationDate": None},
+}
+DEGREES_HEIGHT = 1.4  # As a multiple of the height of another panel.
 SMALL_PRINT: Any = {"size": "small", "color": DARK, "linespacing": 1.4}
 SMALLEST_FONT = 5  # In points, unless the picture is too flat for that.
 SMALL_LETTER = 0.46  # Its usual width, in ems of the usual size.
@@ -49,7 +55,7 @@ def save(
         FigureCanvasAgg(figure)
         page = FigurePage(figure, contents, escape(title))
         page.draw()
-        figure.savefig(out, format=form, metadata=UNDATED.get(form))
+        figure.savefig(out, format=form, metadata=METADATA[form])
     return page.lettering.remark
 
 
@@ -72,7 +78,7 @@ class FigurePage:
         self.line = em / figure.get_figheight()
         self.left = 6.2 * self.em
         self.width = 1 - 1.45 * self.left
-        self.footnote = escape(labels.footnote(contents.settings)) if contents.settings else ""
+        self.footnote = escape(labels.footnote(contents.settings))
         self.lettering = Fonts([title, self.footnote, *map(label_of, self.tags_to_letter())])
 
     def tags_to_letter(self) -> list[str]:
@@ -95,7 +101,7 @@ class FigurePage:
             return
         top = 1 - (5 if self.title else 2.5) * self.line
         if self.graph:
-            bottom = 0.51 if contents.topics else 0.6
+            bottom = 0.46 if contents.topics else 0.57
         else:
             bottom = foot + (7.5 if contents.shown else 4) * self.line
         Timeline(self.figure, contents, self.lettering).draw(self.panels(bottom, top))
@@ -104,29 +110,28 @@ class FigurePage:
 
     def draw_footnote(self) -> float:
         """Return the height that it takes."""
-        lines = textwrap.wrap(self.footnote, int(self.width / self.em / SMALL_LETTER))
+        letters = int(self.width / self.em / SMALL_LETTER)
+        lines = textwrap.wrap(self.footnote, letters, break_on_hyphens=False)
         self.write(0.7 * self.line, "\n".join(lines), va="bottom", **SMALL_PRINT)
         return 1.3 * len(lines) * self.line
 
     def panels(self, bottom: float, top: float) -> Panels:
         """Stack the panels, each with room above it for its keys."""
         whole = Box(self.left, bottom, self.width, top - bottom)
-        if self.contents.points[0].tweets is None:
-            return Panels(degrees=whole)
-        volumes_keys = 2.6 * self.line
-        if not self.contents.topics:
-            height = (whole.height - volumes_keys) / 2
-            return Panels(
-                degrees=whole._replace(y=top - height, height=height),
-                volume=whole._replace(height=height),
-            )
-        topics_keys = (1.4 + 1.25 * rows_of_keys(self.contents.topics)) * self.line
-        height = (whole.height - volumes_keys - topics_keys) / 3
-        return Panels(
-            degrees=whole._replace(y=top - height, height=height),
-            volume=whole._replace(y=bottom + height + topics_keys, height=height),
-            topics=whole._replace(height=height),
-        )
+        if not self.contents.volume:
+            return Panels(volume=None, degrees=whole, topics=None)
+        has_topics = bool(self.contents.topics)
+        degrees_keys = self.room_for_keys(2)
+        topics_keys = self.room_for_keys(rows_of_keys(self.contents.topics)) if has_topics else 0
+        height = (whole.height - degrees_keys - topics_keys) / (1 + DEGREES_HEIGHT + has_topics)
+        volume = whole._replace(y=top - height, height=height)
+        degrees_height = DEGREES_HEIGHT * height
+        degrees = whole._replace(y=volume.y - degrees_keys - degrees_height, height=degrees_height)
+        topics = whole._replace(height=height) if has_topics else None
+        return Panels(volume=volume, degrees=degrees, topics=topics)
+
+    def room_for_keys(self, rows: int) -> float:
+        return (1.4 + 1.25 * rows) * self.line
 
     def draw_graph(self, shown: ShownWindow, bottom: float, top: float) -> None:
         self.write(top, labels.heading(shown, self.graph, self.contents.zone), va="top")

@@ -7,14 +7,16 @@ from itertools import takewhile
 
 import networkx
 
-from average_degree import UNITS
+from average_degree import RELEASE, UNITS
 from tweet_tools.analysis.calendar import Length, Unit, Zone
 from tweet_tools.analysis.counts import most_used_tags
-from tweet_tools.analysis.filters import Filters
-from tweet_tools.plot.data import PlotSettings, ShownWindow
+from tweet_tools.analysis.filters import Filters, without_sign
+from tweet_tools.plot.data import Bin, PlotData, PlotSettings, ShownWindow, Volume
 
 KEY = "A larger dot or a wider line is in more tweets. A faint line has only one voice."
-MOST_LISTED = 12  # Of the hashtags or accounts that were left out.
+SHARED_KEY = "shared degree (links of two or more voices)"
+BAND_KEY = "its range in random samples of as many tweets"
+MOST_LISTED = 12  # Of the hashtags or accounts that a filter names.
 
 
 def default_title(window: Length | None) -> str:
@@ -49,12 +51,48 @@ def graph_key(shown: ShownWindow, graph: networkx.Graph[str], drawn: set[str]) -
     return f"{text}\n{KEY}".strip()
 
 
-def footnote(settings: PlotSettings) -> str:
+def volume_key(volume: Volume) -> str:
+    if not volume.length:
+        return "tweets in each window"
+    return f"tweets in {_length_in_words(volume.length)} bins"
+
+
+def busiest_in_words(busiest: Bin, zone: Zone) -> str:
+    when = _period_in_words(max(busiest.start, 0), busiest.end, zone)
+    return f"busiest: {_counted(busiest.tweets, 'tweet')}, {when}"
+
+
+def coverage_in_words(contents: PlotData) -> Iterator[str]:
+    """Yield a sentence on how many of the tweets the topics cover, if there are any topics."""
+    coverage = contents.coverage
+    if not coverage or not coverage.topics:
+        return
+    of_all = _percent(coverage.in_any_topic, coverage.tweets)
+    sentence = f"Topics cover {of_all} of all tweets"
+    if 0 < len(contents.topics) < coverage.topics:
+        of_drawn = _percent(coverage.in_leading_topics, coverage.tweets)
+        sentence += f"; the {len(contents.topics)} drawn, of {coverage.topics:,}, cover {of_drawn}"
+    yield sentence + "."
+
+
+def _percent(part: int, whole: int) -> str:
+    """
+    >>> _percent(7, 100), _percent(1, 1000)
+    ('7%', 'under 1%')
+    """
+    return f"{part / whole:.0%}" if 100 * part >= whole else "under 1%"
+
+
+def footnote(settings: PlotSettings | None) -> str:
+    """Say how the picture was made. A saved table does not tell its settings."""
+    made_with = f"Drawn by {RELEASE}."
+    if not settings:
+        return made_with
     windows = f"{_length_in_words(settings.window)} windows"
     if settings.window_options.every:
         windows += f" at {_length_in_words(settings.window_options.every)} steps"
     filters = filters_in_words(settings.filters, settings.zone, MOST_LISTED)
-    return f"{windows}, in {settings.zone}. {filters}"
+    return f"{windows}, in {settings.zone}. {filters} {made_with}"
 
 
 # Times, lengths and filters in words.
@@ -91,11 +129,6 @@ def _length_in_words(length: Length) -> str:
     return f"{length.count}-{length.unit.name.lower()}"
 
 
-def gap_in_words(seconds: int) -> str:
-    hours, minutes = divmod(seconds // 60, 60)
-    return f"{hours // 24:,} days" if hours >= 48 else f"{hours} h {minutes} min"
-
-
 def filters_in_words(filters: Filters, zone: Zone, most: int | None = None) -> str:
     """Say all that a reader needs to get the same numbers. Lists are cut to the most items."""
     sentences = ["Hashtags match by case." if filters.match_case else "Hashtags match in any case."]
@@ -115,6 +148,10 @@ def filters_in_words(filters: Filters, zone: Zone, most: int | None = None) -> s
 
 
 def _kept_by(filters: Filters, zone: Zone, most: int | None) -> Iterator[str]:
+    if filters.hashtag:
+        yield f"with {_listed_hashtags(filters.hashtag, most, ' or ')}"
+    if filters.author:
+        yield f"by {_listed(filters.author, most, ' or ')} and retweets of them"
     if filters.lang:
         yield f"in {_listed(sorted(filters.languages), most)}"
     if filters.since is not None:
@@ -125,7 +162,7 @@ def _kept_by(filters: Filters, zone: Zone, most: int | None) -> Iterator[str]:
 
 def _left_out_by(filters: Filters, most: int | None) -> Iterator[str]:
     if filters.exclude:
-        yield _listed(["#" + tag.lstrip("#＃") for tag in filters.exclude], most)
+        yield _listed_hashtags(filters.exclude, most)
     if filters.exclude_author:
         yield f"tweets by {_listed(filters.exclude_author, most)} and retweets of them"
     if filters.no_retweets:
@@ -134,11 +171,15 @@ def _left_out_by(filters: Filters, most: int | None) -> Iterator[str]:
         yield f"tweets with over {filters.max_hashtags} hashtags"
 
 
-def _listed(items: Sequence[str], most: int | None) -> str:
+def _listed_hashtags(tags: Sequence[str], most: int | None, separator: str = ", ") -> str:
+    return _listed(["#" + without_sign(tag) for tag in tags], most, separator)
+
+
+def _listed(items: Sequence[str], most: int | None, separator: str = ", ") -> str:
     """
     >>> _listed("abc", 2), _listed("abc", None)
     ('a, b and 1 more', 'a, b, c')
     """
     named = items[:most]
     rest = len(items) - len(named)
-    return ", ".join(named) + (f" and {rest} more" if rest else "")
+    return separator.join(named) + (f" and {rest} more" if rest else "")

@@ -8,6 +8,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
@@ -17,9 +18,10 @@ from tweet_reader.errors import Refusal
 from tweet_reader.lines import to_text
 from tweet_reader.packaging import BLOCK, detect_packaging, read_blocks
 from tweet_reader.parallel import unbuffered_stdin
+from tweet_tools.analysis.baseline import Band
 from tweet_tools.analysis.calendar import UTC, Length, Zone, zone_at_offset
 from tweet_tools.analysis.window_table import Rising
-from tweet_tools.plot.data import Point
+from tweet_tools.plot.data import Point, steps_in
 
 HEADER = re.compile(r'\W*time[" ]*(?P<delimiter>[,;\t])[" ]*nodes', re.IGNORECASE)
 OFFSET = re.compile(r"[+-]\d\d:\d\d$")
@@ -36,6 +38,18 @@ class SavedTable(NamedTuple):
         """The windows' length, if the rows tell it and it is the same in all."""
         lengths = {point.time - point.start for point in self.points if point.start}
         return Length(lengths.pop()) if len(lengths) == 1 else None
+
+    @property
+    def step(self) -> int:
+        return min(filter(None, steps_in(self.points)), default=1)
+
+    @property
+    def windows_follow(self) -> bool:
+        """Whether each window starts where the one before it ends. Empty ones may lack a row."""
+        if not all(point.start for point in self.points):
+            return False
+        pairs = pairwise(self.points)
+        return all(after.start == point.time for point, after in pairs if not point.is_idle)
 
 
 class PeekedPipe(io.RawIOBase):
@@ -141,7 +155,9 @@ def _point_of(row: dict[str, str]) -> Point:
         return point
     tweets = int(number("tweets"))
     ranked = enumerate(row["rising"].split(), 1)
+    has_band = all(name in row for name in Band._fields)
     return point._replace(
+        band=Band(*map(number, Band._fields)) if has_band else None,
         shared=number("shared_degree"),
         tweets=tweets,
         retweets=int(number("retweets")),

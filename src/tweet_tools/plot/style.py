@@ -8,12 +8,10 @@ from typing import Any, NamedTuple
 from unicodedata import east_asian_width
 
 import matplotlib
-import numpy
 from matplotlib import font_manager, ft2font
 
-from tweet_reader.times import DAY
 from tweet_tools.export.text import escape
-from tweet_tools.plot.data import LeadingTopic, Point
+from tweet_tools.plot.data import LeadingTopic
 
 # Colour means a topic, so all else is grey.
 GREY = "#9a9a9a"
@@ -31,7 +29,6 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
-CURVE: Any = {"drawstyle": "steps-pre"}
 
 
 class TopicStyle(NamedTuple):
@@ -62,11 +59,6 @@ def sized_style(font_size: float) -> Any:
     share = font_size / FONT_SIZE
     lines = {"lines.linewidth": 1.2 * share, "lines.markersize": 4.5 * share}
     return STYLE | lines | {"font.size": font_size}
-
-
-def days_of(points: Sequence[Point]) -> Any:
-    """Return the points' times in days, the unit of matplotlib's time axis."""
-    return numpy.array([point.time for point in points]) / DAY
 
 
 def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, TopicStyle]:

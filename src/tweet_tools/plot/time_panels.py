@@ -1,13 +1,14 @@
-"""The upper panels: the degrees over time, the volume of tweets, and the leading topics.
+"""The upper panels: the volume of tweets, the degrees over time, and the leading topics.
 
-Where a long gap is cut out, each stretch of time has panels of its own, side by side.
+Where a long silence is cut out, each stretch of time has panels of its own, side by side.
+Times are drawn as days since 1970, the unit of matplotlib's time axis.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from heapq import nlargest
-from itertools import groupby, pairwise, product
+from itertools import groupby, product
 from math import ceil
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
@@ -17,72 +18,84 @@ from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.markers import CARETDOWN
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
 from tweet_reader.times import DAY
-from tweet_tools.analysis.calendar import Zone
-from tweet_tools.plot.data import CUT_SHARE, MOST_CUTS, LeadingTopic, PlotData, Point
+from tweet_tools.analysis.calendar import Zone, duration_in_words
+from tweet_tools.analysis.gaps import Gap
+from tweet_tools.plot import labels
+from tweet_tools.plot.data import (
+    Bin,
+    LeadingTopic,
+    PlotData,
+    Point,
+    ShownWindow,
+    Stretch,
+    Volume,
+    span_of,
+)
 from tweet_tools.plot.graph_panel import Box
-from tweet_tools.plot.labels import day_and_clock, gap_in_words
 from tweet_tools.plot.style import (
     BLACK,
-    CURVE,
     DARK,
     GREY,
     OTHER_TOPICS,
     Fonts,
     TopicStyle,
-    days_of,
     label_of,
     letters_in,
     looks_of,
     zoom,
 )
 
-BREAK = 0.04  # The share of the figure's width that stands for a gap in time.
-SHADE: Any = {"facecolor": "#f0f0f0", "linewidth": 0, "zorder": 0}
+BREAK = 0.04  # The share of the figure's width that stands for a silence that is cut out.
+ROOM_FOR_TICK = 0.25  # Inches.
+INTO_GAP = 0.002  # Of the time axis. Curves reach so far into a gap, so a short piece still shows.
+SHADE: Any = {"facecolor": "#f3f3f3", "linewidth": 0, "zorder": 0}
+BAND: Any = {"color": "#d4d4d4", "linewidth": 1.5, "zorder": 0.4}  # Its width may be 0.
+HATCH: Any = {"facecolor": "none", "edgecolor": "#b4b4b4", "hatch": "////", "linewidth": 0.3}
 MARK: Any = {"color": DARK, "linewidth": 1.5, "zorder": 0.5}  # A strip, to hide no shade.
-AREA: Any = {"step": "pre", "linewidth": 0.5}  # The outline shows what is under a pixel wide.
-Stretch = Sequence[Point]
+TWEETS: Any = {"color": "#b4b4b4", "linewidth": 0.5}  # The outline shows a bar under a pixel wide.
+RETWEETS: Any = {"color": "#666666", "linewidth": 0.5}
+AVERAGE: Any = {"color": "#8c8c8c"}
+SHARED: Any = {"color": BLACK}
+LABEL: Any = {"size": "small", "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.5}}
+STEM: Any = {"color": BLACK, "linewidth": 0.6, "linestyle": "dotted", "zorder": 4}
 
 
 class Panels(NamedTuple):
     """Where each panel lies, from the top down."""
 
+    volume: Box | None
     degrees: Box
-    volume: Box | None = None
-    topics: Box | None = None
+    topics: Box | None
 
 
-def _span_of(points: Stretch) -> int:
-    return points[-1].time - points[0].time
+class Steps:
+    """Turns a value for each point of a stretch into a line of steps, which breaks at gaps."""
 
+    def __init__(self, stretch: Stretch, gaps: Sequence[Gap]) -> None:
+        self.stretch = stretch
+        first, last = stretch[0].time, stretch[-1].time
+        self.gaps = [gap for gap in gaps if first < gap.end and gap.start < last]
+        times = [point.time for point in stretch]
+        breaks = []  # The start and the end of each, in turn.
+        for gap in self.gaps:
+            overlap = min(INTO_GAP * (last - first), gap.seconds / 3)
+            breaks += [gap.start + overlap, gap.end - overlap]
+        ends_of_gaps = numpy.clip(breaks, first, last)
+        corners = numpy.union1d(times, ends_of_gaps)  # A step lies between two of these.
+        self.point_of_step = numpy.searchsorted(times, corners[1:])
+        self.is_in_gap = numpy.searchsorted(ends_of_gaps, corners[1:]) % 2 == 1
+        self.days = numpy.repeat(corners, 2)[1:-1] / DAY  # Both ends of each step.
 
-def _steps_in(points: Stretch) -> list[int]:
-    return [after.time - point.time for point, after in pairwise(points)]
-
-
-def stretches(points: Stretch, marked: int) -> list[Stretch]:
-    """Cut the points at up to two gaps without tweets that would flatten all the rest."""
-    gaps = []
-    for place, (point, after) in enumerate(pairwise(points), 1):
-        if point.is_idle and not point.time < marked < after.time:
-            gaps.append((after.time - point.time, place))
-    least = max(_span_of(points) * CUT_SHARE, 600, 5 * min(_steps_in(points), default=0))
-    cuts = sorted(place for length, place in nlargest(MOST_CUTS, gaps) if length > least)
-    return [points[start:end] for start, end in pairwise([0, *cuts, len(points)])]
-
-
-def _with_beginnings(points: Stretch, step: int) -> list[Point]:
-    """Add a point at the start of each run, because a point is drawn over the step before it."""
-    first = points[0]
-    drawn = [first._replace(time=first.time - step, rising=()), first]
-    for before, point in pairwise(points):
-        if before.is_idle and before.time < point.time - step:
-            drawn.append(before._replace(time=point.time - step, rising=()))
-        drawn.append(point)
-    return drawn
+    def heights(self, values: Sequence[float]) -> Any:
+        """Return the height at each of `days`. matplotlib draws nothing where that is NaN."""
+        heights = numpy.array(values, dtype=float)[self.point_of_step]
+        heights[self.is_in_gap] = numpy.nan
+        return numpy.repeat(heights, 2)
 
 
 class Timeline:
@@ -90,127 +103,192 @@ class Timeline:
 
     def __init__(self, figure: Figure, contents: PlotData, lettering: Fonts) -> None:
         self.figure = figure
+        self.contents = contents
         self.points = contents.points
-        self.shown = contents.shown
-        self.topics = contents.topics
-        self.zone = contents.zone
         self.lettering = lettering
         self.risers = highest_risers(self.points)
-        step = min(filter(None, _steps_in(self.points)), default=1)
-        cut = stretches(self.points, marked=self.shown.end if self.shown else 0)
-        self.stretches = [_with_beginnings(stretch, step) for stretch in cut]
+        self.stretches = contents.stretches
 
     def draw(self, panels: Panels) -> None:
         left = panels.degrees.x
         previous = None
+        volume = self.contents.volume
         for stretch, width in zip(self.stretches, self.widths(panels.degrees.width), strict=True):
-            box = panels.degrees._replace(x=left, width=width)
-            column = [self.draw_degrees(box, stretch)]
-            if panels.volume:
-                column.append(
-                    self.draw_volume(panels.volume._replace(x=left, width=width), stretch)
-                )
+            steps = Steps(stretch, self.contents.gaps)
+            column = []
+            if panels.volume and volume:
+                box = panels.volume._replace(x=left, width=width)
+                column.append(self.draw_volume(box, steps, volume))
+            degrees_box = panels.degrees._replace(x=left, width=width)
+            column.append(self.draw_degrees(degrees_box, steps))
             if panels.topics:
-                column.append(
-                    self.draw_topics(panels.topics._replace(x=left, width=width), stretch)
-                )
+                box = panels.topics._replace(x=left, width=width)
+                column.append(self.draw_topics(box, steps))
             for axes in column[:-1]:
                 axes.tick_params(labelbottom=False)
                 axes.set_xlabel("")
             if previous:
-                self.name_gap(box, stretch[0].time - previous[-1].time)
+                self.name_cut(degrees_box, stretch[0].time - previous[-1].time)
             previous = stretch
             left += width + BREAK
 
     def widths(self, whole: float) -> Any:
-        spans = numpy.array(list(map(_span_of, self.stretches)))
+        spans = numpy.array(list(map(span_of, self.stretches)))
         shares = numpy.maximum(spans / spans.sum(), 0.3)
         return shares / shares.sum() * (whole - BREAK * (len(self.stretches) - 1))
 
-    def draw_degrees(self, box: Box, stretch: Stretch) -> Axes:
-        highest = max(max(point.degree, point.shared or 0) for point in self.points)
-        axes = self.new_panel(box, stretch, top=max(1, highest) * 1.1)
-        days = days_of(stretch)
-        degrees = [point.degree for point in stretch]
-        axes.plot(days, degrees, color=GREY, label="average degree", gid="degree", **CURVE)
-        if stretch[0].shared is not None:
-            shared = [point.shared or 0 for point in stretch]
-            label = "shared degree (links of two or more voices)"
-            axes.plot(days, shared, color=BLACK, label=label, gid="shared", **CURVE)
-        axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
-        self.label_panel(axes, stretch, "degree", self.mark_shown_window(axes))
-        return axes
-
-    def draw_volume(self, box: Box, stretch: Stretch) -> Axes:
-        highest = max(point.tweets or 0 for point in self.points)
-        headroom = 1.65 if self.risers else 1.08
-        axes = self.new_panel(box, stretch, top=max(1, highest) * headroom)
-        for name, colour in (("tweets", "#c6c6c6"), ("retweets", "#787878")):
-            counts = [getattr(point, name) or 0 for point in stretch]
-            axes.fill_between(days_of(stretch), counts, color=colour, label=name, gid=name, **AREA)
+    def draw_volume(self, box: Box, steps: Steps, volume: Volume) -> Axes:
+        busiest = volume.busiest
+        axes = self.new_panel(box, steps, top=max(1, busiest.tweets) * 1.25)
+        _draw_bars(axes, volume.bins, "tweets", TWEETS)
+        _draw_bars(axes, volume.bins, "retweets", RETWEETS)
         _set_count_axis(axes)
-        if self.risers and stretch is self.stretches[0]:  # Only for its key.
-            axes.plot([], [], color=BLACK, linewidth=0.8, label="rising")
-        self.label_panel(axes, stretch, "tweets", self.partial_key())
-        risers = [riser for riser in self.risers if riser.point in stretch]
-        _name_risers(axes, risers, self.lettering)
+        if steps.stretch[0].time < busiest.end and busiest.start < steps.stretch[-1].time:
+            _name_busiest(axes, busiest, self.contents.zone)
+        keys = [Patch(label=labels.volume_key(volume), **TWEETS)]
+        if any(each.retweets for each in volume.bins):
+            keys.append(Patch(label="of which retweets", **RETWEETS))
+        if any(Steps(stretch, self.contents.gaps).gaps for stretch in self.stretches):
+            keys.append(Patch(label="possible gap in collecting", **HATCH))
+        self.label_panel(axes, steps, "tweets", keys, columns=len(keys))
         return axes
 
-    def draw_topics(self, box: Box, stretch: Stretch) -> Axes:
-        highest = max(max(point.topic_voices) for point in self.points)
-        axes = self.new_panel(box, stretch, top=max(1, highest) * 1.08)
-        _draw_topic_curves(axes, self.topics, stretch)
-        _set_count_axis(axes)
-        keys = _topic_keys(self.topics, self.lettering)
-        self.label_panel(axes, stretch, "voices by topic", keys, columns=KEY_COLUMNS)
-        return axes
-
-    def new_panel(self, box: Box, stretch: Stretch, *, top: float) -> Axes:
-        start, end = stretch[0].time, stretch[-1].time
-        axes = self.figure.add_axes(box, xlim=(start / DAY, end / DAY), ylim=(0, top))
-        inches = box.width * self.figure.get_figwidth() / zoom()
-        _set_time_axis(axes, inches, start, end, self.zone)
+    def draw_degrees(self, box: Box, steps: Steps) -> Axes:
+        stretch = steps.stretch
+        highest = max(map(_highest_degree, self.points))
+        headroom = 1.45 if self.risers else 1.1
+        axes = self.new_panel(box, steps, top=max(1, highest) * headroom)
+        axes.set_ylim(bottom=-0.03 * max(1, highest))  # The axis would hide a degree of 0.
         _shade_partial_windows(axes, stretch)
+        degrees = steps.heights([point.degree for point in stretch])
+        axes.plot(steps.days, degrees, gid="degree", **AVERAGE)
+        if stretch[0].shared is not None:
+            shared = steps.heights([point.shared or 0 for point in stretch])
+            axes.plot(steps.days, shared, gid="shared", **SHARED)
+        bands = [point.band for point in stretch if point.band]
+        if len(bands) == len(stretch):
+            low = steps.heights([band.shared_low for band in bands])
+            high = steps.heights([band.shared_high for band in bands])
+            axes.fill_between(steps.days, low, high, gid="baseline", **BAND)
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
+        shown = self.marked_window()
+        if shown:
+            axes.axvspan(shown.start / DAY, shown.end / DAY, ymin=0.98, **MARK)
+        self.label_panel(axes, steps, "degree", self.degree_keys(), columns=3)
+        risers = [riser for riser in self.risers if riser.point in stretch]
+        _name_risers(axes, risers, self.contents, self.lettering)
+        return axes
+
+    def marked_window(self) -> ShownWindow | None:
+        shown = self.contents.shown
+        return shown if shown and shown.tweets and not shown.is_whole_period else None
+
+    def degree_keys(self) -> list[Any]:
+        keys: list[Any] = []
+        if self.points[0].shared is not None:
+            keys.append(Line2D([], [], label=labels.SHARED_KEY, **SHARED))
+        if self.points[0].band:
+            keys.append(Patch(label=labels.BAND_KEY, **BAND))
+        keys.append(Line2D([], [], label="average degree", **AVERAGE))
+        if self.risers:
+            keys.append(Line2D([], [], label="rising hashtag", **STEM))
+        if any(point.partial for point in self.points):
+            keys.append(Patch(label="partial window", **SHADE))
+        if self.marked_window():
+            keys.append(Patch(label="drawn below", **MARK))
+        return keys
+
+    def draw_topics(self, box: Box, steps: Steps) -> Axes:
+        topics = self.contents.topics
+        highest = max(max(point.topic_voices) for point in self.points)
+        axes = self.new_panel(box, steps, top=max(1, highest) * 1.08)
+        _shade_partial_windows(axes, steps.stretch)
+        _draw_topic_curves(axes, topics, steps)
+        _set_count_axis(axes)
+        keys = _topic_keys(topics, self.lettering)
+        title = " ".join(labels.coverage_in_words(self.contents))
+        self.label_panel(axes, steps, "voices by topic", keys, columns=KEY_COLUMNS, title=title)
+        return axes
+
+    def new_panel(self, box: Box, steps: Steps, *, top: float) -> Axes:
+        start, end = steps.stretch[0].time, steps.stretch[-1].time
+        axes = self.figure.add_axes(box, xlim=(start / DAY, end / DAY), ylim=(0, top))
+        axes.set_facecolor("none")  # A label may reach into it from the panel beside it.
+        inches = box.width * self.figure.get_figwidth() / zoom()
+        _set_time_axis(axes, inches, start, end, self.contents.zone)
+        if steps.stretch is not self.stretches[-1]:  # The next stretch's first label is close by.
+            last_day = (end - (end - start) * ROOM_FOR_TICK / inches) / DAY
+            axes.set_xticks([day for day in axes.get_xticks() if start / DAY <= day <= last_day])
+        day, _ = labels.day_and_clock(max(start, 0), self.contents.zone)
+        label = f"from {day} ({self.contents.zone})"
+        if inches > 3 and not self.contents.windows_follow:
+            label += "; each window is drawn at its end"
+        axes.set_xlabel(label, color=DARK, labelpad=2)
+        if steps.gaps:
+            spans = [(gap.start / DAY, gap.seconds / DAY) for gap in steps.gaps]
+            axes.broken_barh(spans, (0, top), gid="gaps", zorder=0.2, **HATCH)
         axes.grid(axis="y", alpha=0.25)
         return axes
 
     def label_panel(
         self,
         axes: Axes,
-        stretch: Stretch,
+        steps: Steps,
         label: str,
-        more_keys: Sequence[Any],
-        columns: int | None = None,
+        keys: list[Any],
+        *,
+        columns: int,
+        title: str | None = None,
     ) -> None:
         """Show the scale and the legend on the leftmost panel of a row, and on no other."""
-        if stretch is self.stretches[0]:
+        if steps.stretch is self.stretches[0]:
             axes.set_ylabel(label)
-            keys, _ = axes.get_legend_handles_labels()
-            _add_legend(axes, [*keys, *more_keys], columns, self.lettering)
+            _add_legend(axes, keys, columns, title, self.lettering)
         else:
             axes.tick_params(left=False, labelleft=False)
             axes.spines["left"].set_visible(False)
 
-    def partial_key(self) -> list[Patch]:
-        if any(point.partial for point in self.points):
-            return [Patch(label="partial windows", **SHADE)]
-        return []
-
-    def mark_shown_window(self, axes: Axes) -> list[Patch]:
-        """Return the mark's key, if there is a window to mark."""
-        shown = self.shown
-        if not shown or not shown.tweets or shown.is_whole_period:
-            return []
-        axes.axvspan(shown.start / DAY, shown.end / DAY, ymin=0.975, **MARK)
-        return [Patch(label="drawn below", **MARK)]
-
-    def name_gap(self, box: Box, seconds: int) -> None:
+    def name_cut(self, box: Box, seconds: int) -> None:
         x = box.x - BREAK / 2
         y = box.y + box.height / 2
-        words = f"{gap_in_words(seconds)} not shown"
+        words = f"{duration_in_words(seconds)} not shown"
         self.figure.text(
             x, y, words, rotation=90, ha="center", va="center", color=GREY, size="small"
         )
+
+
+def _highest_degree(point: Point) -> float:
+    top_of_band = point.band.shared_high if point.band else 0
+    return max(point.degree, point.shared or 0, top_of_band)
+
+
+def _draw_bars(axes: Axes, bins: list[Bin], count: str, look: Any) -> None:
+    """Draw one of the bins' counts as a single shape, which is far quicker than one for each."""
+    times = []
+    heights = []
+    for each in bins:
+        height = getattr(each, count)
+        times += [each.start, each.start, each.end, each.end]
+        heights += [0, height, height, 0]
+    axes.fill_between(numpy.array(times) / DAY, heights, gid=count, **look)
+
+
+def _name_busiest(axes: Axes, busiest: Bin, zone: Zone) -> None:
+    """Write above the highest bar, towards the side of the picture that has more room."""
+    first_day, last_day = axes.get_xlim()
+    middle = (max(busiest.start / DAY, first_day) + min(busiest.end / DAY, last_day)) / 2
+    x, _ = axes.transData.transform((middle, 0))
+    is_on_the_left = x < axes.figure.bbox.width / 2
+    axes.plot(middle, 1.09 * busiest.tweets, marker=CARETDOWN, color=BLACK, clip_on=False)
+    axes.annotate(
+        labels.busiest_in_words(busiest, zone),
+        (middle, 1.14 * busiest.tweets),
+        xytext=(5 if is_on_the_left else -5, 0),
+        textcoords="offset points",
+        ha="left" if is_on_the_left else "right",
+        va="center",
+        **LABEL,
+    )
 
 
 def _set_count_axis(axes: Axes) -> None:
@@ -233,11 +311,6 @@ def _set_time_axis(axes: Axes, inches: float, start: int, end: int, zone: Zone) 
     formatter.formats[seconds_level] = "%H:%M:%S"
     formatter.zero_formats[seconds_level] = "%H:%M:%S"
     axes.xaxis.set(major_locator=locator, major_formatter=formatter)
-    day, _ = day_and_clock(max(start, 0), zone)
-    label = f"from {day} ({zone})"
-    if inches > 3:
-        label = f"end of the window, {label}"
-    axes.set_xlabel(label, color=DARK, labelpad=2)
 
 
 def _shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
@@ -249,11 +322,16 @@ def _shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
         start = last.time
 
 
-def _add_legend(axes: Axes, keys: list[Any], columns: int | None, lettering: Fonts) -> None:
+def _add_legend(
+    axes: Axes, keys: list[Any], columns: int, title: str | None, lettering: Fonts
+) -> None:
     """Put the keys above the panel, where they can hide nothing."""
     axes.legend(
         handles=keys,
-        ncols=columns or len(keys),
+        ncols=columns,
+        title=title,
+        title_fontsize="small",
+        alignment="left",
         prop={"family": lettering.families, "size": "small"},
         labelspacing=0.35,
         loc="lower left",
@@ -266,11 +344,11 @@ def _add_legend(axes: Axes, keys: list[Any], columns: int | None, lettering: Fon
     )
 
 
-# The names of rising hashtags, above the volume.
+# The names of rising hashtags, above the degrees.
 
 
 MAX_RISING = 10
-HEIGHTS = (1, 0.87, 0.74)  # Of the rows of names, as shares of the panel's.
+HEIGHTS = (0.96, 0.87, 0.78)  # Of the rows of names, as shares of the panel's.
 OVERHANG = 9  # Pixels by which a name may pass the panel's right edge.
 
 
@@ -292,19 +370,18 @@ def highest_risers(points: Sequence[Point]) -> list[Riser]:
     return nlargest(MAX_RISING, best.values(), key=attrgetter("score"))
 
 
-def _name_risers(axes: Axes, risers: list[Riser], lettering: Fonts) -> None:
-    """Write each hashtag beside a stem from its point, in the highest place that is free."""
+def _name_risers(axes: Axes, risers: list[Riser], contents: PlotData, lettering: Fonts) -> None:
+    """Write each hashtag beside a stem from its window, in the highest place that is free."""
     names: list[Bbox] = []
     stems: dict[Point, Bbox] = {}
     frame = axes.get_window_extent()
     _, top = axes.get_ylim()
     for tag, _, point in risers:
-        day = point.time / DAY
-        foot = point.tweets or 0
+        middle = (contents.beginning_of(point) + point.time) / 2
+        day = middle / DAY
+        foot = max(point.degree, point.shared or 0)
         label = label_of(tag)
-        text = axes.text(
-            day, 0, f" {label} ", color=BLACK, family=lettering.families, size="small", va="top"
-        )
+        text = axes.text(day, 0, f" {label} ", family=lettering.families, va="top", **LABEL)
         other_stems = [stem for other, stem in stems.items() if other != point]
         for side, share in product(("left", "right"), HEIGHTS):
             height = share * top
@@ -315,7 +392,7 @@ def _name_risers(axes: Axes, risers: list[Riser], lettering: Fonts) -> None:
             hides_a_name = point not in stems and stem.count_overlaps(names)
             is_inside = frame.x0 <= box.x0 and box.x1 <= frame.x1 + OVERHANG
             if is_inside and not is_hidden and not hides_a_name:
-                axes.plot((day, day), (foot, height), color=BLACK, linewidth=0.6)
+                axes.plot((day, day), (foot, height), **STEM)
                 stems.setdefault(point, stem)
                 names.append(box.padded(-0.12 * box.height))
                 lettering.drawn(label)
@@ -333,14 +410,15 @@ MARKS = 6  # On each curve. With them it can be told without its colour.
 
 
 def rows_of_keys(topics: Sequence[LeadingTopic]) -> int:
-    return ceil((len(topics) + 1) / KEY_COLUMNS)
+    """Return the rows of the legend, with its title and its key for other hashtags."""
+    return 1 + ceil((len(topics) + 1) / KEY_COLUMNS)
 
 
 def _topic_label(topic: LeadingTopic) -> str:
-    labels = list(map(label_of, topic.leading_tags))
-    while len(labels) > 1 and letters_in(" ".join(labels)) > LONGEST_KEY:
-        labels.pop()
-    return " ".join(labels)
+    tags = list(map(label_of, topic.leading_tags))
+    while len(tags) > 1 and letters_in(" ".join(tags)) > LONGEST_KEY:
+        tags.pop()
+    return " ".join(tags)
 
 
 def _topic_keys(topics: Sequence[LeadingTopic], lettering: Fonts) -> list[Line2D]:
@@ -353,16 +431,14 @@ def _topic_keys(topics: Sequence[LeadingTopic], lettering: Fonts) -> list[Line2D
     return [*keys, key("any other hashtag, in the graph", OTHER_TOPICS, "none")]
 
 
-def _draw_topic_curves(
-    axes: Axes, topics: Sequence[LeadingTopic], stretch: Sequence[Point]
-) -> None:
-    days = days_of(stretch)
+def _draw_topic_curves(axes: Axes, topics: Sequence[LeadingTopic], steps: Steps) -> None:
+    days = steps.days
     looks = looks_of(topics)
     for rank, topic in enumerate(topics):
         look = looks[topic.name]
-        voices = numpy.array([point.topic_voices[rank] for point in stretch])
+        voices = steps.heights([point.topic_voices[rank] for point in steps.stretch])
         layer = 3 - rank / 10  # The leading topic lies on top.
-        axes.plot(days, voices, color=look.colour, zorder=layer, gid=f"topic-{rank + 1}", **CURVE)
+        axes.plot(days, voices, color=look.colour, zorder=layer, gid=f"topic-{rank + 1}")
         shares = (numpy.arange(MARKS) + (rank + 0.5) / len(topics)) / MARKS  # Each has its own.
         at = days[0] + shares * (days[-1] - days[0])
         heights = voices[numpy.searchsorted(days, at)]

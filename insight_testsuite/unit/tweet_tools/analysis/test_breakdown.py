@@ -78,7 +78,7 @@ def each_window(rows_of, tweets, topic_of, step, window):
 def test_every_column_equals_brute_force(seed, tmp_path):
     records, tweets = random_talk(random.Random(seed))
     rules = RULES[seed % 3]
-    tweets = as_counted(tweets, **rules)
+    tweets = as_counted(tweets, **rules, commonest=True)
     source = save(tmp_path / "in", *records, *records[::9])
     topics = list(table(source, by="topic", **rules))
     topic_of = {tag: row["topic"] for row in topics for tag in row["hashtags"].split()}
@@ -240,3 +240,12 @@ def test_louvain_does_not_stall_on_a_chain(tmp_path, monkeypatch):
     chain = [by(n + 1, 0, [f"t{n // 2}", f"t{n // 2 + 1}"]) for n in range(14_000)]
     assert len(list(table(save(tmp_path / "in", *chain), by="topic"))) > 10
     assert 7000 < len(visits) < 100 * 7000
+
+
+@pytest.mark.parametrize("order", ["file", "time"])
+def test_hashtag_is_shown_in_its_commonest_spelling(order, tmp_path):
+    spellings = ["RAIN Sun", "rain sun", "Rain", "Rain x", "y"]
+    source = save(tmp_path / "in", *(by(n, n, tags) for n, tags in enumerate(spellings, 1)))
+    rows = list(table(source, by="hashtag", order=order))
+    assert [row["hashtag"] for row in rows] == ["Rain", "Sun", "x", "y"]
+    assert next(table(source, every="1m", order=order))["top"].startswith("RAIN:4")

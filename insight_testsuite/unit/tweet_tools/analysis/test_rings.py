@@ -79,3 +79,10 @@ def test_rings_need_authors_and_say_if_retweets_cannot_be_told(tmp_path):
     (source := tmp_path / "t.csv").write_text("date,username,hashtags\n" + rows)
     with pytest.warns(UserWarning, match="No field tells retweets"):
         assert len(list(table(source, by="ring"))) == 1
+
+
+def test_excluded_hashtags_count_towards_the_five(tmp_path):
+    ring = [by(n, n, "a b c d " + query) for n, query in enumerate(["query", "Query", "QUERY"], 1)]
+    too_short = [by(n, n, "p q r query") for n in (4, 5, 6)]
+    (found,) = table(save(tmp_path / "in", *ring, *too_short), by="ring", exclude="query")
+    assert (found["members"], found["hashtags"]) == ("1 2 3", "a b c d")

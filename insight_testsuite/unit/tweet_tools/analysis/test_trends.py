@@ -244,7 +244,7 @@ def test_nothing_rises_only_because_collecting_resumed(tmp_path):
 
 @pytest.mark.parametrize("block", [300, 50_000])
 def test_spelling_is_kept_while_any_window_counts_it(block, tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_tools.analysis.pipeline.KEPT", 2)
+    monkeypatch.setattr("tweet_tools.analysis.spellings.KEPT", 2)
     monkeypatch.setattr("tweet_reader.packaging.BLOCK", block)
     rain = {0: "Rain", 110: "RAIN", 900: "rAIN", 910: "rain"}
     stream = [v1(second, [rain.get(second, f"z{second}")]) for second in range(1000)]
@@ -255,7 +255,7 @@ def test_spelling_is_kept_while_any_window_counts_it(block, tmp_path, monkeypatc
 
 def test_memory_follows_the_window(tmp_path, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.pipeline.REMEMBERED", 50)
-    monkeypatch.setattr("tweet_tools.analysis.pipeline.KEPT", 50)
+    monkeypatch.setattr("tweet_tools.analysis.spellings.KEPT", 50)
     monkeypatch.setattr("tweet_reader.packaging.BLOCK", 50_000)
 
     def peak(count):

@@ -4,6 +4,7 @@ import random
 import re
 import signal
 import struct
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import networkx
@@ -11,18 +12,17 @@ import pytest
 
 import degree_plot
 import oracle
-from average_degree import Reader
+from average_degree import RELEASE, Reader
 from hashtag_trends import table
 from helpers import PROJECT, T0, by, jsonl, live, random_stream, run, run_here, save, v1, wait_for
 from talks import TABLE_WITHOUT_START, planted_talk, telling_of
-from tweet_tools.analysis.calendar import Length, WindowOptions, zone_named
+from tweet_tools.analysis.calendar import Length, WindowOptions
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters
 from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
 from tweet_tools.export.text import write_csv
-from tweet_tools.plot import time_panels
-from tweet_tools.plot.collect import FinerSchedule, PlotCollector
-from tweet_tools.plot.data import Point, thin
+from tweet_tools.plot.collect import PlotCollector
+from tweet_tools.plot.data import Point, cut_at_long_silences, thin
 
 EXAMPLE = PROJECT / "tweet_input/tweets.txt"
 HOSTILE = [
@@ -38,6 +38,7 @@ HOSTILE = [
     r"$\frac$",
     "東京",
 ]
+WITHOUT_FIRST_MINUTE = "--since", "2016-03-24T17:51"
 NOTHING = degree_plot.PlotOutput(b"", "")
 READERS = {"gexf": networkx.read_gexf, "graphml": networkx.read_graphml}
 
@@ -63,6 +64,19 @@ def drawn(path):
             corners = re.findall(r"([\d.-]+) ([\d.-]+)", each.get("d"))
             parts.setdefault(group.get("id"), []).append([tuple(map(float, c)) for c in corners])
     return [(text.text or "").strip() for text in root.findall(".//{*}text")], parts
+
+
+@pytest.fixture
+def contents_of(tmp_path, monkeypatch):
+    """Run the command, and return what it would draw."""
+    seen = []
+    monkeypatch.setattr(degree_plot, "drawn", lambda _, contents: seen.append(contents) or NOTHING)
+
+    def contents_of(source, *options):
+        run_here(degree_plot, source, tmp_path / "unused.svg", *options)
+        return seen.pop()
+
+    return contents_of
 
 
 @pytest.fixture
@@ -97,12 +111,15 @@ def test_early_peak_survives_a_long_stream(tmp_path):
 
 
 @pytest.mark.parametrize("form", READERS)
-def test_default_is_the_full_window_with_the_most_shared_edges(form, evening, tmp_path):
+def test_default_is_the_window_with_the_most_shared_edges(form, evening, tmp_path):
     plot(evening, out := tmp_path / f"g.{form}")
+    graph = READERS[form](out)
+    assert set(graph) == set("pqrs")  # The partial minute.
+    plot(evening, out, *WITHOUT_FIRST_MINUTE)
     graph = READERS[form](out)
     assert dict(graph.nodes.data("uses")) == {"rain": 14, "flood": 12, "wind": 1}
     assert [graph.edges["rain", "flood"][key] for key in ("weight", "voices")] == [12, 12]
-    plot(evening, out, "--exclude", "FLOOD")  # Nothing shared is left, so the most edges.
+    plot(evening, out, *WITHOUT_FIRST_MINUTE, "--exclude", "FLOOD")  # No edge is shared now.
     assert READERS[form](out).number_of_edges() == 15
 
 
@@ -116,7 +133,7 @@ def test_at_all_has_each_edges_first_and_last_time(tmp_path):
 
 
 def test_picture_has_its_curves_volume_and_graph(evening, tmp_path):
-    plot(evening, out := tmp_path / "p.svg", "--title", "$5 <or> $6")
+    plot(evening, out := tmp_path / "p.svg", "--title", "$5 <or> $6", "--at", "2016-03-24T17:54")
     texts, parts = drawn(out)
     heights = {name: {y for _, y in parts[name][0]} for name in ("degree", "shared", "tweets")}
     assert all(len(levels) >= 3 for levels in heights.values())
@@ -185,7 +202,7 @@ def test_large_graph_is_drawn_in_part_and_says_so(tmp_path):
 
 def test_long_gap_is_cut_out():
     curve = [Point(0, 1), Point(61, 0), Point(9000, 1), Point(9010, 2)]
-    assert time_panels.stretches(curve, 0) == [curve[:2], curve[2:]]
+    assert cut_at_long_silences(curve, 0) == [curve[:2], curve[2:]]
 
 
 RESAVED = {
@@ -292,7 +309,9 @@ def test_nodes_live_as_long_as_their_edges(form, tmp_path):
 def test_window_and_filters_are_recorded(evening, tmp_path):
     options = ["--window", "2m", "--exclude", "<wind>", "--exclude-author", 99, "--no-retweets"]
     options += ["--timezone", "Asia/Jakarta", "--until", "2016-03-26", "--long-list", 4]
+    options += ["--hashtag", "rain", "--hashtag", "#p", "--author", 1, "--author", 2]
     said = ["#<wind>", "by 99", "; retweets", "2016-03-26T00:00:00+07:00", "4 or more"]
+    said += ["with #rain or #p", "by 1 or 2 and retweets"]
     for form in ("svg", "gexf", "graphml") * 2:  # Each replaces its own.
         plot(evening, tmp_path / f"out.{form}", *options)
     in_picture = " ".join(drawn(tmp_path / "out.svg")[0])
@@ -331,25 +350,23 @@ def test_topics_are_the_tables_and_have_one_colour_in_panel_and_graph(tmp_path):
 
 
 @pytest.mark.parametrize("zone", ["UTC", "America/New_York"])
-def test_curves_pass_through_the_tables_rows(zone, tmp_path, monkeypatch):
+def test_curves_are_the_tables_rows(zone, tmp_path, contents_of):
     """The tweets cover the night on which New York's clocks went forward."""
     talk = planted_talk(random.Random(2), start=-14 * 86400, step=700)
     source = save(tmp_path / "in", *talk.records)
-    seen = []
-    monkeypatch.setattr(degree_plot, "drawn", lambda _, contents: seen.append(contents) or NOTHING)
-    run_here(degree_plot, source, tmp_path / "p.svg", "--window", "1d", "--timezone", zone)
-    (contents,) = seen
+    contents = contents_of(source, "--window", "1d", "--timezone", zone)
     points = {contents.zone.spell(point.time): point for point in contents.points}
-    rows = list(table(source, every="1d", timezone=zone))[:-1]
-    assert len(points) > 10 * len(rows) > 50
+    rows = list(table(source, every="1d", timezone=zone, baseline=True))
+    assert list(points) == [row["time"] for row in rows] and len(rows) > 5
     for row in rows:
         point = points[row["time"]]
         assert (point.degree, point.shared) == (row["average_degree"], row["shared_degree"])
         assert point.tweets == row["tweets"]
+        assert point.band._asdict().items() <= row.items()
+        assert contents.zone.spell(contents.beginning_of(point)) == row["start"]
     names = [topic.name for topic in contents.topics]
     for row in table(source, by="topic", every="1d", timezone=zone):
-        if row["time"] <= rows[-1]["time"]:
-            assert points[row["time"]].topic_voices[names.index(row["topic"])] == row["voices"]
+        assert points[row["time"]].topic_voices[names.index(row["topic"])] == row["voices"]
 
 
 @pytest.mark.parametrize("size", ["2x2", "2x60", "60x2"])
@@ -368,22 +385,146 @@ def test_failures(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_finer_windows_never_start_earlier_than_the_one_before():
-    schedule = FinerSchedule(None, Length(86400), zone_named("America/New_York"))
-    spans = [schedule.span_after(T0 - 14 * 86400)]  # Three days before its clocks went forward.
-    for _ in range(400):
-        spans.append(schedule.span_after(spans[-1].end))
-    for times in zip(*spans, strict=True):
-        assert list(times) == sorted(times)
-
-
 def test_whole_period_has_each_tweet_once_and_each_hashtag_in_one_spelling(tmp_path):
     first = v1(0, "Rain sun", id=1)
     between = [v1(second, [f"z{second}"]) for second in range(1, 999)]
     source = save(tmp_path / "in", first, *between, v1(999, "RAIN sun"), first)
     forgetful = """
 from tweet_reader import packaging
-from tweet_tools.analysis import pipeline
-packaging.BLOCK, pipeline.CLEARING, pipeline.KEPT = 2000, 0, 2"""
+from tweet_tools.analysis import pipeline, spellings
+packaging.BLOCK, pipeline.CLEARING, spellings.KEPT = 2000, 0, 2"""
     plot(source, out := tmp_path / "g.gexf", "--at", "all", "--window", 60, setup=forgetful)
     assert list(networkx.read_gexf(out).edges.data("weight")) == [("Rain", "sun", 2)]
+
+
+@pytest.fixture
+def burst(tmp_path):
+    """An hour of news that starts at 18:13, and then a quiet week."""
+    rng = random.Random(1)
+    news = [by(n, 1380 + n * n // 100, rng.sample("pqrstu", 2)) for n in range(1, 600)]
+    week = [by(n, 5000 + 600 * n, rng.sample("abc", 2)) for n in range(1, 1000)]
+    retweets = [by(9, second, "", text="RT @a: Hello") for second in range(1500, 1520)]
+    return save(tmp_path / "in", *news, *retweets, *week)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
+def test_volume_has_each_tweet_in_one_of_about_150_bins(zone, burst, contents_of):
+    contents = contents_of(burst, "--order", "time", "--timezone", zone)
+    rows = table(burst, every="1h", order="time", timezone=zone)
+    expected = [(r["start"], r["time"], r["tweets"], r["retweets"]) for r in rows if r["tweets"]]
+    spell = contents.zone.spell
+    found = [(spell(b.start), spell(b.end), b.tweets, b.retweets) for b in contents.volume.bins]
+    assert found == expected and 140 < len(found) < 180
+
+
+def test_burst_is_labelled_at_its_time_and_its_partial_window_is_drawn(burst, tmp_path):
+    plot(burst, out := tmp_path / "p.svg", "--order", "time")
+    texts, parts = drawn(out)
+    assert "busiest: 551 tweets, 2016-03-24 18:00 to 19:00" in texts
+    assert "The window with the most shared links: 2016-03-24 18:00 to 2016-03-25 00:00" in texts
+    lowest_bar = max(y for _, y in parts["tweets"][0])
+    assert lowest_bar < min(y for _, y in parts["degree"][0])  # In SVG, y grows downwards.
+
+
+def test_bins_are_no_finer_than_the_times(tmp_path, contents_of):
+    (source := tmp_path / "t.csv").write_text("date,text\n2016-03-24,#a #b\n2016-03-25,#a #c\n")
+    assert str(contents_of(source).volume.length) == "1d"
+
+
+def test_saved_table_of_overlapping_windows_gets_bars_that_do_not_overlap(evening, contents_of):
+    saved = evening.with_name("t.csv")
+    run(evening, "-o", saved, "--every", 20, "--window", 60, module="hashtag_trends")
+    contents = contents_of(saved)
+    bins = contents.volume.bins
+    assert all(one.end <= later.start for one, later in pairwise(bins))
+    assert [each.tweets for each in bins] == [3, 2, 14, 14] and not contents.windows_follow
+
+
+def test_window_is_drawn_across_the_time_that_it_covers(tmp_path, contents_of):
+    days = ["01-05", "02-10", "03-31", "06-15"]
+    source = save(tmp_path / "in", *(v1(0, "a b", created_at=f"2016-{d}T12:00:01Z") for d in days))
+    saved = tmp_path / "t.csv"
+    run(source, "-o", saved, "--every", "1mo", module="hashtag_trends")
+    for contents in contents_of(source, "--window", "1mo"), contents_of(saved):
+        (stretch,) = contents.stretches
+        starts = [contents.zone.spell(point.time)[5:13] for point in stretch[:-1]]
+        assert starts == [f"0{month}-01T00" for month in range(1, 7)]
+        assert [point.degree for point in stretch[1:]] == [1, 1, 1, 0, 0, 1]
+
+
+def test_band_is_drawn_unless_it_is_declined(evening, tmp_path):
+    saved = tmp_path / "t.csv"
+    run(evening, "-o", saved, "--every", "1m", "--baseline", module="hashtag_trends")
+    for source in (evening, saved):
+        plot(source, out := tmp_path / "p.svg")
+        assert len({y for _, y in drawn(out)[1]["baseline"][0]}) > 1
+        plot(source, out, "--no-baseline")
+        assert "baseline" not in drawn(out)[1]
+
+
+def test_gaps_are_hatched_and_break_the_curves(tmp_path):
+    seconds = [start + n for start in (0, 1500, 3000) for n in range(700)]
+    source = save(
+        tmp_path / "in", *(by(n + 1, n, ["ab", "cd"][n % 2].split() + ["x"]) for n in seconds)
+    )
+    assert "possible gaps in collecting: 2" in plot(source, out := tmp_path / "p.svg").err
+    texts, parts = drawn(out)
+    assert "possible gap in collecting" in texts and "url(#h" in out.read_text()
+    middles = [(corners[0][0] + corners[2][0]) / 2 for corners in parts["gaps"]]
+    assert len(set(middles)) == 2
+    for name in ("degree", "shared"):
+        line = ElementTree.parse(out).find(f".//{{*}}g[@id='{name}']/{{*}}path").get("d")
+        pieces = [list(map(float, re.findall(r"([\d.]+) [\d.]+", p))) for p in line.split("M")[1:]]
+        assert len(pieces) == 3
+        assert not any(min(xs) < x < max(xs) for xs in pieces for x in middles)
+
+
+def test_share_of_the_topics_is_said_and_a_small_topic_is_left_out(tmp_path):
+    small = [by(n, n, "tiny wee") for n in (1, 2)]
+    large = [by(n, n, "rain flood") for n in range(1, 101)]
+
+    def texts_with(lone):
+        alone = [by(n, 200, [f"z{n}"]) for n in range(1, lone + 1)]
+        source = save(tmp_path / "in", *small, *large, *alone, *[v1(200)] * (898 - lone))
+        said = plot(source, out := tmp_path / "p.svg").err
+        (sentence,) = re.findall("Topics cover.*", said)
+        assert sentence in drawn(out)[0]
+        return drawn(out)[0]
+
+    assert {"#tiny #wee", "Topics cover 10% of all tweets."} < set(texts_with(lone=98))
+    texts = texts_with(lone=99)
+    assert "#tiny #wee" not in texts
+    assert "Topics cover 10% of all tweets; the 1 drawn, of 2, cover 10%." in texts
+
+
+def test_each_hashtag_has_its_commonest_spelling(tmp_path):
+    start = [by(1, 0, "RAIN flood"), *[v1(70)] * 14]
+    talk = [by(n, 130, "Rain flood") for n in range(1, 13)]
+    plot(save(tmp_path / "in", *start, *talk), out := tmp_path / "p.svg", "--window", 60)
+    texts, _ = drawn(out)
+    assert texts.count("#Rain") == 2 and "RAIN" not in "".join(texts)
+
+
+def test_very_late_copy_adds_nothing_to_the_volume(tmp_path, contents_of, monkeypatch):
+    monkeypatch.setattr("tweet_tools.analysis.pipeline.CLEARING", 0)
+    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 2000)
+    stream = [v1(second, id=second + 1) for second in range(999)]
+    contents = contents_of(save(tmp_path / "in", *stream, *stream), "--window", 60)
+    assert sum(each.tweets for each in contents.volume.bins) == 999
+
+
+@pytest.mark.parametrize("form", ["png", "svg", "pdf", "gexf", "graphml"])
+def test_version_is_recorded_and_the_file_is_replaced(form, tmp_path):
+    for _ in range(2):
+        plot(EXAMPLE, out := tmp_path / f"p.{form}")
+    assert RELEASE.encode() in out.read_bytes() and list(tmp_path.iterdir()) == [out]
+
+
+def test_graph_file_of_an_earlier_release_is_replaced(tmp_path):
+    (out := tmp_path / "g.gexf").write_text(
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+        "<meta><creator>degree-plot</creator><description>window: 1m</description></meta>\n"
+    )
+    plot(EXAMPLE, out)
+    assert list(tmp_path.iterdir()) == [out]

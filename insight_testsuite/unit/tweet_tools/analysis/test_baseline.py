@@ -1,0 +1,168 @@
+"""`--baseline`."""
+
+import os
+import pty
+import random
+import signal
+import subprocess
+from collections import Counter
+
+import networkx
+import pandas
+import pytest
+
+import oracle
+from hashtag_trends import table
+from helpers import T0, by, command, iso_time, jsonl, live, run, save, v1, wait_for
+from talks import RULES, as_counted, by_pair, random_talk, telling_of, voices
+from tweet_tools.analysis import baseline
+
+BAND = ["degree_low", "degree_high", "shared_low", "shared_high"]
+
+
+def trends(*args, **how):
+    return run(*args, module="hashtag_trends", **how)
+
+
+def degree_of(pairs):
+    graph = networkx.Graph(list(pairs))
+    return float(oracle.degree(graph, graph.edges))
+
+
+def band_of(samples):
+    pairs_of_each = list(map(by_pair, samples))
+    degrees = list(map(degree_of, pairs_of_each))
+    shared = [degree_of(p for p in pairs if voices(pairs[p]) > 1) for pairs in pairs_of_each]
+    return dict(zip(BAND, [min(degrees), max(degrees), min(shared), max(shared)], strict=True))
+
+
+@pytest.mark.filterwarnings("ignore:not all counted")
+@pytest.mark.parametrize("seed", range(6))
+def test_band_equals_brute_force_on_the_same_shuffles(seed, tmp_path, monkeypatch):
+    records, tweets = random_talk(random.Random(seed))
+    rules = RULES[seed % 3]
+    every, window = [(60, 60), (200, 500)][seed % 2]
+    said = {str(number): tweet for number, tweet in enumerate(as_counted(tweets, **rules), 1)}
+    joining = sorted(number for number in said if len(said[number].tags) > 1)
+    shuffles = []
+    start_of_shuffle = baseline._start_of_shuffle
+
+    def spy(population, length, seed):
+        assert len(population) == len(said)
+        assert sorted(tweet.id for tweet in population if tweet) == joining
+        shuffles.append(start_of_shuffle(population, length, seed))
+        return shuffles[-1]
+
+    monkeypatch.setattr(baseline, "_start_of_shuffle", spy)
+    source = save(tmp_path / "in", *records, *records[::9])
+    rows = list(table(source, every=every, window=window, baseline=True, **rules))
+    assert len(shuffles) == 19
+    expected = []
+    for row in table(source, every=every, window=window, **rules):
+        starts = [shuffle[: row["tweets"]] for shuffle in shuffles]
+        expected.append(row | band_of([[said[t.id] for t in start if t] for start in starts]))
+    assert rows == expected
+    assert any(row["shared_low"] < row["shared_high"] for row in rows)
+
+
+def test_each_order_is_as_likely_as_any_other():
+    starts = Counter(tuple(baseline._start_of_shuffle([1, 2, 3, 4], 2, n)) for n in range(6000))
+    assert len(starts) == 12 and all(400 < count < 600 for count in starts.values())
+    many = list(range(999))
+    assert baseline._start_of_shuffle(many, 9, 0) == baseline._start_of_shuffle(many, 999, 0)[:9]
+
+
+def growing_talk(rng):
+    """For 40 hours ever more people say the same kind of thing."""
+    tags = [f"t{rank}" for rank in range(200)]
+    weights = [1 / (rank + 1) for rank in range(200)]
+    for hour in range(40):
+        for _ in range(20 + 15 * hour):
+            some = rng.choices(tags, weights, k=rng.randrange(4))
+            yield by(rng.randrange(1, 9999), 600 + 3600 * hour + rng.randrange(3600), some)
+
+
+def is_inside(row, column, band):
+    return row[f"{band}_low"] <= row[column] <= row[f"{band}_high"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_growth_alone_stays_mostly_inside_and_an_event_leaves(seed, tmp_path):
+    rng = random.Random(seed)
+    talk = list(growing_talk(rng))
+    rows = list(table(save(tmp_path / "in", *talk), every="1h", baseline=True, order="time"))
+    assert rows[-1]["average_degree"] > 2 * rows[0]["average_degree"]
+    assert sum(is_inside(row, "average_degree", "degree") for row in rows) >= 30
+    assert sum(is_inside(row, "shared_degree", "shared") for row in rows) >= 30
+
+    news = [f"news{number}" for number in range(12)]
+    event = [by(n, 600 + 3600 * 20 + n, rng.sample(news, 3)) for n in range(1, 100)]
+    source = save(tmp_path / "in", *talk, *event)
+    rows = list(table(source, every="1h", baseline=True, order="time"))
+    assert rows[20]["shared_degree"] > 1.5 * rows[20]["shared_high"]
+    assert sum(is_inside(row, "shared_degree", "shared") for row in rows) >= 28
+
+
+@pytest.mark.parametrize("options", [[], ["--match-case"]])
+def test_band_is_the_same_for_any_order_files_jobs_and_hashing(options, tmp_path):
+    """Many tweets share their second, some have no author, and case varies."""
+    rng = random.Random(3)
+    lines = []
+    for _ in range(900):
+        tags = " ".join("#" + tag for tag in rng.sample("abcdefghijklmnAB", rng.randrange(4)))
+        author = rng.choice(["", "ann", "bob", "cat"])
+        lines.append(f"{iso_time(rng.randrange(20) * 37)},{author},{rng.random()} {tags}\n")
+    small_spans = "from tweet_reader import parallel; parallel.SHARE = 9000"
+    bands = set()
+    for jobs in (1, 2, 3):
+        rng.shuffle(lines)
+        (folder := tmp_path / str(jobs)).mkdir()
+        for part in range(jobs):
+            (folder / f"{part}.csv").write_text("date,username,text\n" + "".join(lines[part::jobs]))
+        env = os.environ | {"PYTHONHASHSEED": str(jobs)}
+        words = folder, "--every", "1m", "--baseline", "--jobs", jobs, *options
+        out = trends(*words, setup=small_spans, env=env).out
+        bands.add(tuple(line.split(",", 13)[-1] for line in out.splitlines()))
+    assert len(bands) == 1 and len(set(bands.pop())) > 3
+
+
+def test_samples_are_drawn_after_the_filters(tmp_path):
+    spam = [by(9, 0, "p q r s t")] * 50
+    source = save(tmp_path / "in", *spam, by(1, 0, "a b"), by(2, 60, "a b"))
+    rows = table(source, every="1m", baseline=True, exclude_author=9)
+    assert [[row[name] for name in BAND] for row in rows] == [[1, 1, 0, 0]] * 2
+
+
+def test_saved_table_is_the_notebooks_and_is_replaced(tmp_path):
+    source = save(tmp_path / "in", *(by(n, 9 * n, "a b" if n % 3 else "b c") for n in range(1, 99)))
+    for _ in range(2):
+        assert "A row every" in trends(source, "-o", out := tmp_path / "t.csv", "--baseline").err
+    saved = pandas.read_csv(out, keep_default_na=False)
+    assert list(saved.columns[-5:]) == ["start", *BAND]
+    assert saved.to_dict("records") == list(table(source, baseline=True))
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "t.csv"]
+    assert trends("-", "--baseline", input=b"").out.endswith(",shared_high\n")
+
+
+def test_terminal_shows_each_range_after_its_degree(tmp_path):
+    source = save(tmp_path / "in", by(1, 0, "a b c"), by(2, 0, "a b"))
+    ours, theirs = pty.openpty()
+    words = command(source, "--baseline", module="hashtag_trends")
+    subprocess.run(words, stdout=theirs, check=True)
+    header, line = (text.split()[4:10] for text in os.read(ours, 9999).decode().splitlines())
+    assert header == ["degree", "low", "high", "shared", "low", "high"]
+    assert line == ["2.00"] * 3 + ["1.00"] * 3
+
+
+def test_ctrl_c_writes_what_a_live_run_saw(tmp_path):
+    out, sign = tmp_path / "t.csv", tmp_path / "read"
+    watch = telling_of(T0 + 9, sign)
+    words = "-", "-o", out, "--every", "1m", "--baseline"
+    with live(*words, module="hashtag_trends", setup=watch) as process:
+        process.stdin.write(jsonl(*[v1(0, "seen live")] * 5))
+        for _ in range(2):
+            wait_for(lambda: process.stdin.write(jsonl(v1(9))) and sign.exists())
+            sign.unlink()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    assert out.read_text().endswith("17:50:00Z,1.00,1.00,1.00,1.00\n")

@@ -1,0 +1,106 @@
+"""The baseline: the degrees that a window's number of tweets would give by chance.
+
+A degree grows with volume, because more tweets bring more pairs of the same hashtags. So a window
+of n tweets is compared with random samples of n tweets from the whole input. Each sample is the
+start of a shuffle, so one pass over a shuffle gives a sample of every size.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from random import Random
+from typing import TYPE_CHECKING, NamedTuple
+
+from tweet_tools.analysis.counts import Pair, VoiceCounts, degree_of, pairs_of, tags_of
+
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
+
+SAMPLES = 19  # By chance alone, a window is then the highest or the lowest of 20 one time in ten.
+
+
+class Band(NamedTuple):
+    """The lowest and the highest degrees among the samples of one size."""
+
+    degree_low: float
+    degree_high: float
+    shared_low: float
+    shared_high: float
+
+
+class SampleDegrees(NamedTuple):
+    """The degrees of one sample."""
+
+    degree: float
+    shared: float
+
+
+def bands_by_size(tweets: list[Tweet], total: int, sizes: Iterable[int]) -> dict[int, Band]:
+    """Return the band for each number of tweets.
+
+    The input has `total` tweets. The list may lack those without hashtags, which add no edge.
+    """
+    ascending = sorted(set(sizes))
+    if not ascending:
+        return {}
+    joining = sorted((tweet for tweet in tweets if len(tweet.hashtags) > 1), key=_fixed_order)
+    population: list[Tweet | None] = [*joining, *[None] * (total - len(joining))]
+    samples: dict[int, list[SampleDegrees]] = {size: [] for size in ascending}
+    for seed in range(SAMPLES):
+        shuffled = _start_of_shuffle(population, ascending[-1], seed)
+        for size, degrees in zip(ascending, _degrees_of_starts(shuffled, ascending), strict=True):
+            samples[size].append(degrees)
+    return {size: _band_of(degrees) for size, degrees in samples.items()}
+
+
+def _fixed_order(tweet: Tweet) -> tuple[object, ...]:
+    """Order tweets by what they hold, so that the order of the input never changes a sample.
+
+    A voice that is a number was counted off in the input's order, so the tweet's id stands for it.
+    """
+    voice = tweet.voice
+    if isinstance(voice, int):
+        voice = tweet.original_id or tweet.id or ""
+    folded = sorted(map(str.casefold, tweet.hashtags))  # First, since order can choose a spelling.
+    return tweet.time, voice, folded, tweet.is_long_list, sorted(tweet.hashtags)
+
+
+def _start_of_shuffle(tweets: list[Tweet | None], length: int, seed: int) -> list[Tweet | None]:
+    """Stop a Fisher-Yates shuffle early. Of the methods of `Random`, only `random` is promised to
+    give the same numbers in every version of Python."""
+    random = Random(seed).random
+    shuffled = tweets.copy()
+    total = len(shuffled)
+    for place in range(length):
+        other = place + int(random() * (total - place))
+        shuffled[place], shuffled[other] = shuffled[other], shuffled[place]
+    return shuffled[:length]
+
+
+def _degrees_of_starts(shuffled: list[Tweet | None], sizes: list[int]) -> Iterator[SampleDegrees]:
+    """Yield the degrees of the first so many tweets, for each of some ascending sizes."""
+    pairs = VoiceCounts[Pair]()
+    nodes: set[str] = set()
+    shared_nodes: set[str] = set()
+    counted = 0
+    for size in sizes:
+        added = list(filter(None, shuffled[counted:size]))
+        counted = size
+        used: list[Pair] = []
+        for tweet in added:
+            of_tweet = list(pairs_of(tweet))
+            pairs.add(of_tweet, tweet)
+            used += of_tweet
+        nodes.update(chain.from_iterable(map(tags_of, added)))
+        shared_nodes.update(chain.from_iterable(pairs.shared.intersection(used)))
+        yield SampleDegrees(
+            degree=degree_of(len(nodes), len(pairs.uses)),
+            shared=degree_of(len(shared_nodes), len(pairs.shared)),
+        )
+
+
+def _band_of(samples: list[SampleDegrees]) -> Band:
+    degrees = [sample.degree for sample in samples]
+    shared = [sample.shared for sample in samples]
+    return Band(min(degrees), max(degrees), min(shared), max(shared))

@@ -1,0 +1,70 @@
+"""Treat hashtags that differ only in case as one, and choose the spelling in which it is shown."""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import chain
+from typing import TYPE_CHECKING
+
+from average_degree import END_OF_TIME
+from tweet_tools.analysis.counts import tags_of
+
+if TYPE_CHECKING:
+    from tweet_reader.tweet import Tweet
+
+KEPT = 50_000  # So many of the most recently used spellings are never forgotten.
+
+
+class Spellings:
+    """Gives each hashtag the spelling that came first. Only the end of the input can tell which
+    spelling is the commonest."""
+
+    def __init__(self) -> None:
+        self.first: dict[str, str] = {}  # By the case-folded spelling.
+        self.last_used: dict[str, int] = {}  # Likewise, the clock at its last use.
+        self.clock = 0
+        self.room = 2 * KEPT
+        self.uses = Counter[str]()  # Of each spelling, if `count` is called.
+
+    def count(self, tweets: list[Tweet]) -> None:
+        """Count the spellings of tweets that have not been unified yet."""
+        self.uses.update(chain.from_iterable(map(tags_of, tweets)))
+
+    def unify(self, tweets: list[Tweet], seconds: int) -> None:
+        """A hashtag that has not been used for so many seconds may be forgotten."""
+        for tweet in tweets:
+            if tweet.time > self.clock:
+                self.clock = tweet.time
+            tags = {}  # By the folded spelling, so that each is there once.
+            for tag in tweet.hashtags:
+                folded = tag.casefold()
+                self.last_used[folded] = self.clock
+                tags[folded] = self.first.setdefault(folded, tag)
+            tweet.hashtags = tuple(tags.values())
+            if len(self.first) > self.room and seconds < END_OF_TIME:
+                self.forget(before=self.clock - seconds)
+
+    def forget(self, before: int) -> None:
+        last_of_kept = sorted(self.last_used.values())[-KEPT]
+        oldest = min(last_of_kept, before)
+        self.last_used = {tag: time for tag, time in self.last_used.items() if time >= oldest}
+        self.first = {tag: self.first[tag] for tag in self.last_used}
+        self.room = 2 * len(self.first)
+
+    def commonest(self) -> dict[str, str]:
+        """Map a first spelling to the commonest, where they differ. A tie goes to the earlier."""
+        better: dict[str, str] = {}
+        for spelling, uses in self.uses.items():
+            first = self.first.get(spelling.casefold(), spelling)
+            best = better.get(first, first)
+            if uses > self.uses[best]:
+                better[first] = spelling
+        return better
+
+
+def respell(tweets: list[Tweet], spellings: dict[str, str]) -> None:
+    """Replace each hashtag that is a key of the dict by its value."""
+    outdated = set(spellings)
+    for tweet in tweets:
+        if not outdated.isdisjoint(tweet.hashtags):
+            tweet.hashtags = tuple([spellings.get(tag, tag) for tag in tweet.hashtags])
