@@ -58,6 +58,11 @@ def who_and_what(track: Track) -> Races:
             table_of(track, "`--by topic`", source, "--by", "topic"),
             table_of(track, "`--by topic --every 1h`", source, "--by", "topic", "--every", "1h"),
             table_of(track, "`--by ring`", source, "--by", "ring"),
+            table_of(track, "`--by account`", source, "--by", "account"),
+            table_of(track, "`--by text`", source, "--by", "text"),
+            table_of(track, "`--by text --top 5`", source, "--by", "text", "--top", 5),
+            table_of(track, "`--every 10m --baseline`", source, "--every", "10m", "--baseline"),
+            table_of(track, "`--every 1d --baseline`", source, "--every", "1d", "--baseline"),
             in_python(track, "`DataFrame(tweets())`", FRAME, source),
             command("`degree-plot`, PNG", "degree_plot", picture, source, picture),
         ]

@@ -62,7 +62,7 @@ def _hashtag_run(with_marks: bool) -> re.Pattern[str]:
 
 
 @cache
-def link_pattern() -> re.Pattern[str]:
+def _link() -> re.Pattern[str]:
     """Return a pattern for a link: with its scheme, or a host's name and a path or a query."""
     return re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
 
@@ -87,8 +87,9 @@ def hashtags_by_all_rules(text: str) -> Tags:
     text = as_written(text)
     if text.endswith("…"):
         text = text[:-1].removesuffix(cut_hashtag(text))
-    if "/" in text or "?" in text:
-        text = _without_links(text)
+    if _may_have_link(text):  # Only the words with a `#` matter, and they are quicker to search.
+        text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
+        text = without_links(text)
     start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
     runs = _hashtag_run(_has_marks(text)).findall(text, start)
     tags: dict[str, None] = {}
@@ -133,12 +134,20 @@ def from_html(markup: str) -> str:
     return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
 
 
-def _without_links(text: str) -> str:
-    """Return the words that have a `#`, without any links. Searching all words would be slow."""
-    text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
-    if "/" in text or "?" in text:
-        return link_pattern().sub(" ", text)
-    return text
+def _may_have_link(text: str) -> bool:
+    return "/" in text or "?" in text
+
+
+def without_links(text: str) -> str:
+    """Return a text with a space in place of each link.
+
+    >>> without_links("See (t.co/a1) and/or https://example.com").split()
+    ['See', '(', 'and/or']
+    """
+    if not _may_have_link(text):
+        return text
+    words = [_link().sub(" ", word) if _may_have_link(word) else word for word in text.split()]
+    return " ".join(words)
 
 
 def retweeted_handle(text: str) -> str | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from average_degree import Failure
@@ -39,6 +40,7 @@ class Breakdown(ABC):
         self.accounts = corpus.run.accounts
         self.accounts.learn_spellings(corpus.tweets)
         self.zone = corpus.run.window_options.zone
+        self.spell = cache(self.zone.spell)  # Many rows share a second.
         self.has_authors = any(tweet.author for tweet in corpus.tweets)
 
     @abstractmethod
@@ -46,12 +48,22 @@ class Breakdown(ABC):
         """Yield the rows of some tweets that are in time order, the leading row first."""
 
     def top_account(self, tweets: list[Tweet]) -> TopAccount:
+        if len(tweets) == 1:  # As most rows have.
+            account = account_of(tweets[0].voice)
+            return TopAccount(self.accounts.name(account), 1) if account else TopAccount()
         sources = Counter(filter(None, [account_of(tweet.voice) for tweet in tweets]))
         if not sources:
             return TopAccount()
         most = max(sources.values())
         leading = [account for account, count in sources.items() if count == most]
         return TopAccount(min(map(self.accounts.name, leading)), most)
+
+
+def _hashtags_cell(tweets: list[Tweet], most: int | None = None) -> str:
+    """List the hashtags of some tweets, the most used first."""
+    if len(tweets) == 1:  # As most rows have.
+        return join_with_spaces(sorted(tweets[0].hashtags)[:most])
+    return join_with_spaces(most_used_tags(tweets, most))
 
 
 def _missing_field(table: str, role: str) -> Failure:
@@ -88,14 +100,15 @@ class WithTopics(Breakdown):
     def usage(self, tweets: list[Tweet], voices: int) -> UsageColumns:
         authors = {tweet.author for tweet in tweets if tweet.author}
         top = self.top_account(tweets)
+        top_share = round(top.tweets / len(tweets), SHARE_DECIMALS) if top.name else None
         return UsageColumns(
             tweets=len(tweets),
             retweets=count_retweets(tweets),
             authors=len(authors) if self.has_authors else None,
             voices=voices,
             top_account=top.name,
-            top_share=round(top.tweets / len(tweets), SHARE_DECIMALS) if top.name else None,
-            first=self.zone.spell(tweets[0].time),
+            top_share=top_share,
+            first=self.spell(tweets[0].time),
         )
 
 
@@ -194,9 +207,9 @@ class ByText(Breakdown):
             retweets=count_retweets(tweets),
             writers=len(writers) if self.has_authors else None,
             top_account=self.top_account(tweets).name,
-            first=self.zone.spell(tweets[0].time),
-            last=self.zone.spell(tweets[-1].time),
-            hashtags=join_with_spaces(most_used_tags(tweets)),
+            first=self.spell(tweets[0].time),
+            last=self.spell(tweets[-1].time),
+            hashtags=_hashtags_cell(tweets),
             id=example.id,
             text=example.text,
         )
@@ -254,9 +267,9 @@ class ByAccount(Breakdown):
             tweets=len(posted),
             retweets=count_retweets(posted),
             retweeted=len(retweets_of_it),
-            first=self.zone.spell(described[0].time),
-            last=self.zone.spell(described[-1].time),
-            hashtags=join_with_spaces(most_used_tags(described, ACCOUNT_HASHTAGS)),
+            first=self.spell(described[0].time),
+            last=self.spell(described[-1].time),
+            hashtags=_hashtags_cell(described, ACCOUNT_HASHTAGS),
         )
 
 

@@ -62,8 +62,8 @@ class GapFinder:
 
     def gaps(self, precision: int) -> list[Gap]:
         """Return the possible gaps so far, in time order."""
-        found = self.earlier_gaps + list(_gaps_among(self.sorted_times()))
-        return [gap for gap in found if gap.seconds >= TIMES_AS_LONG * precision]
+        found = {*self.earlier_gaps, *_gaps_among(self.sorted_times())}
+        return [gap for gap in sorted(found) if gap.seconds >= TIMES_AS_LONG * precision]
 
 
 def _gaps_among(times: list[int]) -> Iterator[Gap]:

@@ -12,19 +12,24 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from functools import cache
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from tweet_reader.hashtags import RETWEET, as_written, link_pattern
+from tweet_reader.hashtags import RETWEET, as_written, without_links
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
 COMPARED = 60  # Letters and digits.
 FEWEST = 20
-# A handle has only ASCII, and the text may go on without a space, as in Japanese.
-MENTION = re.compile(r"(?:\b(?:RT|rt) )?(?<!\w)@\w+(?:[.@-]\w+)*", re.ASCII)
+MENTION = re.compile(
+    r"""
+    (?: RT(?<!\wRT)[ ]@ | rt(?<!\wrt)[ ]@ | @(?<!\w@) )  # Each at the start of a word.
+    \w+ (?:[.@-]\w+)*                                    # Such as ann, or ann@mas.to.
+    """,
+    re.VERBOSE | re.ASCII,  # A handle has only ASCII, and Japanese may follow without a space.
+)
 CUT_LINK = re.compile(r"\bh(?:t|tt|ttps?|ttps?:/?)?(?:…|\.\.\.)$")
-NOT_A_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 ELLIPSES = ("…", "...")
 
 
@@ -34,14 +39,13 @@ def opening_of(text: str) -> str:
     >>> opening_of("RT @ann: Rain &amp; hail, @bob! https://t.co/x1 #Wet htt…")
     'rainhailwet'
     """
-    text = _decoded(text)
-    if "/" in text or "?" in text:
-        text = link_pattern().sub(" ", text)
+    text = without_links(_decoded(text))
     if text.endswith(ELLIPSES):
         text = CUT_LINK.sub("", text)
     if "@" in text:
         text = MENTION.sub(" ", text)
-    return NOT_A_LETTER_OR_DIGIT.sub("", text.casefold())[:COMPARED]
+    letters_and_digits = filter(str.isalnum, text.casefold())
+    return "".join(islice(letters_and_digits, COMPARED))
 
 
 def _decoded(text: str) -> str:

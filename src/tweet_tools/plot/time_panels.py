@@ -278,14 +278,17 @@ def _name_busiest(axes: Axes, busiest: Bin, zone: Zone) -> None:
     first_day, last_day = axes.get_xlim()
     middle = (max(busiest.start / DAY, first_day) + min(busiest.end / DAY, last_day)) / 2
     x, _ = axes.transData.transform((middle, 0))
-    is_on_the_left = x < axes.figure.bbox.width / 2
+    if x < axes.figure.bbox.width / 2:
+        shift, alignment = 5, "left"
+    else:
+        shift, alignment = -5, "right"
     axes.plot(middle, 1.09 * busiest.tweets, marker=CARETDOWN, color=BLACK, clip_on=False)
     axes.annotate(
         labels.busiest_in_words(busiest, zone),
         (middle, 1.14 * busiest.tweets),
-        xytext=(5 if is_on_the_left else -5, 0),
+        xytext=(shift, 0),
         textcoords="offset points",
-        ha="left" if is_on_the_left else "right",
+        ha=alignment,
         va="center",
         **LABEL,
     )
