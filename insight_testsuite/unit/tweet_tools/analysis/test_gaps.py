@@ -5,9 +5,13 @@ from itertools import accumulate
 
 import pytest
 
+from average_degree import Reader
 from helpers import T0, iso_time, run, save, v1
 from talks import spelt
+from tweet_tools.analysis.calendar import Length, WindowOptions
+from tweet_tools.analysis.filters import Filters
 from tweet_tools.analysis.gaps import GapFinder
+from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
 
 
 def summary_of(source, *options, **how):
@@ -93,12 +97,26 @@ def test_tweets_that_come_late_fill_a_gap(tmp_path):
     assert "gap" not in summary_of(source, "--by", "hashtag", "--order", "file")
 
 
-@pytest.mark.parametrize("form", ["dates", "local dates", "JSON"])
+@pytest.mark.parametrize("form", ["CSV", "JSON"])
 def test_nights_are_no_gaps_if_the_times_are_whole_days(form, tmp_path):
     seconds = [day * 86400 - T0 % 86400 for day in (1, 2, 3, 7, 12, 13) for _ in range(60)]
     source = save(tmp_path / "in", *map(v1, seconds))
-    if form != "JSON":
+    if form == "CSV":
         rows = (f"{iso_time(second)[:10]},Text {n}\n" for n, second in enumerate(seconds))
         source.write_text("date,text\n" + "".join(rows))
-    options = ["--input-timezone", "Asia/Kolkata"] if form == "local dates" else []
-    assert "possible gaps in collecting: 1\n  no tweets for 5 days" in summary_of(source, *options)
+    assert "possible gaps in collecting: 1\n  no tweets for 5 days" in summary_of(source)
+
+
+def test_whole_hours_of_a_zone_that_is_half_an_hour_off_are_no_gaps(tmp_path):
+    rows = (f"2016-03-24 {hour}:00,Text {n}\n" for hour in (10, 11, 12, 20) for n in range(60))
+    (source := tmp_path / "t.csv").write_text("date,text\n" + "".join(rows))
+    assert "gaps in collecting: 1\n" in summary_of(source, "--input-timezone", "Asia/Kolkata")
+
+
+def test_table_of_a_stream_keeps_few_times_and_still_finds_the_gaps(tmp_path, monkeypatch):
+    monkeypatch.setattr("tweet_tools.analysis.gaps.RECENT", 100)
+    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 2000)
+    with Reader(save(tmp_path / "in", *busy(*range(0, 20_000, 1000))), tweet_parser()) as reader:
+        trends = TrendsRun(reader, Filters(), WindowOptions(every=Length(60)))
+        assert max(len(trends.gap_finder.times) for _ in trends.windows(trends.tweets())) < 200
+    assert len(trends.gaps) == 19

@@ -206,6 +206,13 @@ def test_retweet_that_names_its_original_joins_it_whatever_is_left_of_its_text(t
     assert (row["tweets"], row["writers"], row["id"], row["text"]) == (3, 1, "5", LONG)
 
 
+def test_row_number_of_two_tweets_does_not_choose_between_them(tmp_path):
+    originals = by(1, 0, "", id=5, text=LONG), by(2, 1, "", id=5, text="Not so: " + LONG)
+    retweet = by(3, 2, "", text="RT @a: " + LONG, retweeted_status={"id": 5})
+    first, _ = table(save(tmp_path / "in", *originals, retweet), "text")
+    assert (first["tweets"], first["text"]) == (2, LONG)
+
+
 def test_text_without_its_original_is_shown_by_the_longest_retweet(tmp_path):
     texts = [f"RT @a: {LONG}"[:length] for length in (84, 88, 86)]
     source = save(tmp_path / "in", *(v1(n, id=n, text=text) for n, text in enumerate(texts, 1)))
