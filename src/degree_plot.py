@@ -95,7 +95,7 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
         zone=args.timezone or series.zone,
         window=series.window,
         step=series.step,
-        windows_follow=series.windows_follow,
+        windows_are_consecutive=series.windows_are_consecutive,
     )
     contents.volume = volume_of_table(contents)
     result = drawn(args, contents)

@@ -1,10 +1,11 @@
 """Invented conversations with what is true of them, and the table's rules by brute force."""
 
 import itertools
+import signal
 from collections import Counter
 from typing import NamedTuple
 
-from helpers import T0, by, iso_time
+from helpers import T0, by, iso_time, jsonl, live, v1, wait_for
 
 RULES = [{}, {"match_case": True, "long_list": 0}, {"long_list": 3, "exclude": "u"}]
 TABLE_WITHOUT_START = (
@@ -111,7 +112,7 @@ def planted_talk(rng, start=0, step=20):
     return Planted(records, list(map(set, topics)), ring)
 
 
-def telling_of(time, path):
+def _telling_of(time, path):
     """Return setup code that makes a file whenever a batch ends with a tweet of this time."""
     return f"""
 from tweet_tools.analysis.filters import Filters
@@ -121,3 +122,18 @@ def apply_and_tell(self, tweets):
         open({str(path)!r}, "w").close()
     return apply(self, tweets)
 Filters.apply = apply_and_tell"""
+
+
+def interrupt_live_run(*args, module, first, later, folder):
+    """Pipe the `first` tweets to a command, and press Ctrl-C once it has taken them in.
+
+    To find that out, tweets with the hashtags `later` follow until two batches have passed.
+    """
+    sign = folder / "read"
+    with live("-", *args, module=module, setup=_telling_of(T0 + 9, sign)) as process:
+        process.stdin.write(jsonl(*first))
+        for _ in range(2):
+            wait_for(lambda: process.stdin.write(jsonl(v1(9, later))) and sign.exists())
+            sign.unlink()
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130

@@ -129,9 +129,16 @@ def as_written(text: str) -> str:
 
 
 def from_html(markup: str) -> str:
+    return decode_entities(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
+
+
+def decode_entities(text: str) -> str:
+    """Replace HTML entities, such as `&amp;`, by their characters."""
+    if "&" not in text:
+        return text
     import html  # Here, because its table of entities is slow to load.
 
-    return html.unescape(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
+    return html.unescape(text)
 
 
 def _may_have_link(text: str) -> bool:

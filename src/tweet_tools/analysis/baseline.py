@@ -45,7 +45,8 @@ def bands_by_size(tweets: list[Tweet], total: int, sizes: Iterable[int]) -> dict
     if not ascending:
         return {}
     joining = sorted((tweet for tweet in tweets if len(tweet.hashtags) > 1), key=_fixed_order)
-    population: list[Tweet | None] = [*joining, *[None] * (total - len(joining))]
+    without_edges = [None] * (total - len(joining))  # Such a tweet only takes a place in a sample.
+    population: list[Tweet | None] = [*joining, *without_edges]
     samples: dict[int, list[SampleDegrees]] = {size: [] for size in ascending}
     for seed in range(SAMPLES):
         shuffled = _start_of_shuffle(population, ascending[-1], seed)
@@ -55,20 +56,23 @@ def bands_by_size(tweets: list[Tweet], total: int, sizes: Iterable[int]) -> dict
 
 
 def _fixed_order(tweet: Tweet) -> tuple[object, ...]:
-    """Order tweets by what they hold, so that the order of the input never changes a sample.
+    """Return a sort key that does not depend on the order of the input, so no sample does either.
 
-    A voice that is a number was counted off in the input's order, so the tweet's id stands for it.
+    Unknown authors are numbered in the order of the input, so a tweet's id replaces that number.
+    The spelling of a hashtag can depend on that order too, so case-folded hashtags come first.
     """
     voice = tweet.voice
     if isinstance(voice, int):
         voice = tweet.original_id or tweet.id or ""
-    folded = sorted(map(str.casefold, tweet.hashtags))  # First, since order can choose a spelling.
+    folded = sorted(map(str.casefold, tweet.hashtags))
     return tweet.time, voice, folded, tweet.is_long_list, sorted(tweet.hashtags)
 
 
 def _start_of_shuffle(tweets: list[Tweet | None], length: int, seed: int) -> list[Tweet | None]:
-    """Stop a Fisher-Yates shuffle early. Of the methods of `Random`, only `random` is promised to
-    give the same numbers in every version of Python."""
+    """Return the first `length` items of a Fisher-Yates shuffle.
+
+    `Random.shuffle` and `Random.sample` may change between versions of Python; `random` may not.
+    """
     random = Random(seed).random
     shuffled = tweets.copy()
     total = len(shuffled)

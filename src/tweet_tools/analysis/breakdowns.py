@@ -31,7 +31,7 @@ class TopAccount(NamedTuple):
 
 
 class Breakdown(ABC):
-    """One kind of table. It is set up from a whole corpus, and then makes rows for any part."""
+    """One --by table. It is set up from the whole input, and makes rows for that or a window."""
 
     columns: ClassVar[tuple[str, ...]]
     needs_all_tweets: ClassVar[bool] = False  # If not, it sees only those that have hashtags.
@@ -173,7 +173,7 @@ class TextRow(NamedTuple):
 
 
 class ByText(Breakdown):
-    """A text is found in the whole input, so each window shows it by the same tweet."""
+    """Texts are grouped over the whole input, so a text has the same example in every window."""
 
     columns = TextRow._fields
     needs_all_tweets = True
@@ -260,7 +260,7 @@ class ByAccount(Breakdown):
             yield self.row(account, posted.get(account, []), retweets_of.get(account, []))
 
     def row(self, account: str, posted: list[Tweet], retweets_of_it: list[Tweet]) -> AccountRow:
-        described = posted or retweets_of_it
+        described = posted or retweets_of_it  # An account may be only retweeted.
         return AccountRow(
             account=self.accounts.name(account),
             id=id_of_account(account),

@@ -246,7 +246,7 @@ class Schedule:
         self.first_offset: int | None = None
 
     @property
-    def windows_follow(self) -> bool:
+    def windows_are_consecutive(self) -> bool:
         """Whether each window starts where the one before it ends."""
         is_as_long = self.window.seconds == self.step.seconds
         return is_as_long and self.window.is_in_months == self.step.is_in_months
@@ -376,7 +376,7 @@ def round_up(seconds: int) -> Length:
 
 
 def _fits_screen(times: list[int], schedule: Schedule) -> bool:
-    """Go through the table's rows. A run of windows without tweets has only one."""
+    """Return whether the table has at most `SCREEN` rows. A run of empty windows has one."""
     span = schedule.span_after(times[0])
     for _ in range(SCREEN):
         if span.end > times[-1]:

@@ -251,7 +251,8 @@ class NamedAccounts:
         self.tweet_ids: set[str] = set()  # Of the accounts' own tweets.
 
     def match_all(self, tweets: list[Tweet], is_whole_input: bool) -> Iterator[bool]:
-        """A whole input is looked through first, because a later tweet may link an earlier one."""
+        """Return `matches` for each tweet. A whole input gets an extra pass first, because a later
+        tweet may show whose an earlier one is."""
         if is_whole_input:
             for tweet in tweets:
                 self.matches(tweet)

@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 from tweet_tools.analysis.calendar import Zone, duration_in_words
 
-SHORTEST = 60  # Seconds.
+SHORTEST_GAP = 60  # Seconds.
 NEIGHBOURS = 50  # Tweets on each side of a silence.
 TIMES_AS_LONG = 5
-LISTED = 3  # Gaps, in the summary.
-RECENT = 10_000  # Times of a stream that wait for tweets that come out of order.
+GAPS_LISTED = 3  # Gaps, in the summary.
+TIMES_KEPT = 10_000  # The newest times of a stream are kept, since a late tweet may fill a gap.
 
 
 class Gap(NamedTuple):
@@ -47,12 +47,12 @@ class GapFinder:
             self.divisor = gcd(self.divisor, *times)
 
     def forget_old_times(self) -> None:
-        """Keep the memory of a stream small. A much later tweet then no longer fills a gap."""
-        if len(self.times) < 2 * RECENT:
+        """Record the gaps among the oldest times and drop those times, to keep memory small."""
+        if len(self.times) < 2 * TIMES_KEPT:
             return
         times = self.sorted_times()
-        first_kept = max(len(times) - RECENT, 0)
-        # A silence is judged now unless the 50 tweets before it are all kept.
+        first_kept = max(len(times) - TIMES_KEPT, 0)
+        # Test now each silence that is about to lose some of the 50 tweets before it.
         self.earlier_gaps += _gaps_among(times[: first_kept + 2 * NEIGHBOURS - 1])
         self.times = times[first_kept:]
         self.horizon = self.times[0]
@@ -71,7 +71,7 @@ def _gaps_among(times: list[int]) -> Iterator[Gap]:
     for place in range(NEIGHBOURS, len(times) - NEIGHBOURS + 1):
         start = times[place - 1]
         end = times[place]
-        if end - start >= SHORTEST:
+        if end - start >= SHORTEST_GAP:
             took_before = start - times[place - NEIGHBOURS]
             took_after = times[place + NEIGHBOURS - 1] - end
             if end - start >= TIMES_AS_LONG * max(took_before, took_after):
@@ -82,8 +82,8 @@ def remarks_on_gaps(gaps: list[Gap], zone: Zone) -> Iterator[str]:
     """Yield the summary's lines, if there are any gaps."""
     if not gaps:
         return
-    which = f"; the longest {LISTED}" if len(gaps) > LISTED else ""
+    which = f"; the longest {GAPS_LISTED}" if len(gaps) > GAPS_LISTED else ""
     yield f"possible gaps in collecting: {len(gaps)}{which}"
-    for gap in nlargest(LISTED, gaps, key=attrgetter("seconds")):
+    for gap in nlargest(GAPS_LISTED, gaps, key=attrgetter("seconds")):
         period = f"from {zone.spell(gap.start)} to {zone.spell(gap.end)}"
         yield f"  no tweets for {duration_in_words(gap.seconds)}, {period}"

@@ -87,8 +87,8 @@ class TrendsRun:
         return self.reader.is_sorted
 
     @property
-    def forgets(self) -> bool:
-        """Whether memory must follow the window, as it does for the table of a stream."""
+    def limits_memory(self) -> bool:
+        """Whether old ids, times and spellings are dropped, as for a stream's table by window."""
         remembers_all = self.is_collection or self.covers_whole_input
         return self.window_seconds < END_OF_TIME and not remembers_all
 
@@ -142,7 +142,7 @@ class TrendsRun:
             self.totals.duplicates += len(tweets) - len(distinct)
             yield distinct
             until_clearing -= len(tweets)
-            if until_clearing < 0 and self.forgets:
+            if until_clearing < 0 and self.limits_memory:
                 seen.forget(self.outdated_seconds(seen.keys_by_second, now=tweets[-1].time))
                 until_clearing = CLEARING + 3 * len(seen.keys_by_second)
 
@@ -159,7 +159,7 @@ class TrendsRun:
     def find_gaps(self, batches: Batches) -> Iterator[list[Tweet]]:
         for tweets in batches:
             self.gap_finder.add(list(map(time_of, tweets)))
-            if self.forgets:
+            if self.limits_memory:
                 self.gap_finder.forget_old_times()
             yield tweets
 
@@ -196,7 +196,7 @@ class TrendsRun:
             if self.filters.unifies_spellings:
                 if self.covers_whole_input:
                     self.spellings.count(tagged)
-                seconds = 2 * self.window_seconds if self.forgets else END_OF_TIME
+                seconds = 2 * self.window_seconds if self.limits_memory else END_OF_TIME
                 self.spellings.unify(tagged, seconds)
             self.totals.add(tweets, tagged)
             yield tweets
@@ -257,9 +257,14 @@ class Corpus:
             pass
 
     @cached_property
+    def commonest_spellings(self) -> dict[str, str]:
+        """Maps a hashtag's first spelling to its commonest, where they differ."""
+        return self.run.spellings.commonest()
+
+    @cached_property
     def tweets(self) -> list[Tweet]:
         """The tweets in time order, with the voices and the spellings of the whole input."""
-        respell(self.as_read, self.run.spellings.commonest())
+        respell(self.as_read, self.commonest_spellings)
         if self.run.is_collection:
             return self.as_read
         self.run.accounts.link_all(self.as_read)

@@ -80,6 +80,7 @@ class TableOptions:
 def _rows_with_baseline(corpus: Corpus) -> Iterator[Cells]:
     batches = [corpus.as_read] if corpus.as_read else []
     rows = [window.row() for window in corpus.run.windows(batches)]
+    # Only now use `corpus.tweets`: it respells the hashtags, and `top` shows first spellings.
     bands = bands_by_size(corpus.tweets, corpus.total, sizes=[row.tweets for row in rows])
     for row in rows:
         yield row + bands[row.tweets]

@@ -6,7 +6,6 @@ and digits are compared. Many people write "yes!" by themselves, so a short text
 
 from __future__ import annotations
 
-import html
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -15,13 +14,13 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from tweet_reader.hashtags import RETWEET, as_written, without_links
+from tweet_reader.hashtags import RETWEET, as_written, decode_entities, without_links
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
-COMPARED = 60  # Letters and digits.
-FEWEST = 20
+LETTERS_COMPARED = 60  # Letters and digits.
+FEWEST_LETTERS = 20  # A text with fewer is grouped only with its own retweets.
 MENTION = re.compile(
     r"""
     (?: RT(?<!\wRT)[ ]@ | rt(?<!\wrt)[ ]@ | @(?<!\w@) )  # Each at the start of a word.
@@ -33,10 +32,10 @@ CUT_LINK = re.compile(r"\bh(?:t|tt|ttps?|ttps?:/?)?(?:…|\.\.\.)$")
 ELLIPSES = ("…", "...")
 
 
-def opening_of(text: str) -> str:
+def first_letters(text: str) -> str:
     """Return the letters and digits by which a text is compared.
 
-    >>> opening_of("RT @ann: Rain &amp; hail, @bob! https://t.co/x1 #Wet htt…")
+    >>> first_letters("RT @ann: Rain &amp; hail, @bob! https://t.co/x1 #Wet htt…")
     'rainhailwet'
     """
     text = without_links(_decoded(text))
@@ -45,11 +44,11 @@ def opening_of(text: str) -> str:
     if "@" in text:
         text = MENTION.sub(" ", text)
     letters_and_digits = filter(str.isalnum, text.casefold())
-    return "".join(islice(letters_and_digits, COMPARED))
+    return "".join(islice(letters_and_digits, LETTERS_COMPARED))
 
 
 def _decoded(text: str) -> str:
-    return unicodedata.normalize("NFC", html.unescape(as_written(text)))
+    return unicodedata.normalize("NFC", decode_entities(as_written(text)))
 
 
 def _whole_text(tweet: Tweet) -> str:
@@ -64,12 +63,13 @@ def _whole_text(tweet: Tweet) -> str:
 def group_by_text(tweets: list[Tweet]) -> list[list[Tweet]]:
     """Return the tweets of each text. They come in time order, and stay so in each group."""
     originals = _originals_by_id(tweets)
-    opening = cache(opening_of)  # Retweets repeat their text.
+    letters_of = cache(first_letters)  # Retweets repeat their text.
     groups = defaultdict(list)
     for tweet in tweets:
         original = originals.get(tweet.original_id, tweet)  # It has the text that was not cut.
-        letters = opening(original.text or "")
-        voice = original.voice if len(letters) < FEWEST else None
+        letters = letters_of(original.text or "")
+        is_short = len(letters) < FEWEST_LETTERS
+        voice = original.voice if is_short else None  # Long texts match whoever wrote them.
         groups[letters, voice].append(tweet)
     texts = []
     for (_, voice), group in groups.items():
@@ -81,7 +81,7 @@ def group_by_text(tweets: list[Tweet]) -> list[list[Tweet]]:
 
 
 def _originals_by_id(tweets: list[Tweet]) -> dict[str | None, Tweet]:
-    """Return the tweets that some retweet names. A row number of several tweets names none."""
+    """Return the retweeted tweets by id. An id that several tweets share is left out."""
     named = {tweet.original_id for tweet in tweets if tweet.original_id}
     found = [tweet for tweet in tweets if tweet.id in named and not tweet.is_retweet]
     uses = Counter(tweet.id for tweet in found)
@@ -94,23 +94,27 @@ def _split_by_original(
     """Split the tweets that have one voice and one short text into each original and its retweets.
 
     A retweet that does not name its original's id joins the latest tweet with the same whole text.
-    If it was cut short, it joins the latest of all.
+    If the retweet was cut short, it joins the latest original.
     """
     groups: dict[Hashable, list[Tweet]] = defaultdict(list)
-    latest: dict[str | None, Hashable] = {}  # The key of a group, by its text; None is any text.
+    # The key of an original's group is the identity of its object, because it may have no id.
+    latest_by_text: dict[str, int] = {}
+    latest_original = None
     for tweet in sorted(tweets, key=lambda tweet: (tweet.time, bool(tweet.is_retweet))):
         text = _whole_text(tweet)
         key: Hashable
         if not tweet.is_retweet:
-            key = latest[text] = latest[None] = id(tweet)
+            key = id(tweet)
+            latest_by_text[text] = key
+            latest_original = key
         elif tweet.original_id in originals:
             key = id(originals[tweet.original_id])
         elif tweet.original_id:
             key = tweet.original_id
-        elif text in latest:
-            key = latest[text]
-        elif text.endswith(ELLIPSES) and latest:
-            key = latest[None]
+        elif text in latest_by_text:
+            key = latest_by_text[text]
+        elif text.endswith(ELLIPSES) and latest_original:
+            key = latest_original
         else:
             key = ("text", text)
         groups[key].append(tweet)
@@ -118,7 +122,7 @@ def _split_by_original(
 
 
 def example_of(tweets: list[Tweet]) -> Tweet:
-    """Return the tweet that shows a text: the earliest that is no retweet, or else the longest."""
+    """Return the tweet to show for a text: the earliest original, or else the longest retweet."""
     if len(tweets) == 1:  # As most texts have.
         return tweets[0]
     candidates = [tweet for tweet in tweets if not tweet.is_retweet]

@@ -192,20 +192,22 @@ class PlotCollector:
 
     def contents(self, topics: Topics, settings: PlotSettings, *, baseline: bool) -> PlotData:
         """Return all that the picture shows, once the input has ended."""
-        points = _with_spellings(thin(self.points), self.run.spellings.commonest())
+        points = _with_spellings(thin(self.points), self.corpus.commonest_spellings)
         if baseline:
             points = _with_bands(points, self.corpus)
         curves = topic_curves(topics, self.corpus, points)
         shown = self.shown()
-        precision = self.run.precision  # A tweet stands for that much time, which is no gap.
+        precision = self.run.precision
+        # A gap is drawn from the end of the last tweet's second, or of its day if times are dates.
+        gaps = [gap._replace(start=gap.start + precision) for gap in self.run.gaps]
         contents = PlotData(
             points=curves.points,
             zone=settings.zone,
             window=settings.window,
             step=self.schedule.step.seconds,
-            windows_follow=self.schedule.windows_follow,
+            windows_are_consecutive=self.schedule.windows_are_consecutive,
             settings=settings,
-            gaps=[gap._replace(start=gap.start + precision) for gap in self.run.gaps],
+            gaps=gaps,
             shown=shown,
             graph=shown_graph(shown, topics),
             topics=curves.topics,
@@ -255,17 +257,17 @@ FAR_TOO_MANY = 1000
 def window_for(
     batches: Iterable[list[Tweet]], window_options: WindowOptions, *, precision: int
 ) -> Length:
-    """Return the window that the table would choose. But the table skips all gaps and the picture
-    draws most, so bursts get a longer one; and so do times that are rounded to a grain."""
+    """Return the window that the table would choose. The table skips all silences and the picture
+    draws most, so bursts get a longer window. It is also no shorter than the times' precision."""
     times = sorted(set(map(time_of, chain.from_iterable(batches))))
     as_in_table = window_options.window_for(round_step(times, window_options))
     return round_up(max(as_in_table.seconds, _drawn_span(times) // MOST_WINDOWS, precision))
 
 
 def _drawn_span(times: list[int]) -> int:
-    gaps = [later - earlier for earlier, later in pairwise(times)]
-    span = sum(gaps)
-    cut = [gap for gap in nlargest(MOST_CUTS, gaps) if gap > CUT_SHARE * span]
+    silences = [later - earlier for earlier, later in pairwise(times)]
+    span = sum(silences)
+    cut = [silence for silence in nlargest(MOST_CUTS, silences) if silence > CUT_SHARE * span]
     return span - sum(cut)
 
 

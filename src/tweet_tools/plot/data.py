@@ -122,13 +122,13 @@ class TopicCoverage(NamedTuple):
 
 @dataclass(kw_only=True)
 class PlotData:
-    """All that a picture shows. A saved table gives nothing after the volume."""
+    """All that a picture shows. A saved table has no settings, gaps, graph or topics."""
 
     points: list[Point]
     zone: Zone
     window: Length | None
     step: int  # Seconds from one tick to the next.
-    windows_follow: bool  # Whether each window starts where the one before it ends.
+    windows_are_consecutive: bool  # Whether each window starts where the one before it ends.
     volume: Volume | None = None
     settings: PlotSettings | None = None
     gaps: Sequence[Gap] = ()
@@ -140,11 +140,11 @@ class PlotData:
     def beginning_of(self, point: Point) -> int:
         """Return the time from which a point is drawn. Windows that overlap cannot each be drawn
         across their own time, so they are drawn across their last step."""
-        return point.start if self.windows_follow else point.time - self.step
+        return point.start if self.windows_are_consecutive else point.time - self.step
 
     @cached_property
     def stretches(self) -> list[Stretch]:
-        """The parts of the time axis. Each point holds from the time of the one before it."""
+        """The parts of the time axis. A point is drawn from the time of the point before it."""
         parts = cut_at_long_silences(self.points, marked=self.shown.end if self.shown else 0)
         return list(map(self._with_beginnings, parts))
 

@@ -123,7 +123,8 @@ class FigurePage:
         has_topics = bool(self.contents.topics)
         degrees_keys = self.room_for_keys(2)
         topics_keys = self.room_for_keys(rows_of_keys(self.contents.topics)) if has_topics else 0
-        height = (whole.height - degrees_keys - topics_keys) / (1 + DEGREES_HEIGHT + has_topics)
+        other_panels = 2 if has_topics else 1
+        height = (whole.height - degrees_keys - topics_keys) / (DEGREES_HEIGHT + other_panels)
         volume = whole._replace(y=top - height, height=height)
         degrees_height = DEGREES_HEIGHT * height
         degrees = whole._replace(y=volume.y - degrees_keys - degrees_height, height=degrees_height)

@@ -44,7 +44,7 @@ class SavedTable(NamedTuple):
         return min(filter(None, steps_in(self.points)), default=1)
 
     @property
-    def windows_follow(self) -> bool:
+    def windows_are_consecutive(self) -> bool:
         """Whether each window starts where the one before it ends. Empty ones may lack a row."""
         if not all(point.start for point in self.points):
             return False

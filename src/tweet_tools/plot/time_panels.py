@@ -54,7 +54,7 @@ BREAK = 0.04  # The share of the figure's width that stands for a silence that i
 ROOM_FOR_TICK = 0.25  # Inches.
 INTO_GAP = 0.002  # Of the time axis. Curves reach so far into a gap, so a short piece still shows.
 SHADE: Any = {"facecolor": "#f3f3f3", "linewidth": 0, "zorder": 0}
-BAND: Any = {"color": "#d4d4d4", "linewidth": 1.5, "zorder": 0.4}  # Its width may be 0.
+BAND: Any = {"color": "#d4d4d4", "linewidth": 1.5, "zorder": 0.4}  # Visible even if low = high.
 HATCH: Any = {"facecolor": "none", "edgecolor": "#b4b4b4", "hatch": "////", "linewidth": 0.3}
 MARK: Any = {"color": DARK, "linewidth": 1.5, "zorder": 0.5}  # A strip, to hide no shade.
 TWEETS: Any = {"color": "#b4b4b4", "linewidth": 0.5}  # The outline shows a bar under a pixel wide.
@@ -81,13 +81,14 @@ class Steps:
         first, last = stretch[0].time, stretch[-1].time
         self.gaps = [gap for gap in gaps if first < gap.end and gap.start < last]
         times = [point.time for point in stretch]
-        breaks = []  # The start and the end of each, in turn.
+        breaks = []  # Where the line stops and where it starts again, for each gap in turn.
         for gap in self.gaps:
             overlap = min(INTO_GAP * (last - first), gap.seconds / 3)
             breaks += [gap.start + overlap, gap.end - overlap]
         ends_of_gaps = numpy.clip(breaks, first, last)
         corners = numpy.union1d(times, ends_of_gaps)  # A step lies between two of these.
         self.point_of_step = numpy.searchsorted(times, corners[1:])
+        # A step is in a gap if an odd number of the breaks' starts and ends come before its end.
         self.is_in_gap = numpy.searchsorted(ends_of_gaps, corners[1:]) % 2 == 1
         self.days = numpy.repeat(corners, 2)[1:-1] / DAY  # Both ends of each step.
 
@@ -108,13 +109,14 @@ class Timeline:
         self.lettering = lettering
         self.risers = highest_risers(self.points)
         self.stretches = contents.stretches
+        self.steps = [Steps(stretch, contents.gaps) for stretch in self.stretches]
 
     def draw(self, panels: Panels) -> None:
         left = panels.degrees.x
         previous = None
         volume = self.contents.volume
-        for stretch, width in zip(self.stretches, self.widths(panels.degrees.width), strict=True):
-            steps = Steps(stretch, self.contents.gaps)
+        for steps, width in zip(self.steps, self.widths(panels.degrees.width), strict=True):
+            stretch = steps.stretch
             column = []
             if panels.volume and volume:
                 box = panels.volume._replace(x=left, width=width)
@@ -148,7 +150,7 @@ class Timeline:
         keys = [Patch(label=labels.volume_key(volume), **TWEETS)]
         if any(each.retweets for each in volume.bins):
             keys.append(Patch(label="of which retweets", **RETWEETS))
-        if any(Steps(stretch, self.contents.gaps).gaps for stretch in self.stretches):
+        if any(each.gaps for each in self.steps):
             keys.append(Patch(label="possible gap in collecting", **HATCH))
         self.label_panel(axes, steps, "tweets", keys, columns=len(keys))
         return axes
@@ -221,7 +223,7 @@ class Timeline:
             axes.set_xticks([day for day in axes.get_xticks() if start / DAY <= day <= last_day])
         day, _ = labels.day_and_clock(max(start, 0), self.contents.zone)
         label = f"from {day} ({self.contents.zone})"
-        if inches > 3 and not self.contents.windows_follow:
+        if inches > 3 and not self.contents.windows_are_consecutive:
             label += "; each window is drawn at its end"
         axes.set_xlabel(label, color=DARK, labelpad=2)
         if steps.gaps:

@@ -62,7 +62,7 @@ def _bin_length(axis_seconds: int, precision: int) -> Length:
 
 
 def volume_of_table(contents: PlotData) -> Volume | None:
-    """A saved table has only its windows to offer. Of those that overlap, some are left out."""
+    """Return a saved table's windows as bins, leaving out any that overlaps an earlier bin."""
     bins: list[Bin] = []
     for point in contents.points:
         if point.tweets is None:

@@ -3,7 +3,6 @@
 import os
 import pty
 import random
-import signal
 import subprocess
 from collections import Counter
 
@@ -13,8 +12,8 @@ import pytest
 
 import oracle
 from hashtag_trends import table
-from helpers import T0, by, command, iso_time, jsonl, live, run, save, v1, wait_for
-from talks import RULES, as_counted, by_pair, random_talk, telling_of, voices
+from helpers import by, command, iso_time, run, save, v1
+from talks import RULES, as_counted, by_pair, interrupt_live_run, random_talk, voices
 from tweet_tools.analysis import baseline
 
 BAND = ["degree_low", "degree_high", "shared_low", "shared_high"]
@@ -155,14 +154,8 @@ def test_terminal_shows_each_range_after_its_degree(tmp_path):
 
 
 def test_ctrl_c_writes_what_a_live_run_saw(tmp_path):
-    out, sign = tmp_path / "t.csv", tmp_path / "read"
-    watch = telling_of(T0 + 9, sign)
-    words = "-", "-o", out, "--every", "1m", "--baseline"
-    with live(*words, module="hashtag_trends", setup=watch) as process:
-        process.stdin.write(jsonl(*[v1(0, "seen live")] * 5))
-        for _ in range(2):
-            wait_for(lambda: process.stdin.write(jsonl(v1(9))) and sign.exists())
-            sign.unlink()
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
+    out = tmp_path / "t.csv"
+    words = "-o", out, "--every", "1m", "--baseline"
+    first = [v1(0, "seen live")] * 5
+    interrupt_live_run(*words, module="hashtag_trends", first=first, later="", folder=tmp_path)
     assert out.read_text().endswith("17:50:00Z,1.00,1.00,1.00,1.00\n")

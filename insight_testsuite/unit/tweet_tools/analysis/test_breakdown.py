@@ -3,7 +3,6 @@
 import os
 import pty
 import random
-import signal
 import subprocess
 from collections import Counter, defaultdict
 
@@ -12,16 +11,16 @@ import pandas
 import pytest
 
 from hashtag_trends import table
-from helpers import T0, by, command, jsonl, live, run, save, v1, v2, wait_for
+from helpers import by, command, jsonl, run, save, v1, v2
 from talks import (
     RULES,
     Said,
     as_counted,
     by_pair,
+    interrupt_live_run,
     planted_talk,
     random_talk,
     spelt,
-    telling_of,
     voices,
 )
 
@@ -196,15 +195,10 @@ def test_terminal_gets_aligned_columns(tmp_path):
 
 
 def test_ctrl_c_writes_what_a_live_run_saw(tmp_path):
-    out, sign = tmp_path / "t.csv", tmp_path / "read"
-    watch = telling_of(T0 + 9, sign)
-    with live("-", "-o", out, "--by", "hashtag", module="hashtag_trends", setup=watch) as process:
-        process.stdin.write(jsonl(*[v1(0, "seen")] * 5))
-        for _ in range(2):
-            wait_for(lambda: process.stdin.write(jsonl(v1(9))) and sign.exists())
-            sign.unlink()
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
+    out = tmp_path / "t.csv"
+    words = "-o", out, "--by", "hashtag"
+    first = [v1(0, "seen")] * 5
+    interrupt_live_run(*words, module="hashtag_trends", first=first, later="", folder=tmp_path)
     assert "\nseen,5," in out.read_text()
 
 

@@ -30,7 +30,7 @@ def brute_force(times, precision):
 @pytest.mark.parametrize("forgets", [False, True])
 @pytest.mark.parametrize("seed", range(12))
 def test_gaps_equal_brute_force(seed, forgets, monkeypatch):
-    monkeypatch.setattr("tweet_tools.analysis.gaps.RECENT", 150)
+    monkeypatch.setattr("tweet_tools.analysis.gaps.TIMES_KEPT", 150)
     rng = random.Random(seed)
     precision = rng.choice([1, 1, 20])
     steps = rng.choices([0, 1, 59, 60, 65, 100, 999], [200, 60, 1, 1, 1, 1, 1], k=2500)
@@ -114,7 +114,7 @@ def test_whole_hours_of_a_zone_that_is_half_an_hour_off_are_no_gaps(tmp_path):
 
 
 def test_table_of_a_stream_keeps_few_times_and_still_finds_the_gaps(tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_tools.analysis.gaps.RECENT", 100)
+    monkeypatch.setattr("tweet_tools.analysis.gaps.TIMES_KEPT", 100)
     monkeypatch.setattr("tweet_reader.packaging.BLOCK", 2000)
     with Reader(save(tmp_path / "in", *busy(*range(0, 20_000, 1000))), tweet_parser()) as reader:
         trends = TrendsRun(reader, Filters(), WindowOptions(every=Length(60)))

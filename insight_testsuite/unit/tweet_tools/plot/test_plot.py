@@ -2,7 +2,6 @@ import csv
 import io
 import random
 import re
-import signal
 import struct
 from itertools import pairwise
 from xml.etree import ElementTree
@@ -14,8 +13,8 @@ import degree_plot
 import oracle
 from average_degree import RELEASE, Reader
 from hashtag_trends import table
-from helpers import PROJECT, T0, by, jsonl, live, random_stream, run, run_here, save, v1, wait_for
-from talks import TABLE_WITHOUT_START, planted_talk, telling_of
+from helpers import PROJECT, T0, by, jsonl, random_stream, run, run_here, save, v1
+from talks import TABLE_WITHOUT_START, interrupt_live_run, planted_talk
 from tweet_tools.analysis.calendar import Length, WindowOptions
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters
@@ -153,14 +152,8 @@ def test_size_resolution_and_fonts(tmp_path):
 @pytest.mark.parametrize("options", [[], ["--window", 60]], ids=["chosen", "given"])
 def test_ctrl_c_draws_what_a_live_run_saw(options, tmp_path):
     out = tmp_path / "p.svg"
-    watch = telling_of(T0 + 9, tmp_path / "read")
-    with live("-", out, *options, module="degree_plot", setup=watch) as process:
-        process.stdin.write(jsonl(*[v1(0, "seen live")] * 5))
-        wait_for(lambda: process.stdin.write(jsonl(v1(9, "x"))) and (tmp_path / "read").exists())
-        (tmp_path / "read").unlink()
-        wait_for(lambda: process.stdin.write(jsonl(v1(9, "x"))) and (tmp_path / "read").exists())
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
+    first = [v1(0, "seen live")] * 5
+    interrupt_live_run(out, *options, module="degree_plot", first=first, later="x", folder=tmp_path)
     assert "#seen" in drawn(out)[0]
 
 
@@ -437,7 +430,7 @@ def test_saved_table_of_overlapping_windows_gets_bars_that_do_not_overlap(evenin
     contents = contents_of(saved)
     bins = contents.volume.bins
     assert all(one.end <= later.start for one, later in pairwise(bins))
-    assert [each.tweets for each in bins] == [3, 2, 14, 14] and not contents.windows_follow
+    assert [each.tweets for each in bins] == [3, 2, 14, 14] and not contents.windows_are_consecutive
 
 
 def test_window_is_drawn_across_the_time_that_it_covers(tmp_path, contents_of):
