@@ -109,7 +109,7 @@ def plot_tweets(args: argparse.Namespace, filters: Filters, window_options: Wind
     window = window_options.window
     if window_options.every:
         window = window_options.window_for(window_options.every)
-    with open_reader(args, tweet_parser(), is_own=is_plot) as reader:
+    with open_reader(args, tweet_parser(keeps_language=bool(args.lang)), is_own=is_plot) as reader:
         run = TrendsRun(reader, filters, window_options, covers_whole_input=True)
         if window:
             collect_and_write(args, run, run.tweets(), window)

@@ -34,6 +34,7 @@ from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import starts_with, write_texts
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader, writes_to_terminal
 from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
+from tweet_tools.export.text import in_long_texts
 
 if TYPE_CHECKING:
     import networkx
@@ -125,7 +126,7 @@ def write_table(args: argparse.Namespace) -> None:
     table_options = TableOptions(by=args.by, top=args.top, baseline=args.baseline)
     columns = table_options.columns(window_options)
     filters = Filters.of(args, window_options.zone)
-    parser = tweet_parser(keeps_text=table_options.needs_texts)
+    parser = tweet_parser(keeps_text=table_options.needs_texts, keeps_language=bool(args.lang))
     with open_reader(args, parser, is_own=is_table) as reader:
         needs_whole_input = table_options.needs_whole_input
         run = TrendsRun(reader, filters, window_options, covers_whole_input=needs_whole_input)
@@ -147,6 +148,8 @@ def write_rows(
         lines = aligned_lines(columns, rows)
     else:
         lines = aligned_windows(columns, rows, run.window_options.zone, live=run.reader.live)
+    if args.by:  # These rows are many, and nobody waits for a single one.
+        lines = in_long_texts(lines)
     try:
         write_texts(args.out, lines, run.reader, is_own=is_table)
     finally:  # A live run ends with Ctrl-C, and still gets its summary.

@@ -32,6 +32,7 @@ SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is 
 class FileDescription(NamedTuple):
     """What was detected about a file. Every process that reads a part of the file follows this."""
 
+    name: str  # As messages give it.
     packaging: Packaging  # From its bytes to its text.
     layout: Layout  # From its text to its tweets.
     start: bytes  # Of its text.
@@ -47,7 +48,7 @@ def examine_file(path: str, parser: Parser) -> FileDescription:
 def _examine(sample: FileSample, packaging: Packaging, parser: Parser) -> FileDescription:
     layout = formats.recognise(sample, parser)
     start = first_bytes(sample.seen, SHOWN)[:SHOWN]
-    return FileDescription(packaging, layout, start)
+    return FileDescription(sample.name, packaging, layout, start)
 
 
 def parse_stream(
@@ -59,6 +60,18 @@ def parse_stream(
     interruption: Interruption | None = None,
 ) -> Iterator[Batch]:
     """Examine a binary stream and read it to its end, each line as soon as it is complete."""
+    text, description = examine_stream(parser, stream, name, may_be_live, interruption)
+    yield from with_sizes(read_text(text, description, parser), stream)
+
+
+def examine_stream(
+    parser: Parser,
+    stream: BinaryIO,
+    name: str,
+    may_be_live: bool,
+    interruption: Interruption | None,
+) -> tuple[FileText, FileDescription]:
+    """Return a stream's text from its start, and what that start has shown."""
     widen_pipe(stream)
     with errors_naming(name):
         packaging, blocks = detect_packaging(read_blocks(stream), name)
@@ -67,15 +80,14 @@ def parse_stream(
             chunks = interruption.ending(chunks)
         sample = FileSample(name, chunks, is_live=may_be_live and not stream.seekable())
         description = _examine(sample, packaging, parser)
-    batches = _read(FileText(name, sample.whole_file()), description, parser)
-    yield from _with_sizes(batches, stream)
+    return FileText(name, sample.whole_file()), description
 
 
 def read_file(path: str, description: FileDescription, parser: Parser) -> Iterator[Batch]:
     with errors_naming(path), open_file(path, buffering=0) as file:
         blocks = apply_packaging(read_blocks(file), description.packaging)
         chunks = chunks_of(read_ahead(blocks), description.packaging, path)
-        yield from _with_sizes(_read(FileText(path, chunks), description, parser), file)
+        yield from with_sizes(read_text(FileText(path, chunks), description, parser), file)
 
 
 def read_span(
@@ -91,7 +103,7 @@ def read_span(
     else:
         lines = SpanLines(path, Span(start, end))
         try:
-            yield from _read(FileText(path, lines, lines.span), description, parser)
+            yield from read_text(FileText(path, lines, lines.span), description, parser)
         except RecordGoesOn as unread:
             last.resume_at = lines_back(path, end, unread.lines)
             last.span_lines -= unread.lines
@@ -99,20 +111,21 @@ def read_span(
     yield last
 
 
-def _read(source: FileText, description: FileDescription, parser: Parser) -> Iterator[Batch]:
+def read_text(source: FileText, description: FileDescription, parser: Parser) -> Iterator[Batch]:
+    """Parse a file's text, or a span's, in this process."""
     layout = description.layout
-    with errors_naming(source.name):
+    with errors_naming(description.name):
         for batch in layout.read(source, parser):
             if parser.only_edges and layout.is_collection:
                 batch.keep_only_edges(parser)
             batch.file_start = description.start
             batch.is_collection = layout.is_collection
             if layout.why_not_tweets:
-                batch.why_not_tweets = f"{source.name}: {layout.why_not_tweets}"
+                batch.why_not_tweets = f"{description.name}: {layout.why_not_tweets}"
             yield batch
 
 
-def _with_sizes(batches: Iterable[Batch], stream: BinaryIO) -> Iterator[Batch]:
+def with_sizes(batches: Iterable[Batch], stream: BinaryIO) -> Iterator[Batch]:
     """Note in each batch how much further the stream has been read."""
     is_seekable = stream.seekable()
     done = 0

@@ -20,7 +20,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from tweet_reader.batch import Batch
 from tweet_reader.hashtags import HASHTAG_SOURCES
@@ -85,19 +85,29 @@ class SeenTweets:
             del self.keys_by_second[second]
 
 
-def best_copies(tweets: list[Tweet]) -> list[Tweet]:
+class DistinctTweets(NamedTuple):
+    """A collection without its duplicates."""
+
+    tweets: list[Tweet]
+    merged: list[Tweet]  # The tweets that had several copies, and may have gained fields from them.
+
+
+def best_copies(tweets: list[Tweet]) -> DistinctTweets:
     """Return each tweet of a whole collection once: its best copy, in the place of its first."""
     ids = [tweet.id for tweet in tweets if tweet.id]
     if len(set(ids)) == len(ids):
-        return tweets
+        return DistinctTweets(tweets, merged=[])
     repeated_ids = {tweet_id for tweet_id, count in Counter(ids).items() if count > 1}
     places = [place for place, tweet in enumerate(tweets) if tweet.id in repeated_ids]
     kept: list[Tweet | None] = list(tweets)
+    merged = []
     for group in _groups_of_copies(tweets, places):
         for place in group:
             kept[place] = None
-        kept[min(group)] = _best_of([tweets[place] for place in group])
-    return [tweet for tweet in kept if tweet is not None]
+        best = _best_of([tweets[place] for place in group])
+        kept[min(group)] = best
+        merged.append(best)
+    return DistinctTweets([tweet for tweet in kept if tweet is not None], merged)
 
 
 def _groups_of_copies(tweets: list[Tweet], places: list[int]) -> list[list[int]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 from itertools import repeat
-from operator import floordiv, mod, sub
+from operator import mod
 from typing import Any, NamedTuple
 
 from average_degree import Json
@@ -185,9 +185,8 @@ def _second_in(number: int) -> int | None:
 
 def lags_behind_ids(times: Times, numbers: list[int]) -> list[int]:
     """Return how much later each time is than its id's. Without either, the lag is decades."""
-    known = [time or 0 for time in times]
-    seconds = map(floordiv, map(sub, numbers, repeat(ID_OF_1970)), repeat(IDS_PER_SECOND))
-    return list(map(sub, known, seconds))
+    seconds = [((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000 for number in numbers]
+    return [(time or 0) - second for time, second in zip(times, seconds, strict=True)]
 
 
 def is_near(number: int, time: int) -> bool:

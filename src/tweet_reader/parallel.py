@@ -5,7 +5,7 @@ from __future__ import annotations
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from itertools import chain, cycle, islice, pairwise
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
@@ -13,10 +13,20 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from average_degree import Failure
 from tweet_reader import system
 from tweet_reader.batch import Batch, Parser
-from tweet_reader.detect import FileDescription, examine_file, parse_stream, read_file, read_span
+from tweet_reader.detect import (
+    FileDescription,
+    examine_file,
+    examine_stream,
+    read_file,
+    read_span,
+    read_text,
+    with_sizes,
+)
 from tweet_reader.errors import OtherFile, errors_naming
+from tweet_reader.formats.base import FileText
 from tweet_reader.lines import Span
 from tweet_reader.packaging import is_plain_lines
+from tweet_reader.plain_copy import PlainCopy
 from tweet_reader.system import Interruption
 from tweet_reader.zips import open_file
 
@@ -28,6 +38,7 @@ if TYPE_CHECKING:
 
 
 SHARE = 8 << 20  # Bytes of a large file that one worker takes at a time.
+USUAL_COMPRESSION = 4
 
 
 class Part(NamedTuple):
@@ -37,6 +48,7 @@ class Part(NamedTuple):
     description: FileDescription | None = None  # Without it, the file is examined as it is read.
     span: Span | None = None
     may_be_live: bool = False  # Whether somebody may be waiting for each of a pipe's tweets.
+    jobs_for_copy: int = 1  # Workers that may share a plain copy, if this proves a large table.
 
 
 class Plan(NamedTuple):
@@ -48,9 +60,20 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    sizes: dict[str, int], parser: Parser, order: str | None, jobs: int, *, may_be_live: bool
+    sizes: dict[str, int],
+    parser: Parser,
+    order: str | None,
+    jobs: int,
+    *,
+    may_be_live: bool,
+    jobs_for_copy: int,
 ) -> Plan:
     """Plan for some files, given their sizes. A file is examined only if the plan depends on it."""
+    if len(sizes) == 1 and jobs_for_copy > 1:
+        ((path, size),) = sizes.items()
+        if _may_need_copy(path, size, parser):
+            part = Part(path, may_be_live=may_be_live, jobs_for_copy=jobs_for_copy)
+            return Plan([part], order, next_starts={})
     parts: dict[str, list[Part]] = {}
     first_times = dict.fromkeys(sizes, 0)  # Those unknown come first: they may settle the order.
     for path, size in sizes.items():
@@ -74,6 +97,21 @@ def make_plan(
         paths.sort(key=first_times.__getitem__)
         next_starts = {path: first_times[following] for path, following in pairwise(paths)}
     return Plan([part for path in paths for part in parts[path]], order, next_starts)
+
+
+def _may_need_copy(path: str, size: int, parser: Parser) -> bool:
+    """Return whether a file may be a large table that workers cannot share as it is."""
+    if size == 0:  # A pipe, which can be examined only as it is read.
+        return True
+    if size < SHARE // USUAL_COMPRESSION or is_plain_lines(path):
+        return False
+    description = _try_to_examine(path, parser)
+    return description is not None and _is_table_in_lines(description)
+
+
+def _is_table_in_lines(description: FileDescription) -> bool:
+    layout = description.layout
+    return layout.is_text_table and layout.can_be_shared and not description.packaging.is_document
 
 
 def _try_to_examine(path: str, parser: Parser) -> FileDescription | None:
@@ -118,19 +156,51 @@ def can_open_in_workers(paths: list[str]) -> bool:
 def _read_part(
     part: Part, parser: Parser, interruption: Interruption | None = None
 ) -> Iterator[Batch]:
-    parse = partial(parse_stream, parser, may_be_live=part.may_be_live, interruption=interruption)
     try:
         if part.description and part.span:
             yield from read_span(part.path, part.span, part.description, parser)
         elif part.description:
             yield from read_file(part.path, part.description, parser)
         elif part.path == "-":
-            yield from parse(unbuffered_stdin(), "-")
+            yield from _read_stream(unbuffered_stdin(), part, parser, interruption)
         else:
             with errors_naming(part.path), open_file(part.path, buffering=0) as file:
-                yield from parse(file, part.path)
+                yield from _read_stream(file, part, parser, interruption)
     except OtherFile as other:
         yield Batch(why_not_tweets=str(other))
+
+
+def _read_stream(
+    stream: BinaryIO, part: Part, parser: Parser, interruption: Interruption | None
+) -> Iterator[Batch]:
+    """Parse a stream in this process; or, if it is a large table, let workers share a copy."""
+    text, description = examine_stream(parser, stream, part.path, part.may_be_live, interruption)
+    if part.jobs_for_copy == 1 or not _is_table_in_lines(description):
+        yield from with_sizes(read_text(text, description, parser), stream)
+        return
+    with ExitStack() as cleanup:
+        copy = cleanup.enter_context(closing(PlainCopy(text.chunks)))
+        with errors_naming(part.path):
+            copy.make_if_larger_than(SHARE)
+        if interruption and not stream.seekable():  # Ctrl-C must not lose what the pipe brought.
+            interruption.start_watching()
+            cleanup.callback(interruption.stop_watching)
+        if copy.is_whole:
+            stored_size = stream.tell() if stream.seekable() else copy.size
+            yield from _share_copy(copy, description, parser, part.jobs_for_copy, stored_size)
+        else:
+            whole_text = FileText(text.name, copy.chunks())
+            yield from with_sizes(read_text(whole_text, description, parser), stream)
+
+
+def _share_copy(
+    copy: PlainCopy, description: FileDescription, parser: Parser, jobs: int, stored_size: int
+) -> Iterator[Batch]:
+    parts = [Part(copy.path, description, span) for span in _spans_of(copy.size)]
+    with read_parts(parts, parser, jobs, interruption=None) as paths_and_batches:
+        for _, batch in paths_and_batches:
+            batch.size = batch.size * stored_size // copy.size  # For the progress bar.
+            yield batch
 
 
 @contextmanager
@@ -138,7 +208,7 @@ def read_parts(
     parts: list[Part], parser: Parser, jobs: int, interruption: Interruption | None
 ) -> Iterator[PathsAndBatches]:
     """Give each batch with its file's path. Workers start at once, while the caller gets ready."""
-    if jobs == 1:
+    if jobs == 1 or parts[0].jobs_for_copy > 1:
         read = partial(_read_part, parser=parser, interruption=interruption)
         yield ((part.path, batch) for part in parts for batch in read(part))
         return

@@ -83,7 +83,14 @@ class Reader:
         if not order and self.live and len(self.files) > 1:
             order = "time"  # A pipe cannot show in advance where it belongs.
         may_be_live = self.may_be_live and order != "time"
-        planned = parallel.make_plan(sizes, self.parser, order, jobs, may_be_live=may_be_live)
+        planned = parallel.make_plan(
+            sizes,
+            self.parser,
+            order,
+            jobs,
+            may_be_live=may_be_live,
+            jobs_for_copy=self._jobs_for_copy(),
+        )
         reading = parallel.read_parts(planned.parts, self.parser, jobs, self.interruption)
         batches = self._cleanup.enter_context(reading)
         self._batches = self._counted(batches, total)
@@ -135,6 +142,13 @@ class Reader:
         if size == 0 or work <= parallel.SHARE or not parallel.can_open_in_workers(self.files):
             return 1
         return self.jobs or min(system.CORES, MAX_JOBS, work // parallel.SHARE)
+
+    def _jobs_for_copy(self) -> int:
+        """Return how many workers may share a copy of a table. Its rows then come only at its end,
+        which would keep a pipe's user waiting for them, or for the first damage."""
+        if self.live and (self.order == "file" or self.strict):
+            return 1
+        return self.jobs or min(system.CORES, MAX_JOBS)
 
     def _counted(
         self, batches: Iterable[tuple[str, Batch]], size: int

@@ -71,11 +71,15 @@ def receive(get: Callable[[], Any]) -> Iterator[Any]:
 MAX_SPILL = 100 << 30
 
 
+def has_room_for_more(file: IO[bytes]) -> bool:
+    """A temporary file may take half the free space, and at most 100 GB."""
+    return file.tell() <= min(shutil.disk_usage(tempfile.gettempdir()).free, MAX_SPILL)
+
+
 def spill(file: IO[bytes], data: bytes, *, cure: str) -> None:
-    """Write to a temporary file, which may take half the free space and at most 100 GB."""
-    folder = tempfile.gettempdir()
-    if file.tell() > min(shutil.disk_usage(folder).free, MAX_SPILL):
-        raise Refusal(f"too large to set aside in {folder}; {cure}")
+    """Write to a temporary file, or refuse the input if there is no room."""
+    if not has_room_for_more(file):
+        raise Refusal(f"too large to set aside in {tempfile.gettempdir()}; {cure}")
     file.write(data)
 
 
@@ -98,8 +102,7 @@ class Interruption:
 
     def ending(self, items: Iterator[Item]) -> Iterator[Item]:
         """Yield the items up to the first Ctrl-C."""
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, self.on_signal)
+        self.start_watching()
         try:
             while not self.has_happened:
                 self.is_waiting_for_input = True
@@ -119,6 +122,11 @@ class Interruption:
         self.stop_watching()
         if self.is_waiting_for_input:
             raise KeyboardInterrupt  # Only an exception ends a read that is blocked.
+
+    def start_watching(self) -> None:
+        is_default = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if is_default and not self.has_happened:
+            signal.signal(signal.SIGINT, self.on_signal)
 
     def stop_watching(self) -> None:
         if signal.getsignal(signal.SIGINT) == self.on_signal:

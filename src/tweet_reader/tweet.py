@@ -9,6 +9,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -104,6 +105,7 @@ class TweetParser(Parser):
 
     schema: tuple[str, ...] = JSON_KEYS
     keeps_text: bool = False
+    keeps_language: bool = True
 
     time_of: ClassVar[Any] = attrgetter("time")
     hashtags_of: ClassVar[Any] = attrgetter("hashtags")
@@ -121,10 +123,12 @@ class TweetParser(Parser):
     def row_of(self, time: int, tags: Tags, record: Json) -> Tweet:
         tweet = tweet_of_json(time, tags, record)
         complete(tweet, keeps_text=self.keeps_text)
+        if not self.keeps_language:
+            tweet.language = None
         return tweet
 
     def rows_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Tweet]:
-        tweets = _tweets_of_table(table, times, tags)
+        tweets = _tweets_of_table(table, times, tags, with_language=self.keeps_language)
         for tweet in tweets:
             complete(tweet, keeps_text=self.keeps_text)
         return TweetList(tweets)
@@ -246,7 +250,9 @@ def _add_handles_from_page(tweet: Tweet, record: Json) -> None:
 # From the columns of a table.
 
 
-def _tweets_of_table(table: TweetColumns, times: Times, tags: list[Tags]) -> list[Tweet]:
+def _tweets_of_table(
+    table: TweetColumns, times: Times, tags: list[Tags], *, with_language: bool
+) -> list[Tweet]:
     authors = table.authors()
     columns: list[Iterable[Any]] = [  # In the order of the fields of `Tweet`.
         times,
@@ -255,7 +261,7 @@ def _tweets_of_table(table: TweetColumns, times: Times, tags: list[Tags]) -> lis
         table.ids("id"),
         authors.ids,
         authors.handles,
-        map(_as_language, table.languages()),
+        map(_as_language, table.languages()) if with_language else repeat(None),
         table.texts,
     ]
     tweets = list(map(Tweet, *columns))

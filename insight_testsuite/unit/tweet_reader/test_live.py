@@ -100,8 +100,11 @@ def interrupted(*args):
 read.batch_of = interrupted
 """
     content = b"date,text\n" + f"{iso_time(0)},Wet again #a #b\n".encode() * 200_000
-    done = run("-", "-", input=content, setup=setup, status=130)
+    done = run("-", "-", "--jobs", 1, input=content, setup=setup, status=130)
     assert 10_000 < done.out.count("1.00\n") < 200_000
+    # With more jobs, the pipe has been read to its end before any row is parsed.
+    done = run("-", "-", "--jobs", 2, input=content, setup=setup, status=130)
+    assert done.out.count("1.00\n") == 200_000
 
 
 def test_mastodons_events_as_curl_saves_them_are_written_at_once(tmp_path):

@@ -13,7 +13,7 @@ from sheets import as_csv, as_json, rows_of, spelt, tweet_id
 from tweet_reader import hashtags
 from tweet_reader.api_records import best_hashtags, hashtag_source_of
 from tweet_reader.formats.flat_json import RecordFinder
-from tweet_reader.tables.time_spellings import read_time, read_time_by_minute
+from tweet_reader.tables.time_spellings import read_time, read_time_by_hour
 from tweet_reader.tweet import TweetParser, complete, tweet_of_json
 
 PIECES = [
@@ -125,7 +125,7 @@ def test_quick_hashtag_source_is_that_of_the_best_hashtags():
     assert len(sources) == 4
 
 
-def test_times_read_by_minute_are_those_read_whole():
+def test_times_read_by_hour_are_those_read_whole():
     rng = random.Random(1)
     days = [
         "Thu Mar 24",
@@ -136,14 +136,17 @@ def test_times_read_by_minute_are_those_read_whole():
         "March 3, 2016 at",
     ]
     clocks = [" 17:51:09", "T07:00:59", " 7:51:30 PM", " 17:51", " 25:00:01", " 17:51:60", ""]
+    clocks += [" 12:05 AM", " 0:00", " 23:59:59"]
     ends = ["", " +0000 2016", ".5Z", " PST", "+05:30", "-01:00:30", " 2016 01:02:03"]
     readable = 0
     for _ in range(3000):
         spelling = "".join(map(rng.choice, [days, clocks, ends]))
-        assert read_time_by_minute(spelling, None) == read_time(spelling, None), spelling
+        assert read_time_by_hour(spelling, None) == read_time(spelling, None), spelling
         readable += bool(read_time(spelling, None).readings)
+        for time_format in ("%d/%m/%Y %H:%M:%S", "%d.%m.%Y %H:%M", "%Y-%m-%d %H:%S:%M"):
+            assert read_time_by_hour(spelling, time_format) == read_time(spelling, time_format)
     assert readable > 500
-    assert read_time_by_minute(" 24:03:16", "%d:%m:%y") == read_time("2016-03-24", None)
+    assert read_time_by_hour(" 24:03:16", "%d:%m:%y") == read_time("2016-03-24", None)
 
 
 def series(source, *options):

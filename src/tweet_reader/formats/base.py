@@ -46,9 +46,8 @@ class Layout(ABC):
     is_collection: bool = True  # If not, it is a stream, whose own order counts.
     first_time: int | None = None  # Of its first tweet, if examining has read that.
     can_be_shared: bool = False  # Whether each span can be read without the others.
-    why_not_tweets: str = (
-        ""  # Why its start shows no tweets. Unless some follow, it is passed over.
-    )
+    is_text_table: bool = False  # Whether it is a table in lines of text, as CSV and flat JSON are.
+    why_not_tweets: str = ""  # Why its start shows no tweets. Unless some follow, it is skipped.
 
     @abstractmethod
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:

@@ -19,7 +19,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tweet_reader.cells import is_blank
+from tweet_reader.cells import are_all_text, is_blank
 from tweet_reader.ids import as_id, as_ids
 from tweet_reader.tables.column_names import LINKS, first_filled, normalised
 from tweet_reader.tables.hashtag_rows import RowsPerHashtag, TweetKey
@@ -198,7 +198,9 @@ def _id_columns(page: Page) -> set[str]:
 
 
 def _long_ids_in(page: Page, name: str) -> list[str]:
-    texts = [str(cell) for cell in page.columns[name] if type(cell) in (str, int)]
+    texts = page.columns[name]
+    if not are_all_text(texts):
+        texts = [str(cell) for cell in texts if type(cell) in (str, int)]
     long_texts = [text for text in texts if len(text) >= ROUNDABLE]  # It spares handles `as_id`.
     ids = filter(None, map(as_id, long_texts))
     return list(filter(_is_long, ids))

@@ -61,6 +61,7 @@ def read_whole(pages: Iterable[Page], table_schema: TableSchema, parser: Parser)
 class Table(Layout):
     """The layout of a table in a text file, whose spans workers may share."""
 
+    is_text_table: bool = True
     table_schema: TableSchema | None = None  # Until it has been examined.
     # Cached by path, so that a worker looks ahead in a file once, and not for each of its spans.
     lookahead_readers: dict[str, LookaheadReader] = field(default_factory=dict, compare=False)

@@ -28,7 +28,7 @@ from tweet_reader.tables.time_spellings import (
     YMD,
     format_like,
     iso_times,
-    read_time_by_minute,
+    read_time_by_hour,
 )
 from tweet_reader.times import DAY, Readings, Times, with_day_and_month_swapped
 
@@ -235,7 +235,7 @@ def read_times(texts: list[str], time_format: str | None) -> TimeColumn:
     else:
         zones = {}
         for text in distinct:
-            found, zone = read_time_by_minute(text, time_format)
+            found, zone = read_time_by_hour(text, time_format)
             if zone is not None:
                 zones[text] = zone
             if _depends_on_order(found):

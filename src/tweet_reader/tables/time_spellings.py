@@ -47,7 +47,10 @@ SERIAL = re.compile(r"[345]\d{4}([.,]\d+)?")  # A spreadsheet's count of days, s
 SERIAL_OF_1970 = 25569
 SERIALS = range(38718, 51136)  # From 2006 up to 2040.
 YEAR_FIRST_OR_NAMED = re.compile(r"^\d{4}|[A-Za-z]")
-SECOND_OF_CLOCK = re.compile(r"[ T]\d\d?:[0-5]\d:(?P<second>[0-5]\d)(?![\d:])")
+PAST_THE_HOUR = re.compile(  # The `:51:09` of ` 17:51:09`, or the `:51` of `T7:51`.
+    r":(?:(?<=[ T]\d\d:)|(?<=[ T]\d:))(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?(?![\d:])"
+)
+CLOCK_IN_FORMAT = re.compile("^[^:]*%[HI]:%M(:%S)?[^:]*$")  # With no colon in its date.
 YEAR_IN_FORMAT = re.compile("%[YyGcx]")
 HOUR_IN_FORMAT = re.compile("%[HIcX]")
 LONGEST_TIME = 80
@@ -132,21 +135,21 @@ def format_like(text: str, order: str) -> str:
     return time_format
 
 
-def read_time_by_minute(text: str, time_format: str | None) -> ParsedTime:
-    """Return what `read_time` does, in half the time: each minute is parsed only once."""
-    clock = None if time_format else SECOND_OF_CLOCK.search(text)
-    if not clock:
+def read_time_by_hour(text: str, time_format: str | None) -> ParsedTime:
+    """Return what `read_time` does, several times faster: each hour is parsed only once."""
+    clock = PAST_THE_HOUR.search(text)
+    if not clock or (time_format and not CLOCK_IN_FORMAT.search(time_format)):
         return read_time(text, time_format)
-    start, end = clock.span("second")
-    minute = _read_minute(f"{text[:start]}00{text[end:]}")
-    second = int(clock["second"])
-    readings = {order: time + second for order, time in minute.readings.items()}
-    return ParsedTime(readings, minute.open_zone)
+    minute, second = clock.groups()
+    start, end = clock.span()
+    zeros = ":00:00" if second else ":00"
+    hour = _read_hour(f"{text[:start]}{zeros}{text[end:]}", time_format)
+    seconds = 60 * int(minute) + int(second or 0)
+    readings = {order: time + seconds for order, time in hour.readings.items()}
+    return ParsedTime(readings, hour.open_zone)
 
 
-@lru_cache(maxsize=4096)
-def _read_minute(text: str) -> ParsedTime:
-    return read_time(text, time_format=None)
+_read_hour = lru_cache(maxsize=4096)(read_time)
 
 
 def _in_format(text: str, time_format: str) -> ParsedTime:

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 from average_degree import Json, Tags
 from tweet_reader.cells import (
-    LONGEST_BLANK_WORD,
+    BLANK,
     NUMBER,
     BadCell,
     Columns,
     as_list,
     as_object,
-    as_text,
     as_texts,
     is_blank,
+    texts_in,
     without_blanks,
 )
 from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL, FROM_TEXT, retweeted_handle
@@ -98,7 +98,7 @@ class TweetColumns:
 
     @cached_property
     def texts(self) -> list[str | None]:
-        return list(map(as_text, self.cells("text")))
+        return texts_in(self.cells("text"))
 
     def languages(self) -> list[Any]:
         cells = self.cells("language")
@@ -139,11 +139,8 @@ class TweetColumns:
 
     def own_hashtag_sources(self) -> list[int]:
         """Return for each row whether a column listed its hashtags, or only its text gave them."""
-        sources = []
-        for listed, text in zip(self.listed, self.searched_texts, strict=True):
-            is_listed = listed or text is None
-            sources.append(FROM_ENTITIES if is_listed else FROM_TEXT)
-        return sources
+        rows = zip(self.listed, self.searched_texts, strict=True)
+        return [FROM_ENTITIES if listed or text is None else FROM_TEXT for listed, text in rows]
 
     @cached_property
     def originals_hashtags(self) -> dict[int, OriginalsHashtags]:
@@ -207,8 +204,7 @@ def _accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
     accounts = AccountColumns(ids.copy(), cells.copy())
     for row, cell in enumerate(cells):
         is_word = type(cell) is str and cell.isidentifier()
-        # A short word may be a blank, and R saves an id as x123.
-        is_plain_name = is_word and len(cell) > LONGEST_BLANK_WORD and cell[0] != "x"
+        is_plain_name = is_word and cell.lower() not in BLANK and cell[0] != "x"  # R's id: x123.
         if not is_plain_name and cell is not None:
             user = _user_of(cell, ids[row]) or {}
             accounts.ids[row] = user.get("id")

@@ -8,11 +8,10 @@ start of a shuffle, so one pass over a shuffle gives a sample of every size.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
-from tweet_tools.analysis.counts import Pair, VoiceCounts, degree_of, pairs_of, tags_of
+from tweet_tools.analysis.counts import Pair, VoiceCounts, degree_of, pairs_of
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
@@ -84,23 +83,27 @@ def _start_of_shuffle(tweets: list[Tweet | None], length: int, seed: int) -> lis
 
 def _degrees_of_starts(shuffled: list[Tweet | None], sizes: list[int]) -> Iterator[SampleDegrees]:
     """Yield the degrees of the first so many tweets, for each of some ascending sizes."""
-    pairs = VoiceCounts[Pair]()
+    first_users: dict[Pair, Tweet] = {}  # Each edge, with the tweet that brought it.
+    repeated = VoiceCounts[Pair]()  # Most edges are used once, and need no count of their voices.
     nodes: set[str] = set()
     shared_nodes: set[str] = set()
     counted = 0
     for size in sizes:
-        added = list(filter(None, shuffled[counted:size]))
+        for tweet in filter(None, shuffled[counted:size]):
+            nodes.update(tweet.hashtags)
+            for pair in pairs_of(tweet):
+                first_user = first_users.setdefault(pair, tweet)
+                if first_user is tweet or pair in repeated.shared:
+                    continue
+                if pair not in repeated.uses:
+                    repeated.add([pair], first_user)
+                repeated.add([pair], tweet)
+                if pair in repeated.shared:
+                    shared_nodes.update(pair)
         counted = size
-        used: list[Pair] = []
-        for tweet in added:
-            of_tweet = list(pairs_of(tweet))
-            pairs.add(of_tweet, tweet)
-            used += of_tweet
-        nodes.update(chain.from_iterable(map(tags_of, added)))
-        shared_nodes.update(chain.from_iterable(pairs.shared.intersection(used)))
         yield SampleDegrees(
-            degree=degree_of(len(nodes), len(pairs.uses)),
-            shared=degree_of(len(shared_nodes), len(pairs.shared)),
+            degree=degree_of(len(nodes), len(first_users)),
+            shared=degree_of(len(shared_nodes), len(repeated.shared)),
         )
 
 

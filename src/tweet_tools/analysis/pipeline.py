@@ -44,13 +44,13 @@ DATES_ALONE = (
 )
 
 
-def tweet_parser(*, keeps_text: bool = False) -> Parser:
+def tweet_parser(*, keeps_text: bool = False, keeps_language: bool = True) -> Parser:
     """Return the parser for the `Reader` of a `TrendsRun`."""
     if not optional_library("msgspec"):
         raise Failure("msgspec is missing; run: python -m pip install msgspec")
     from tweet_reader.tweet import TweetParser
 
-    return TweetParser(keeps_text=keeps_text)
+    return TweetParser(keeps_text=keeps_text, keeps_language=keeps_language)
 
 
 class TrendsRun:
@@ -65,11 +65,12 @@ class TrendsRun:
         covers_whole_input: bool = False,  # Whether the tweets will be gathered in a `Corpus`.
     ) -> None:
         self.reader = reader
-        self.reader.each_file = self.check_file
+        self.reader.each_file = self.prepare_file
         self.filters = filters
         self.window_options = window_options
         self.covers_whole_input = covers_whole_input
         self.window_seconds = END_OF_TIME  # A stream forgets what no window this long can need.
+        self.collection: list[Tweet] = []  # Kept, so that a command ends without freeing each one.
         self.newest = 0  # The time of the newest tweet that has passed the filters.
         self.overlap = FileOverlap()
         self.field_check = FieldCheck(filters, is_live=reader.live)
@@ -111,18 +112,22 @@ class TrendsRun:
         batches = self.apply_filters(batches)
         return self.unify_spellings(batches)
 
-    def check_file(self, name: str, batches: Iterator[Batch]) -> Iterator[Batch]:
-        """Do what must be done while it is still known which file a tweet came from."""
+    def prepare_file(self, name: str, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """Do the steps that need to know a tweet's file. Also identify the accounts, because the
+        workers are still parsing now, and after the sort only this process works."""
         if self.field_check.required:
             batches = self.field_check.watch(name, batches)
         if self.reader.has_several_files:
             batches = self.overlap.without_repeats(batches)
-        return batches
+        for batch in batches:
+            self.accounts.identify(batch.rows)
+            yield batch
 
     def read(self) -> Iterator[list[Tweet]]:
         batches: Batches = self.reader
         if self.is_collection:
-            batches = [list(chain.from_iterable(self.reader))]
+            self.collection = list(chain.from_iterable(self.reader))
+            batches = [self.collection]
         is_west_of_utc = False
         for tweets in filter(None, batches):
             is_west_of_utc = self.window_options.zone.offset_at(tweets[0].time) < 0
@@ -138,7 +143,11 @@ class TrendsRun:
         seen = SeenTweets()
         until_clearing = CLEARING
         for tweets in batches:
-            distinct = best_copies(tweets) if self.is_collection else seen.first_copies(tweets)
+            if self.is_collection:
+                distinct, merged = best_copies(tweets)
+                self.accounts.identify(merged)
+            else:
+                distinct = seen.first_copies(tweets)
             self.totals.duplicates += len(tweets) - len(distinct)
             yield distinct
             until_clearing -= len(tweets)
@@ -166,7 +175,6 @@ class TrendsRun:
     def link_accounts(self, batches: Batches) -> Iterator[list[Tweet]]:
         """A stream's links are completed where its tweets are counted, by window or at its end."""
         for tweets in batches:
-            self.accounts.identify(tweets)
             if self.is_collection:
                 self.accounts.link_all(tweets)
             elif self.covers_whole_input:

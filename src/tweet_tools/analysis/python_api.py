@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, tzinfo
+from functools import lru_cache
 from typing import TYPE_CHECKING, Literal, TypeVar
 
 from average_degree import END_OF_TIME, Json, not_empty
@@ -99,7 +100,10 @@ def run_from_keywords(
     except argparse.ArgumentTypeError as error:
         raise ValueError(str(error)) from None
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
-    parser = tweet_parser(keeps_text=purpose == "tweets" or purpose.needs_texts)
+    parser = tweet_parser(
+        keeps_text=purpose == "tweets" or purpose.needs_texts,
+        keeps_language=purpose == "tweets" or bool(filters.lang),
+    )
     input_zone = None if input_timezone is None else str(input_timezone)
     parser = replace(parser, columns=named, time_format=time_format, input_timezone=input_zone)
     reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
@@ -150,8 +154,11 @@ def _as_time(value: str | int | date | None, zone: Zone) -> int | None:
 
 def with_warnings(run: TrendsRun, items: Iterable[Item]) -> Iterator[Item]:
     """Read while the items are taken. Then warn of what must not go unnoticed."""
-    with run.reader:
-        yield from items
+    try:
+        with run.reader:
+            yield from items
+    finally:
+        run.collection = []  # A notebook goes on, and needs the memory.
     tally = run.reader.tally
     if tally.damaged or tally.late.count:
         warnings.warn(f"not all counted:\n{escape_controls(tally.summary())}", stacklevel=2)
@@ -169,15 +176,16 @@ def record_of(columns: Iterable[str], row: Iterable[object]) -> Json:
 
 def records_of(run: TrendsRun) -> Iterator[Json]:
     """Yield a dict for each tweet of a run."""
-    zone = run.window_options.zone
+    date_of = lru_cache(maxsize=64)(run.window_options.zone.date_of)  # Many tweets share a second.
     accounts = run.accounts
     for tweet in _linked_tweets(run):
-        author = accounts.name(tweet.author) if tweet.author else None
+        author = storable(accounts.name(tweet.author)) if tweet.author else None
+        has_own_words = tweet.voice == tweet.author
         yield {
             "id": _text_or_none(tweet.id),
-            "time": zone.date_of(tweet.time),
-            "author": _text_or_none(author),
-            "voice": _text_or_none(_voice_name(tweet, accounts)),
+            "time": date_of(tweet.time),
+            "author": author,
+            "voice": author if has_own_words else _text_or_none(_voice_name(tweet, accounts)),
             "retweet": tweet.is_retweet,
             "language": _text_or_none(tweet.language),
             "hashtags": list(map(storable, tweet.hashtags)),

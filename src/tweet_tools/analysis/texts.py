@@ -11,7 +11,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from functools import cache
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from tweet_reader.hashtags import RETWEET, as_written, decode_entities, without_links
@@ -30,6 +29,8 @@ MENTION = re.compile(
 )
 CUT_LINK = re.compile(r"\bh(?:t|tt|ttps?|ttps?:/?)?(?:…|\.\.\.)$")
 ELLIPSES = ("…", "...")
+ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
+NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 
 
 def first_letters(text: str) -> str:
@@ -43,8 +44,11 @@ def first_letters(text: str) -> str:
         text = CUT_LINK.sub("", text)
     if "@" in text:
         text = MENTION.sub(" ", text)
-    letters_and_digits = filter(str.isalnum, text.casefold())
-    return "".join(islice(letters_and_digits, LETTERS_COMPARED))
+    # Most texts have only ASCII between their words, and bytes can drop that much faster.
+    text = text.casefold().encode(errors="ignore").translate(None, ASCII_SIGNS).decode()
+    if not text.isalnum():
+        text = NOT_LETTER_OR_DIGIT.sub("", text)
+    return text[:LETTERS_COMPARED]
 
 
 def _decoded(text: str) -> str:

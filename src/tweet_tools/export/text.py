@@ -26,9 +26,11 @@ def escape(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
 
 def storable(text: str) -> str:
     """Spell out only what UTF-8, and so Parquet, cannot hold: half an emoji, or a stray byte."""
-    if text.isprintable() and "\\" not in text:  # Most text is, and this is much quicker.
-        return text
-    return escape(text, UNFIT_FOR_UTF8)
+    try:
+        text.encode()  # This finds those much faster than the pattern does.
+    except UnicodeEncodeError:
+        return escape(text, UNFIT_FOR_UTF8)
+    return escape(text, UNFIT_FOR_UTF8) if "\\" in text else text
 
 
 # CSV in which a spreadsheet finds no formula.
@@ -55,8 +57,14 @@ def csv_line(row: Sequence[Any]) -> str:
     return line + "\n" if line else '""\n'  # An empty line would be no row.
 
 
-def write_lines(out: BinaryIO, lines: Iterator[str]) -> None:
+def in_long_texts(lines: Iterator[str]) -> Iterator[str]:
+    """Join lines by the thousand, which are much quicker to write so."""
     while text := "".join(islice(lines, 4096)):
+        yield text
+
+
+def write_lines(out: BinaryIO, lines: Iterator[str]) -> None:
+    for text in in_long_texts(lines):
         out.write(text.encode())
 
 
