@@ -50,11 +50,12 @@ def optional_key(seed: int) -> Iterator[bytes]:
         yield invent.line(record)
 
 
-def day_first(seed: int) -> Iterator[bytes]:
-    """The first day above 12 comes after 17,000 rows."""
+def dated_rows(date_format: str, seed: int) -> Iterator[bytes]:
+    """A tweet a minute. The first day above 12 comes after 17,000 rows."""
     yield b"date,text\n"
     for index, (tweet, _) in enumerate(bare_tweets(seed)):
-        spelt = time.strftime("%d/%m/%Y %H:%M:%S", time.gmtime(NEW_YEAR + 60 * index + index % 60))
+        moment = time.gmtime(NEW_YEAR + 60 * index + index % 60)
+        spelt = time.strftime(f"{date_format} %H:%M:%S", moment)
         yield invent.csv_line([spelt, tweet["text"]])
 
 
@@ -67,7 +68,8 @@ SHAPES = {
     "v2 events without entities": events,
     "bare tweets without entities": stripped,
     "flat JSON with an optional key": optional_key,
-    "CSV of `dd/mm/yyyy` from 1 January": day_first,
+    "CSV of `dd/mm/yyyy` from 1 January": partial(dated_rows, "%d/%m/%Y"),
+    "the same CSV in ISO 8601": partial(dated_rows, "%Y-%m-%d"),
     "CSV with an empty line after each row": empty_lines,
 }
 

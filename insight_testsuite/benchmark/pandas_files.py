@@ -1,5 +1,7 @@
 """Read a table as pandas' users do. As a program, save a CSV in another form: IN OUT."""
 
+import gzip
+import shutil
 import sys
 import zipfile
 
@@ -20,6 +22,10 @@ def convert(source: str, out: str) -> None:
     if out.endswith(".zip"):
         with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
             archive.write(source, "tweets.csv")
+        return
+    if out.endswith(".gz"):
+        with open(source, "rb") as plain, gzip.open(out, "wb", compresslevel=6) as packed:
+            shutil.copyfileobj(plain, packed)
         return
     frame = pandas.read_csv(source, parse_dates=["created_at"])
     if out.endswith(".xlsx"):

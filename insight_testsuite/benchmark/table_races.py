@@ -25,13 +25,14 @@ def saved_as(table: Path, suffix: str) -> Path:
 def both_jobs(track: Track, title: str, source: Path, *more: Entry) -> Races:
     """Race the degree, and then the table with all its columns."""
     degrees = [peer(track, "pandas", "pandas_series.py", source)]
-    if source.suffix != ".zip":
+    if source.suffix not in (".zip", ".gz"):
         degrees.append(peer(track, "polars", "polars_series.py", source))
     degrees.append(track.ours("`average-degree --every 10m`", source, *STEP))
     yield f"the degree, {title}, {size(source)}", [*degrees, *more]
     columns = [
         peer(track, "pandas", "pandas_trends.py", source),
         table_of(track, "`hashtag-trends --every 10m`", source, *STEP),
+        table_of(track, "`--by hashtag`", source, "--by", "hashtag"),
         table_of(track, "`--by topic`", source, "--by", "topic"),
     ]
     yield f"the table, {title}, {size(source)}", columns
@@ -51,6 +52,7 @@ def containers(track: Track) -> Races:
         ("flat JSON", ".jsonl", 1e6),
         ("Parquet", ".parquet", 1e6),
         ("a zipped CSV", ".zip", 1e6),
+        ("a CSV in gzip", ".csv.gz", 1e6),
         ("a workbook", ".xlsx", 1e5),
     ]
     for name, suffix, most in forms:

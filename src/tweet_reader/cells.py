@@ -7,7 +7,6 @@ import json
 import re
 import warnings
 from contextlib import suppress
-from itertools import repeat
 from typing import Any
 
 from average_degree import Json
@@ -110,20 +109,10 @@ def as_texts(cells: list[Any]) -> list[str]:
     return ["" if cell is None else str(cell) for cell in map(unboxed, cells)]
 
 
-LITERAL_STARTS = ("b'", 'b"', "{'", '{"')
-
-
-def texts_in(cells: list[Any]) -> list[Any]:
-    """Return `as_text` of each cell. Most columns hold only plain texts, and stay as they are."""
-    if are_all_text(cells) and not any(map(str.startswith, cells, repeat(LITERAL_STARTS))):
-        return cells
-    return list(map(as_text, cells))
-
-
 def as_text(cell: Any) -> str | None:
     """Return the text in a cell, which may be Python's encoded text, or a whole tweet."""
     if type(cell) is str:
-        if cell.startswith(LITERAL_STARTS):
+        if cell.startswith(("b'", 'b"', "{'", '{"')):
             return _text_within(cell)
         return cell
     if type(cell) is dict:

@@ -79,7 +79,7 @@ def find_hashtags(text: str) -> Tags:
         return ()
     plain = PLAIN_HASHTAG.findall(text)
     if len(plain) == text.count("#") and "＃" not in text and "<" not in text:  # As in most texts.
-        return tuple(dict.fromkeys(plain))
+        return tuple(dict.fromkeys(plain) if len(plain) > 1 else plain)
     return hashtags_by_all_rules(text)
 
 

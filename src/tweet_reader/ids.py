@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import repeat
-from operator import mod
 from typing import Any, NamedTuple
 
 from average_degree import Json
@@ -171,9 +169,11 @@ def id_times(numbers: list[int]) -> Times:
     return list(map(_second_in, numbers))
 
 
-def has_rounded(numbers: list[int]) -> bool:
-    remainders: list[int] = list(map(mod, numbers, repeat(ROUNDING_STEP)))
-    return min(remainders) <= FLOAT_ERROR or max(remainders) >= ROUNDING_STEP - FLOAT_ERROR
+def may_have_rounded(numbers: list[int]) -> bool:
+    """Return whether some id may have been rounded. Python divides fastest by a small number."""
+    step = ROUNDING_STEP // 10
+    remainders = [number % step for number in numbers]
+    return min(remainders) <= FLOAT_ERROR or max(remainders) >= step - FLOAT_ERROR
 
 
 def _second_in(number: int) -> int | None:
@@ -185,8 +185,10 @@ def _second_in(number: int) -> int | None:
 
 def lags_behind_ids(times: Times, numbers: list[int]) -> list[int]:
     """Return how much later each time is than its id's. Without either, the lag is decades."""
-    seconds = [((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000 for number in numbers]
-    return [(time or 0) - second for time, second in zip(times, seconds, strict=True)]
+    return [
+        (time or 0) - ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000
+        for time, number in zip(times, numbers, strict=True)
+    ]
 
 
 def is_near(number: int, time: int) -> bool:

@@ -68,7 +68,9 @@ class ParquetCursor:
         self.file = optional_library("pyarrow.parquet").ParquetFile(path)
         self.table_schema = infer_schema(_first_rows(self.file), path, parser)
         self.lookahead = LookaheadReader(self.table_schema, parser)
-        self.batches = self.file.iter_batches(PAGE_ROWS, columns=self.table_schema.stored_fields)
+        self.batches = self.file.iter_batches(
+            PAGE_ROWS, columns=self.table_schema.stored_fields, use_threads=False
+        )  # The other cores have workers.
         self.rows_before = 0
 
     def read(self, span: Span) -> Iterator[Batch]:
@@ -180,12 +182,14 @@ def _as_number(cell: Decimal | None) -> int | float | None:
     return int(cell) if cell == int(cell) else float(cell)
 
 
-def _format_times(column: Any) -> list[str | None]:
+def _format_times(column: Any) -> list[Any]:
     """Return timestamps as text. One without a zone gets no offset, because it may be local."""
     arrow = optional_library("pyarrow")
     zone = column.type.tz
     whole_seconds = column.cast(arrow.timestamp("s", zone), safe=False)
-    texts: list[str | None] = whole_seconds.cast(arrow.timestamp("s")).cast("string").to_pylist()
-    if zone is None:
-        return texts
-    return [text and f"{text}+00:00" for text in texts]
+    distinct = whole_seconds.dictionary_encode(null_encoding="encode")  # Many rows share a second.
+    texts = distinct.dictionary.cast(arrow.timestamp("s")).cast("string").to_pylist()
+    if zone is not None:
+        texts = [text and f"{text}+00:00" for text in texts]
+    cells = [texts[index] for index in distinct.indices.to_pylist()]
+    return cells if column.null_count else TextCells(cells)

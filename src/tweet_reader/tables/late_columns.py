@@ -120,9 +120,7 @@ class LateColumns:
     def add_later_keys(self, page: Page, records: list[Json]) -> dict[str, Watch]:
         """Treat the keys that the first JSON records lack as columns that started empty."""
         watched = {}
-        for name in names_in(records):
-            if name in self.table_schema.examined_names:
-                continue
+        for name in page.later_names:
             watch = _how_to_watch(name, first_cell="", table_schema=self.table_schema)
             if watch:
                 watched[name] = watch

@@ -66,7 +66,8 @@ class UtcConverter:
             return times
         if not self.has_clock_times and not any(column.open_zones):
             return times
-        self.counts.id_offsets.update(column.id_votes)
+        votes = column.id_votes
+        self.counts.id_offsets.update({offset: votes.count(offset) for offset in set(votes)})
         id_offsets = column.id_offsets if self.verdict.are_trusted else []
         if id_offsets.count(0) == len(times):  # Most tables are in UTC.
             return times

@@ -51,6 +51,7 @@ class Page:
     roles: Roles = field(default_factory=dict)
     numbers: list[int] = field(default_factory=list)  # Each row's line.
     records: list[Json] | None = None  # The rows whole, where they were JSON.
+    later_names: list[str] = field(default_factory=list)  # Keys that the first records lacked.
     bad_lines: list[BadLine] = field(default_factory=list)
     notices: int = 0
     changed_rows: dict[str, list[int]] = field(default_factory=dict)  # By column; see `Watch`.
@@ -216,8 +217,9 @@ class TableSchema:
         page.roles = self.roles
         page.doubtful_lists = self.doubtful_lists
         if page.records is not None:
-            later = [name for name in names_in(page.records) if name not in self.examined_names]
-            page.roles = with_later_fields(self.roles, later, fixed=self.fixed_roles)
+            names = names_in(page.records)
+            page.later_names = [name for name in names if name not in self.examined_names]
+            page.roles = with_later_fields(self.roles, page.later_names, fixed=self.fixed_roles)
             page.columns = columns_of(page.records, self.fields_for(page.roles))
         for name, value in self.constants.items():
             page.columns[name] = [value] * len(page)

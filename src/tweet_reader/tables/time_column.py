@@ -14,11 +14,11 @@ from tweet_reader.ids import (
     SLACK,
     agreeing_readings,
     agrees,
-    has_rounded,
     holds_time,
     id_times,
     is_near,
     lags_behind_ids,
+    may_have_rounded,
     offset_of_lag,
 )
 from tweet_reader.tables.time_spellings import (
@@ -60,7 +60,9 @@ class DateOrder(NamedTuple):
     def conflict_with(self, text: str, found: Readings) -> Refusal:
         both = f"{self.deciding_time!a} is {self.possible[0]}, but {text!a} is {next(iter(found))}"
         example = format_like(self.deciding_time, self.possible[0])
-        cure = f"repair the dates, or keep one kind, as with --time-format '{example}'"
+        cure = (
+            f"repair the dates, or read only one kind, for example with --time-format '{example}'"
+        )
         return Refusal(f"{both}; {cure}")
 
     def refuse_if_ambiguous(self) -> None:
@@ -68,7 +70,7 @@ class DateOrder(NamedTuple):
         for (one, other), text in self.doubts.items():
             if one in self.possible and other in self.possible:
                 options = [f"--time-format '{format_like(text, each)}'" for each in self.possible]
-                cure = f"say which, with {' or '.join(options)}"
+                cure = f"choose with {' or '.join(options)}"
                 raise Refusal(f"dates such as {text!a} can be {' or '.join(self.possible)}; {cure}")
 
 
@@ -184,7 +186,8 @@ class TimeColumn:
 
     @cached_property
     def are_ids_exact(self) -> bool:
-        return not self.beside_ids.rows_without_ids and not has_rounded(self.ids)
+        """Whether they surely all are. If not, each id is looked at."""
+        return not self.beside_ids.rows_without_ids and not may_have_rounded(self.ids)
 
     @cached_property
     def id_votes(self) -> Times:

@@ -16,9 +16,9 @@ from tweet_reader.cells import (
     Columns,
     as_list,
     as_object,
+    as_text,
     as_texts,
     is_blank,
-    texts_in,
     without_blanks,
 )
 from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL, FROM_TEXT, retweeted_handle
@@ -98,7 +98,7 @@ class TweetColumns:
 
     @cached_property
     def texts(self) -> list[str | None]:
-        return texts_in(self.cells("text"))
+        return list(map(as_text, self.cells("text")))
 
     def languages(self) -> list[Any]:
         cells = self.cells("language")
