@@ -50,13 +50,19 @@ set_up() {
       "$tools/bin/python" -m pip uninstall --quiet --yes hashtag-average-degree &&
       echo "$wanted" >"$tools/made-from" || return
   fi
-  export PATH=$tools/bin:$PATH PYTHONDONTWRITEBYTECODE=1
+  # The tests start thousands of commands. Cache their bytecode, but not in the project's folder.
+  export PATH=$tools/bin:$PATH PYTHONPYCACHEPREFIX=$scratch/bytecode
+  unset PYTHONDONTWRITEBYTECODE
   cd "$project" || return
 }
 
+run_pytest() {
+  pytest --quiet --numprocesses auto --dist worksteal --basetemp "$scratch/pytest" "$@"
+}
+
 run_quick() {
-  set_up quick-env "[store]" openpyxl pandas pytest && pytest --quiet --basetemp "$scratch/pytest" \
-    src/average_degree.py insight_testsuite/unit/{script,tweet_reader/test_*.py}
+  set_up quick-env "[store]" openpyxl pandas pytest pytest-xdist &&
+    run_pytest src/average_degree.py insight_testsuite/unit/{script,tweet_reader/test_*.py}
 }
 
 run_all() {
@@ -67,7 +73,7 @@ run_all() {
   ruff format --no-cache --check . || status=1
   mypy --cache-dir "$tools/mypy-cache" || status=1
   shellcheck run.sh insight_testsuite/run_tests.sh .ci/run || status=1
-  pytest --quiet --basetemp "$scratch/pytest" || status=1
+  run_pytest || status=1
   return $status
 }
 

@@ -18,6 +18,14 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 json_values.SMALL_INPUT = 0
 
 
+SLOWEST_FILES = ("test_spark.py", "test_histories.py")
+
+
+def pytest_collection_modifyitems(items):
+    """Start the slowest tests first, so that no core is left waiting for them at the end."""
+    items.sort(key=lambda item: item.path.name not in SLOWEST_FILES)
+
+
 @pytest.fixture(params=["msgspec", "json"])
 def decoder(request, monkeypatch):
     """Run a test once on each decoder."""

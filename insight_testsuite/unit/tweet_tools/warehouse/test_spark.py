@@ -20,7 +20,10 @@ pytestmark = pytest.mark.skipif(
     reason="Spark needs Java, and there is none",
 )
 SPARK = "--engine", "spark", "--conf", "spark.sql.shuffle.partitions=4"
-CLUSTER = *SPARK, "--master", "local-cluster[2,1,1024]"
+# Java's optimising compiler and its parallel collector cost more than they save in so short a run.
+SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+SHORT_LIVED_EXECUTORS = "--conf", f"spark.executor.extraJavaOptions={SHORT_LIVED_JVM}"
+CLUSTER = *SPARK, *SHORT_LIVED_EXECUTORS, "--master", "local-cluster[2,1,1024]"
 EVERYTHING = "select * from edge order by year, month, day, hour, minute, tag_a, tag_b"
 FRESH_PROCESS = """
 from pyspark.sql import SparkSession
@@ -36,6 +39,7 @@ def loopback(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     monkeypatch.setenv("TZ", "Asia/Kolkata")
+    monkeypatch.setenv("SPARK_SUBMIT_OPTS", SHORT_LIVED_JVM)
 
 
 def spark(*args, **how):
