@@ -337,7 +337,7 @@ def listed_hashtags(tweet: Json) -> Tags | None:
     if type(entries) is dict:
         entries = [entries]
     if type(entities) is not dict or type(entries) is not list:
-        raise Damaged("its entities hold no list of hashtags")
+        raise Damaged("its entities have no list of hashtags")
     tags = []
     for entry in entries:
         if type(entry) is dict:
@@ -376,14 +376,16 @@ def run_alone() -> int:
     """Run this file by itself, and return its exit status."""
     parser = argparse.ArgumentParser(description=SUMMARY)
     parser.add_argument("--version", action="version", version=RELEASE)
-    parser.add_argument("source", metavar="IN", type=not_empty, help="a JSON tweet on each line")
+    parser.add_argument(
+        "source", metavar="IN", type=not_empty, help="a file with one JSON tweet per line"
+    )
     parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
-    about_window = "how long an edge lives (default: 60s)"
+    about_window = "the window's length, such as 90 or 10m (default: 60s)"
     parser.add_argument("--window", metavar="D", type=duration, default=60, help=about_window)
     prepare_process(parser.prog)
     args, unknown = parser.parse_known_args()
     if unknown:
-        parser.error(f"unknown here: {' '.join(unknown)}; {FOR_THE_REST}")
+        parser.error(f"unknown option: {' '.join(unknown)}; {FOR_THE_REST}")
     try:
         window = HashtagWindow(args.window)
         stream = Stream(regular_file(args.source))
@@ -454,13 +456,13 @@ def duration(text: str) -> int:
         seconds = int(match["number"]) * UNITS[match["unit"]]
         if seconds <= END_OF_TIME:
             return seconds
-    raise argparse.ArgumentTypeError(f"{text!r} is not like 90, 10m, 2h or 7d (to 230 years)")
+    raise argparse.ArgumentTypeError(f"{text!r} is not like 90, 10m, 2h or 7d (at most 230 years)")
 
 
 def not_empty(text: str) -> str:
     """Refuse what an unset shell variable leaves. As a path, it would mean the current folder."""
     if not text:
-        raise argparse.ArgumentTypeError("it is empty; is a shell variable unset?")
+        raise argparse.ArgumentTypeError("the value is empty; is a shell variable unset?")
     return text
 
 
@@ -560,7 +562,7 @@ def names_author_at_top_level(tweet: Json) -> bool:
 def regular_file(name: str) -> Path:
     is_stream = name == "-" or name.startswith(("/dev/std", "/dev/fd/", "/proc/"))
     if is_stream or (os.path.exists(name) and not os.path.isfile(name)):
-        raise Failure(f"{name} is no regular file; {FOR_THE_REST}")
+        raise Failure(f"{name} is not a regular file; {FOR_THE_REST}")
     return Path(name)
 
 
@@ -568,7 +570,9 @@ def refuse_to_overwrite_data(out: Path) -> None:
     if out.exists():
         with out.open("rb") as old:
             if not all(PLAIN_LINE.fullmatch(line) for line in old):
-                raise Failure(f"{out} looks like tweets or other data; remove it, or rename OUT")
+                raise Failure(
+                    f"{out} looks like tweets or other data; remove it, or choose another OUT"
+                )
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def plot(args: argparse.Namespace) -> None:
         require("matplotlib", extra="plot")
     size = args.size or FULL_SIZE
     if file_format(args.out) == "png" and size.width * size.height * args.dpi**2 > MAX_PIXELS:
-        raise Failure("that is over 200 million pixels; lower --dpi or --size")
+        raise Failure("the picture would have over 200 million pixels; lower --dpi or --size")
     if len(args.source) == 1 and is_series(args.source[0]):
         plot_series(args, filters)
     else:
@@ -82,9 +82,15 @@ def plot(args: argparse.Namespace) -> None:
 def plot_series(args: argparse.Namespace, filters: Filters) -> None:
     (source,) = args.source
     if file_format(args.out) in XML_FORMATS or args.at is not None:
-        raise Failure("a series holds no graph; give the tweets as IN, or draw it without --at")
+        raise Failure(
+            "the input is a saved series, which holds no graph; give the tweets as IN, or draw a "
+            "picture without --at"
+        )
     if not filters.are_unused:
-        raise Failure("a series holds no tweets to filter; give the tweets as IN")
+        raise Failure(
+            "the input is a saved series, which holds no tweets to filter; give the tweets as IN, "
+            "or leave out the filter"
+        )
     protect_tweets(args.out, inputs=[os.path.realpath(source)], is_own=is_plot)
     series = read_series(source)
     points = thin(series.points)
@@ -193,7 +199,9 @@ def inches(text: str) -> Inches:
         size = Inches(*map(float, match.groups()))
         if min(size) >= 2 and max(size) <= 60:
             return size
-    raise argparse.ArgumentTypeError(f"{text!r} is not like 7x9: inches, each from 2 to 60")
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is not like 7x9; give the width and the height in inches, each from 2 to 60"
+    )
 
 
 def main() -> int:
@@ -201,23 +209,47 @@ def main() -> int:
     options.add_in(parser, nargs="+")
     add = parser.add_argument
     path = options.path_ending_in("png", "svg", "pdf", *XML_FORMATS)
-    add("out", metavar="OUT", type=path, help="a .png, .svg or .pdf; or a .gexf or .graphml")
+    add(
+        "out",
+        metavar="OUT",
+        type=path,
+        help="the picture to write (.png, .svg or .pdf), or a graph for Gephi (.gexf or .graphml)",
+    )
     add_calendar_options(
         parser,
-        every="the step between windows (default: their length)",
-        window="how long an edge lives (default: chosen from the span of the tweets)",
+        every="the step between windows (default: the length of the window)",
+        window="the length of each window (default: chosen to suit the period of the tweets)",
     )
     add(
         "--at",
         metavar="TIME",
         type=at_option,
         action=options.Once,
-        help="the graph to show: a time, peak or all",
+        help=(
+            "show the graph of the window that ends at this ISO time; or 'peak' for the "
+            "highest degree, or 'all' for the whole period (default: the window with the "
+            "most shared edges)"
+        ),
     )
-    add("--no-baseline", action="store_true", help="leave out the band of random samples")
+    add(
+        "--no-baseline",
+        action="store_true",
+        help="leave out the grey band, which shows the range in random samples of as many tweets",
+    )
     add("--title", metavar="TEXT", help="the picture's title; '' for none")
-    add("--size", metavar="WxH", type=inches, help="in inches (default: 8x11)")
-    add("--dpi", metavar="N", type=options.positive, default=150, help="of a PNG (default: 150)")
+    add(
+        "--size",
+        metavar="WxH",
+        type=inches,
+        help="the width and the height in inches (default: 8x11)",
+    )
+    add(
+        "--dpi",
+        metavar="N",
+        type=options.positive,
+        default=150,
+        help="dots per inch of a PNG (default: 150)",
+    )
     add_filters(parser)
     options.add_reading_options(parser)
     return run_command(plot, parser)

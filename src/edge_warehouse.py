@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Roll tweets up into counts of hashtag pairs by minute, and answer any window from those."""
+"""Count pairs of hashtags by minute once, and get the degree over any window from those counts."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ is_graph = starts_with(rb"source,target,weight,type\r?\n|" + XML_HEADER)
 
 
 def rollup(args: argparse.Namespace) -> None:
-    """Count the pairs in tweet files, folders or archives."""
+    """Count the pairs of hashtags in tweet files, folders or archives."""
     from tweet_tools.warehouse import cleaned_texts  # Here, so that a query needs no reader.
     from tweet_tools.warehouse.rollup import SourceFinder, add_sources
 
@@ -57,7 +57,10 @@ def rollup(args: argparse.Namespace) -> None:
         only_rebuilds = args.sources == [os.devnull]
         if catalog.ignore_case != args.ignore_case and not only_rebuilds:
             way = "with" if catalog.ignore_case else "without"
-            raise Failure(f"{args.store} was made {way} --ignore-case; run {way} it, or start anew")
+            raise Failure(
+                f"{args.store} was made {way} --ignore-case; run this rollup {way} it too, or make "
+                "a new warehouse"
+            )
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:
             finder = SourceFinder(update, FieldOptions.of(args), cleaned)
             with finder.locks:
@@ -66,7 +69,7 @@ def rollup(args: argparse.Namespace) -> None:
 
 
 def forget(args: argparse.Namespace) -> None:
-    """Take sources out, except for the tweets that others have too."""
+    """Remove sources. Tweets that another source also has are kept."""
     from tweet_tools.warehouse import cleaned_texts, forget
 
     if args.dry_run:
@@ -87,13 +90,13 @@ def forget(args: argparse.Namespace) -> None:
 
 
 def info(args: argparse.Namespace) -> None:
-    """Print the sources, with their spans and tweets, as JSON."""
+    """Print each source with its period and its number of tweets, as JSON."""
     with examining(args) as (root, catalog, engine):
         subcommands.print_json(query.describe(root, catalog, engine))
 
 
 def degree(args: argparse.Namespace) -> None:
-    """Write the average degree at each tick, as CSV."""
+    """Write the average degree as a time series, in CSV."""
     window = args.window or args.every
     if window.is_in_months != args.every.is_in_months:
         raise WrongCall("give --window and --every both in months or years, or neither")
@@ -106,7 +109,7 @@ def degree(args: argparse.Namespace) -> None:
 
 
 def graph(args: argparse.Namespace) -> None:
-    """Write the weighted graph of a period."""
+    """Write the hashtag graph of a period, with the number of tweets on each edge."""
     with (
         reading(args) as (engine, _),
         subcommands.output(args.out, args.store, is_graph) as out,
@@ -116,7 +119,7 @@ def graph(args: argparse.Namespace) -> None:
 
 
 def sql(args: argparse.Namespace) -> None:
-    """Print a query on the table `edge`, as CSV."""
+    """Print the result of an SQL query on the table `edge`, as CSV."""
     with reading(args) as (engine, _), subcommands.output("-", args.store) as out:
         answer = engine.query(as_subquery(engine, args.query))
         write_csv(out, answer.columns, answer.rows)
@@ -136,7 +139,10 @@ def register(args: argparse.Namespace) -> str:
 
 def open_warehouse(args: argparse.Namespace) -> Folder:
     if URI.match(args.store):
-        raise Failure("a warehouse needs atomic rename and locks; give a local or mounted folder")
+        raise Failure(
+            "a warehouse cannot be at a URI, because it needs atomic renames and locks; give a "
+            "local or mounted folder"
+        )
     return Folder(args.store, FORMAT, VERSION)
 
 
@@ -192,9 +198,21 @@ def minute(text: str) -> int:
 
 def add_engine_options(parser: argparse.ArgumentParser, *engines: str) -> None:
     """Add --engine and its settings. The first engine is the default."""
-    parser.add_argument("--engine", choices=engines, default=engines[0])
+    parser.add_argument(
+        "--engine",
+        choices=engines,
+        default=engines[0],
+        help=f"the engine that does the work (default: {engines[0]})",
+    )
     parser.add_argument("--master", metavar="URL", help="Spark's master (default: local[*])")
-    parser.add_argument("--conf", metavar="KEY=VALUE", type=setting, action="append", default=[])
+    parser.add_argument(
+        "--conf",
+        metavar="KEY=VALUE",
+        type=setting,
+        action="append",
+        default=[],
+        help="a Spark setting; may be repeated",
+    )
     if "duckdb" in engines:
         subcommands.add_memory(parser, default=1000)
 
@@ -207,15 +225,29 @@ def main() -> int:
     parser = program.add(rollup)
     subcommands.add_sources(parser)
     add = parser.add_argument
-    add("--ignore-case", action="store_true", help="case-fold hashtags; fixed at the first rollup")
     add(
-        "--cleaned", metavar="DIR", type=not_empty, help="also write each file's cleaned text there"
+        "--ignore-case",
+        action="store_true",
+        help=(
+            "count #Rain and #rain as one hashtag; give this to every rollup of a warehouse, or "
+            "to none"
+        ),
+    )
+    add(
+        "--cleaned",
+        metavar="DIR",
+        type=not_empty,
+        help="also write each file's cleaned text to this folder",
     )
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(forget)
     parser.add_argument(
-        "sources", metavar="SOURCE", type=not_empty, nargs="+", help="as it was rolled up"
+        "sources",
+        metavar="SOURCE",
+        type=not_empty,
+        nargs="+",
+        help="a path that was rolled up, or a folder above it; info lists the sources",
     )
     subcommands.add_dry_run(parser)
     add_engine_options(parser, "duckdb", "spark")
@@ -231,9 +263,14 @@ def main() -> int:
         metavar="D",
         type=query.length_in_minutes,
         required=True,
-        help="like 5m, 7d, 1w, 1mo or 1y",
+        help="the step between rows, such as 5m, 7d, 1w, 1mo or 1y",
     )
-    add("--window", metavar="D", type=query.length_in_minutes, help="default: the same as --every")
+    add(
+        "--window",
+        metavar="D",
+        type=query.length_in_minutes,
+        help="the length of the window (default: the same as --every)",
+    )
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(graph)
@@ -244,13 +281,15 @@ def main() -> int:
         metavar="N",
         type=options.positive,
         action=options.Once,
-        help="leave out rarer pairs",
+        help="leave out the pairs that are in fewer than N tweets",
     )
     options.add_period(parser, read=minute)
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(sql)
-    parser.add_argument("query", metavar="QUERY")
+    parser.add_argument(
+        "query", metavar="QUERY", help="one query, such as 'select count(*) from edge'"
+    )
     add_engine_options(parser, "duckdb", "spark")
 
     parser = program.add(register)

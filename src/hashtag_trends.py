@@ -167,25 +167,36 @@ def main() -> int:
         metavar="TABLE.csv",
         type=not_empty,
         default="-",
-        help="write CSV there",
+        help="save the table as CSV (default: print it)",
     )
-    add("--by", choices=list(BREAKDOWNS), action=options.Once, help="a row for each of these")
+    add(
+        "--by",
+        choices=list(BREAKDOWNS),
+        action=options.Once,
+        help="write a row for each hashtag, topic, ring, text or account, instead of each window",
+    )
     add(
         "--top",
         metavar="N",
         type=options.positive,
         action=options.Once,
-        help="with --by, only the first N rows, or those of each window",
+        help="with --by, keep only the first N rows, or the first N of each window",
     )
     add(
         "--baseline",
         action="store_true",
-        help="add the range of degrees in random samples of as many tweets as each window has",
+        help=(
+            "show whether volume explains a degree: add its range in random samples of as "
+            "many tweets as the window has"
+        ),
     )
     add_calendar_options(
         parser,
-        every="a row every D (default: a screenful; with --by, the whole input)",
-        window="what a row covers (default: the step, or 60s if that is longer)",
+        every=(
+            "the step between rows (default: a step that gives at most 30 rows; with --by, one "
+            "period for the whole input)"
+        ),
+        window="the length of time that a row covers (default: the step, but at least 60s)",
     )
     add_filters(parser)
     options.add_reading_options(parser)

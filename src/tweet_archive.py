@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Keep a tweet collection as Parquet files that answer by user, topic and time."""
+"""Keep tweets as Parquet files, without duplicates, and select them by user, topic and time."""
 
 from __future__ import annotations
 
@@ -50,7 +50,9 @@ def as_tweet_id(text: str) -> str | None:
 def tweet_id(text: str) -> str:
     found = as_tweet_id(text)
     if found is None:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a tweet's id")
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a tweet's id; give the whole id, or a link to the tweet"
+        )
     return found
 
 
@@ -127,10 +129,13 @@ def add(args: argparse.Namespace) -> None:
 
 
 def forget(args: argparse.Namespace) -> None:
-    """Take out tweets or users for good, or take a topic off its tweets."""
+    """Remove tweets or users permanently, or remove a topic from its tweets."""
     names_tweets = args.user or args.id or args.ids
     if args.topic and names_tweets:
-        raise WrongCall("--topic takes a label off all its tweets; give it alone")
+        raise WrongCall(
+            "--topic removes a label from all its tweets; give it alone, without --user, --id or "
+            "--ids"
+        )
     if not args.topic and not names_tweets:
         raise WrongCall("say what to forget: give --user, --id, --ids or --topic")
     require("duckdb", "pyarrow", extra="store")
@@ -140,7 +145,7 @@ def forget(args: argparse.Namespace) -> None:
 
 
 def unforget(args: argparse.Namespace) -> None:
-    """Take tweets or users off the list of what was forgotten."""
+    """Allow forgotten tweets or users to be added again."""
     if not (args.user or args.id or args.ids):
         raise WrongCall("say what to allow again: give --user, --id or --ids")
     require("duckdb", "pyarrow", extra="store")
@@ -184,7 +189,7 @@ def tweets(args: argparse.Namespace) -> None:
 
 
 def user(args: argparse.Namespace) -> None:
-    """Print a user's profile and its snapshots, as JSON."""
+    """Print a user's newest profile and the earlier ones, as JSON."""
     with reading(args) as archive:
         subcommands.print_json(archive.user(args.user))
 
@@ -220,14 +225,24 @@ def add_list(
 
 def add_selection(parser: argparse.ArgumentParser, *, user_help: str) -> None:
     add_list(parser, "--user ID", id_or_name, help=user_help)
-    add_list(parser, "--topic NAME", not_empty, help="under any of these topics")
+    add_list(parser, "--topic NAME", not_empty, help="only tweets with this topic; may be repeated")
     options.add_period(parser)
 
 
 def add_tweets_and_users(parser: argparse.ArgumentParser) -> None:
-    add_list(parser, "--user ID", id_or_name, help="this user's tweets and profiles; or @name")
-    add_list(parser, "--id ID", tweet_id, help="this tweet")
-    add_list(parser, "--ids FILE", not_empty, help="the tweets in this list, an id on each line")
+    add_list(
+        parser,
+        "--user ID",
+        id_or_name,
+        help="all tweets and profiles of this account, given by its id or as @name",
+    )
+    add_list(parser, "--id ID", tweet_id, help="the tweet with this id; may be repeated")
+    add_list(
+        parser,
+        "--ids FILE",
+        not_empty,
+        help="the tweets whose ids are in this file, one on each line",
+    )
     subcommands.add_dry_run(parser)
     subcommands.add_memory(parser, default=ADD_MEMORY)
 
@@ -240,32 +255,62 @@ def main() -> int:
 
     parser = program.add(add)
     subcommands.add_sources(parser)
-    add_list(parser, "--topic NAME", not_empty, help="a topic for these tweets")
-    parser.add_argument("--repair", action="store_true", help="drop lost files; read all again")
+    add_list(
+        parser, "--topic NAME", not_empty, help="label the tweets with this topic; may be repeated"
+    )
+    parser.add_argument(
+        "--repair",
+        action="store_true",
+        help="rebuild lost files of the archive by reading all the given sources again",
+    )
     subcommands.add_memory(parser, default=ADD_MEMORY)
 
     parser = program.add(forget)
     add_tweets_and_users(parser)
-    add_list(parser, "--topic NAME", not_empty, help="this label; its tweets stay")
+    add_list(
+        parser,
+        "--topic NAME",
+        not_empty,
+        help="remove this topic from its tweets, and keep the tweets",
+    )
 
     add_tweets_and_users(program.add(unforget))
 
     parser = program.add(tweets)
-    add_selection(parser, user_help="by any of these authors, each an id or @name")
-    add_list(parser, "--id ID", tweet_id, help="with any of these ids")
-    add_list(parser, "--conversation ID", tweet_id, help="in the thread that this tweet starts")
-    add_list(parser, "--hashtag TAG", not_empty, help="with any of these hashtags, in any case")
-    parser.add_argument("--match-case", action="store_true", help="compare those hashtags exactly")
-    parser.add_argument("--context", action="store_true", help="add tweets seen only as context")
+    add_selection(
+        parser,
+        user_help="only tweets by this account, given by its id or as @name; may be repeated",
+    )
+    add_list(parser, "--id ID", tweet_id, help="only the tweet with this id; may be repeated")
+    add_list(
+        parser,
+        "--conversation ID",
+        tweet_id,
+        help="only the conversation that starts with this tweet",
+    )
+    add_list(
+        parser,
+        "--hashtag TAG",
+        not_empty,
+        help="only tweets with this hashtag, in any case; may be repeated",
+    )
+    parser.add_argument(
+        "--match-case", action="store_true", help="make --hashtag match the case exactly"
+    )
+    parser.add_argument(
+        "--context",
+        action="store_true",
+        help="include tweets that were only retweeted, quoted or answered by collected ones",
+    )
     subcommands.add_memory(parser, default=QUERY_MEMORY)
 
     parser = program.add(user)
-    parser.add_argument("user", metavar="ID", type=id_or_name, help="an id or @name")
+    parser.add_argument("user", metavar="ID", type=id_or_name, help="the account's id, or @name")
     subcommands.add_memory(parser, default=QUERY_MEMORY)
 
     parser = program.add(network)
     subcommands.add_graph_file(parser)
-    add_selection(parser, user_help="only links from or to these users")
+    add_selection(parser, user_help="only links from or to this account; may be repeated")
     subcommands.add_memory(parser, default=QUERY_MEMORY)
 
     parser = program.add(info)

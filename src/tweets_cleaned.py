@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write each tweet's text as one line of plain ASCII, and count those that held more.
+"""Write each tweet's text as one line of ASCII, and count the tweets that had other characters.
 
 python tweets_cleaned.py tweets.txt ft1.txt --degrees ft2.txt
 """
@@ -45,7 +45,7 @@ def is_same_file(one: str, other: str) -> bool:
 
 def clean(args: argparse.Namespace) -> None:
     if args.degrees and is_same_file(args.out, args.degrees):
-        raise Failure("OUT and --degrees are the same file; give each its own")
+        raise Failure("OUT and --degrees are the same file; give two different files")
     seconds = seconds_of_window(args)
     find_tags: cleaning.FindTags = cleaning.text_hashtags if args.tags_from_text else hashtags
     if args.clean_tags:
@@ -78,9 +78,22 @@ def main() -> int:
     options.add_in(parser)
     options.add_out(parser)
     add = parser.add_argument
-    add("--degrees", metavar="FILE", type=not_empty, help="also write the rolling average degree")
-    add("--tags-from-text", action="store_true", help="take that graph's hashtags from the text")
-    add("--clean-tags", action="store_true", help="clean that graph's hashtags as the text is")
+    add(
+        "--degrees",
+        metavar="FILE",
+        type=not_empty,
+        help="also write the average degree after each tweet to this file",
+    )
+    add(
+        "--tags-from-text",
+        action="store_true",
+        help="for --degrees, take the hashtags from the text instead of the entities",
+    )
+    add(
+        "--clean-tags",
+        action="store_true",
+        help="for --degrees, remove what is not ASCII from the hashtags too",
+    )
     return run_command(clean, parser)
 
 

@@ -46,7 +46,7 @@ class Compression(NamedTuple):
         module = optional_library(*self.modules)
         if not module:
             cure = f"run: python -m pip install {self.modules[-1]}"
-            raise Refusal(f"its compression needs a package; {cure}")
+            raise Refusal(f"reading this kind of compression needs a package; {cure}")
         return self.decompressor(module)
 
     def may_cut_a_start(self, block: bytes) -> bool:

@@ -10,9 +10,9 @@ from tweet_reader.errors import NotTweets, Refusal
 SAVE_AS_CSV = "export its tweets as CSV or JSON Lines"
 # Files that may hold tweets but cannot be read, by a pattern for their first bytes or first line.
 UNREAD_KINDS = {
-    rb"(?s:.{257})ustar[\0 ]": "a tar; unpack it",
+    rb"(?s:.{257})ustar[\0 ]": "a tar file; unpack it, and give the folder",
     rb"7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18|\xff\x06\0\0sNaPpY|\x1f\x9d|LZIP\x01|\x5d\0\0": (
-        "packed in a way that is not read; unpack it"
+        "packed in a way that cannot be read; unpack it, and give the files"
     ),
     rb"SQLite format": "an SQLite database; export its table of tweets as CSV",
     rb"[XB]\n\0\0\0[\2\3]|RD[XAB][23]\n": "R's .rds or .RData; save it as CSV, with write.csv",

@@ -113,7 +113,7 @@ def document_values(chunk: Chunk, name: str) -> Iterator[Numbered]:
         yield from document.values()
     except (json.JSONDecodeError, RecursionError) as error:
         line = getattr(error, "lineno", document.line)
-        raise Failure(f"{name}:{line}: the JSON breaks off: {error}; repair it there") from None
+        raise Failure(f"{name}:{line}: the JSON breaks off: {error}; repair that line") from None
 
 
 class Document:

@@ -13,7 +13,10 @@ from average_degree import Failure
 from tweet_reader.compression import Block, LostData
 
 MAX_RECORD = 256 << 20
-TOO_LONG = "one record is over the limit of 256 MB; write a tweet per line, as jq -c '.[]' does"
+TOO_LONG = (
+    "one record is over the limit of 256 MB; write one tweet on each line, for example with jq -c "
+    "'.[]'"
+)
 SPAN_CHUNK = 128 << 10  # Bytes of a span at a time: few enough to stay in the processor's cache.
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 

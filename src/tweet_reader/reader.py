@@ -214,7 +214,7 @@ def _path_and_sheet(path_and_batch: tuple[str, Batch]) -> tuple[str, str]:
 # Counting each file, and failing if it could not be read.
 
 
-CURE = "give Twitter v1.1, X API v2 or Bluesky Jetstream JSON, or a table of tweets"
+CURE = "give a table of tweets, or JSON from Twitter v1.1, X API v2, Bluesky Jetstream or Mastodon"
 
 
 class FileCount:
@@ -284,7 +284,7 @@ class FileCount:
 
     def stop_if_strict(self) -> None:
         if self.strict and self.first_fault and not self.why_not_tweets:
-            raise Failure(f"{self.first_fault}; without --strict it is passed over")
+            raise Failure(f"{self.first_fault}; without --strict this record is skipped")
 
     def finish(self) -> None:
         """Refuse a file that was not read, or that was surely read wrongly."""

@@ -95,7 +95,9 @@ def archive_files(root: Path, index: Json, names: Iterable[str]) -> list[Path]:
     for name in names:
         path = root / name
         if not is_as_listed(root, index, name):
-            fault = "is missing or cut short" if is_lost(path) else "is not the file last written"
+            fault = (
+                "is missing or cut short" if is_lost(path) else "has been replaced by another file"
+            )
             repair = f"tweet-archive add {shlex.quote(str(root))} SOURCE... --repair"
             raise LostFile(f"{path} {fault}; restore it, or run: {repair}")
         paths.append(path)

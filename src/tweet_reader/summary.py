@@ -30,8 +30,9 @@ class LateTweets:
         time = format_time(self.first_time)
         clock = format_time(self.first_clock)
         return (
-            f"The first late tweet is from {time}, when the clock stood at {clock}. Is the input "
-            "newest first or joined out of order, or a tweet dated far ahead? Try --order time."
+            f"The first late tweet is from {time}, and came after one from {clock}. The input may "
+            "be newest first or joined out of order, or one tweet may be dated far ahead. Try "
+            "--order time."
         )
 
 
@@ -78,7 +79,10 @@ class Tally:
         counts = f"tweets: {self.tweets}, late: {self.late.count}, notices: {self.notices}"
         lines = [*self.faults, f"{counts}, damaged: {self.damaged}"]
         if self.tweets and not self.tagged:
-            lines.append("No tweet had any hashtag: were they stored without their entities?")
+            lines.append(
+                "No tweet had any hashtag. Check that the tweets were saved with their entities "
+                "or their text."
+            )
         if self.late.count >= MANY_LATE:
             lines.append(self.late.advice())
         for remark in self.remarks:

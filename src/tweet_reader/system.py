@@ -79,7 +79,7 @@ def has_room_for_more(file: IO[bytes]) -> bool:
 def spill(file: IO[bytes], data: bytes, *, cure: str) -> None:
     """Write to a temporary file, or refuse the input if there is no room."""
     if not has_room_for_more(file):
-        raise Refusal(f"too large to set aside in {tempfile.gettempdir()}; {cure}")
+        raise Refusal(f"it is too large for a temporary file in {tempfile.gettempdir()}; {cure}")
     file.write(data)
 
 

@@ -145,4 +145,7 @@ def test_long_stream_is_read_ahead_in_order_and_its_errors_arrive(tmp_path):
 def test_missing_zstandard_names_the_package():
     missing = ["backports", "backports.zstd", "compression.zstd"]
     done = run("-", "-", input=zstd.compress(tweets(0, 1)), without=missing, status=1)
-    assert "-: its compression" in done.err and "pip install backports.zstd" in done.err
+    assert (
+        "-: reading this kind of compression" in done.err
+        and "pip install backports.zstd" in done.err
+    )

@@ -96,7 +96,7 @@ def test_timeline_need_not_fall_at_every_tweet(times, is_timeline, tmp_path):
 @pytest.mark.parametrize("late", [19, 20])
 def test_advice_on_late_tweets_starts_at_twenty(late):
     err = run("-", "-", input=jsonl(v1(500), *(v1(n) for n in range(late)), *[v1(500)] * 999)).err
-    advice = f"from {iso_time(0)[:19]}Z, when the clock stood at {iso_time(500)[:19]}Z"
+    advice = f"from {iso_time(0)[:19]}Z, and came after one from {iso_time(500)[:19]}Z"
     assert f"late: {late}" in err and (advice in err) == ("--order time" in err) == (late == 20)
 
 

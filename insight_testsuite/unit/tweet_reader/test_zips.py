@@ -81,7 +81,10 @@ def test_refusals(name, tmp_path):
 
 
 def test_zip_on_a_pipe_is_refused():
-    assert "not on a pipe" in run("-", "-", input=zipped(ONE, zipfile.ZIP_STORED), status=1).err
+    assert (
+        "cannot be read from a pipe"
+        in run("-", "-", input=zipped(ONE, zipfile.ZIP_STORED), status=1).err
+    )
 
 
 def test_zip_over_the_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):

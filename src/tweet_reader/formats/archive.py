@@ -131,7 +131,9 @@ def _readers_lock(root: Path) -> Iterator[None]:
 
 def _load_index(root: Path) -> Json:
     if (root / store_files.JOURNAL).exists():
-        raise Refusal(f"a change was cut short; finish it with: tweet-archive info {root}")
+        raise Refusal(
+            f"a change to this archive was cut short; finish it with: tweet-archive info {root}"
+        )
     index: Json = json.loads((root / store_files.INDEX).read_bytes())
     if index.get("version") not in range(1, store_files.ARCHIVE_VERSION + 1):
         raise Refusal("this archive has a newer format; upgrade this program")

@@ -134,13 +134,19 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
     _, first_value = next(_array_items(values))
     first = object_at(first_value)
     if _is_raw_graphql(first, sample.head):
-        raise Refusal("raw replies of X's GraphQL; save the tweets with Zeeschuimer")
+        raise Refusal(
+            "it has raw replies of X's GraphQL API, which cannot be read; save the tweets with "
+            "Zeeschuimer"
+        )
     found = _with_unknown_shape(table, values, sample, parser)
     if found:
         return found
     if page.bad_lines and not find_roles(tuple(first)) and TWEETS_KEY.search(sample.head):
         keys = field_roles.quoted_names(list(first))
-        raise Refusal(f"its tweets lie deeper than {keys}; write one a line, as jq -c can")
+        raise Refusal(
+            f"its tweets lie deeper than {keys}; write one tweet on each line, for example with jq "
+            "-c"
+        )
     if len(values) < len(start) or shows_tweets(sample.head) or not page.bad_lines:
         return table
     return replace(table, why_not_tweets=page.bad_lines[0].cause)
@@ -149,7 +155,7 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
 def _array_items(values: Iterable[Numbered]) -> Iterator[Numbered]:
     """Yield the objects of arrays one by one."""
     for number, value in values:
-        if is_array_of_objects(value):
+        if type(value) is list and is_array_of_objects(value):
             for item in value:
                 yield number, item
         else:

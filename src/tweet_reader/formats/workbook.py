@@ -42,7 +42,7 @@ CURE = "save its sheets as CSV"
 LARGEST_FILE = 256 << 20
 LARGEST_UNPACKED = 1 << 30
 TOO_LARGE = f"it is over the limit for a workbook, 256 MB or 1 GB unpacked; {CURE}"
-ZIP_WITHIN = "a zip is read only as a file of its own: not on a pipe, compressed or in a zip"
+ZIP_WITHIN = "a zip cannot be read from a pipe, from a compressed file or from another zip"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -282,7 +282,9 @@ def _checked_rows(workbook: bytes) -> Iterator[SheetRows]:
     except BaseException as error:  # A panic of the library's is no `Exception`.
         if "limit exceeded" in str(error):
             raise Refusal(SHEET_TOO_LARGE) from None
-        raise Refusal(f"it is no workbook that can be read, or has a password; {CURE}") from None
+        raise Refusal(
+            f"it is not a workbook that can be read, or it has a password; {CURE}"
+        ) from None
 
 
 def _rows_of_all_sheets(workbook: bytes) -> Iterator[SheetRows]:

@@ -182,7 +182,9 @@ def parse_options(columns: Sequence[str]) -> dict[str, str]:
         spelt, sign, name = option.partition("=")
         role = ALIASES.get(normalised(spelt), normalised(spelt))
         if not sign or role not in OPTIONS:
-            raise Refusal(f"--column {option} is not ROLE=NAME; roles: {', '.join(OPTIONS)}")
+            raise Refusal(
+                f"--column {option} is not ROLE=NAME; the roles are: {', '.join(OPTIONS)}"
+            )
         if chosen.get(role, name) != name:
             raise Refusal(f"--column names two fields for the role {role}; give one")
         chosen[role] = name
@@ -318,7 +320,7 @@ def require_named_fields(names: Sequence[str], columns: Sequence[str]) -> None:
             raise missing_field_error(name, names)
         if len(fields) > 1:
             raise Refusal(
-                f"{name!r} may be any of {quoted_names(fields)}; give --column one of those"
+                f"{name!r} may be any of {quoted_names(fields)}; give --column one of those names"
             )
 
 
@@ -330,7 +332,7 @@ def what_is_lacking(names: Sequence[str], role: str) -> str:
     cure = f"name it with --column {role}=NAME"
     if role == "text":
         cure += ", or name its hashtags with --column hashtags=NAME"
-    return f"no tweet's {role} among the fields {quoted_names(names)}; {cure}"
+    return f"found no tweet's {role} among the fields {quoted_names(names)}; {cure}"
 
 
 def quoted_names(names: Sequence[str]) -> str:

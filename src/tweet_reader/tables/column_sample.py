@@ -108,4 +108,4 @@ def require_agreement(
 
 def ambiguity_error(role: str, columns: Sequence[Column]) -> Refusal:
     candidates = quoted_names(names_of(columns))
-    return Refusal(f"any of {candidates} may be the {role}; choose with --column {role}=NAME")
+    return Refusal(f"any of {candidates} may be the {role}; choose one with --column {role}=NAME")

@@ -231,7 +231,7 @@ def _require_tweets_own(best: TimeCandidate, others: list[TimeCandidate]) -> Non
 
 def _whose_time(best: TimeCandidate, when: str, other: TimeCandidate, *, owner: str) -> Refusal:
     why = f"{best.column.name!r} is {when} {other.column.name!r}, and may be the {owner}'s time"
-    return Refusal(f"{why}; name the tweet's with --column time=NAME")
+    return Refusal(f"{why}; name the column with the tweet's time, with --column time=NAME")
 
 
 # If the times have no offset, the ids or a column of zones may give it.
@@ -268,10 +268,10 @@ def guess_zones(columns: list[Column], time: TimeCandidate) -> ZoneGuess:
 
 
 def _doubt_about(name: str, *, is_readable: bool) -> str:
-    cure = "if the times are in UTC, say --column offset= or else give --input-timezone ZONE"
+    cure = "if the times are in UTC, give --column offset= or else give --input-timezone ZONE"
     why = "cannot be read as offsets or zones"
     if is_readable:
-        cure = f"to apply it, say --column {quote(f'offset={name}')}; {cure}"
+        cure = f"to apply it, give --column {quote(f'offset={name}')}; {cure}"
         why = "may be from the author's profile"
     return f"the times have no offset, and {name!r} {why}; {cure}"
 

@@ -107,7 +107,7 @@ def count_filled(cells: Cells) -> int:
 # Turning the rows into pages.
 
 
-EXTRA_CELLS = "is a comma not in quotes?"
+EXTRA_CELLS = "a text may have a comma that is not in quotes"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -209,11 +209,12 @@ class Grid:
         width = len(self.names)
         time_place = self.places[self.roles.get("time", self.names)[0]]
         no_time = {"", " ", *self.header}
-        odd = []
-        for place, cells in enumerate(rows.cells):
-            is_usual = cells and len(cells) == width and cells[time_place] not in no_time
-            if not is_usual and cells != []:  # An empty line needs no mending.
-                odd.append(place)
+        unusual = [
+            place
+            for place, cells in enumerate(rows.cells)
+            if not cells or len(cells) != width or cells[time_place] in no_time
+        ]
+        odd = [place for place in unusual if rows.cells[place] != []]  # An empty line is no fault.
         start = self.padding_start
         if start < width:
             padded = [
@@ -231,7 +232,10 @@ class Grid:
         if not filled or filled == names:
             return []
         if len(set(names).intersection(filled)) > 1 and not self.is_row(row):
-            raise Refusal("its header changes midway; save each part as a file of a folder")
+            raise Refusal(
+                "its header changes midway; save each part as a file of its own, and give their "
+                "folder"
+            )
         width = len(self.names)
         cells: Cells | None = row
         if self.joiner and len(row) > self.padding_start:

@@ -192,7 +192,7 @@ class PageQueue:
         """Yield the pages that nobody has seen yet, and keep them for their turn."""
         for page in self.pages:
             self.file.seek(0, os.SEEK_END)
-            spill(self.file, pickle.dumps(page), cure="give --time-format, or a plain file")
+            spill(self.file, pickle.dumps(page), cure="give --time-format, or an uncompressed file")
             self.waiting += 1
             yield page
 
@@ -269,7 +269,10 @@ def _damaged_rows(
             except Damaged as too_many:
                 damage[row] = Damaged(*too_many.args)  # Its traceback would hold on to the page.
     for row in [row for row, time in enumerate(times) if time is None]:
-        cure = "see --time-format, --column time=NAME and --input-timezone"
+        cure = (
+            "if it is a time, give --time-format or --input-timezone; if not, give --column "
+            "time=NAME"
+        )
         damage[row] = Damaged(f"no readable time in {time_texts[row]!a:.50}; {cure}")
     return damage
 

@@ -150,7 +150,8 @@ class ByRing(Breakdown):
             raise _missing_field("ring", "author")
         if corpus.tweets and all(tweet.is_retweet is None for tweet in corpus.tweets):
             corpus.run.warn(
-                "No field tells retweets, so those who retweeted one list pass for a ring."
+                "No field tells which tweets are retweets, so accounts that retweeted the same "
+                "hashtags may look like a ring."
             )
 
     def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:

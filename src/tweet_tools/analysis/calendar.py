@@ -124,7 +124,7 @@ def length(text: str) -> Length:
         found = _calendar_length(text) or Length(duration(text))
         if not found.is_in_months or found.count <= _month_at(END_OF_TIME):
             return found
-    examples = "90, 10m, 2h, 7d, 1w, 1mo or 1y (to 230 years)"
+    examples = "90, 10m, 2h, 7d, 1w, 1mo or 1y (at most 230 years)"
     raise argparse.ArgumentTypeError(f"{text!r} is not like {examples}")
 
 
@@ -311,7 +311,10 @@ class WindowOptions:
 
     def __post_init__(self) -> None:
         if self.window_is_in_months and self.every and not self.every.is_in_months:
-            raise WrongCall("a --window in months or years needs an --every in those too")
+            raise WrongCall(
+                "a --window in months or years needs --every in months or years too, as in "
+                "--window 1y --every 1mo"
+            )
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> WindowOptions:
@@ -343,7 +346,10 @@ def add_calendar_options(parser: argparse.ArgumentParser, *, every: str, window:
     add = parser.add_argument
     add("--every", metavar="D", type=step_length, help=every)
     add("--window", metavar="D", type=length, help=window)
-    zone = "of days, and of the times given and shown (default: UTC)"
+    zone = (
+        "the time zone in which days start and times are given and shown, such as Asia/Jakarta "
+        "(default: UTC)"
+    )
     add("--timezone", metavar="ZONE", type=zone_named, action=Once, help=zone)
 
 

@@ -42,7 +42,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
         type=not_empty,
         action="append",
         default=[],
-        help="only tweets that have this hashtag",
+        help="keep only the tweets that have this hashtag; may be repeated",
     )
     add(
         "--author",
@@ -50,9 +50,18 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
         type=not_empty,
         action="append",
         default=[],
-        help="only this account's tweets, and the retweets of them",
+        help="keep only this account's tweets, and the retweets of them; may be repeated",
     )
-    add("--exclude", metavar="TAG", action="append", default=[], help="leave this hashtag out")
+    add(
+        "--exclude",
+        metavar="TAG",
+        action="append",
+        default=[],
+        help=(
+            "remove this hashtag from all tweets, such as the one that you searched for; may be "
+            "repeated"
+        ),
+    )
     add(
         "--exclude-author",
         metavar="NAME",
@@ -62,19 +71,32 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
         help="leave out this account's tweets, and the retweets of them",
     )
     add(
-        "--max-hashtags", metavar="N", type=positive, action=Once, help="leave out tweets with more"
+        "--max-hashtags",
+        metavar="N",
+        type=positive,
+        action=Once,
+        help="leave out tweets with more than N hashtags",
     )
     add("--no-retweets", action="store_true", help="leave out retweets")
-    add("--lang", metavar="CODE", action="append", default=[], help="only this language")
+    add(
+        "--lang",
+        metavar="CODE",
+        action="append",
+        default=[],
+        help="keep only this language, such as en; may be repeated",
+    )
     add_period(parser, read=time_text, zone="in --timezone")
-    add("--match-case", action="store_true", help="count #Rain and #rain apart")
-    add("--ignore-case", action="store_true", help="show hashtags case-folded")
+    add("--match-case", action="store_true", help="count #Rain and #rain separately")
+    add("--ignore-case", action="store_true", help="show hashtags in lower case")
     add(
         "--long-list",
         metavar="N",
         type=not_negative,
         default=LONG_LIST,
-        help=f"tweets with N hashtags or more share one voice; 0 for none (default: {LONG_LIST})",
+        help=(
+            "count all tweets with N or more hashtags as one voice, as if one account had "
+            f"written them; 0 turns this off (default: {LONG_LIST})"
+        ),
     )
 
 

@@ -39,9 +39,11 @@ class TableOptions:
 
     def __post_init__(self) -> None:
         if self.by is not None and self.by not in BREAKDOWNS:
-            raise WrongCall(f"a table is by one of {', '.join(BREAKDOWNS)}, not by {self.by!r}")
+            raise WrongCall(f"a table is by one of {', '.join(BREAKDOWNS)}, and not by {self.by!r}")
         if self.by and self.baseline:
-            raise WrongCall("--baseline is for the table by window; leave out --by")
+            raise WrongCall(
+                "--baseline works only for the table by window; leave out --by or --baseline"
+            )
         if self.top and not self.by:
             raise WrongCall("--top keeps the first rows of a --by table; add one, as in --by text")
 
@@ -58,11 +60,16 @@ class TableOptions:
         if not self.by:
             return TableRow._fields + Band._fields if self.baseline else TableRow._fields
         if self.by == "ring" and (window_options.every or window_options.window):
-            raise WrongCall("rings have no windows; choose their period with --since and --until")
+            raise WrongCall(
+                "--by ring takes no --every or --window; choose the period with --since and --until"
+            )
         if window_options.every:
             return SPAN_COLUMNS + BREAKDOWNS[self.by].columns
         if window_options.window:
-            raise WrongCall("--by covers the whole input; for a row in each --window, add --every")
+            raise WrongCall(
+                "with --by, a --window needs a step; add --every, or leave out --window to cover "
+                "the whole input"
+            )
         return BREAKDOWNS[self.by].columns
 
     def corpus_for(self, run: TrendsRun) -> Corpus:

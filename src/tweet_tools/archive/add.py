@@ -30,8 +30,10 @@ if TYPE_CHECKING:
 
 PICKLES_AT_ONCE = 100 << 20  # Bytes on disk. In memory they take several times that.
 MAX_WORKERS = 4
-WHY_REJECTED = "for want of a numeric id, a numeric author or a time in a pickle"
-FORGETS_MAY_BE_LOST = "the list of what was forgotten may be incomplete; run those forgets again"
+WHY_REJECTED = "because they lack a numeric id, a numeric author or a time in a pickle"
+FORGETS_MAY_BE_LOST = (
+    "the list of what was forgotten may be incomplete; run your forget commands again"
+)
 
 
 @dataclass(kw_only=True)
@@ -110,7 +112,9 @@ class AddRun:
                     lines.append(f"dropped the lost {name} (rows: {bucket.rows})")
                 else:
                     self.replaced_files[str(change.root / name)] = table
-                    lines.append(f"took in the rows of {name}, which is not the file last written")
+                    lines.append(
+                        f"kept the rows of {name}, which has been replaced by another file"
+                    )
             schema.set_buckets(change.index, shelf, kept)
         return lines
 

@@ -240,17 +240,17 @@ OUTDATED_AND_FORGOTTEN = f"""
 SELECT source_number FROM outdated
 SEMI JOIN (FROM stored_forgotten WHERE kind = '{forgotten.TWEET}') USING (id)"""
 FORGOTTEN_HAVE_NEW_KEYS = (
-    "some of its tweets were forgotten, and would come back, because they have no real id and now "
-    "read differently; give the options that it had, or remove those rows from the file and "
-    + NEW_ARCHIVE
+    "some of its tweets were forgotten, and would come back, because they have no real id and are "
+    "now read differently; give the options that you gave before, or remove those rows from the "
+    f"file and {NEW_ARCHIVE}"
 )
 WITH_OTHER_IDS = """
 SELECT source_number FROM {rows} JOIN sources USING (source_number)
 WHERE has_new_id_column AND id NOT IN (SELECT id FROM stored UNION SELECT id FROM stored_forgotten)
 """
 IDS_DIFFER = (
-    "its tweets are stored under the ids of another column, and would count twice; "
-    f"give the --column id=NAME that it had, or {NEW_ARCHIVE}"
+    "its tweets are stored under the ids of another column, and would count twice; give the "
+    f"--column id=NAME that you gave before, or {NEW_ARCHIVE}"
 )
 
 # The best new copy of each tweet that is to be corrected. In what follows, `n` is that new copy

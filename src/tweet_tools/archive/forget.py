@@ -154,7 +154,10 @@ def _plan_for_tweets(archive: Archive, request: ForgetRequest) -> ArchiveRemoval
     for title, rows in NOT_FOUND.items():
         removal.notes += _listed(db, title, rows)
     for (handle,) in duck.rows(db, SHARED_HANDLES):
-        removal.warnings.append(f"others have had the name @{handle}; what gives only that stays")
+        removal.warnings.append(
+            f"other accounts have had the name @{handle}, so tweets that give only that name were "
+            "kept"
+        )
     return removal
 
 

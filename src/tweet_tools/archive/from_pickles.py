@@ -127,7 +127,10 @@ class PickleContents(NamedTuple):
 def read_crawl(path: str, misfits: Counter[str]) -> PickleContents:
     frames = load_frames(path, KEPT)
     if frames and TABLES.keys().isdisjoint(frames):
-        raise Failure("it holds neither a DataFrame nor a dict of users and tweets")
+        raise Failure(
+            "it holds neither a DataFrame nor a dict of users and tweets; save the tweets as one "
+            "DataFrame"
+        )
     crawl = PickleContents(tables={}, dropped=[])
     for key, frame in frames.items():
         if key not in TABLES:

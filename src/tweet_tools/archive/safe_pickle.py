@@ -109,7 +109,9 @@ def _load(path: str) -> Any:
             file = io.BufferedReader(Unpacked(unpack(read_blocks(stored), compression)))
         content = InertUnpickler(file).load()
         if file.read(1):
-            raise Failure("more follows its first pickle; save each on its own")
+            raise Failure(
+                "it has more data after its first pickle; save each pickle as a file of its own"
+            )
         return content
 
 

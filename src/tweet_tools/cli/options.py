@@ -27,7 +27,7 @@ class Once(argparse.Action):
         option_string: str | None = None,
     ) -> None:
         if getattr(args, self.dest) not in (None, value):
-            raise argparse.ArgumentError(self, "it takes one value; give it once")
+            raise argparse.ArgumentError(self, "this option takes one value; give it once")
         setattr(args, self.dest, value)
 
 
@@ -50,30 +50,63 @@ def add_in(parser: argparse.ArgumentParser, **how: Any) -> None:
 
 
 def add_out(parser: argparse.ArgumentParser) -> None:
-    about = "a file, or - for standard output"
+    about = "the file to write, or - for standard output"
     parser.add_argument("out", metavar="OUT", type=not_empty, help=about)
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--order", choices=["file", "time"], help="default: time for a collection, else file")
-    add("--strict", action="store_true", help="stop at the first damaged record")
-    add("--jobs", metavar="N", type=positive, help="parsing processes (default: as needed)")
+    add(
+        "--order",
+        choices=["file", "time"],
+        help=(
+            "keep the order of the file, or sort by time (default: sort tables, search results "
+            "and timelines, but not streams)"
+        ),
+    )
+    add(
+        "--strict",
+        action="store_true",
+        help="stop at the first damaged record, instead of skipping it",
+    )
+    add(
+        "--jobs",
+        metavar="N",
+        type=positive,
+        help="the number of processes that parse the input (default: one per core, up to 8)",
+    )
     add_quiet(parser)
     add_field_options(parser)
 
 
 def add_quiet(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--quiet", action="store_true", help="say nothing, unless records were damaged"
+        "--quiet",
+        action="store_true",
+        help="print no summary, except a line if records were damaged",
     )
 
 
 def add_field_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--column", metavar="ROLE=NAME", action="append", default=[], help="as in time=posted")
-    add("--time-format", metavar="FORMAT", help="how a table spells times, as for strptime")
-    about = "the zone of times that have no offset (default: UTC)"
+    add(
+        "--column",
+        metavar="ROLE=NAME",
+        action="append",
+        default=[],
+        help=(
+            "choose a column by name or number, as in time=posted; the roles are time, clock, "
+            "offset, text, hashtags, id, author, language and retweet"
+        ),
+    )
+    add(
+        "--time-format",
+        metavar="FORMAT",
+        help=(
+            "the format of a table's times, as for Python's strptime, such as '%%d/%%m/%%Y %%H:%%M'"
+        ),
+    )
+    about = "the time zone of input times that have no offset, such as Europe/Berlin (default: UTC)"
     add("--input-timezone", metavar="ZONE", type=zone_name, action=Once, help=about)
 
 
@@ -118,8 +151,14 @@ def add_period(
     parser: argparse.ArgumentParser, read: Callable[[str], object] = moment, zone: str = "UTC"
 ) -> None:
     add = parser.add_argument
-    add("--since", metavar="T", type=read, action=Once, help=f"from this time on (ISO, {zone})")
-    add("--until", metavar="T", type=read, action=Once, help="before this time")
+    add(
+        "--since",
+        metavar="T",
+        type=read,
+        action=Once,
+        help=f"only tweets from this date or time on, such as 2016-03-24T19:20 ({zone})",
+    )
+    add("--until", metavar="T", type=read, action=Once, help="only tweets before this date or time")
 
 
 def file_format(path: str) -> str:

@@ -154,7 +154,7 @@ def protect_tweets(path: str, *, inputs: Collection[str], is_own: IsOwn) -> None
     if DESCRIPTOR.fullmatch(path) or not target.is_file():
         return
     if not _may_be_replaced(target, is_own):
-        raise Failure(f"{path} looks like tweets or other data; remove it, or rename OUT")
+        raise Failure(f"{path} looks like tweets or other data; remove it, or choose another OUT")
 
 
 def _may_be_replaced(target: Path, is_own: IsOwn) -> bool:

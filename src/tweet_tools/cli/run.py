@@ -82,8 +82,13 @@ def open_reader(args: argparse.Namespace, parser: Parser, *, is_own: IsOwn) -> I
 def add_window_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of a command that keeps the challenge's window."""
     add = parser.add_argument
-    add("--window", metavar="D", type=length, help="how long an edge lives (default: 60s)")
-    add("--ignore-case", action="store_true", help="compare hashtags case-folded")
+    add(
+        "--window",
+        metavar="D",
+        type=length,
+        help="the length of the window, such as 90s or 10m (default: 60s)",
+    )
+    add("--ignore-case", action="store_true", help="count #Rain and #rain as one hashtag")
     options.add_reading_options(parser)
 
 
@@ -151,5 +156,10 @@ def run_in_full() -> int:
     options.add_in(parser)
     options.add_out(parser)
     add_window_options(parser)
-    parser.add_argument("--every", metavar="D", type=step_length, help="write a series")
+    parser.add_argument(
+        "--every",
+        metavar="D",
+        type=step_length,
+        help="write a CSV with a row every D, instead of a line for each tweet",
+    )
     return run_command(_write_degrees, parser)

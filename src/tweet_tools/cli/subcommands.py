@@ -38,7 +38,8 @@ class CommandLine:
         """Add a function as the subcommand of its name. Its docstring is its help."""
         about = command.__doc__
         parser = self.commands.add_parser(command.__name__, help=about, description=about)
-        parser.add_argument("store", metavar=self.store, type=not_empty)
+        about_store = f"the {self.store.lower()}'s folder"
+        parser.add_argument("store", metavar=self.store, type=not_empty, help=about_store)
         options.add_quiet(parser)
         parser.set_defaults(command=command)
         return parser
@@ -53,18 +54,22 @@ class CommandLine:
 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
-    about = "a file, a folder, an archive or -"
+    about = "a file of tweets, a folder, an archive, or - for standard input"
     parser.add_argument("sources", metavar="SOURCE", type=not_empty, nargs="+", help=about)
     options.add_field_options(parser)
 
 
 def add_dry_run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--dry-run", action="store_true", help="only say what would be removed")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show what would be removed, and change nothing"
+    )
 
 
 def add_graph_file(parser: argparse.ArgumentParser) -> None:
     path = options.path_ending_in(*GRAPH_FORMATS)
-    parser.add_argument("out", metavar="OUT", type=path, help="a .csv, .gexf or .graphml file")
+    parser.add_argument(
+        "out", metavar="OUT", type=path, help="the file to write: .csv, .gexf or .graphml"
+    )
 
 
 def add_memory(parser: argparse.ArgumentParser, *, default: int) -> None:
@@ -73,7 +78,7 @@ def add_memory(parser: argparse.ArgumentParser, *, default: int) -> None:
         metavar="MB",
         type=options.positive,
         default=default,
-        help=f"DuckDB's limit (default: {default})",
+        help=f"the most memory that DuckDB may use (default: {default})",
     )
 
 
@@ -134,4 +139,7 @@ def conclude(summary: Summary, unread: Sequence[str], *, quiet: bool) -> None:
         say("; ".join(filter(None, summary.warnings)))
     if unread:
         say("\n".join(unread))
-        raise Failure(f"sources not read: {len(unread)}; the others are in. Repair these and rerun")
+        raise Failure(
+            f"sources not read: {len(unread)}; the others were added. Repair the sources above, "
+            "and run the command again"
+        )

@@ -275,7 +275,7 @@ def advice(collector: PlotCollector) -> Iterator[str]:
     span = collector.window.last - collector.window.first
     if len(collector.points) > FAR_TOO_MANY and span > FAR_TOO_MANY * collector.schedule.longest:
         longer = round_up(span // MOST_WINDOWS)
-        yield f"The window is short for so long a time; try --window {longer}."
+        yield f"The window is short for such a long period; try --window {longer}."
 
 
 # The voices of the leading topics in each window.

@@ -129,7 +129,9 @@ def read_series(source: str) -> SavedTable:
                 points.append(_point_of(row))
             except (ValueError, KeyError, OverflowError):
                 place = f"{source}:{table.line_num}"
-                raise Failure(f"{place}: not an ISO time and numbers; repair that row") from None
+                raise Failure(
+                    f"{place}: this row does not have an ISO time and numbers; repair it"
+                ) from None
     return SavedTable(sorted(points, key=attrgetter("time")), zone)
 
 

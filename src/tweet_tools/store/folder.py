@@ -105,8 +105,8 @@ class Folder:
         except (FileNotFoundError, NotADirectoryError, ValueError, KeyError, TypeError):
             kind = version = None
         if kind != self.kind:
-            cure = "check the path and the arguments' order"
-            raise Failure(f"{self.root} is no {self.kind}; {cure}")
+            cure = "check the path, and that it comes first among the arguments"
+            raise Failure(f"{self.root} is not a valid {self.kind}; {cure}")
         if version not in range(1, self.version + 1):
             cure = f"this program reads up to version {self.version}, so upgrade it"
             raise Failure(f"{self.root} has format version {version}; {cure}")

@@ -41,7 +41,10 @@ def find_files(sources: Sequence[str], store: Path) -> FoundFiles:
         if is_pipe(source):
             found.files.append(source)
         elif Path(source).resolve().is_relative_to(store):
-            raise Failure(f"{source} lies inside what is being written; give the store first")
+            raise Failure(
+                f"{source} lies inside the folder that is being written; give that folder first, "
+                "and then the sources"
+            )
         else:
             try:
                 found.files.extend(list_files(source, seen))

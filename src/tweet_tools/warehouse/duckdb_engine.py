@@ -99,7 +99,7 @@ class DuckEngine:
         self.db.execute("DROP TABLE result")
 
     def list_uri(self, uri: str) -> list[tuple[str, Stamp]]:
-        raise Failure(f"{uri} is no local path; read it with --engine spark")
+        raise Failure(f"{uri} is not a local path; read it with --engine spark")
 
     def map(self, files: list[Source], archives: list[ArchiveSource]) -> dict[str, Source]:
         from tweet_tools.warehouse import read_sources  # Here, because a query needs no reader.

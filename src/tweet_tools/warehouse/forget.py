@@ -78,4 +78,4 @@ def _sources_under(catalog: Catalog, name: str) -> list[str]:
     known = sorted(catalog.sources) or ["none"]
     if len(known) > 5:
         known[5:] = ["…"]
-    raise Failure(f"{name} is no source of this warehouse, which has: {', '.join(known)}")
+    raise Failure(f"{name} is not a source of this warehouse, which has: {', '.join(known)}")

@@ -72,7 +72,10 @@ class SourceFinder:
         for path in files:
             try:
                 if self.cleaned and archive_at(path):
-                    raise Failure("--cleaned is for files; give the archive to tweets-cleaned")
+                    raise Failure(
+                        "--cleaned works only for files; to clean an archive, give it to "
+                        "tweets-cleaned"
+                    )
                 self.find_file(path, self.if_asked_for)
             except (OSError, LostFile) as error:
                 self.unread.append(why_unread(path, error))
@@ -218,9 +221,14 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
         lines.append(name_files_without_tweets([source.path for source in empty]))
     lines += [f"the pipe is known as {source.path}" for source in sources if source.is_pipe]
     if parts:
-        lines.append(f"files of an archive that are no longer sources of their own: {len(parts)}")
+        lines.append(
+            "files that now count as part of their archive, and not as separate sources: "
+            f"{len(parts)}"
+        )
     if replaced:
-        lines.append(f"sources of version 1 that are now known by their tweets: {len(replaced)}")
+        lines.append(
+            f"sources whose counts from version 1 were replaced by their tweets: {len(replaced)}"
+        )
     return Summary(lines + warnings, warnings=[tally.warning(), *warnings])
 
 

@@ -376,7 +376,7 @@ def test_options_on_the_command_line(tmp_path):
     assert done.out == "1.00\n" and "whole days" in done.err
     assert "whole days" not in run(source, "-", *options, "--window", "1d").err
     assert "no field 'nope'" in run(source, "-", *options, "--column", "id=nope", status=1).err
-    assert "roles: time" in run(source, "-", "--column", "colour=x", status=1).err
+    assert "roles are: time" in run(source, "-", "--column", "colour=x", status=1).err
 
 
 def test_table_of_something_else_may_lie_beside_the_tweets(tmp_path):

@@ -57,7 +57,7 @@ def test_each_sheet_is_read_or_named_and_a_fault_has_its_sheet_and_row(tmp_path)
 
 def test_sheet_that_may_hold_tweets_and_cannot_be_read_is_named(tmp_path):
     source = written(tmp_path / "in", as_workbook(ROWS, rows_of({"text": TEXTS, "n": TEXTS})))
-    with pytest.raises(Failure, match="in/S2: no tweet's time"):
+    with pytest.raises(Failure, match="in/S2: found no tweet's time"):
         read(source)
 
 
@@ -103,7 +103,7 @@ def test_ids_as_numbers_are_rounded_and_as_text_exact(tmp_path):
 
 @pytest.mark.parametrize("content", [BOOK[:-99], b"\xd0\xcf\x11\xe0" + bytes(999)], ids=len)
 def test_broken_workbook_is_refused(content, tmp_path):
-    with pytest.raises(Failure, match="in: it is (no|not a whole zip or) workbook"):
+    with pytest.raises(Failure, match="in: it is not a (whole zip or )?workbook"):
         read(written(tmp_path / "in", content))
 
 

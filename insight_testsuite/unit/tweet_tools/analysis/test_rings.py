@@ -77,7 +77,7 @@ def test_rings_need_authors_and_say_if_retweets_cannot_be_told(tmp_path):
     assert "author field" in run(source, "--by", "ring", module="hashtag_trends", status=1).err
     rows = "".join(f"2016-03-24 17:50:0{n},{name},{LIST}\n" for n, name in enumerate("xyz"))
     (source := tmp_path / "t.csv").write_text("date,username,hashtags\n" + rows)
-    with pytest.warns(UserWarning, match="No field tells retweets"):
+    with pytest.warns(UserWarning, match="No field tells which tweets are retweets"):
         assert len(list(table(source, by="ring"))) == 1
 
 

@@ -136,7 +136,10 @@ def test_forget_needs_an_archive_and_one_kind_of_thing(store, tmp_path):
     archive("forget", store, status=2)
     assert "alone" in archive("forget", store, "--user", 7, "--topic", "t", status=2).err
     for args in (["forget", "--id", 1], ["add", "/dev/null", "--repair"]):
-        assert "no tweet archive" in archive(args[0], tmp_path / "no", *args[1:], status=1).err
+        assert (
+            "not a valid tweet archive"
+            in archive(args[0], tmp_path / "no", *args[1:], status=1).err
+        )
     assert not (tmp_path / "no").exists() and len(ids(store)) == 5
 
 
@@ -172,7 +175,7 @@ def test_file_from_a_backup_is_named_and_a_repair_mends_it(store, source, tmp_pa
         run(store, "-", status=1),
         warehouse("rollup", tmp_path / "w", store, status=1),
     ):
-        assert "bucket_8_9.parquet is not the file last written" in done.err
+        assert "bucket_8_9.parquet has been replaced by another file" in done.err
     quickly("add", store, source, more, "--repair")
     assert contents(store) == before
 
@@ -189,7 +192,7 @@ def test_repair_says_if_the_list_of_forgotten_keys_was_lost(store):
     quickly("forget", store, "--id", 3)
     shutil.rmtree(store / "forgotten")
     assert "forgotten/bucket" in archive("add", store, "/dev/null", status=1).err
-    assert "those forgets again" in quickly("add", store, "/dev/null", "--repair", "--quiet")
+    assert "your forget commands again" in quickly("add", store, "/dev/null", "--repair", "--quiet")
 
 
 def test_every_reader_of_an_archive_names_its_lost_file(store, source, tmp_path):

@@ -43,13 +43,13 @@ def test_wrong_call_touches_nothing(line, tmp_path):
     save(tmp_path / "in", v1(0, "a b"))
     module, *args = shlex.split(line)
     said = run(*args, module=module, cwd=tmp_path, status=2).err
-    assert ("it is empty" if line in EMPTY else "give it once") in said
+    assert ("the value is empty" if line in EMPTY else "give it once") in said
     assert list(snapshot(tmp_path)) == ["in"]
 
 
 def test_script_alone_refuses_an_empty_path(tmp_path):
     script = shutil.copy(SRC / "average_degree.py", tmp_path)
-    assert "it is empty" in finished([sys.executable, "-I", script, "in", ""], status=2).err
+    assert "the value is empty" in finished([sys.executable, "-I", script, "in", ""], status=2).err
 
 
 def test_two_columns_for_one_role_are_refused(tmp_path):

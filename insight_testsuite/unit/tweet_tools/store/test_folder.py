@@ -33,7 +33,7 @@ def test_files_do_not_move_under_a_reader(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "kind, version, cause", [("box", 1, "version 2"), ("crate", 2, "no crate")]
+    "kind, version, cause", [("box", 1, "version 2"), ("crate", 2, "not a valid crate")]
 )
 def test_other_version_or_kind_is_refused(kind, version, cause, tmp_path):
     put(Folder(tmp_path, "box", 2), "newer")
@@ -45,7 +45,7 @@ def test_other_version_or_kind_is_refused(kind, version, cause, tmp_path):
 
 def test_someone_elses_folder_is_left_alone(tmp_path):
     (tmp_path / "thesis.txt").write_text("x")
-    with pytest.raises(Failure, match="no box"):
+    with pytest.raises(Failure, match="not a valid box"):
         put(Folder(tmp_path, "box", 1), "x")
     assert [path.name for path in tmp_path.iterdir()] == ["thesis.txt"]
 
