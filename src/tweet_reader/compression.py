@@ -41,6 +41,7 @@ class Compression(NamedTuple):
     modules: tuple[str, ...]  # Any of these has the decompressor. The last can be installed.
     decompressor: Callable[[Any], Any]  # Makes one from that module.
     has_skippable_frames: bool = False
+    is_slow: bool = False  # Whether unpacking a table takes about as long as parsing it, or longer.
 
     def new_decompressor(self) -> Any:
         module = optional_library(*self.modules)
@@ -72,12 +73,14 @@ BZIP2 = Compression(
     start=re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
     modules=("bz2",),
     decompressor=methodcaller("BZ2Decompressor"),
+    is_slow=True,
 )
 XZ = Compression(
     mark=b"\xfd7z",
     start=re.compile(rb"\xfd7zXZ\0"),
     modules=("lzma",),
     decompressor=methodcaller("LZMADecompressor"),
+    is_slow=True,
 )
 ZSTANDARD = Compression(
     mark=b"\x28\xb5\x2f",

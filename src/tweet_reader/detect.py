@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from average_degree import Failure
 from tweet_reader import formats
 from tweet_reader.batch import Batch, Parser
+from tweet_reader.compression import compression_of
 from tweet_reader.errors import OtherFile, errors_naming
 from tweet_reader.file_kinds import SHOWN
 from tweet_reader.formats.api_json import ApiJson, records_in
@@ -27,6 +29,7 @@ from tweet_reader.system import Interruption
 from tweet_reader.zips import open_file
 
 SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
+SHORT_LINE = 32 << 10  # Bytes.
 
 
 class FileDescription(NamedTuple):
@@ -36,6 +39,23 @@ class FileDescription(NamedTuple):
     packaging: Packaging  # From its bytes to its text.
     layout: Layout  # From its text to its tweets.
     start: bytes  # Of its text.
+
+
+def is_quick_to_examine(path: str) -> bool:
+    """Return whether a file starts with a short line that is quick to unpack.
+
+    To examine a file that is one large JSON value, all of it must be loaded.
+    """
+    with errors_naming(path), open_file(path, buffering=0) as file:
+        stored_start = file.read(SHORT_LINE)
+        compression = compression_of(stored_start)
+        if compression and compression.is_slow:
+            return False
+        stored = chain([stored_start], read_blocks(file, SHORT_LINE))
+        packaging, blocks = detect_packaging(stored, path)
+        start = next(blocks)
+    has_line_end = isinstance(start, bytes) and b"\n" in start
+    return has_line_end and not packaging.is_document
 
 
 def examine_file(path: str, parser: Parser) -> FileDescription:

@@ -17,6 +17,7 @@ from tweet_reader.detect import (
     FileDescription,
     examine_file,
     examine_stream,
+    is_quick_to_examine,
     read_file,
     read_span,
     read_text,
@@ -105,13 +106,18 @@ def _may_need_copy(path: str, size: int, parser: Parser) -> bool:
         return True
     if size < SHARE // USUAL_COMPRESSION or is_plain_lines(path):
         return False
-    description = _try_to_examine(path, parser)
-    return description is not None and _is_table_in_lines(description)
+    try:
+        return is_quick_to_examine(path) and _is_worth_copying(examine_file(path, parser))
+    except Failure:
+        return False  # It fails again when it is read.
 
 
-def _is_table_in_lines(description: FileDescription) -> bool:
-    layout = description.layout
-    return layout.is_text_table and layout.can_be_shared and not description.packaging.is_document
+def _is_worth_copying(description: FileDescription) -> bool:
+    """Return whether workers can share a plain copy of a file, and would gain by it."""
+    layout, packaging = description.layout, description.packaging
+    if packaging.compression and packaging.compression.is_slow:
+        return False  # One process can parse while it unpacks, and is done as soon.
+    return layout.is_text_table and layout.can_be_shared and not packaging.is_document
 
 
 def _try_to_examine(path: str, parser: Parser) -> FileDescription | None:
@@ -175,7 +181,7 @@ def _read_stream(
 ) -> Iterator[Batch]:
     """Parse a stream in this process; or, if it is a large table, let workers share a copy."""
     text, description = examine_stream(parser, stream, part.path, part.may_be_live, interruption)
-    if part.jobs_for_copy == 1 or not _is_table_in_lines(description):
+    if part.jobs_for_copy == 1 or not _is_worth_copying(description):
         yield from with_sizes(read_text(text, description, parser), stream)
         return
     with ExitStack() as cleanup:

@@ -1,6 +1,9 @@
 """Workers share a large table from a pipe, a zip or a compressed file through a plain copy."""
 
+import bz2
 import gzip
+import json
+import lzma
 import multiprocessing
 import os
 import signal
@@ -49,6 +52,13 @@ def test_workers_share_a_packed_table_and_give_what_one_process_does(name, tmp_p
     assert len({process for _, _, process in rows} - {os.getpid()}) == 3
 
 
+@pytest.mark.parametrize("library", [bz2, lzma])
+def test_a_table_that_is_slow_to_unpack_is_not_copied(library, tmp_path, small_chunks):
+    source = written(tmp_path / "in", library.compress(as_csv(table())))
+    rows, _ = read(source, jobs=3, parser=Parser(extract=process_id))
+    assert len({process for _, _, process in rows}) == 1
+
+
 def test_a_refusal_names_the_file_and_not_the_copy(tmp_path, small_chunks):
     source = written(tmp_path / "in.gz", gzip.compress(as_csv(table(rows=1999))))
     with pytest.raises(Failure, match=f"^{source}: dates such as"):
@@ -61,6 +71,29 @@ def test_the_progress_bar_ends_near_the_stored_size(tmp_path, small_chunks):
         sizes = [batch.size for batch in reader.batches()]
     assert 0.95 < sum(sizes) / source.stat().st_size <= 1
     assert max(sizes) < sum(sizes) / 10
+
+
+def bytes_read():
+    """Return how much this process and its finished workers have read."""
+    with open("/proc/self/io") as counters:
+        return int(counters.readline().removeprefix("rchar:"))
+
+
+@pytest.mark.parametrize("shape", ["an array", "a compressed page on one line"])
+def test_one_json_value_is_not_loaded_twice_to_learn_that_it_is_no_table(
+    shape, tmp_path, small_chunks
+):
+    tweet = {"created_at": "2016-03-24T17:51:10Z", "entities": {}, "text": "x" * 9999}
+    if shape == "an array":
+        content = json.dumps([tweet] * 1000, indent=1).encode()
+    else:
+        content = gzip.compress(json.dumps({"data": [tweet] * 1000}).encode(), compresslevel=0)
+    source = written(tmp_path / "in", content)
+    read(source, jobs=2)  # So that the next read imports nothing.
+    before = bytes_read()
+    rows, _ = read(source, jobs=2)
+    assert len(rows) == 1000
+    assert bytes_read() - before < 1.5 * source.stat().st_size
 
 
 def test_corrupt_data_is_reported_as_by_one_process(tmp_path, small_chunks):

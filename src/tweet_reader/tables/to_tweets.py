@@ -139,8 +139,11 @@ class TweetColumns:
 
     def own_hashtag_sources(self) -> list[int]:
         """Return for each row whether a column listed its hashtags, or only its text gave them."""
-        rows = zip(self.listed, self.searched_texts, strict=True)
-        return [FROM_ENTITIES if listed or text is None else FROM_TEXT for listed, text in rows]
+        sources = []
+        for listed, text in zip(self.listed, self.searched_texts, strict=True):
+            is_listed = listed or text is None
+            sources.append(FROM_ENTITIES if is_listed else FROM_TEXT)
+        return sources
 
     @cached_property
     def originals_hashtags(self) -> dict[int, OriginalsHashtags]:
