@@ -1,4 +1,4 @@
-"""Print the invented tweets of the README's analysis, as a CSV: a town's evening, with spammers
+"""Print the invented tweets of the tutorial, as a CSV: a town's evening, with spammers
 at 18:40, a retweet storm at 19:20, and a power cut that everyone talks about from 20:00."""
 
 import csv
@@ -14,6 +14,14 @@ TOPICS = [
     "books poetry library",
 ]
 POWER_CUT = "powercut thunder candles lightning staysafe flooding tram derby delays hail"
+REMARKS = [
+    "The lights just went out in {street}",
+    "Is it only us, or is all of {street} dark?",
+    "No power in {street} since that last flash",
+    "Reading by torchlight in {street} tonight",
+    "The traffic lights are off at {street}, take care",
+]
+STREETS = "Anchor Bell Cable Dock Ferry Gull Kiln Mill Net Quay Rope Salt Tide Wharf".split()
 SPAM = "win free deal crypto bonus prize offer cash promo gift sale lucky coupon jackpot rich bet"
 SPAMMERS = {2500: "dealbot", 2650: "dealbot2", 2800: "luckydeals"}  # By when they post.
 STORM = "RT @mayor: The new bridge opens on Monday #bridge #opening #riverside #harbourtown"
@@ -34,6 +42,12 @@ def chatter(topic, counts):
     return " ".join("#" + tag for tag in ["harbourtown", *tags])
 
 
+def remark(second):
+    choose = random.Random(second).choice
+    street = f"{choose(STREETS)} {choose(['Street', 'Lane', 'Road'])}"
+    return choose(REMARKS).format(street=street)
+
+
 for second in range(3 * 3600):
     if second % 6 == 0 or second == 3 * 3600 - 1:
         tweet(second, chatter(rng.choice(TOPICS), [0, 1, 1, 2]))
@@ -42,4 +56,4 @@ for second in range(3 * 3600):
     if second > 4800 and rng.random() < 0.9 * 2 ** -((second - 4800) / 400):
         tweet(second, STORM)
     if second > 7200 and rng.random() < 0.3 * 2 ** -((second - 7200) / 900):
-        tweet(second, chatter(POWER_CUT, [1, 2, 2, 3]))
+        tweet(second, f"{remark(second)} {chatter(POWER_CUT, [1, 2, 2, 3])}")

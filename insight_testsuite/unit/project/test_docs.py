@@ -13,11 +13,8 @@ from helpers import PROJECT, command, run
 
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 SCRIPTS = re.findall(r'^([\w-]+) = "([\w.]+):main"', (PROJECT / "pyproject.toml").read_text(), re.M)
-
-
-def pages_with(language):
-    found = [page for page in PAGES if f"```{language}" in page.read_text()]
-    return pytest.mark.parametrize("page", found, ids=lambda page: page.name)
+EXAMPLE = re.compile(r"```(console|pycon)\n(.*?)```", re.S)
+WITH_EXAMPLES = [page for page in PAGES if EXAMPLE.search(page.read_text())]
 
 
 @pytest.fixture(autouse=True)
@@ -33,18 +30,37 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pages_with("console")
-def test_shell_examples(page):
-    for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.S):
-        for typed, shown in re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", block, re.M):
-            words = ["bash", "-o", "pipefail", "-c", typed.replace("\n> ", "\n")]
-            assert subprocess.check_output(words, stderr=subprocess.STDOUT, text=True) == shown
+def check_shell_example(block):
+    for typed, shown in re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", block, re.M):
+        words = ["bash", "-o", "pipefail", "-c", typed.replace("\n> ", "\n")]
+        assert subprocess.check_output(words, stderr=subprocess.STDOUT, text=True) == shown
 
 
-@pages_with("pycon")
-def test_python_examples(page):
-    result = doctest.testfile(str(page), module_relative=False)
+def check_python_example(block, variables):
+    example = doctest.DocTestParser().get_doctest(block, variables, "example", None, 0)
+    result = doctest.DocTestRunner().run(example, clear_globs=False)
     assert result.attempted and not result.failed
+    variables.update(example.globs)
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
+def test_examples_in_the_order_of_the_page(page):
+    variables = {}
+    for language, block in EXAMPLE.findall(page.read_text()):
+        if language == "console":
+            check_shell_example(block)
+        else:
+            check_python_example(block, variables)
+
+
+def test_tutorials_conclusion_has_only_numbers_that_its_commands_printed():
+    tutorial = (PROJECT / "docs/tutorial.md").read_text()
+    printed = "".join(block for _, block in EXAMPLE.findall(tutorial))
+    conclusion = re.search(r"^> Between.*?\n\n", tutorial, re.S | re.M).group()
+    numbers = re.findall(r"\d\.\d\d|\d{3}", conclusion)
+    assert len(numbers) == 6
+    for number in numbers:
+        assert re.search(rf"[ ,]{re.escape(number)}\b", printed), number
 
 
 def test_readme_shows_the_committed_example():
@@ -58,7 +74,7 @@ def test_help_runs_and_each_option_is_in_the_manual(name, module):
     texts = [run("--help", module=module).out]
     for subcommand in re.findall(r"^    (\w+)  ", texts[0], re.M):
         texts.append(run(subcommand, "--help", module=module).out)
-        assert re.search(r"^(Add|Count|Make|Print|Take|Write) ", texts[-1], re.M)
+        assert re.search(r"^(Add|Allow|Count|Make|Print|Remove|Write) ", texts[-1], re.M)
     assert f"\n  {name} " in texts[0]  # An example.
     for option in set(re.findall(r"--[a-z][\w-]+", "".join(texts))) - {"--help"}:
         assert option in manual
