@@ -86,7 +86,10 @@ def parse_zone(name: str) -> tzinfo:
     offset = fixed_offset(name)
     if offset is not None and SIGNED_OFFSET.match(name):
         return timezone(timedelta(seconds=offset))
-    raise ValueError(f"{name!r} is not a zone like Asia/Jakarta or UTC+7")
+    raise ValueError(
+        f"{name!r} is not a zone that can be used; give a place such as America/New_York or an "
+        "offset such as UTC+7, and not an abbreviation such as EST"
+    )
 
 
 @lru_cache(maxsize=1024)

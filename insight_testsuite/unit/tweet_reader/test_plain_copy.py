@@ -148,3 +148,21 @@ def test_ctrl_c_gives_the_rows_so_far_and_the_copy_has_no_name(tmp_path, monkeyp
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
     assert (tmp_path / "out").read_text().count("\n") == 39_999
+
+
+CTRL_C_WHILE_WORKERS_PARSE = """
+import os, signal
+from tweet_reader import parallel
+read_span = parallel.read_span
+def interrupt_and_read(path, span, *rest):
+    if span.start == 0:
+        os.kill(os.getppid(), signal.SIGINT)
+    return read_span(path, span, *rest)
+parallel.read_span = interrupt_and_read
+"""
+
+
+def test_ctrl_c_after_the_pipe_has_ended_loses_no_row():
+    setup = SMALL_SPANS + CTRL_C_WHILE_WORKERS_PARSE
+    done = run("-", "-", "--jobs", 2, input=as_csv(table(rows=40_000)), setup=setup, status=130)
+    assert done.out.count("\n") == 39_999

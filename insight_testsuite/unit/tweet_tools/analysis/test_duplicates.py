@@ -233,3 +233,11 @@ def test_half_an_emoji_reaches_the_table_through_workers(tmp_path, small_chunks)
     source = save(tmp_path / "in", *(v1(n, ["a", "b\ud83d"], id=n + 1) for n in range(200)))
     assert read_tweets(source, jobs=2) == read_tweets(source, jobs=1)
     assert read_tweets(source, jobs=2)[0].hashtags == ("a", "b\ud83d")
+
+
+def test_the_best_copy_has_the_voice_of_the_author_that_only_another_copy_names(tmp_path):
+    whole = [["id", "date", "text"], [LONG_ID, spelt(0), "Wet again #rain, all day long"]]
+    cut_short = [["id", "date", "username", "text"], [LONG_ID, spelt(0), "ann", "Wet again #rain"]]
+    (tweet,) = tweets(saved_files(tmp_path, whole, cut_short))
+    assert tweet["text"].endswith("all day long")
+    assert (tweet["author"], tweet["voice"]) == ("ann", "ann")

@@ -7,6 +7,7 @@ import os
 import pty
 import random
 import subprocess
+import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ import pytest
 from hashtag_trends import table, tweets, windows
 from helpers import T0, by, command, jsonl, run, save, v1
 from talks import planted_talk, random_talk, spelt
+from tweet_tools.analysis.texts import first_letters
 
 LONG = "The river has come over the wall at the old harbour and the square is under water"
 
@@ -337,3 +339,12 @@ def test_name_that_matches_nothing_is_pointed_out(tmp_path):
     ]
     without_authors = save(tmp_path / "in", v1(0, "a"))
     assert "--author ann needs" in trends(without_authors, "--author", "ann", status=1).err
+
+
+def test_texts_are_compared_by_the_letters_and_digits_of_every_script():
+    """The shortcut for ASCII must drop just what `str.isalnum` rejects."""
+    for first in range(0, 0x20000, 16):
+        text = " ".join(map(chr, range(first, first + 16)))
+        folded = unicodedata.normalize("NFC", text).casefold()
+        expected = "".join(filter(str.isalnum, folded))
+        assert first_letters(text) == expected, hex(first)
