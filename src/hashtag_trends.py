@@ -34,7 +34,7 @@ from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import starts_with, write_texts
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader, writes_to_terminal
 from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
-from tweet_tools.export.text import in_long_texts
+from tweet_tools.export.text import in_blocks
 
 if TYPE_CHECKING:
     import networkx
@@ -148,8 +148,8 @@ def write_rows(
         lines = aligned_lines(columns, rows)
     else:
         lines = aligned_windows(columns, rows, run.window_options.zone, live=run.reader.live)
-    if args.by:  # These rows are many, and nobody waits for a single one.
-        lines = in_long_texts(lines)
+    if args.by:  # These tables are long, and are written only after the input has ended.
+        lines = in_blocks(lines)
     try:
         write_texts(args.out, lines, run.reader, is_own=is_table)
     finally:  # A live run ends with Ctrl-C, and still gets its summary.

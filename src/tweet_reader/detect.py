@@ -29,13 +29,13 @@ from tweet_reader.system import Interruption
 from tweet_reader.zips import open_file
 
 SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
-SHORT_LINE = 32 << 10  # Bytes.
+SHORT_LINE = 32 << 10  # Bytes that are read to look for the end of a file's first line.
 
 
 class FileDescription(NamedTuple):
     """What was detected about a file. Every process that reads a part of the file follows this."""
 
-    name: str  # As messages give it.
+    name: str  # The file's name in messages, even where a temporary copy is read.
     packaging: Packaging  # From its bytes to its text.
     layout: Layout  # From its text to its tweets.
     start: bytes  # Of its text.
@@ -77,10 +77,9 @@ def parse_stream(
     name: str,
     *,
     may_be_live: bool = True,
-    interruption: Interruption | None = None,
 ) -> Iterator[Batch]:
     """Examine a binary stream and read it to its end, each line as soon as it is complete."""
-    text, description = examine_stream(parser, stream, name, may_be_live, interruption)
+    text, description = examine_stream(parser, stream, name, may_be_live, interruption=None)
     yield from with_sizes(read_text(text, description, parser), stream)
 
 
@@ -91,7 +90,7 @@ def examine_stream(
     may_be_live: bool,
     interruption: Interruption | None,
 ) -> tuple[FileText, FileDescription]:
-    """Return a stream's text from its start, and what that start has shown."""
+    """Detect a stream's packaging and format. Return its whole text and its description."""
     widen_pipe(stream)
     with errors_naming(name):
         packaging, blocks = detect_packaging(read_blocks(stream), name)

@@ -170,8 +170,8 @@ def id_times(numbers: list[int]) -> Times:
 
 
 def may_have_rounded(numbers: list[int]) -> bool:
-    """Return whether some id may have been rounded. Python divides fastest by a small number."""
-    step = ROUNDING_STEP // 10
+    """Return whether some id may have been rounded. If not, all of them are exact."""
+    step = ROUNDING_STEP // 10  # This flags a few exact ids too, but Python divides by it faster.
     remainders = [number % step for number in numbers]
     return min(remainders) <= FLOAT_ERROR or max(remainders) >= step - FLOAT_ERROR
 
@@ -186,7 +186,7 @@ def _second_in(number: int) -> int | None:
 def lags_behind_ids(times: Times, numbers: list[int]) -> list[int]:
     """Return how much later each time is than its id's. Without either, the lag is decades."""
     return [
-        (time or 0) - ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000
+        (time or 0) - (number - ID_OF_1970) // IDS_PER_SECOND
         for time, number in zip(times, numbers, strict=True)
     ]
 

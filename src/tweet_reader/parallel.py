@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 SHARE = 8 << 20  # Bytes of a large file that one worker takes at a time.
-USUAL_COMPRESSION = 4
+USUAL_COMPRESSION = 4  # A compressed table unpacks to about this many times its size.
 
 
 class Part(NamedTuple):
@@ -49,7 +49,7 @@ class Part(NamedTuple):
     description: FileDescription | None = None  # Without it, the file is examined as it is read.
     span: Span | None = None
     may_be_live: bool = False  # Whether somebody may be waiting for each of a pipe's tweets.
-    jobs_for_copy: int = 1  # Workers that may share a plain copy, if this proves a large table.
+    jobs_for_copy: int = 1  # How many workers parse a `PlainCopy`, if the file needs one.
 
 
 class Plan(NamedTuple):
@@ -214,7 +214,7 @@ def read_parts(
     parts: list[Part], parser: Parser, jobs: int, interruption: Interruption | None
 ) -> Iterator[PathsAndBatches]:
     """Give each batch with its file's path. Workers start at once, while the caller gets ready."""
-    if jobs == 1 or parts[0].jobs_for_copy > 1:
+    if jobs == 1 or parts[0].jobs_for_copy > 1:  # A copy gets its workers once it has been made.
         read = partial(_read_part, parser=parser, interruption=interruption)
         yield ((part.path, batch) for part in parts for batch in read(part))
         return

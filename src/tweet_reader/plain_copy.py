@@ -20,7 +20,10 @@ LARGEST_COPY = 16 << 30  # Bytes. It may also take no more than half of the free
 
 
 class PlainCopy:
-    """As much of a text as could be copied. If that is not all, `chunks` still gives all."""
+    """A temporary file with a table's text, and the rest of the text if copying stopped early.
+
+    If `is_whole`, workers can read `path`. Otherwise one process reads the text from `chunks`.
+    """
 
     def __init__(self, chunks: Iterable[Chunk]) -> None:
         self.not_copied = iter(chunks)
@@ -42,6 +45,7 @@ class PlainCopy:
         self.is_whole = True
 
     def is_larger_than(self, size: int) -> bool:
+        """Return whether the text has more than `size` bytes. The chunks read are put back."""
         seen = []
         for chunk in self.not_copied:
             seen.append(chunk)

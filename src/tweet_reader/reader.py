@@ -144,8 +144,11 @@ class Reader:
         return self.jobs or min(system.CORES, MAX_JOBS, work // parallel.SHARE)
 
     def _jobs_for_copy(self) -> int:
-        """Return how many workers may share a copy of a table. Its rows then come only at its end,
-        which would keep a pipe's user waiting for them, or for the first damage."""
+        """Return how many workers may parse a temporary copy of a table. 1 means to make no copy.
+
+        A copy is parsed only after the input has ended. On a pipe, `--order file` and `--strict`
+        must act on each row as it arrives, so they allow no copy.
+        """
         if self.live and (self.order == "file" or self.strict):
             return 1
         return self.jobs or min(system.CORES, MAX_JOBS)

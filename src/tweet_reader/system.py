@@ -72,7 +72,7 @@ MAX_SPILL = 100 << 30
 
 
 def has_room_for_more(file: IO[bytes]) -> bool:
-    """A temporary file may take half the free space, and at most 100 GB."""
+    """Return whether a temporary file is within its limits: half the free space, and 100 GB."""
     return file.tell() <= min(shutil.disk_usage(tempfile.gettempdir()).free, MAX_SPILL)
 
 

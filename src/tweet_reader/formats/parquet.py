@@ -68,9 +68,10 @@ class ParquetCursor:
         self.file = optional_library("pyarrow.parquet").ParquetFile(path)
         self.table_schema = infer_schema(_first_rows(self.file), path, parser)
         self.lookahead = LookaheadReader(self.table_schema, parser)
+        # pyarrow gets no threads of its own, because our workers already use the other cores.
         self.batches = self.file.iter_batches(
             PAGE_ROWS, columns=self.table_schema.stored_fields, use_threads=False
-        )  # The other cores have workers.
+        )
         self.rows_before = 0
 
     def read(self, span: Span) -> Iterator[Batch]:

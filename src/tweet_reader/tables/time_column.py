@@ -186,7 +186,7 @@ class TimeColumn:
 
     @cached_property
     def are_ids_exact(self) -> bool:
-        """Whether they surely all are. If not, each id is looked at."""
+        """Whether every row surely has an exact id. If not, the ids are checked one by one."""
         return not self.beside_ids.rows_without_ids and not may_have_rounded(self.ids)
 
     @cached_property

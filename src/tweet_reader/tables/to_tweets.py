@@ -207,7 +207,8 @@ def _accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
     accounts = AccountColumns(ids.copy(), cells.copy())
     for row, cell in enumerate(cells):
         is_word = type(cell) is str and cell.isidentifier()
-        is_plain_name = is_word and cell.lower() not in BLANK and cell[0] != "x"  # R's id: x123.
+        # A word such as NA means an empty cell, and R saves an id as x123.
+        is_plain_name = is_word and cell.lower() not in BLANK and cell[0] != "x"
         if not is_plain_name and cell is not None:
             user = _user_of(cell, ids[row]) or {}
             accounts.ids[row] = user.get("id")

@@ -83,7 +83,7 @@ def _start_of_shuffle(tweets: list[Tweet | None], length: int, seed: int) -> lis
 
 def _degrees_of_starts(shuffled: list[Tweet | None], sizes: list[int]) -> Iterator[SampleDegrees]:
     """Yield the degrees of the first so many tweets, for each of some ascending sizes."""
-    first_users: dict[Pair, Tweet] = {}  # Each edge, with the tweet that brought it.
+    first_tweets: dict[Pair, Tweet] = {}  # For each edge, the first tweet that has it.
     repeated = VoiceCounts[Pair]()  # Most edges are used once, and need no count of their voices.
     nodes: set[str] = set()
     shared_nodes: set[str] = set()
@@ -92,17 +92,17 @@ def _degrees_of_starts(shuffled: list[Tweet | None], sizes: list[int]) -> Iterat
         for tweet in filter(None, shuffled[counted:size]):
             nodes.update(tweet.hashtags)
             for pair in pairs_of(tweet):
-                first_user = first_users.setdefault(pair, tweet)
-                if first_user is tweet or pair in repeated.shared:
+                first_tweet = first_tweets.setdefault(pair, tweet)
+                if first_tweet is tweet or pair in repeated.shared:
                     continue
                 if pair not in repeated.uses:
-                    repeated.add([pair], first_user)
+                    repeated.add([pair], first_tweet)
                 repeated.add([pair], tweet)
                 if pair in repeated.shared:
                     shared_nodes.update(pair)
         counted = size
         yield SampleDegrees(
-            degree=degree_of(len(nodes), len(first_users)),
+            degree=degree_of(len(nodes), len(first_tweets)),
             shared=degree_of(len(shared_nodes), len(repeated.shared)),
         )
 

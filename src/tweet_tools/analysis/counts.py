@@ -114,8 +114,9 @@ class VoiceCounts(Generic[Key]):
                 continue
             else:
                 voices[voice] = 1
-            may_have_two = uses > 1 and key in self.in_short_lists  # Long lists are one voice.
-            if may_have_two and key not in self.shared and self.voices(key) > 1:
+            # All tweets with long lists of hashtags are one voice, so a second needs a short list.
+            may_be_shared = uses > 1 and key in self.in_short_lists
+            if may_be_shared and key not in self.shared and self.voices(key) > 1:
                 self.shared.add(key)
 
     def remove(self, keys: Iterable[Key], tweet: Tweet) -> None:

@@ -70,7 +70,8 @@ class TrendsRun:
         self.window_options = window_options
         self.covers_whole_input = covers_whole_input
         self.window_seconds = END_OF_TIME  # A stream forgets what no window this long can need.
-        self.collection: list[Tweet] = []  # Kept, so that a command ends without freeing each one.
+        # All tweets of a collection. Holding them lets a command exit without freeing each tweet.
+        self.collection: list[Tweet] = []
         self.newest = 0  # The time of the newest tweet that has passed the filters.
         self.overlap = FileOverlap()
         self.field_check = FieldCheck(filters, is_live=reader.live)

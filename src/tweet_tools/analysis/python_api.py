@@ -158,7 +158,7 @@ def with_warnings(run: TrendsRun, items: Iterable[Item]) -> Iterator[Item]:
         with run.reader:
             yield from items
     finally:
-        run.collection = []  # A notebook goes on, and needs the memory.
+        run.collection = []  # Free the tweets, because the calling program keeps running.
     tally = run.reader.tally
     if tally.damaged or tally.late.count:
         warnings.warn(f"not all counted:\n{escape_controls(tally.summary())}", stacklevel=2)

@@ -39,7 +39,9 @@ class TableOptions:
 
     def __post_init__(self) -> None:
         if self.by is not None and self.by not in BREAKDOWNS:
-            raise WrongCall(f"a table is by one of {', '.join(BREAKDOWNS)}, and not by {self.by!r}")
+            raise WrongCall(
+                f"there is no table by {self.by!r}; give one of {', '.join(BREAKDOWNS)}"
+            )
         if self.by and self.baseline:
             raise WrongCall(
                 "--baseline works only for the table by window; leave out --by or --baseline"

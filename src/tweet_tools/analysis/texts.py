@@ -29,7 +29,7 @@ MENTION = re.compile(
 )
 CUT_LINK = re.compile(r"\bh(?:t|tt|ttps?|ttps?:/?)?(?:…|\.\.\.)$")
 ELLIPSES = ("…", "...")
-ASCII_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum())
+ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
 NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
 
 
@@ -45,7 +45,7 @@ def first_letters(text: str) -> str:
     if "@" in text:
         text = MENTION.sub(" ", text)
     # Most texts have only ASCII between their words, and bytes can drop that much faster.
-    text = text.casefold().encode(errors="ignore").translate(None, ASCII_SIGNS).decode()
+    text = text.casefold().encode(errors="ignore").translate(None, ASCII_SEPARATORS).decode()
     if not text.isalnum():
         text = NOT_LETTER_OR_DIGIT.sub("", text)
     return text[:LETTERS_COMPARED]

@@ -27,7 +27,7 @@ def escape(text: str, unfit: re.Pattern[str] = UNFIT_FOR_XML) -> str:
 def storable(text: str) -> str:
     """Spell out only what UTF-8, and so Parquet, cannot hold: half an emoji, or a stray byte."""
     try:
-        text.encode()  # This finds those much faster than the pattern does.
+        text.encode()  # Encoding finds a lone surrogate much faster than the pattern does.
     except UnicodeEncodeError:
         return escape(text, UNFIT_FOR_UTF8)
     return escape(text, UNFIT_FOR_UTF8) if "\\" in text else text
@@ -57,14 +57,14 @@ def csv_line(row: Sequence[Any]) -> str:
     return line + "\n" if line else '""\n'  # An empty line would be no row.
 
 
-def in_long_texts(lines: Iterator[str]) -> Iterator[str]:
-    """Join lines by the thousand, which are much quicker to write so."""
+def in_blocks(lines: Iterator[str]) -> Iterator[str]:
+    """Join lines into blocks of a few thousand, which are much faster to write than lines."""
     while text := "".join(islice(lines, 4096)):
         yield text
 
 
 def write_lines(out: BinaryIO, lines: Iterator[str]) -> None:
-    for text in in_long_texts(lines):
+    for text in in_blocks(lines):
         out.write(text.encode())
 
 
