@@ -13,18 +13,12 @@ import re
 import sys
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import Failure
-from tweet_tools.analysis.calendar import (
-    Length,
-    WindowOptions,
-    Zone,
-    add_calendar_options,
-    time_text,
-)
+from tweet_tools.analysis.calendar import WindowOptions, Zone, add_calendar_options, time_text
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.pipeline import Batches, TrendsRun, tweet_parser
+from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import require, run_command, say
@@ -38,9 +32,6 @@ from tweet_tools.plot.labels import coverage_in_words
 from tweet_tools.plot.saved_table import is_series, read_series
 from tweet_tools.plot.shown_graph import graph_rows
 from tweet_tools.plot.volume import volume_of_table
-
-if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
 
 PICTURE_HEADERS = (  # Patterns for how matplotlib starts each. A photograph or a paper has none.
     rb"\x89PNG(?s:.{,99})tEXtSoftware\0Matplotlib",
@@ -112,39 +103,18 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
 
 
 def plot_tweets(args: argparse.Namespace, filters: Filters, window_options: WindowOptions) -> None:
-    window = window_options.window
-    if window_options.every:
-        window = window_options.window_for(window_options.every)
     with open_reader(args, tweet_parser(keeps_language=bool(args.lang)), is_own=is_plot) as reader:
-        run = TrendsRun(reader, filters, window_options, covers_whole_input=True)
-        if window:
-            collect_and_write(args, run, run.tweets(), window)
-            return
-        held: list[list[Tweet]] = []
-        with finish_even_if_interrupted(reader, partial(choose_window_and_write, args, run, held)):
-            held.extend(run.tweets())
+        run = TrendsRun(reader, filters, window_options)
+        with finish_even_if_interrupted(reader, partial(write_result, args, run)):
+            run.read_all()
 
 
-def choose_window_and_write(
-    args: argparse.Namespace, run: TrendsRun, batches: list[list[Tweet]]
-) -> None:
-    window = window_for(batches, run.window_options, precision=run.precision)
-    run.note([f"The window is {window}; choose another with --window."])
-    collect_and_write(args, run, batches, window)
-
-
-def collect_and_write(
-    args: argparse.Namespace, run: TrendsRun, batches: Batches, window: Length
-) -> None:
-    collector = PlotCollector(run, window, read_at(args.at, run.window_options.zone))
-    with finish_even_if_interrupted(run.reader, partial(write_result, args, run, collector)):
-        collector.feed(batches)
-
-
-def write_result(args: argparse.Namespace, run: TrendsRun, collector: PlotCollector) -> None:
-    collector.finish()
+def write_result(args: argparse.Namespace, run: TrendsRun) -> None:
+    corpus = Corpus(run)
+    collector = PlotCollector(corpus, window_for(corpus), read_at(args.at, run.window_options.zone))
+    collector.count_windows()
     settings = PlotSettings(collector.schedule.window, run.window_options, run.filters)
-    topics = Topics(collector.corpus.tweets)
+    topics = Topics(corpus.tagged)
     if file_format(args.out) in XML_FORMATS:
         result = exported(file_format(args.out), collector, topics, settings)
     else:

@@ -18,7 +18,7 @@ from tweet_tools.analysis.breakdowns import BREAKDOWNS, Cells
 from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
-from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
+from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
 from tweet_tools.analysis.python_api import (
     Sources,
     record_of,
@@ -104,9 +104,8 @@ def table(
     columns = table_options.columns(run.window_options)
 
     def rows() -> Iterator[Json]:
-        corpus = table_options.corpus_for(run)
-        corpus.read_all()
-        for row in table_options.rows(corpus):
+        run.read_all()
+        for row in table_options.rows(Corpus(run)):
             yield record_of(columns, row)
 
     return with_warnings(run, rows())
@@ -128,13 +127,11 @@ def write_table(args: argparse.Namespace) -> None:
     filters = Filters.of(args, window_options.zone)
     parser = tweet_parser(keeps_text=table_options.needs_texts, keeps_language=bool(args.lang))
     with open_reader(args, parser, is_own=is_table) as reader:
-        needs_whole_input = table_options.needs_whole_input
-        run = TrendsRun(reader, filters, window_options, covers_whole_input=needs_whole_input)
+        run = TrendsRun(reader, filters, window_options)
         write = partial(write_rows, args, run, columns)
-        if needs_whole_input:
-            corpus = table_options.corpus_for(run)
-            with finish_even_if_interrupted(reader, lambda: write(table_options.rows(corpus))):
-                corpus.read_all()
+        if table_options.needs_whole_input:
+            with finish_even_if_interrupted(reader, lambda: write(table_options.rows(Corpus(run)))):
+                run.read_all()
         else:
             write(window.row() for window in run.windows(run.tweets()))
 

@@ -115,13 +115,13 @@ def planted_talk(rng, start=0, step=20):
 def _telling_of(time, path):
     """Return setup code that makes a file whenever a batch ends with a tweet of this time."""
     return f"""
-from tweet_tools.analysis.filters import Filters
-apply = Filters.apply
-def apply_and_tell(self, tweets):
-    if tweets[-1].time == {time}:
+from tweet_tools.analysis.accounts import Accounts
+identify = Accounts.identify
+def identify_and_tell(self, tweets):
+    if tweets and tweets[-1].time == {time}:
         open({str(path)!r}, "w").close()
-    return apply(self, tweets)
-Filters.apply = apply_and_tell"""
+    identify(self, tweets)
+Accounts.identify = identify_and_tell"""
 
 
 def interrupt_live_run(*args, module, first, later, folder):

@@ -37,11 +37,12 @@ class Breakdown(ABC):
     needs_all_tweets: ClassVar[bool] = False  # If not, it sees only those that have hashtags.
 
     def __init__(self, corpus: Corpus) -> None:
+        self.tweets = corpus.tweets if self.needs_all_tweets else corpus.tagged
         self.accounts = corpus.run.accounts
-        self.accounts.learn_spellings(corpus.tweets)
+        self.accounts.learn_spellings(self.tweets)
         self.zone = corpus.run.window_options.zone
         self.spell = cache(self.zone.spell)  # Many rows share a second.
-        self.has_authors = any(tweet.author for tweet in corpus.tweets)
+        self.has_authors = any(tweet.author for tweet in self.tweets)
 
     @abstractmethod
     def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
@@ -94,7 +95,7 @@ class WithTopics(Breakdown):
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
-        self.topics = Topics(corpus.tweets)
+        self.topics = Topics(self.tweets)
         corpus.run.note(self.topics.remarks())
 
     def usage(self, tweets: list[Tweet], voices: int) -> UsageColumns:
@@ -146,9 +147,9 @@ class ByRing(Breakdown):
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
-        if corpus.tweets and not self.has_authors:
+        if self.tweets and not self.has_authors:
             raise _missing_field("ring", "author")
-        if corpus.tweets and all(tweet.is_retweet is None for tweet in corpus.tweets):
+        if self.tweets and all(tweet.is_retweet is None for tweet in self.tweets):
             corpus.run.warn(
                 "No field tells which tweets are retweets, so accounts that retweeted the same "
                 "hashtags may look like a ring."
@@ -181,10 +182,10 @@ class ByText(Breakdown):
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
-        if corpus.tweets and not any(tweet.text for tweet in corpus.tweets):
+        if self.tweets and not any(tweet.text for tweet in self.tweets):
             raise _missing_field("text", "text")
         self.examples: list[Tweet] = []  # By the number of the text.
-        for number, tweets in enumerate(group_by_text(corpus.tweets)):
+        for number, tweets in enumerate(group_by_text(self.tweets)):
             self.examples.append(example_of(tweets))
             for tweet in tweets:
                 tweet.text_number = number
@@ -239,7 +240,7 @@ class ByAccount(Breakdown):
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
-        if corpus.tweets and not self.has_authors:
+        if self.tweets and not self.has_authors:
             raise _missing_field("account", "author")
 
     def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:

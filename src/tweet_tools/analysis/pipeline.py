@@ -2,8 +2,9 @@
 
     read → remove duplicates → find gaps → link accounts → filter → unify spellings → count
 
-Each step takes and yields lists of tweets. A collection is one list, so that each step sees all of
-it. A stream is many lists, and no result may depend on where one of them ends.
+The steps run in one of two ways. `TrendsRun.whole_input` holds every tweet, so that each step sees
+all of them. That is how a collection is analysed, and any input of --by, --baseline or the picture.
+`TrendsRun.stream` takes a stream list by list, and no result may depend on where a list ends.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round
 from tweet_tools.analysis.counts import NEARLY_ALL, tags_of, time_of
 from tweet_tools.analysis.filters import FieldCheck, Filters, Selection
 from tweet_tools.analysis.gaps import Gap, GapFinder, remarks_on_gaps
-from tweet_tools.analysis.spellings import Spellings, respell
+from tweet_tools.analysis.spellings import FirstSpellings, use_commonest_spellings
 from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
 
@@ -56,29 +57,21 @@ def tweet_parser(*, keeps_text: bool = False, keeps_language: bool = True) -> Pa
 class TrendsRun:
     """Takes the tweets of a reader through the steps, and keeps what the summary says of them."""
 
-    def __init__(
-        self,
-        reader: Reader,
-        filters: Filters,
-        window_options: WindowOptions,
-        *,
-        covers_whole_input: bool = False,  # Whether the tweets will be gathered in a `Corpus`.
-    ) -> None:
+    def __init__(self, reader: Reader, filters: Filters, window_options: WindowOptions) -> None:
         self.reader = reader
         self.reader.each_file = self.prepare_file
         self.filters = filters
         self.window_options = window_options
-        self.covers_whole_input = covers_whole_input
         self.window_seconds = END_OF_TIME  # A stream forgets what no window this long can need.
-        # All tweets of a collection. Holding them lets a command exit without freeing each tweet.
-        self.collection: list[Tweet] = []
+        # What `read_all` has read. Holding it to the end lets a command exit without freeing it.
+        self.records: list[Tweet] = []
+        self.has_whole_input = False  # Whether `whole_input` has been called.
         self.newest = 0  # The time of the newest tweet that has passed the filters.
         self.overlap = FileOverlap()
         self.field_check = FieldCheck(filters, is_live=reader.live)
         self.gap_finder = GapFinder()
         self.accounts = Accounts()
         self.selection = Selection(filters)
-        self.spellings = Spellings()
         self.totals = RunTotals(filters)
         self.warnings: list[str] = []  # A notebook is told of these too.
 
@@ -90,9 +83,8 @@ class TrendsRun:
 
     @property
     def limits_memory(self) -> bool:
-        """Whether old ids, times and spellings are dropped, as for a stream's table by window."""
-        remembers_all = self.is_collection or self.covers_whole_input
-        return self.window_seconds < END_OF_TIME and not remembers_all
+        """Whether a stream's old ids, times and spellings are dropped, as its windows move on."""
+        return self.window_seconds < END_OF_TIME
 
     @property
     def precision(self) -> int:
@@ -105,13 +97,13 @@ class TrendsRun:
         return self.gap_finder.gaps(self.precision)
 
     def tweets(self) -> Iterator[list[Tweet]]:
-        """Yield the tweets that count."""
-        batches = self.read()
-        batches = self.remove_duplicates(batches)
-        batches = self.find_gaps(batches)
-        batches = self.link_accounts(batches)
-        batches = self.apply_filters(batches)
-        return self.unify_spellings(batches)
+        """Yield the tweets that count: a collection's in one list, and a stream's as they come."""
+        if self.is_collection:
+            self.read_all()
+            batches: Batches = [self.whole_input()]
+        else:
+            batches = self.stream()
+        yield from filter(None, batches)
 
     def prepare_file(self, name: str, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Do the steps that need to know a tweet's file. Also identify the accounts, because the
@@ -124,33 +116,71 @@ class TrendsRun:
             self.accounts.identify(batch.rows)
             yield batch
 
-    def read(self) -> Iterator[list[Tweet]]:
-        batches: Batches = self.reader
-        if self.is_collection:
-            self.collection = list(chain.from_iterable(self.reader))
-            batches = [self.collection]
-        is_west_of_utc = False
-        for tweets in filter(None, batches):
-            is_west_of_utc = self.window_options.zone.offset_at(tweets[0].time) < 0
-            self.check_dates(is_west_of_utc)
-            yield tweets
-        self.check_dates(is_west_of_utc)  # Under --order file, only a file's end has shown this.
+    def read_all(self) -> None:
+        """Read the input to its end. After Ctrl-C, `records` has what had come by then."""
+        for tweets in self.reader:
+            self.records += tweets
 
-    def check_dates(self, is_west_of_utc: bool) -> None:
-        if is_west_of_utc and self.reader.tally.resolution >= DAY:
-            raise Failure(DATES_ALONE)
+    def whole_input(self) -> list[Tweet]:
+        """Take all that `read_all` has read through the steps, and return the tweets that count."""
+        self.has_whole_input = True
+        self.check_dates(self.records)
+        tweets = self.without_copies(self.records)
+        self.gap_finder.add(list(map(time_of, tweets)))
+        self.accounts.link_all(tweets)
+        self.field_check.fail_if_missing(self.accounts)
+        tweets = self.apply_filters(tweets)
+        self.warn_of_unmatched_names()
+        tagged = list(filter(tags_of, tweets))
+        if self.filters.unifies_spellings:
+            use_commonest_spellings(tagged)
+        self.totals.add(tweets, tagged)
+        return tweets
 
-    def remove_duplicates(self, batches: Batches) -> Iterator[list[Tweet]]:
+    def stream(self) -> Iterator[list[Tweet]]:
+        """Take each list of a stream through the steps. Its accounts are linked later, where its
+        tweets are counted."""
+        spellings = FirstSpellings()
+        tweets: list[Tweet] = []
+        for tweets in self.first_copies(self.reader):
+            self.check_dates(tweets)
+            self.gap_finder.add(list(map(time_of, tweets)))
+            if self.limits_memory:
+                self.gap_finder.forget_old_times()
+            self.field_check.fail_if_missing()
+            passing = self.apply_filters(tweets)
+            tagged = list(filter(tags_of, passing))
+            if self.filters.unifies_spellings:
+                seconds = 2 * self.window_seconds if self.limits_memory else END_OF_TIME
+                spellings.unify(tagged, seconds)
+            self.totals.add(passing, tagged)
+            yield passing
+        self.check_dates(tweets)  # Under --order file, only a file's end shows that it has dates.
+        self.field_check.fail_if_missing()
+        self.warn_of_unmatched_names()
+
+    def check_dates(self, tweets: list[Tweet]) -> None:
+        """Refuse a zone west of UTC if the input has dates without times."""
+        if tweets and self.reader.tally.resolution >= DAY:
+            if self.window_options.zone.offset_at(tweets[0].time) < 0:
+                raise Failure(DATES_ALONE)
+
+    def without_copies(self, records: list[Tweet]) -> list[Tweet]:
+        """Return each tweet of a whole input once."""
+        tweets, merged = best_copies(records)
+        self.accounts.identify(merged)
+        self.totals.duplicates += len(records) - len(tweets)
+        return tweets
+
+    def first_copies(self, batches: Batches) -> Iterator[list[Tweet]]:
+        """Yield each tweet of a stream once. No list is empty."""
         seen = SeenTweets()
         until_clearing = CLEARING
         for tweets in batches:
-            if self.is_collection:
-                distinct, merged = best_copies(tweets)
-                self.accounts.identify(merged)
-            else:
-                distinct = seen.first_copies(tweets)
+            distinct = seen.first_copies(tweets)
             self.totals.duplicates += len(tweets) - len(distinct)
-            yield distinct
+            if distinct:
+                yield distinct
             until_clearing -= len(tweets)
             if until_clearing < 0 and self.limits_memory:
                 seen.forget(self.outdated_seconds(seen.keys_by_second, now=tweets[-1].time))
@@ -166,49 +196,18 @@ class TrendsRun:
                 outdated.append(second)
         return outdated
 
-    def find_gaps(self, batches: Batches) -> Iterator[list[Tweet]]:
-        for tweets in batches:
-            self.gap_finder.add(list(map(time_of, tweets)))
-            if self.limits_memory:
-                self.gap_finder.forget_old_times()
-            yield tweets
+    def apply_filters(self, tweets: list[Tweet]) -> list[Tweet]:
+        passing = self.selection.apply(tweets, is_whole_input=self.has_whole_input)
+        passing = self.filters.apply(passing)
+        self.totals.filtered_out += len(tweets) - len(passing)
+        if passing:
+            latest = passing[-1] if self.is_collection else max(passing, key=time_of)
+            self.newest = max(self.newest, latest.time)
+        return passing
 
-    def link_accounts(self, batches: Batches) -> Iterator[list[Tweet]]:
-        """A stream's links are completed where its tweets are counted, by window or at its end."""
-        for tweets in batches:
-            if self.is_collection:
-                self.accounts.link_all(tweets)
-            elif self.covers_whole_input:
-                self.accounts.learn_handles(tweets)
-            yield tweets
-
-    def apply_filters(self, batches: Batches) -> Iterator[list[Tweet]]:
-        for tweets in batches:
-            self.check_fields()
-            passing = self.selection.apply(tweets, is_whole_input=self.is_collection)
-            passing = self.filters.apply(passing)
-            self.totals.filtered_out += len(tweets) - len(passing)
-            if passing:
-                latest = passing[-1] if self.is_collection else max(passing, key=time_of)
-                self.newest = max(self.newest, latest.time)
-                yield passing
-        self.check_fields()
+    def warn_of_unmatched_names(self) -> None:
         for warning in self.selection.warnings():
             self.warn(warning)
-
-    def check_fields(self) -> None:
-        self.field_check.fail_if_missing(self.accounts if self.is_collection else None)
-
-    def unify_spellings(self, batches: Batches) -> Iterator[list[Tweet]]:
-        for tweets in batches:
-            tagged = [tweet for tweet in tweets if tweet.hashtags]
-            if self.filters.unifies_spellings:
-                if self.covers_whole_input:
-                    self.spellings.count(tagged)
-                seconds = 2 * self.window_seconds if self.limits_memory else END_OF_TIME
-                self.spellings.unify(tagged, seconds)
-            self.totals.add(tweets, tagged)
-            yield tweets
 
     def windows(self, batches: Batches) -> Iterator[RollingWindow]:
         """Yield the window at each tick of the table. If the user gave no step, one is chosen."""
@@ -222,7 +221,8 @@ class TrendsRun:
 
     def rolling_window(self, schedule: Schedule) -> RollingWindow:
         self.window_seconds = schedule.longest
-        return RollingWindow(schedule, self.reader.tally, is_linked=self.is_collection)
+        is_linked = self.is_collection or self.has_whole_input
+        return RollingWindow(schedule, self.reader.tally, is_linked=is_linked)
 
     def choose_step(self, batches: Iterator[list[Tweet]]) -> tuple[Length, Batches]:
         """Return a round step, and the tweets. Unless they are happening now, it takes them all."""
@@ -246,38 +246,23 @@ class TrendsRun:
 
 
 class Corpus:
-    """A run's tweets, gathered to the end of the input. None is late: each counts at its time."""
+    """The tweets that count, of an input that `TrendsRun.read_all` has read."""
 
-    def __init__(self, run: TrendsRun, *, keeps_all: bool = False) -> None:
+    def __init__(self, run: TrendsRun) -> None:
         self.run = run
-        self.keeps_all = keeps_all  # If not, only the tweets that have hashtags are kept.
-        self.as_read: list[Tweet] = []
-        self.total = 0  # Tweets, kept or not.
-
-    def watch(self, batches: Batches) -> Iterator[list[Tweet]]:
-        """Keep the tweets as they pass."""
-        for tweets in batches:
-            self.total += len(tweets)
-            self.as_read += tweets if self.keeps_all else filter(tags_of, tweets)
-            yield tweets
-
-    def read_all(self) -> None:
-        for _ in self.watch(self.run.tweets()):
-            pass
-
-    @cached_property
-    def commonest_spellings(self) -> dict[str, str]:
-        """Maps a hashtag's first spelling to its commonest, where they differ."""
-        return self.run.spellings.commonest()
+        self.as_read = run.whole_input()  # In this order, some tweets of a stream may be late.
 
     @cached_property
     def tweets(self) -> list[Tweet]:
-        """The tweets in time order, with the voices and the spellings of the whole input."""
-        respell(self.as_read, self.commonest_spellings)
+        """All the tweets, in time order."""
         if self.run.is_collection:
             return self.as_read
-        self.run.accounts.link_all(self.as_read)
         return sorted(self.as_read, key=time_of)
+
+    @cached_property
+    def tagged(self) -> list[Tweet]:
+        """The tweets that have hashtags, in time order."""
+        return list(filter(tags_of, self.tweets))
 
 
 LEADING = 20  # Hashtags that the remarks look at.

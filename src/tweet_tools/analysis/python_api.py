@@ -107,8 +107,7 @@ def run_from_keywords(
     input_zone = None if input_timezone is None else str(input_timezone)
     parser = replace(parser, columns=named, time_format=time_format, input_timezone=input_zone)
     reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
-    covers_whole_input = purpose != "tweets" and purpose.needs_whole_input
-    return TrendsRun(reader, filters, window_options, covers_whole_input=covers_whole_input)
+    return TrendsRun(reader, filters, window_options)
 
 
 def table_options_from_keywords(by: str | None, top: int | None, baseline: bool) -> TableOptions:
@@ -158,7 +157,7 @@ def with_warnings(run: TrendsRun, items: Iterable[Item]) -> Iterator[Item]:
         with run.reader:
             yield from items
     finally:
-        run.collection = []  # Free the tweets, because the calling program keeps running.
+        run.records = []  # Free the tweets, because the calling program keeps running.
     tally = run.reader.tally
     if tally.damaged or tally.late.count:
         warnings.warn(f"not all counted:\n{escape_controls(tally.summary())}", stacklevel=2)

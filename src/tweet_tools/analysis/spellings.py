@@ -15,20 +15,31 @@ if TYPE_CHECKING:
 KEPT = 50_000  # So many of the most recently used spellings are never forgotten.
 
 
-class Spellings:
-    """Gives each hashtag the spelling that came first. Only the end of the input can tell which
-    spelling is the commonest."""
+def use_commonest_spellings(tweets: list[Tweet]) -> None:
+    """Give each hashtag of a whole input its commonest spelling. A tie goes to the earlier."""
+    uses = Counter(chain.from_iterable(map(tags_of, tweets)))
+    commonest: dict[str, str] = {}  # By the case-folded spelling.
+    replacements = {}
+    for spelling, _ in uses.most_common():
+        best = commonest.setdefault(spelling.casefold(), spelling)
+        if best != spelling:
+            replacements[spelling] = best
+    rarer = set(replacements)
+    for tweet in tweets:
+        if not rarer.isdisjoint(tweet.hashtags):
+            respelt = [replacements.get(tag, tag) for tag in tweet.hashtags]
+            tweet.hashtags = tuple(dict.fromkeys(respelt))
+
+
+class FirstSpellings:
+    """Gives each hashtag of a stream the spelling that came first, because only the end of the
+    input can tell which spelling is the commonest."""
 
     def __init__(self) -> None:
         self.first: dict[str, str] = {}  # By the case-folded spelling.
         self.last_used: dict[str, int] = {}  # Likewise, the clock at its last use.
         self.clock = 0
         self.room = 2 * KEPT
-        self.uses = Counter[str]()  # Of each spelling, if `count` is called.
-
-    def count(self, tweets: list[Tweet]) -> None:
-        """Count the spellings of tweets that have not been unified yet."""
-        self.uses.update(chain.from_iterable(map(tags_of, tweets)))
 
     def unify(self, tweets: list[Tweet], seconds: int) -> None:
         """A hashtag that has not been used for so many seconds may be forgotten."""
@@ -50,21 +61,3 @@ class Spellings:
         self.last_used = {tag: time for tag, time in self.last_used.items() if time >= oldest}
         self.first = {tag: self.first[tag] for tag in self.last_used}
         self.room = 2 * len(self.first)
-
-    def commonest(self) -> dict[str, str]:
-        """Map a first spelling to the commonest, where they differ. A tie goes to the earlier."""
-        better: dict[str, str] = {}
-        for spelling, uses in self.uses.items():
-            first = self.first.get(spelling.casefold(), spelling)
-            best = better.get(first, first)
-            if uses > self.uses[best]:
-                better[first] = spelling
-        return better
-
-
-def respell(tweets: list[Tweet], spellings: dict[str, str]) -> None:
-    """Replace each hashtag that is a key of the dict by its value."""
-    outdated = set(spellings)
-    for tweet in tweets:
-        if not outdated.isdisjoint(tweet.hashtags):
-            tweet.hashtags = tuple([spellings.get(tag, tag) for tag in tweet.hashtags])

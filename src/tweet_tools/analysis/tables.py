@@ -74,48 +74,43 @@ class TableOptions:
             )
         return BREAKDOWNS[self.by].columns
 
-    def corpus_for(self, run: TrendsRun) -> Corpus:
-        """Return an empty corpus that will keep the tweets which the table needs."""
-        return Corpus(run, keeps_all=not self.by or BREAKDOWNS[self.by].needs_all_tweets)
-
     def rows(self, corpus: Corpus) -> Iterator[Cells]:
-        """Yield the rows of a corpus that has been read to its end."""
+        """Return the rows of a table that needs the whole input."""
         if self.by:
-            yield from _rows_by(BREAKDOWNS[self.by](corpus), corpus, self.top)
-        else:
-            yield from _rows_with_baseline(corpus)
+            return _rows_by(BREAKDOWNS[self.by](corpus), corpus.run, self.top)
+        return _rows_with_baseline(corpus)
 
 
 def _rows_with_baseline(corpus: Corpus) -> Iterator[Cells]:
     batches = [corpus.as_read] if corpus.as_read else []
     rows = [window.row() for window in corpus.run.windows(batches)]
-    # Only now use `corpus.tweets`: it respells the hashtags, and `top` shows first spellings.
-    bands = bands_by_size(corpus.tweets, corpus.total, sizes=[row.tweets for row in rows])
+    bands = bands_by_size(corpus.tweets, len(corpus.tweets), sizes=[row.tweets for row in rows])
     for row in rows:
         yield row + bands[row.tweets]
 
 
-def _rows_by(breakdown: Breakdown, corpus: Corpus, top: int | None) -> Iterator[Cells]:
-    window_options = corpus.run.window_options
+def _rows_by(breakdown: Breakdown, run: TrendsRun, top: int | None) -> Iterator[Cells]:
+    window_options = run.window_options
     if not window_options.every:
-        yield from islice(breakdown.rows(corpus.tweets), top)
+        yield from islice(breakdown.rows(breakdown.tweets), top)
         return
     schedule = window_options.schedule(window_options.every)
-    corpus.run.reader.tally.window_seconds = schedule.longest
-    for span, tweets in _used_windows(corpus, schedule):
+    run.reader.tally.window_seconds = schedule.longest
+    for span, tweets in _used_windows(breakdown.tweets, schedule, run.newest):
         start = schedule.zone.spell(span.start)
         end = schedule.zone.spell(span.end)
         for row in islice(breakdown.rows(tweets), top):
             yield start, end, *row
 
 
-def _used_windows(corpus: Corpus, schedule: Schedule) -> Iterator[tuple[WindowSpan, list[Tweet]]]:
-    """Yield each window that has tweets of the corpus, up to the first after the newest tweet."""
-    tweets = corpus.tweets
+def _used_windows(
+    tweets: list[Tweet], schedule: Schedule, newest: int
+) -> Iterator[tuple[WindowSpan, list[Tweet]]]:
+    """Yield each window that has some of the tweets, up to the first that ends after `newest`."""
     if not tweets:
         return
     time = tweets[0].time
-    while time <= corpus.run.newest:
+    while time <= newest:
         span = schedule.span_after(time)
         first = bisect_left(tweets, span.start, key=time_of)
         beyond = bisect_left(tweets, span.end, key=time_of)

@@ -1,20 +1,19 @@
-"""Collect a picture's data in one pass over the tweets: the curves, and the window to draw."""
+"""Collect a picture's data from the tweets: the curves, and the window to draw."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
-from itertools import chain, pairwise
+from itertools import chain, pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure, HashtagWindow
 from tweet_tools.analysis.baseline import bands_by_size
-from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step, round_up
+from tweet_tools.analysis.calendar import Length, Schedule, round_step, round_up
 from tweet_tools.analysis.counts import VoiceCounts, time_of
-from tweet_tools.analysis.pipeline import Corpus, TrendsRun
+from tweet_tools.analysis.pipeline import Corpus
 from tweet_tools.analysis.topics import Topics, ranked
-from tweet_tools.analysis.window_table import Rising
 from tweet_tools.plot.data import (
     COLUMNS,
     CUT_SHARE,
@@ -29,80 +28,39 @@ from tweet_tools.plot.data import (
     thin,
 )
 from tweet_tools.plot.shown_graph import shown_graph
-from tweet_tools.plot.volume import VolumeCounter
+from tweet_tools.plot.volume import volume_of_tweets
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
-# The window that --at asks for: that of a time, or of the peak.
+# The window that --at asks for: that of a time, or of the peak. The tweets come as they were read.
 
 
-LEAST_ROOM = 1024  # Tweets.
+def _window_ending_at(end: int, tweets: list[Tweet], schedule: Schedule) -> ShownWindow:
+    """Return the tweets that the table's row for a time would have. They all lie before it."""
+    start = schedule.start_before(end)
+    arrived = takewhile(lambda tweet: tweet.time < end, tweets)
+    within = [tweet for tweet in arrived if tweet.time >= start]
+    return ShownWindow(start, end, "the window", within)
 
 
-class WindowSnapshot(NamedTuple):
-    """The window at an earlier moment: the first `length` tweets of a list that only grows."""
-
-    tweets: list[Tweet]
-    length: int
-    end: int
-
-
-class WindowFinder:
-    """Watches the tweets pass, and keeps those of the window that --at asks for."""
-
-    def __init__(self, schedule: Schedule, at: int | None) -> None:
-        self.at = at  # None for the peak.
-        self.zone = schedule.zone
-        seconds = schedule.window.seconds if at is None else at - schedule.start_before(at)
-        self.window = HashtagWindow(max(seconds, 0))
-        self.peak = -1.0
-        # The window's tweets with hashtags, and a few older ones. To drop those, a new list is
-        # made, so a snapshot can remember a window without copying it.
-        self.recent: list[Tweet] = []
-        self.room = LEAST_ROOM
-        self.snapshot: WindowSnapshot | None = None
-
-    def watch(self, batches: Iterable[list[Tweet]]) -> Iterator[list[Tweet]]:
-        for tweets in batches:
-            for tweet in tweets:
-                self.take(tweet)
-            yield tweets
-
-    def take(self, tweet: Tweet) -> None:
-        window = self.window
-        if self.at is not None and not self.snapshot and tweet.time > self.at:
-            self.snapshot = self.snapshot_at(self.at)
-        if tweet.hashtags:
-            self.recent.append(tweet)
-        if self.at is not None:
-            window.advance(tweet.time)
-        elif tweet.time > window.clock or len(tweet.hashtags) > 1:
+def _window_at_peak(tweets: list[Tweet], seconds: int) -> ShownWindow:
+    """Return the challenge's window after the tweet that first brought the highest degree."""
+    window = HashtagWindow(seconds)
+    peak = -1.0
+    tweets_up_to_peak = 0
+    end = 0
+    for number, tweet in enumerate(tweets, 1):
+        if tweet.time > window.clock or len(tweet.hashtags) > 1:
             window.add(tweet.time, tweet.hashtags)
             degree = float(window.average_degree)
-            if degree > self.peak:
-                self.peak = degree
-                self.snapshot = self.snapshot_at(window.clock)
-        if len(self.recent) > self.room:
-            self.recent = self.within_window(self.snapshot_at(window.clock))
-            self.room = LEAST_ROOM + 2 * len(self.recent)
-
-    def snapshot_at(self, end: int) -> WindowSnapshot:
-        return WindowSnapshot(self.recent, len(self.recent), end)
-
-    def within_window(self, snapshot: WindowSnapshot) -> list[Tweet]:
-        start = snapshot.end - self.window.seconds
-        return [tweet for tweet in snapshot.tweets[: snapshot.length] if tweet.time >= start]
-
-    def shown(self, first: int, last: int) -> ShownWindow:
-        """Return what was asked for, given the times of the first and last tweets."""
-        seconds = self.window.seconds
-        if self.at is not None and not first <= self.at <= last + seconds:
-            span = f"{self.zone.spell(first)} to {self.zone.spell(last)}"
-            raise Failure(f"--at is outside the tweets; choose a time from {span}")
-        snapshot = self.snapshot or self.snapshot_at(self.at or last)
-        why = "the window at the peak" if self.at is None else "the window"
-        return ShownWindow(snapshot.end - seconds, snapshot.end, why, self.within_window(snapshot))
+            if degree > peak:
+                peak = degree
+                tweets_up_to_peak = number
+                end = window.clock
+    start = end - seconds
+    within = [tweet for tweet in tweets[:tweets_up_to_peak] if tweet.time >= start]
+    return ShownWindow(start, end, "the window at the peak", within)
 
 
 # The points of the curves.
@@ -124,46 +82,31 @@ class WindowScore(NamedTuple):
 
 
 class PlotCollector:
-    """Collects the volume, the points of the curves, and the tweets of the window to draw.
+    """Collects the points of the curves, and the tweets of the window to draw.
 
     `at` is a time, "peak", "all", or None for the window with the most shared edges.
     """
 
-    def __init__(self, run: TrendsRun, length: Length, at: int | str | None) -> None:
-        self.run = run
+    def __init__(self, corpus: Corpus, length: Length, at: int | str | None) -> None:
+        self.corpus = corpus
+        self.run = corpus.run
         self.at = at
-        step = run.window_options.every or (length if length.count else Length(1))
-        self.schedule = Schedule(step, length, run.window_options.zone)
-        self.window = run.rolling_window(self.schedule)
-        self.corpus = Corpus(run)
-        self.volume_counter = VolumeCounter()
+        window_options = self.run.window_options
+        step = window_options.every or (length if length.count else Length(1))
+        self.schedule = Schedule(step, length, window_options.zone)
+        self.window = self.run.rolling_window(self.schedule)
         self.points: list[Point] = []
-        self.is_finished = False
-        self.finder = None
-        if isinstance(at, int):
-            self.finder = WindowFinder(self.schedule, at)
-        elif at == "peak":
-            self.finder = WindowFinder(self.schedule, None)
         self.best: ShownWindow | None = None
         self.best_score = WindowScore(shared_edges=0, edges=0)
 
-    def feed(self, batches: Iterable[list[Tweet]]) -> None:
-        batches = self.corpus.watch(batches)
-        batches = self.volume_counter.watch(batches)
-        if self.finder:
-            batches = self.finder.watch(batches)
-        for _ in self.window.ticks(batches):
+    def count_windows(self) -> None:
+        """Add a point for each window, and remember the best window unless the user chose one."""
+        for _ in self.window.ticks([self.corpus.as_read]):
             self.points.append(self.point())
             if self.at is None:
                 self.consider_window()
             if len(self.points) > MOST_POINTS:
                 self.points = thin(self.points)
-        self.is_finished = True
-
-    def finish(self) -> None:
-        """Close the last window, if Ctrl-C has left it open."""
-        if not self.is_finished:
-            self.feed([])
 
     def point(self) -> Point:
         window = self.window
@@ -191,8 +134,8 @@ class PlotCollector:
             )
 
     def contents(self, topics: Topics, settings: PlotSettings, *, baseline: bool) -> PlotData:
-        """Return all that the picture shows, once the input has ended."""
-        points = _with_spellings(thin(self.points), self.corpus.commonest_spellings)
+        """Return all that the picture shows, once the windows have been counted."""
+        points = thin(self.points)
         if baseline:
             points = _with_bands(points, self.corpus)
         curves = topic_curves(topics, self.corpus, points)
@@ -214,37 +157,42 @@ class PlotCollector:
             coverage=curves.coverage,
         )
         if points:
-            contents.volume = self.volume_counter.volume(
-                contents.stretches, settings.zone, precision=precision
+            contents.volume = volume_of_tweets(
+                self.corpus.tweets, contents.stretches, settings.zone, precision=precision
             )
         return contents
 
     def shown(self) -> ShownWindow | None:
         if not self.window.tick:
             return None
-        first, last = self.window.first, self.window.last
-        if self.finder:
-            return self.finder.shown(first, last)
+        if isinstance(self.at, int):
+            self.check_at(self.at)
+            return _window_ending_at(self.at, self.corpus.as_read, self.schedule)
+        if self.at == "peak":
+            return _window_at_peak(self.corpus.as_read, self.schedule.window.seconds)
         if self.best:
             return self.best
-        tweets = self.corpus.tweets
+        first = self.window.first
+        tweets = self.corpus.tagged
         if tweets:
             first = min(first, tweets[0].time)  # It may have come late.
+        last = self.window.last
         return ShownWindow(first, last, "the whole period", tweets, is_whole_period=True)
 
-
-def _with_spellings(points: list[Point], spellings: dict[str, str]) -> list[Point]:
-    """Respell the rising hashtags, which were noted before the commonest spellings were known."""
-    respelt = []
-    for point in points:
-        rising = tuple(Rising(spellings.get(tag, tag), score) for tag, score in point.rising)
-        respelt.append(point._replace(rising=rising))
-    return respelt
+    def check_at(self, end: int) -> None:
+        """Refuse a window that ends before the first tweet, or starts after the last."""
+        if end <= self.window.first or self.schedule.start_before(end) > self.window.last:
+            first = self.schedule.zone.spell(self.window.first)
+            last = self.schedule.zone.spell(self.window.last)
+            raise Failure(
+                f"--at is outside the tweets, which are from {first} to {last}; give the time at "
+                "which the window ends, which is after its tweets"
+            )
 
 
 def _with_bands(points: list[Point], corpus: Corpus) -> list[Point]:
     sizes = [point.tweets or 0 for point in points]
-    bands = bands_by_size(corpus.tweets, corpus.total, sizes)
+    bands = bands_by_size(corpus.tweets, len(corpus.tweets), sizes)
     return [point._replace(band=bands[size]) for point, size in zip(points, sizes, strict=True)]
 
 
@@ -254,14 +202,23 @@ MOST_WINDOWS = 100  # Along the time axis.
 FAR_TOO_MANY = 1000
 
 
-def window_for(
-    batches: Iterable[list[Tweet]], window_options: WindowOptions, *, precision: int
-) -> Length:
-    """Return the window that the table would choose. The table skips all silences and the picture
-    draws most, so bursts get a longer window. It is also no shorter than the times' precision."""
-    times = sorted(set(map(time_of, chain.from_iterable(batches))))
+def window_for(corpus: Corpus) -> Length:
+    """Return the user's window, or else choose one and say so in the summary.
+
+    The choice starts from the table's. The table skips all silences and the picture draws most, so
+    bursts get a longer window. The window is also no shorter than the precision of the times.
+    """
+    run = corpus.run
+    window_options = run.window_options
+    if window_options.window:
+        return window_options.window
+    if window_options.every:
+        return window_options.window_for(window_options.every)
+    times = sorted(set(map(time_of, corpus.tweets)))
     as_in_table = window_options.window_for(round_step(times, window_options))
-    return round_up(max(as_in_table.seconds, _drawn_span(times) // MOST_WINDOWS, precision))
+    window = round_up(max(as_in_table.seconds, _drawn_span(times) // MOST_WINDOWS, run.precision))
+    run.note([f"The window is {window}; choose another with --window."])
+    return window
 
 
 def _drawn_span(times: list[int]) -> int:
@@ -294,7 +251,7 @@ class TopicCurves(NamedTuple):
 
 
 def topic_curves(topics: Topics, corpus: Corpus, points: list[Point]) -> TopicCurves:
-    tweets = corpus.tweets
+    tweets = corpus.tagged
     groups = topics.grouped(tweets)
     large = [group for group in ranked(groups) if 100 * group.tweets >= LEAST_PERCENT * len(tweets)]
     names = [group.name for group in large[:LEADING_TOPICS]]
@@ -306,7 +263,7 @@ def topic_curves(topics: Topics, corpus: Corpus, points: list[Point]) -> TopicCu
             for point, *voices in zip(points, *curves, strict=True)
         ],
         coverage=TopicCoverage(
-            tweets=corpus.total,
+            tweets=len(corpus.tweets),
             topics=len(groups),
             in_any_topic=_count_distinct(groups.values()),
             in_leading_topics=_count_distinct(groups[name] for name in names),

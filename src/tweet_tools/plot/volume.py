@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from math import log
 from typing import TYPE_CHECKING
 
 from tweet_tools.analysis.calendar import ROUND_STEPS, Length, Schedule, Zone
-from tweet_tools.analysis.counts import time_of
+from tweet_tools.analysis.counts import count_retweets, time_of
 from tweet_tools.plot.data import Bin, PlotData, Stretch, Volume, span_of
 
 if TYPE_CHECKING:
@@ -18,36 +16,26 @@ if TYPE_CHECKING:
 BINS_ACROSS = 150
 
 
-class VolumeCounter:
-    """Counts tweets by the second, until the length of the time axis is known."""
+def volume_of_tweets(
+    tweets: list[Tweet], stretches: list[Stretch], zone: Zone, *, precision: int
+) -> Volume | None:
+    """Return the bins of the tweets on the time axis. A late tweet may lie before the axis.
 
-    def __init__(self) -> None:
-        self.tweets = Counter[int]()
-        self.retweets = Counter[int]()
-
-    def watch(self, batches: Iterable[list[Tweet]]) -> Iterator[list[Tweet]]:
-        for tweets in batches:
-            self.tweets.update(map(time_of, tweets))
-            self.retweets.update([tweet.time for tweet in tweets if tweet.is_retweet])
-            yield tweets
-
-    def volume(self, stretches: list[Stretch], zone: Zone, *, precision: int) -> Volume | None:
-        """Return the bins of the tweets that lie on the time axis. A late one may lie before it."""
-        length = _bin_length(sum(map(span_of, stretches)), precision)
-        schedule = Schedule(length, length, zone)
-        seconds = sorted(self.tweets)
-        bins = []
-        for stretch in stretches:
-            first = bisect_left(seconds, stretch[0].time)
-            while first < len(seconds) and seconds[first] < stretch[-1].time:
-                span = schedule.span_after(seconds[first])
-                beyond = bisect_left(seconds, span.end)
-                in_bin = seconds[bisect_left(seconds, span.start) : beyond]
-                tweets = sum(self.tweets[second] for second in in_bin)
-                retweets = sum(self.retweets[second] for second in in_bin)
-                bins.append(Bin(span.start, span.end, tweets, retweets))
-                first = beyond
-        return Volume(bins, length) if bins else None
+    The tweets must be in time order.
+    """
+    length = _bin_length(sum(map(span_of, stretches)), precision)
+    schedule = Schedule(length, length, zone)
+    bins = []
+    for stretch in stretches:
+        first = bisect_left(tweets, stretch[0].time, key=time_of)
+        while first < len(tweets) and tweets[first].time < stretch[-1].time:
+            span = schedule.span_after(tweets[first].time)
+            first = bisect_left(tweets, span.start, key=time_of)
+            beyond = bisect_left(tweets, span.end, key=time_of)
+            in_bin = tweets[first:beyond]
+            bins.append(Bin(span.start, span.end, len(in_bin), count_retweets(in_bin)))
+            first = beyond
+    return Volume(bins, length) if bins else None
 
 
 def _bin_length(axis_seconds: int, precision: int) -> Length:

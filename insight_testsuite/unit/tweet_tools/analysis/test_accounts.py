@@ -79,6 +79,17 @@ def test_whole_stream_links_by_a_tweet_that_is_filtered_out(tmp_path):
     assert (row["authors"], row["voices"], row["top_account"]) == (1, 1, "Ann")
 
 
+@pytest.mark.parametrize("order", ["file", "time"])
+def test_renamed_account_keeps_its_earlier_tweets(order, tmp_path):
+    users = [{"id": 1, "screen_name": "old"}, {"id": 2}, {"id": 1, "screen_name": "new"}]
+    source = save(tmp_path / "in", *(v1(n, "a", user=user) for n, user in enumerate(users)))
+    kept = table(source, "account", author="new", order=order)
+    assert [(row["id"], row["tweets"]) for row in kept] == [("1", 2)]
+    assert [row["id"] for row in table(source, "account", exclude_author="new", order=order)] == [
+        "2"
+    ]
+
+
 def count_authors(users, showing_both):
     linked = {user["id"] for user in showing_both if len(user) == 2}
     authors = set()

@@ -57,7 +57,7 @@ def test_band_equals_brute_force_on_the_same_shuffles(seed, tmp_path, monkeypatc
     rows = list(table(source, every=every, window=window, baseline=True, **rules))
     assert len(shuffles) == 19
     expected = []
-    for row in table(source, every=every, window=window, **rules):
+    for row in rows:
         starts = [shuffle[: row["tweets"]] for shuffle in shuffles]
         expected.append(row | band_of([[said[t.id] for t in start if t] for start in starts]))
     assert rows == expected

@@ -10,7 +10,7 @@ import networkx
 import pandas
 import pytest
 
-from hashtag_trends import table
+from hashtag_trends import table, tweets
 from helpers import by, command, jsonl, run, save, v1, v2
 from talks import (
     RULES,
@@ -242,4 +242,14 @@ def test_hashtag_is_shown_in_its_commonest_spelling(order, tmp_path):
     source = save(tmp_path / "in", *(by(n, n, tags) for n, tags in enumerate(spellings, 1)))
     rows = list(table(source, by="hashtag", order=order))
     assert [row["hashtag"] for row in rows] == ["Rain", "Sun", "x", "y"]
-    assert next(table(source, every="1m", order=order))["top"].startswith("RAIN:4")
+    top = next(table(source, every="1m", order=order))["top"]
+    assert top.startswith("Rain:4" if order == "time" else "RAIN:4")
+    assert next(table(source, every="1m", order=order, baseline=True))["top"].startswith("Rain:4")
+
+
+def test_tweets_of_a_collection_can_be_joined_with_its_table_by_hashtag(tmp_path):
+    spellings = ["RAIN Sun", "rain RAIN sun", "Rain", "Rain x", "Rain sun"]
+    source = save(tmp_path / "in", *(by(n, n, tags) for n, tags in enumerate(spellings, 1)))
+    uses = Counter(tag for tweet in tweets(source, order="time") for tag in tweet["hashtags"])
+    rows = table(source, by="hashtag", order="time")
+    assert uses == {row["hashtag"]: row["tweets"] for row in rows} == {"Rain": 5, "sun": 3, "x": 1}

@@ -12,13 +12,13 @@ import pytest
 import degree_plot
 import oracle
 from average_degree import RELEASE, Reader
-from hashtag_trends import table
+from hashtag_trends import table, windows
 from helpers import PROJECT, T0, by, jsonl, random_stream, run, run_here, save, v1
 from talks import TABLE_WITHOUT_START, interrupt_live_run, planted_talk
 from tweet_tools.analysis.calendar import Length, WindowOptions
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters
-from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
+from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
 from tweet_tools.export.text import write_csv
 from tweet_tools.plot.collect import PlotCollector
 from tweet_tools.plot.data import Point, cut_at_long_silences, thin
@@ -50,8 +50,9 @@ def collected(tweets, at, tmp_path):
     source = save(tmp_path / "in", *(by(1, time - T0, list(tags)) for time, tags in tweets))
     with Reader(source, tweet_parser()) as reader:
         trends = TrendsRun(reader, Filters(match_case=True), WindowOptions())
-        collector = PlotCollector(trends, Length(60), at)
-        collector.feed(trends.tweets())
+        trends.read_all()
+    collector = PlotCollector(Corpus(trends), Length(60), at)
+    collector.count_windows()
     return collector
 
 
@@ -101,10 +102,7 @@ def test_early_peak_survives_a_long_stream(tmp_path):
     collector = collected(
         [(T0, "abc"), *((T0 + 60 * n, "xy") for n in range(2, 20_000))], "peak", tmp_path
     )
-    assert (
-        set(graph_of(collector.shown().tweets)) == set("abc")
-        and len(collector.finder.recent) < 2000
-    )
+    assert set(graph_of(collector.shown().tweets)) == set("abc")
     points = thin(collector.points)
     assert len(points) < 10_000 and max(point.degree for point in points) == 2
 
@@ -188,7 +186,7 @@ def test_pictures_take_any_labels_without_a_flood(form, start, tmp_path):
 
 def test_large_graph_is_drawn_in_part_and_says_so(tmp_path):
     tweets = jsonl(*(v1(0, [f"hub{n % 50}", f"leaf{n}", f"twig{n}"]) for n in range(25_000)))
-    plot("-", tmp_path / "p.svg", "--at", "2016-03-24T17:50", input=tweets)
+    plot("-", tmp_path / "p.svg", "--at", "2016-03-24T17:51", input=tweets)
     svg = (tmp_path / "p.svg").read_text()
     assert "50,050 linked hashtags" in svg and "most used" in svg and "#hub0" in svg
 
@@ -322,6 +320,19 @@ def test_at_is_read_in_the_zone_and_a_month_is_the_calendars(tmp_path):
     options = "--window", "1mo", "--at", "2016-03-01", "--timezone", "Asia/Jakarta"
     plot(save(tmp_path / "in", *tweets), out := tmp_path / "g.gexf", *options)
     assert set(networkx.read_gexf(out)) == {"c", "d"}
+
+
+@pytest.mark.parametrize("order", ["file", "time"])
+def test_at_has_the_tweets_of_the_tables_row(order, tmp_path):
+    source = tmp_path / "in.csv"
+    source.write_text("date,text\n2021-03-23,#a #b\n2021-03-24,#c #d\n2021-03-25,#e #f\n")
+    out = tmp_path / "g.gexf"
+    for window in windows(source, every="1d", order=order):
+        plot(source, out, "--window", "1d", "--at", window.row["time"][:10], "--order", order)
+        assert set(networkx.read_gexf(out)) == set(window.graph) and len(window.graph) == 2
+    for outside in ("2021-03-23", "2021-03-27"):
+        refusal = plot(source, out, "--window", "1d", "--at", outside, status=1).err
+        assert "from 2021-03-23T00:00:00Z to 2021-03-25T00:00:00Z" in refusal
 
 
 def test_topics_are_the_tables_and_have_one_colour_in_panel_and_graph(tmp_path):
