@@ -30,7 +30,7 @@ from itertools import combinations, count
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TextIO
 
-__version__ = "2.0.0"
+__version__ = "2.1.0"
 
 Json = dict[str, Any]
 Tags = tuple[str, ...]

@@ -16,12 +16,13 @@ from functools import partial
 from typing import NamedTuple
 
 from average_degree import Failure
+from tweet_tools.analysis.baseline import Baseline, add_samples_option
 from tweet_tools.analysis.calendar import WindowOptions, Zone, add_calendar_options, time_text
 from tweet_tools.analysis.filters import Filters, add_filters
 from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.cli import options
-from tweet_tools.cli.errors import require, run_command, say
+from tweet_tools.cli.errors import WrongCall, require, run_command, say
 from tweet_tools.cli.options import file_format
 from tweet_tools.cli.output import open_output, protect_tweets, starts_with
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader
@@ -59,6 +60,8 @@ class PlotOutput(NamedTuple):
 def plot(args: argparse.Namespace) -> None:
     window_options = WindowOptions.of(args)
     filters = Filters.of(args, window_options.zone)
+    if args.samples and args.no_baseline:
+        raise WrongCall("give --samples or --no-baseline, not both")
     if file_format(args.out) not in XML_FORMATS:
         require("matplotlib", extra="plot")
     size = args.size or FULL_SIZE
@@ -76,6 +79,11 @@ def plot_series(args: argparse.Namespace, filters: Filters) -> None:
         raise Failure(
             "the input is a saved series, which holds no graph; give the tweets as IN, or draw a "
             "picture without --at"
+        )
+    if args.samples:
+        raise Failure(
+            "the input is a saved series, which holds no tweets to sample; give the tweets as IN, "
+            "or give --samples to hashtag-trends --baseline"
         )
     if not filters.are_unused:
         raise Failure(
@@ -111,14 +119,25 @@ def plot_tweets(args: argparse.Namespace, filters: Filters, window_options: Wind
 
 def write_result(args: argparse.Namespace, run: TrendsRun) -> None:
     corpus = Corpus(run)
-    collector = PlotCollector(corpus, window_for(corpus), read_at(args.at, run.window_options.zone))
+    is_graph_file = file_format(args.out) in XML_FORMATS
+    baseline = None
+    if not args.no_baseline and not is_graph_file:
+        baseline = Baseline(corpus.tweets, args.samples)
+    at = read_at(args.at, run.window_options.zone)
+    collector = PlotCollector(corpus, window_for(corpus), at, baseline)
     collector.count_windows()
-    settings = PlotSettings(collector.schedule.window, run.window_options, run.filters)
+    settings = PlotSettings(
+        window=collector.schedule.window,
+        window_options=run.window_options,
+        filters=run.filters,
+        has_inferred_retweets=run.has_inferred_retweets,
+        samples=baseline.samples if baseline else None,
+    )
     topics = Topics(corpus.tagged)
-    if file_format(args.out) in XML_FORMATS:
+    if is_graph_file:
         result = exported(file_format(args.out), collector, topics, settings)
     else:
-        contents = collector.contents(topics, settings, baseline=not args.no_baseline)
+        contents = collector.contents(topics, settings)
         run.note(coverage_in_words(contents))
         result = drawn(args, contents)
     run.note_totals()
@@ -201,10 +220,11 @@ def main() -> int:
             "most shared edges)"
         ),
     )
+    add_samples_option(parser)
     add(
         "--no-baseline",
         action="store_true",
-        help="leave out the grey band, which shows the range in random samples of as many tweets",
+        help="leave out the grey band, which shows the range in random samples of the same size",
     )
     add("--title", metavar="TEXT", help="the picture's title; '' for none")
     add(

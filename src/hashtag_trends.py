@@ -14,6 +14,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Json, not_empty
+from tweet_tools.analysis.baseline import add_samples_option
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Cells
 from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
 from tweet_tools.analysis.counts import graph_of
@@ -77,7 +78,7 @@ def windows(
     **keywords: Any,
 ) -> Iterator[Window]:
     """Yield a `Window` for each row of the table by window."""
-    run = run_from_keywords(sources, TableOptions(), every, window, **keywords)
+    run = run_from_keywords(sources, every, window, yields_tweets=False, **keywords)
     found = (
         Window(each.tick, record_of(TableRow._fields, each.row()), each.now.tweets.copy())
         for each in run.windows(run.tweets())
@@ -93,14 +94,15 @@ def table(
     *,
     top: int | None = None,
     baseline: bool = False,
+    samples: int | None = None,
     **keywords: Any,
 ) -> Iterator[Json]:
     """Yield the command's rows as dicts: by window, or by "hashtag", "topic", "ring", "text" or
     "account"."""
-    table_options = table_options_from_keywords(by, top, baseline)
+    table_options = table_options_from_keywords(by, top, baseline, samples)
     if not table_options.needs_whole_input:
         return (each.row for each in windows(sources, every, window, **keywords))
-    run = run_from_keywords(sources, table_options, every, window, **keywords)
+    run = run_from_keywords(sources, every, window, yields_tweets=False, **keywords)
     columns = table_options.columns(run.window_options)
 
     def rows() -> Iterator[Json]:
@@ -113,7 +115,7 @@ def table(
 
 def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
     """Yield a dict for each tweet that passes the filters, once."""
-    run = run_from_keywords(sources, "tweets", None, None, **keywords)
+    run = run_from_keywords(sources, every=None, window=None, yields_tweets=True, **keywords)
     return with_warnings(run, records_of(run))
 
 
@@ -122,10 +124,12 @@ def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
 
 def write_table(args: argparse.Namespace) -> None:
     window_options = WindowOptions.of(args)
-    table_options = TableOptions(by=args.by, top=args.top, baseline=args.baseline)
+    table_options = TableOptions(
+        by=args.by, top=args.top, baseline=args.baseline, samples=args.samples
+    )
     columns = table_options.columns(window_options)
     filters = Filters.of(args, window_options.zone)
-    parser = tweet_parser(keeps_text=table_options.needs_texts, keeps_language=bool(args.lang))
+    parser = tweet_parser(keeps_language=bool(args.lang))
     with open_reader(args, parser, is_own=is_table) as reader:
         run = TrendsRun(reader, filters, window_options)
         write = partial(write_rows, args, run, columns)
@@ -184,9 +188,10 @@ def main() -> int:
         action="store_true",
         help=(
             "show whether volume explains a degree: add its range in random samples of as "
-            "many tweets as the window has"
+            "many tweets as the window has, where a tweet and its retweets count as one"
         ),
     )
+    add_samples_option(parser)
     add_calendar_options(
         parser,
         every=(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Set
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -49,6 +50,14 @@ INCLUDES_APART = "the `includes` of a v2 page, apart from its tweets"
 
 class Notice:
     """A record that is known to be no tweet, such as a stream's `limit` message."""
+
+
+@dataclass
+class Repost(Notice):
+    """A repost in Jetstream. It is a notice, unless a parser asks for it as a retweet."""
+
+    frame: Json
+    event: Json
 
 
 Item = Json | Notice | Damaged
@@ -116,6 +125,12 @@ def unwrap(record: Any, originals: Json | None = None) -> Iterator[Item]:
         yield Damaged("not a JSON object")
 
 
+def unwrap_with_reposts(record: Any) -> Iterator[Item]:
+    """Like `unwrap`, but yield a repost in Jetstream as a retweet."""
+    for item in unwrap(record):
+        yield _jetstream_retweet(item) if isinstance(item, Repost) else item
+
+
 def _dated_item(record: Json, originals: Json) -> Item:
     if not UNUSUAL_KEYS.isdisjoint(record):
         for link in objects_in_lists(record, *REFERENCES):
@@ -147,7 +162,9 @@ def _undated_item(record: Json) -> Item:
         return Notice()
     event = object_at(record, "commit") or object_at(record, "payload")
     if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
-        return _jetstream_tweet(record, event)
+        return bluesky_post(object_at(event, "record")) | _jetstream_fields(record, event)
+    if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.repost":
+        return Repost(record, event)
     if record.get("event") == "update" and type(record.get("payload")) is str:
         return _mastodon_tweet(record["payload"])
     if _is_notice(record, NOTICES):
@@ -258,9 +275,23 @@ def full_text(tweet: Json) -> str:
 # Bluesky's and Mastodon's posts.
 
 
-def _jetstream_tweet(frame: Json, event: Json) -> Json:
-    """Take a new post at the server's time: its `createdAt` is only its author's claim."""
-    tweet = bluesky_post(object_at(event, "record"))
+POST_URI = re.compile(r"at://(?P<did>did:[^/]+)/")
+
+
+def _jetstream_retweet(repost: Repost) -> Json:
+    """Return a retweet that has only its original's id and author, and no hashtags of its own."""
+    uri = object_at(repost.event, "record", "subject").get("uri")
+    author = POST_URI.match(str(uri))
+    tweet = _jetstream_fields(repost.frame, repost.event)
+    tweet["entities"] = _entities_with(())
+    tweet["retweeted_status"] = {"id": uri, "user": {"id": author["did"] if author else None}}
+    return tweet
+
+
+def _jetstream_fields(frame: Json, event: Json) -> Json:
+    """Return the time, author and id of a post or a repost. The time is the server's, because
+    `createdAt` is only the author's claim."""
+    tweet: Json = {}
     microseconds = frame.get("time_us")
     if isinstance(microseconds, int | float) and 0 <= microseconds < END_OF_TIME * 10**6:
         tweet["created_at"] = format_time(int(microseconds) // 10**6)
@@ -269,7 +300,7 @@ def _jetstream_tweet(frame: Json, event: Json) -> Json:
     did = frame.get("did", event.get("did"))
     tweet["user"] = {"id": did}
     if did and event.get("rkey"):
-        tweet["id"] = f"at://{did}/app.bsky.feed.post/{event['rkey']}"  # As its `uri` is.
+        tweet["id"] = f"at://{did}/{event['collection']}/{event['rkey']}"  # As its `uri` is.
     return tweet
 
 

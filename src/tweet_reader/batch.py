@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags, parse_time
-from tweet_reader.api_records import UNUSUAL_KEYS, Notice, add_written_entities, unwrap
+from tweet_reader.api_records import (
+    UNUSUAL_KEYS,
+    Item,
+    Notice,
+    add_written_entities,
+    unwrap,
+    unwrap_with_reposts,
+)
 from tweet_reader.times import OFFSET_AFTER_CLOCK, Times, format_time, offset_in_zone, parse_zone
 
 if TYPE_CHECKING:
@@ -112,6 +119,7 @@ class Parser:
     time_of: ClassVar[Any] = time_of  # Of one of this parser's rows.
     hashtags_of: ClassVar[Any] = tags_of
     links_accounts: ClassVar[bool] = False  # Whether a later tweet can change what a row means.
+    takes_reposts: ClassVar[bool] = False  # Whether Jetstream's reposts are tweets, or notices.
 
     def __post_init__(self) -> None:
         if self.input_timezone is not None:
@@ -126,6 +134,10 @@ class Parser:
     def needs_all_fields(self) -> bool:
         """Whether the parser wants more of a tweet than its time and its hashtags."""
         return self.needs_dicts
+
+    def items_in(self, record: Any) -> Iterator[Item]:
+        """Return the tweets, the notices and the damage in a JSON value."""
+        return unwrap_with_reposts(record) if self.takes_reposts else unwrap(record)
 
     def in_utc(self, time: int, tweet: Json) -> int:
         """Apply the user's zone to the time of a tweet in JSON, if that has no offset."""
@@ -166,7 +178,7 @@ class Parser:
                 continue
             is_dated = type(record) is dict and type(record.get("created_at")) is str
             is_bare_tweet = is_dated and record.keys().isdisjoint(UNUSUAL_KEYS)
-            for item in (record,) if is_bare_tweet else unwrap(record):
+            for item in (record,) if is_bare_tweet else self.items_in(record):
                 if type(item) is dict:
                     try:
                         time = parse_time(item["created_at"])

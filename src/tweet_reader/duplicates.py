@@ -1,10 +1,13 @@
 """When two records are the same tweet, and which copy counts.
 
-| the records have | they are one tweet if they agree in |
+| the records have | they are one tweet if they have the same |
 |---|---|
-| real ids; see `is_real_id` | the id and the second |
-| other ids, such as row numbers | the id, the second, the author and the text |
-| no ids | the second, the author, the text and the hashtags; but only if their files differ |
+| real ids; see `is_real_id` | id and second |
+| other ids, such as row numbers | id, second, author and text |
+| no ids | second, author, text and hashtags; but only if their files differ |
+
+The analysis of a whole input also finds the copies that a spreadsheet has saved with coarser times
+or without their ids; see `copies_by_id` and `copies_by_text`. A stream and the stores do not.
 
 A row that has no real id, no text and no seconds, such as `2016-03-24,rain flood`, says too little:
 many different tweets look like that. It is a copy only if one whole file repeats the other.
@@ -16,7 +19,7 @@ these keys, so the way in which they are computed must never change.
 from __future__ import annotations
 
 from array import array
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -24,6 +27,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from tweet_reader.batch import Batch
 from tweet_reader.hashtags import HASHTAG_SOURCES
+from tweet_reader.times import DAY
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
@@ -46,7 +50,7 @@ def fingerprint_of(tweet: Tweet) -> int:
     return key_of_bytes(parts.encode(errors="surrogatepass"))
 
 
-# Tweets with an id.
+# Tweets with an id, one after another.
 
 
 def _duplicate_keys(tweet: Tweet) -> tuple[Hashable, ...]:
@@ -85,46 +89,151 @@ class SeenTweets:
             del self.keys_by_second[second]
 
 
+# The copies in a whole input. Two times *agree* if they are equal, or if one is the other cut to
+# the minute or to the day. So 17:51:10 agrees with 17:51:00 and with 00:00:00 of the same date.
+
+
+Copies = list[int]  # The places of one tweet's records in a list.
+
+
+def _coarser_times(time: int) -> list[int]:
+    """Return a time cut to the minute and to the day, where that changes it.
+
+    >>> _coarser_times(DAY + 70), _coarser_times(DAY + 60), _coarser_times(DAY)
+    ([86460, 86400], [86400], [])
+    """
+    return [time - time % unit for unit in (60, DAY) if time % unit]
+
+
+def copies_by_id(records: list[Tweet]) -> list[Copies]:
+    """Find the records that share an id. Those with a real id need only times that agree."""
+    ids = [record.id for record in records if record.id]
+    if len(set(ids)) == len(ids):
+        return []
+    repeated_ids = {tweet_id for tweet_id, count in Counter(ids).items() if count > 1}
+    places = [place for place, record in enumerate(records) if record.id in repeated_ids]
+    # Real ids go first, because only they can have two keys, and so connect other copies. Later
+    # times go first, so that a time comes before the coarser ones that agree with it.
+    places.sort(key=lambda place: (not records[place].has_real_id, -records[place].time))
+    groups = []
+    by_key: dict[tuple[int, Hashable], Copies] = {}
+    for place in places:
+        record = records[place]
+        keys = [(record.time, key) for key in _duplicate_keys(record)]
+        group = by_key.get(keys[0], [])
+        group.append(place)
+        if len(group) == 2:
+            groups.append(group)
+        if record.has_real_id:
+            keys += [(time, record.id) for time in _coarser_times(record.time)]
+        for key in keys:
+            by_key[key] = group
+    return groups
+
+
+def copies_by_text(records: list[Tweet]) -> list[Copies]:
+    """Find the records without a real id that are copies of a record with one.
+
+    The two need the same author and text, and times that agree. If either has no author, they need
+    the same second and text. The authors must have been linked, so that an account has one name.
+    """
+    without_ids = [record for record in records if not record.has_real_id]
+    if len(without_ids) in (0, len(records)):
+        return []
+    authors = {record.author for record in without_ids}
+    seconds = {record.time for record in without_ids}
+    by_contents = defaultdict(list)
+    for place, record in enumerate(records):
+        if record.author in authors or record.time in seconds:  # Or else it has no copy.
+            by_contents[_contents_of(record)].append(place)
+    groups = []
+    for contents, places in by_contents.items():
+        if contents and len(places) > 1:
+            groups += _copies_with_one_text(records, places)
+    return groups
+
+
+def _contents_of(record: Tweet) -> Hashable:
+    """Return a record's text with plain spaces, because saving may change its line ends.
+
+    Without a text, the exact time, the author and the hashtags stand in. A record that also lacks
+    its author or its time of day says too little, and gives None.
+    """
+    if record.text:
+        return " ".join(record.text.split())
+    if record.author and record.time % DAY:
+        return record.time, record.author, frozenset(record.hashtags)
+    return None
+
+
+ANY_AUTHOR = ""  # No account has this name.
+
+
+def _copies_with_one_text(records: list[Tweet], places: list[int]) -> list[Copies]:
+    """Match some records that have the same text, by their authors and times."""
+    groups = []
+    # The tweets with real ids, by author and time: their own time, and then the coarser ones.
+    by_time = defaultdict[tuple[str | None, int], deque[Copies]](deque)
+    by_coarser_time = defaultdict[tuple[str | None, int], deque[Copies]](deque)
+    without_ids = []
+    for place in sorted(places, key=lambda place: order_of_posting(records[place])):
+        record = records[place]
+        if not record.has_real_id:
+            without_ids.append(place)
+            continue
+        group = [place]
+        groups.append(group)
+        by_time[record.author, record.time].append(group)
+        by_time[ANY_AUTHOR, record.time].append(group)
+        for time in _coarser_times(record.time):
+            by_coarser_time[record.author, time].append(group)
+
+    def tweets_that_fit(author: str | None, time: int) -> deque[Copies] | None:
+        if not author:
+            return by_time.get((ANY_AUTHOR, time))
+        found = by_time.get((author, time)) or by_coarser_time.get((author, time))
+        for coarser in _coarser_times(time):
+            found = found or by_time.get((author, coarser))
+        return found or by_time.get((None, time))
+
+    for place in without_ids:
+        fitting = tweets_that_fit(records[place].author, records[place].time)
+        if fitting:
+            fitting[0].append(place)
+            fitting.rotate(-1)  # If several tweets fit, they take the copies in turn.
+    return [group for group in groups if len(group) > 1]
+
+
+def order_of_posting(tweet: Tweet) -> tuple[int, int, str, str, str]:
+    """Return a sort key that does not depend on the order of the input. Within one second, the
+    lower id is the earlier."""
+    tweet_id = tweet.id or ""
+    return tweet.time, len(tweet_id), tweet_id, tweet.text or "", tweet.author or ""
+
+
 class DistinctTweets(NamedTuple):
-    """A collection without its duplicates."""
+    """Some records, after their copies have been merged."""
 
     tweets: list[Tweet]
     merged: list[Tweet]  # The tweets that had several copies, and may have gained fields from them.
 
 
-def best_copies(tweets: list[Tweet]) -> DistinctTweets:
-    """Return each tweet of a whole collection once: its best copy, in the place of its first."""
-    ids = [tweet.id for tweet in tweets if tweet.id]
-    if len(set(ids)) == len(ids):
-        return DistinctTweets(tweets, merged=[])
-    repeated_ids = {tweet_id for tweet_id, count in Counter(ids).items() if count > 1}
-    places = [place for place, tweet in enumerate(tweets) if tweet.id in repeated_ids]
-    kept: list[Tweet | None] = list(tweets)
+def merge_copies(records: list[Tweet], groups: list[Copies]) -> DistinctTweets:
+    """Replace each group by its best copy. That takes the time and the place of the first copy
+    with the finest time, so records that were in time order stay so."""
+    if not groups:
+        return DistinctTweets(records, merged=[])
+    kept: list[Tweet | None] = list(records)
     merged = []
-    for group in _groups_of_copies(tweets, places):
+    for group in groups:
+        finest = max(sorted(group), key=lambda place: records[place].time)
+        best = _best_of([records[place] for place in group])
+        best.time = records[finest].time
         for place in group:
             kept[place] = None
-        best = _best_of([tweets[place] for place in group])
-        kept[min(group)] = best
+        kept[finest] = best
         merged.append(best)
     return DistinctTweets([tweet for tweet in kept if tweet is not None], merged)
-
-
-def _groups_of_copies(tweets: list[Tweet], places: list[int]) -> list[list[int]]:
-    """Return the places of the copies of each tweet that has several."""
-    groups = []
-    by_key: dict[tuple[int, Hashable], list[int]] = {}
-    # Real ids go first, because only they can have two keys, and so connect other copies.
-    for place in sorted(places, key=lambda place: not tweets[place].has_real_id):
-        tweet = tweets[place]
-        keys = [(tweet.time, key) for key in _duplicate_keys(tweet)]
-        group = by_key.get(keys[0], [])
-        group.append(place)
-        if len(group) == 2:
-            groups.append(group)
-        for key in keys:
-            by_key[key] = group
-    return groups
 
 
 def _best_of(copies: list[Tweet]) -> Tweet:
@@ -133,6 +242,10 @@ def _best_of(copies: list[Tweet]) -> Tweet:
         return copies[0]
     best, *others = sorted(copies, key=_quality_of, reverse=True)
     for other in others:
+        if other.has_real_id and not best.has_real_id:  # The best may have only row numbers.
+            best.has_real_id = True
+            best.id = other.id
+            best.original_id = other.original_id or best.original_id
         for name in best.__struct_fields__:
             if getattr(best, name) is None:
                 setattr(best, name, getattr(other, name))
@@ -141,11 +254,11 @@ def _best_of(copies: list[Tweet]) -> Tweet:
     return best
 
 
-def _quality_of(tweet: Tweet) -> tuple[int, int, int, str]:
+def _quality_of(tweet: Tweet) -> tuple[int, int, bool, int, str]:
     """As in the archive, the best hashtags come first, and then the longest text. The rest only
     breaks ties, so that the order of the files never decides."""
     source_rank = HASHTAG_SOURCES.index(tweet.hashtag_source)
-    return source_rank, len(tweet.hashtags), tweet.text_length, repr(tweet)
+    return source_rank, len(tweet.hashtags), tweet.has_real_id, tweet.text_length, repr(tweet)
 
 
 # Tweets without a real id, in files that may overlap.

@@ -46,7 +46,8 @@ def _mark_ranges() -> str:
     return "".join(f"{chr(first)}-{chr(last)}" for first, last in zip(firsts, lasts, strict=True))
 
 
-def _has_marks(text: str) -> bool:
+def has_marks(text: str) -> bool:
+    """Return whether a text has combining marks, such as the vowel signs of Hindi or Thai."""
     if text.isascii():
         return False
     signs = (sign for sign in SIGN_BEYOND_ASCII.findall(text) if sign not in EMOJI_MARKS)
@@ -91,7 +92,7 @@ def hashtags_by_all_rules(text: str) -> Tags:
         text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
         text = without_links(text)
     start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
-    runs = _hashtag_run(_has_marks(text)).findall(text, start)
+    runs = _hashtag_run(has_marks(text)).findall(text, start)
     tags: dict[str, None] = {}
     for word in "#".join(runs).replace("＃", "#").split("#"):
         if not word:
@@ -111,7 +112,7 @@ def cut_hashtag(text: str) -> str:
         return ""
     last_sign = max(text.rfind("#"), text.rfind("＃"), 0)
     rest = text[last_sign:-1]
-    return rest if _hashtag_run(_has_marks(rest)).fullmatch(rest) else ""
+    return rest if _hashtag_run(has_marks(rest)).fullmatch(rest) else ""
 
 
 def as_written(text: str) -> str:

@@ -63,9 +63,11 @@ class Tweet(Record):
     # The analysis fills in the rest.
     author: str | None = None  # The same for all of an account's tweets; see `Accounts`.
     voice: str | int = 0
+    original: Tweet | None = None  # Of a retweet, if the input has it.
     is_long_list: bool = False
     excluded_hashtags: Tags = ()  # Case-folded. Kept only if the tweet could be in a ring.
     text_number: int = 0  # For `--by text`. Tweets with the same text have the same number.
+    message_number: int = 0  # For the baseline, if the tweet is a retweet or was retweeted.
 
 
 def complete(tweet: Tweet, *, keeps_text: bool) -> None:
@@ -110,6 +112,7 @@ class TweetParser(Parser):
     time_of: ClassVar[Any] = attrgetter("time")
     hashtags_of: ClassVar[Any] = attrgetter("hashtags")
     links_accounts: ClassVar[bool] = True
+    takes_reposts: ClassVar[bool] = True
 
     @property
     def needs_all_fields(self) -> bool:
@@ -282,8 +285,9 @@ def _tweets_of_table(
 
 
 def _add_what_an_archive_knows(tweets: list[Tweet], table: TweetColumns) -> None:
-    rows = zip(tweets, table.cells("archive_key"), table.cells("retweet"), strict=True)
-    for tweet, key, is_retweet in rows:
+    columns = map(table.cells, ("archive_key", "retweet", "hashtag_source"))
+    for tweet, key, is_retweet, source in zip(tweets, *columns, strict=True):
+        tweet.hashtag_source = source
         tweet.is_retweet = tweet.is_retweet or is_retweet  # None, if its source did not tell.
         tweet.has_real_id = key >= 0
         if key < 0:

@@ -87,7 +87,7 @@ def test_plain_hashtags_are_found_as_by_all_the_rules(monkeypatch):
     rng = random.Random(1)
     texts = ["".join(rng.choices(PIECES, k=rng.randrange(1, 7))) + " #z" for _ in range(60_000)]
     quick = list(map(hashtags.find_hashtags, texts))
-    monkeypatch.setattr(hashtags, "_has_marks", lambda _: True)
+    monkeypatch.setattr(hashtags, "has_marks", lambda _: True)
     assert quick == list(map(hashtags.hashtags_by_all_rules, texts))
     assert len(set(quick)) > 100
 

@@ -25,7 +25,6 @@ from tweet_reader.api_records import (
     holds_only_tweets,
     is_from_archive,
     keys_to_decode,
-    unwrap,
     wraps_tweets,
 )
 from tweet_reader.batch import TAKEN_AS_UTC, Batch, Parser, Remark
@@ -83,11 +82,11 @@ class ApiJson(Layout):
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
     if sample.starts_with(ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK):  # They may hold lines of JSON.
         return None
-    api_sample = ApiSample(sample, parser.schema)
+    api_sample = ApiSample(sample, parser, parser.schema)
     first = next(api_sample.tweets(), None)
     if first is None:
         return None if api_sample.damaged else ApiJson(is_collection=False)
-    without = _tweets_without_entities(first, sample)
+    without = _tweets_without_entities(first, sample, parser)
     if without.tweets and (parser.columns or without.are_another_tools):
         return None
     if _has_includes_apart(first, api_sample) or _is_flat_with_entities(first, sample, parser):
@@ -117,11 +116,13 @@ class WithoutEntities(NamedTuple):
         return has_other_times or any(map(_is_another_tools, self.tweets))
 
 
-def _tweets_without_entities(first: SampledTweet, sample: FileSample) -> WithoutEntities:
+def _tweets_without_entities(
+    first: SampledTweet, sample: FileSample, parser: Parser
+) -> WithoutEntities:
     is_surely_a_stream = first.is_event and "text" in first.tweet
     if is_surely_a_stream or not first.lacks_entities:
         return WithoutEntities()
-    api_sample = ApiSample(sample, schema=None)
+    api_sample = ApiSample(sample, parser, schema=None)
     for seen in api_sample.tweets():
         if not seen.lacks_entities:
             return WithoutEntities()
@@ -154,7 +155,9 @@ def _is_flat_with_entities(first: SampledTweet, sample: FileSample, parser: Pars
         return False
     if type(first.tweet.get("user")) is dict and not parser.columns:
         return False
-    whole = next(ApiSample(sample, schema=None).tweets(), first).tweet  # With all of its keys.
+    whole = next(
+        ApiSample(sample, parser, schema=None).tweets(), first
+    ).tweet  # With all of its keys.
     return names_author_at_top_level(whole) or _has_chosen_field(whole, parser)
 
 
@@ -232,12 +235,12 @@ class SampledTweet(NamedTuple):
 class ApiSample:
     """The first records of a file, decoded only as far as they are asked for."""
 
-    def __init__(self, sample: FileSample, schema: tuple[str, ...] | None) -> None:
+    def __init__(self, sample: FileSample, parser: Parser, schema: tuple[str, ...] | None) -> None:
         """If a parser's schema is given, the tweets may have only its keys and the `CLUES`."""
         self.sample = sample
         self.seen: list[SampledTweet] = []
         self.damaged: list[Json] = []  # The values that held damage.
-        self._rest = islice(_tweets_and_damage(sample, schema), MOST_EXAMINED)
+        self._rest = islice(_tweets_and_damage(sample, parser, schema), MOST_EXAMINED)
 
     def tweets(self) -> Iterator[SampledTweet]:
         """Yield tweets from the first on, as far as examining goes."""
@@ -255,7 +258,7 @@ class ApiSample:
 
 
 def _tweets_and_damage(
-    sample: FileSample, schema: tuple[str, ...] | None
+    sample: FileSample, parser: Parser, schema: tuple[str, ...] | None
 ) -> Iterator[SampledTweet | Json]:
     """Yield each tweet, and for each damaged record the value that it came in."""
     first = None
@@ -263,7 +266,7 @@ def _tweets_and_damage(
         for number, value in _values_with_clues(chunk, sample.name, schema):
             if number > MOST_LINES:
                 return
-            for item in unwrap(value):
+            for item in parser.items_in(value):
                 had_entities = type(item) is dict and item.get("entities") is not None
                 batch = KEEPS_TWEETS.take([(number, item)])
                 for time, _, tweet in batch.rows:

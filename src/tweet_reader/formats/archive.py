@@ -27,6 +27,7 @@ from tweet_reader.tables.schema import Page, TableSchema, TimeSchema
 FEW_ROLES = {"hashtags": ["hashtags"]}  # Enough for a parser that wants only times and hashtags.
 ALL_ROLES = FEW_ROLES | {
     "archive_key": ["id"],
+    "hashtag_source": ["hashtag_source"],
     "id": ["given_id"],
     "author_id": ["given_author_id"],
     "author": ["author_handle"],

@@ -161,7 +161,7 @@ class Findings:
             names += [name for role, name in sorted(self.gained_roles) if role in shown_roles]
             if names:
                 used[label] = " + ".join(dict.fromkeys(names))
-            elif label == "hashtags":
+            elif label == "hashtags" or (label == "retweet" and "text" in roles):
                 used[label] = "(from the text)"
             else:
                 missing.append(label)

@@ -9,6 +9,7 @@ conversation has many. An author or a voice is written as the best that is known
 | `"@ann"` | only its handle, here in lower case |
 | `17`, a number | nothing; the tweet is a voice of its own |
 | `"#713060436591427584"` | only the id of the original that a retweet repeats |
+| `"#text7"` | only that the tweet is a copy of the input's seventh copied text; see `retweets` |
 
 Where the input shows that two of these mean the same, the lower is linked to the higher.
 """
@@ -33,6 +34,10 @@ def handle_key(handle: str) -> str:
 
 def tweet_key(tweet_id: str) -> str:
     return "#" + tweet_id
+
+
+def text_key(number: int) -> str:
+    return f"#text{number}"
 
 
 def _precision_of(voice: Voice) -> int:
@@ -84,15 +89,21 @@ class Accounts:
             else:
                 tweet.voice = next(self.own_voices)
 
-    def link_all(self, tweets: list[Tweet]) -> None:
-        """Link the accounts of a whole input."""
-        retweets = [tweet for tweet in tweets if tweet.original_id]
-        retweeted = {tweet.original_id for tweet in retweets}
-        originals = [tweet for tweet in tweets if tweet.id in retweeted] if retweets else []
+    def link_handles(self, tweets: list[Tweet]) -> None:
+        """Replace the authors and voices of a whole input by ids, where it shows a handle's id."""
         self.learn_handles(tweets)
-        self.learn_originals(originals, retweets)
         if self.links:
             self.apply(list(filter(_may_change, tweets)))
+
+    def link_originals(self, tweets: list[Tweet]) -> None:
+        """Give one voice to each original of a whole input and the retweets that name its id."""
+        retweets = [tweet for tweet in tweets if tweet.original_id]
+        if not retweets:
+            return
+        retweeted = {tweet.original_id for tweet in retweets}
+        originals = [tweet for tweet in tweets if tweet.id in retweeted]
+        self.learn_originals(originals, retweets)
+        self.apply(list(filter(_may_change, tweets)))
 
     def link_next(self, tweets: list[Tweet]) -> None:
         """Link the next tweets of a stream, by what they and the earlier ones show."""

@@ -1,26 +1,52 @@
-"""The baseline: the degrees that a window's number of tweets would give by chance.
+"""The baseline: the degrees that a window's number of messages would give by chance.
 
-A degree grows with volume, because more tweets bring more pairs of the same hashtags. So a window
-of n tweets is compared with random samples of n tweets from the whole input. Each sample is the
-start of a shuffle, so one pass over a shuffle gives a sample of every size.
+A degree grows with volume, because more tweets bring more pairs of the same hashtags. But the
+retweets of a tweet bring the same pairs again, so volume is counted in *messages*: each original
+tweet is one, and so are all retweets with one voice and the same hashtags, unless their original is
+there too. For example, a tweet and its 99 retweets are one message.
+
+A window of n messages is compared with random samples of n messages from the whole input. Each
+sample is the start of a shuffle, so one pass over a shuffle gives a sample of every size.
 """
 
 from __future__ import annotations
 
+import argparse
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
+from tweet_tools.analysis.accounts import Voice
 from tweet_tools.analysis.counts import Pair, VoiceCounts, degree_of, pairs_of
+from tweet_tools.cli.options import Once
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
-SAMPLES = 19  # By chance alone, a window is then the highest or the lowest of 20 one time in ten.
+ONE_IN = 20  # By chance, one window in so many is above its band, and one below.
+FEWEST_SAMPLES = ONE_IN - 1  # The default. The band then runs from the lowest to the highest.
+MOST_SAMPLES = 9999
+
+
+def sample_count(text: str) -> int:
+    if not text.isdecimal() or not FEWEST_SAMPLES <= int(text) <= MOST_SAMPLES:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a whole number from {FEWEST_SAMPLES} to {MOST_SAMPLES}"
+        )
+    return int(text)
+
+
+def add_samples_option(parser: argparse.ArgumentParser) -> None:
+    about = (
+        f"the number of random samples for the baseline, from {FEWEST_SAMPLES} (the default) to "
+        f"{MOST_SAMPLES}; more give a steadier range, and take longer"
+    )
+    parser.add_argument("--samples", metavar="N", type=sample_count, action=Once, help=about)
 
 
 class Band(NamedTuple):
-    """The lowest and the highest degrees among the samples of one size."""
+    """The range of the degrees among the samples of one size."""
 
     degree_low: float
     degree_high: float
@@ -35,23 +61,65 @@ class SampleDegrees(NamedTuple):
     shared: float
 
 
-def bands_by_size(tweets: list[Tweet], total: int, sizes: Iterable[int]) -> dict[int, Band]:
-    """Return the band for each number of tweets.
+class Baseline:
+    """The messages of a whole input, from which samples are drawn.
 
-    The input has `total` tweets. The list may lack those without hashtags, which add no edge.
+    Make it before the windows are counted, because they need each tweet's `message_number`.
     """
-    ascending = sorted(set(sizes))
-    if not ascending:
-        return {}
-    joining = sorted((tweet for tweet in tweets if len(tweet.hashtags) > 1), key=_fixed_order)
-    without_edges = [None] * (total - len(joining))  # Such a tweet only takes a place in a sample.
-    population: list[Tweet | None] = [*joining, *without_edges]
-    samples: dict[int, list[SampleDegrees]] = {size: [] for size in ascending}
-    for seed in range(SAMPLES):
-        shuffled = _start_of_shuffle(population, ascending[-1], seed)
-        for size, degrees in zip(ascending, _degrees_of_starts(shuffled, ascending), strict=True):
-            samples[size].append(degrees)
-    return {size: _band_of(degrees) for size, degrees in samples.items()}
+
+    def __init__(self, tweets: list[Tweet], samples: int | None) -> None:
+        """The tweets must be in time order."""
+        self.samples = samples or FEWEST_SAMPLES
+        messages = _number_messages(tweets)
+        self.total = len(messages)
+        # The other messages add no edge, and only take a place in a sample.
+        self.joining = [tweet for tweet in messages if len(tweet.hashtags) > 1]
+        self.joining.sort(key=_fixed_order)
+
+    def bands_by_size(self, sizes: Iterable[int]) -> dict[int, Band]:
+        """Return the band for each number of messages."""
+        ascending = sorted(set(sizes))
+        if not ascending:
+            return {}
+        # Degrees have two decimals, so counting them takes less memory than listing them.
+        degrees = {size: Counter[float]() for size in ascending}
+        shared = {size: Counter[float]() for size in ascending}
+        for seed in range(self.samples):
+            shuffled = self.shuffled(ascending[-1], seed)
+            samples = _degrees_of_starts(shuffled, ascending)
+            for size, sample in zip(ascending, samples, strict=True):
+                degrees[size][sample.degree] += 1
+                shared[size][sample.shared] += 1
+        return {size: Band(*_range_of(degrees[size]), *_range_of(shared[size])) for size in degrees}
+
+    def shuffled(self, length: int, seed: int) -> list[Tweet | None]:
+        """Return so many messages in random order. None stands for one that has no edge."""
+        joining = self.joining
+        places = _start_of_shuffle(self.total, length, seed)
+        return [joining[place] if place < len(joining) else None for place in places]
+
+
+def _number_messages(tweets: list[Tweet]) -> list[Tweet]:
+    """Give one number to the retweets and the originals of each message that was retweeted.
+
+    Return one tweet for each message: every original, and the first retweet of any other.
+    """
+    numbers: dict[tuple[Voice, frozenset[str]], int] = {}  # By voice and hashtags.
+    first_retweets: dict[int, Tweet] = {}  # By number, until the original is found.
+    originals = []
+    for tweet in tweets:
+        if tweet.is_retweet:
+            message = tweet.voice, frozenset(tweet.hashtags)
+            tweet.message_number = numbers.setdefault(message, len(numbers) + 1)
+            first_retweets.setdefault(tweet.message_number, tweet)
+        else:
+            originals.append(tweet)
+    retweeted_voices = {voice for voice, _ in numbers}
+    for tweet in originals:
+        if tweet.voice in retweeted_voices:
+            tweet.message_number = numbers.get((tweet.voice, frozenset(tweet.hashtags)), 0)
+            first_retweets.pop(tweet.message_number, None)
+    return originals + list(first_retweets.values())
 
 
 def _fixed_order(tweet: Tweet) -> tuple[object, ...]:
@@ -59,30 +127,32 @@ def _fixed_order(tweet: Tweet) -> tuple[object, ...]:
 
     Unknown authors are numbered in the order of the input, so a tweet's id replaces that number.
     The spelling of a hashtag can depend on that order too, so case-folded hashtags come first.
+    They also come before the voice, which one format gives as an id and another as a handle.
     """
     voice = tweet.voice
     if isinstance(voice, int):
         voice = tweet.original_id or tweet.id or ""
     folded = sorted(map(str.casefold, tweet.hashtags))
-    return tweet.time, voice, folded, tweet.is_long_list, sorted(tweet.hashtags)
+    return tweet.time, folded, voice, tweet.is_long_list, sorted(tweet.hashtags)
 
 
-def _start_of_shuffle(tweets: list[Tweet | None], length: int, seed: int) -> list[Tweet | None]:
-    """Return the first `length` items of a Fisher-Yates shuffle.
+def _start_of_shuffle(total: int, length: int, seed: int) -> list[int]:
+    """Return the first `length` numbers of a Fisher-Yates shuffle of `range(total)`.
 
     `Random.shuffle` and `Random.sample` may change between versions of Python; `random` may not.
     """
     random = Random(seed).random
-    shuffled = tweets.copy()
-    total = len(shuffled)
+    moved: dict[int, int] = {}  # By place, the numbers that are no longer at their own.
+    start = []
     for place in range(length):
         other = place + int(random() * (total - place))
-        shuffled[place], shuffled[other] = shuffled[other], shuffled[place]
-    return shuffled[:length]
+        start.append(moved.get(other, other))
+        moved[other] = moved.pop(place, place)
+    return start
 
 
 def _degrees_of_starts(shuffled: list[Tweet | None], sizes: list[int]) -> Iterator[SampleDegrees]:
-    """Yield the degrees of the first so many tweets, for each of some ascending sizes."""
+    """Yield the degrees of the first so many messages, for each of some ascending sizes."""
     first_tweets: dict[Pair, Tweet] = {}  # For each edge, the first tweet that has it.
     repeated = VoiceCounts[Pair]()  # Most edges are used once, and need no count of their voices.
     nodes: set[str] = set()
@@ -107,7 +177,13 @@ def _degrees_of_starts(shuffled: list[Tweet | None], sizes: list[int]) -> Iterat
         )
 
 
-def _band_of(samples: list[SampleDegrees]) -> Band:
-    degrees = [sample.degree for sample in samples]
-    shared = [sample.shared for sample in samples]
-    return Band(min(degrees), max(degrees), min(shared), max(shared))
+def _range_of(degrees: Counter[float]) -> tuple[float, float]:
+    """Return the range of the samples' degrees that a window leaves on each side by chance one time
+    in twenty. Of 999 samples, that is from the 50th lowest to the 50th highest.
+
+    >>> _range_of(Counter(range(1, 20))), _range_of(Counter(range(1, 1000)))
+    ((1, 19), (50, 950))
+    """
+    ascending = sorted(degrees.elements())
+    rank = (len(ascending) + 1) // ONE_IN
+    return ascending[rank - 1], ascending[-rank]

@@ -182,7 +182,7 @@ class ByText(Breakdown):
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
-        if self.tweets and not any(tweet.text for tweet in self.tweets):
+        if self.tweets and not any((tweet.original or tweet).text for tweet in self.tweets):
             raise _missing_field("text", "text")
         self.examples: list[Tweet] = []  # By the number of the text.
         for number, tweets in enumerate(group_by_text(self.tweets)):
@@ -252,7 +252,9 @@ class ByAccount(Breakdown):
             original_author = account_of(tweet.voice) if tweet.is_retweet else None
             if original_author:
                 retweets_of[original_author].append(tweet)
-        with_its_words = Counter(tweet.voice for tweet in tweets)
+        with_its_words = Counter(
+            tweet.voice if tweet.is_retweet else tweet.author for tweet in tweets
+        )
 
         def rank_of(account: str) -> tuple[int, int, str, str]:
             tweets_posted = len(posted.get(account, ()))

@@ -26,6 +26,7 @@ NEARLY_ALL = 0.8  # A hashtag in this share of the tweets was probably the searc
 time_of = attrgetter("time")
 tags_of = attrgetter("hashtags")
 author_of = attrgetter("author")
+message_number_of = attrgetter("message_number")
 
 
 def pairs_of(tweet: Tweet) -> Iterator[Pair]:
@@ -140,6 +141,27 @@ class VoiceCounts(Generic[Key]):
                 self.shared.discard(key)
 
 
+class RetweetedMessages:
+    """Counts the messages that some tweets have only as retweets. `baseline` says what a message
+    is, and numbers those that were retweeted."""
+
+    def __init__(self) -> None:
+        self.originals: dict[int, int] = {}  # By the number of the message.
+        self.retweets: dict[int, int] = {}
+        self.without_original: set[int] = set()
+
+    def change(self, tweets: list[Tweet], difference: int) -> None:
+        """Count some tweets with a difference of 1, or undo that with -1."""
+        for tweet in filter(message_number_of, tweets):
+            number = tweet.message_number
+            counts = self.retweets if tweet.is_retweet else self.originals
+            counts[number] = counts.get(number, 0) + difference
+            if self.retweets.get(number) and not self.originals.get(number):
+                self.without_original.add(number)
+            else:
+                self.without_original.discard(number)
+
+
 class TweetCounts:
     """The tweets of a stretch of time, in time order, and what they hold. Tweets come and go."""
 
@@ -151,10 +173,16 @@ class TweetCounts:
         self.pairs = VoiceCounts[Pair]()
         self.nodes = Counter[str]()  # The hashtags that have an edge.
         self.authors = Counter[str]()
+        self.retweeted = RetweetedMessages()
 
     @property
     def originals(self) -> int:
         return len(self.tweets) - self.retweets
+
+    @property
+    def messages(self) -> int:
+        """The number of messages, if a `Baseline` has been made of the tweets."""
+        return self.originals + len(self.retweeted.without_original)
 
     def count_only_hashtags(self) -> None:
         self.counts_all = False
@@ -195,6 +223,7 @@ class TweetCounts:
                 self.pairs.add(pairs_of(tweet), tweet)
             self.nodes.update(chain.from_iterable(map(tags_of, joining)))
             self.authors.update(filter(None, map(author_of, tweets)))
+            self.retweeted.change(tweets, 1)
 
     def uncount(self, tweets: list[Tweet]) -> None:
         """Undo `count`."""
@@ -208,6 +237,7 @@ class TweetCounts:
                 self.pairs.remove(pairs_of(tweet), tweet)
             _subtract(self.nodes, chain.from_iterable(map(tags_of, joining)))
             _subtract(self.authors, filter(None, map(author_of, tweets)))
+            self.retweeted.change(tweets, -1)
 
 
 def _subtract(counts: Counter[str], keys: Iterable[str]) -> None:

@@ -98,6 +98,14 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
             f"written them; 0 turns this off (default: {LONG_LIST})"
         ),
     )
+    add(
+        "--no-infer-retweets",
+        action="store_true",
+        help=(
+            "count copies of another account's text as original tweets, even if they are most of "
+            "the input and hardly any tweet is marked as a retweet"
+        ),
+    )
 
 
 def without_sign(tag: str) -> str:
@@ -121,6 +129,7 @@ class Filters:
     match_case: bool = False
     ignore_case: bool = False
     long_list: int = LONG_LIST
+    no_infer_retweets: bool = False  # `TrendsRun` applies this one.
 
     def __post_init__(self) -> None:
         if self.match_case and self.ignore_case:
@@ -166,7 +175,7 @@ class Filters:
         if self.max_hashtags is not None:
             tweets = [tweet for tweet in tweets if not self.has_over(self.max_hashtags, tweet)]
         if self.long_list:
-            for tweet in tweets:
+            for tweet in filter(tags_of, tweets):
                 if len(tweet.hashtags) >= self.long_list:  # Few are, and this test is quicker.
                     tweet.is_long_list = self.has_over(self.long_list - 1, tweet)
         if self.exclude:

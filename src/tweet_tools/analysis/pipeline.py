@@ -1,6 +1,7 @@
 """One run of the analysis, which the tables, the picture and the notebook functions share.
 
-    read → remove duplicates → find gaps → link accounts → filter → unify spellings → count
+    read → remove duplicates → find gaps → link accounts → complete retweets → filter
+         → unify spellings → count
 
 The steps run in one of two ways. `TrendsRun.whole_input` holds every tweet, so that each step sees
 all of them. That is how a collection is analysed, and any input of --by, --baseline or the picture.
@@ -19,7 +20,13 @@ from typing import TYPE_CHECKING
 
 from average_degree import END_OF_TIME, Failure
 from tweet_reader.batch import Batch, Parser
-from tweet_reader.duplicates import FileOverlap, SeenTweets, best_copies
+from tweet_reader.duplicates import (
+    FileOverlap,
+    SeenTweets,
+    copies_by_id,
+    copies_by_text,
+    merge_copies,
+)
 from tweet_reader.reader import Reader
 from tweet_reader.system import optional_library
 from tweet_reader.times import DAY, precision_of
@@ -28,6 +35,7 @@ from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round
 from tweet_tools.analysis.counts import NEARLY_ALL, tags_of, time_of
 from tweet_tools.analysis.filters import FieldCheck, Filters, Selection
 from tweet_tools.analysis.gaps import Gap, GapFinder, remarks_on_gaps
+from tweet_tools.analysis.retweets import RecentOriginals, complete_retweets, infer_retweets
 from tweet_tools.analysis.spellings import FirstSpellings, use_commonest_spellings
 from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
@@ -45,13 +53,13 @@ DATES_ALONE = (
 )
 
 
-def tweet_parser(*, keeps_text: bool = False, keeps_language: bool = True) -> Parser:
+def tweet_parser(*, keeps_language: bool = True) -> Parser:
     """Return the parser for the `Reader` of a `TrendsRun`."""
     if not optional_library("msgspec"):
         raise Failure("msgspec is missing; run: python -m pip install msgspec")
     from tweet_reader.tweet import TweetParser
 
-    return TweetParser(keeps_text=keeps_text, keeps_language=keeps_language)
+    return TweetParser(keeps_text=True, keeps_language=keeps_language)
 
 
 class TrendsRun:
@@ -66,6 +74,7 @@ class TrendsRun:
         # What `read_all` has read. Holding it to the end lets a command exit without freeing it.
         self.records: list[Tweet] = []
         self.has_whole_input = False  # Whether `whole_input` has been called.
+        self.has_inferred_retweets = False  # Whether it took repeated texts for retweets.
         self.newest = 0  # The time of the newest tweet that has passed the filters.
         self.overlap = FileOverlap()
         self.field_check = FieldCheck(filters, is_live=reader.live)
@@ -127,7 +136,10 @@ class TrendsRun:
         self.check_dates(self.records)
         tweets = self.without_copies(self.records)
         self.gap_finder.add(list(map(time_of, tweets)))
-        self.accounts.link_all(tweets)
+        self.accounts.link_originals(tweets)
+        complete_retweets(tweets)
+        if not self.filters.no_infer_retweets:
+            self.mark_unmarked_retweets(tweets)
         self.field_check.fail_if_missing(self.accounts)
         tweets = self.apply_filters(tweets)
         self.warn_of_unmatched_names()
@@ -140,6 +152,7 @@ class TrendsRun:
     def stream(self) -> Iterator[list[Tweet]]:
         """Take each list of a stream through the steps. Its accounts are linked later, where its
         tweets are counted."""
+        originals = RecentOriginals()
         spellings = FirstSpellings()
         tweets: list[Tweet] = []
         for tweets in self.first_copies(self.reader):
@@ -147,6 +160,7 @@ class TrendsRun:
             self.gap_finder.add(list(map(time_of, tweets)))
             if self.limits_memory:
                 self.gap_finder.forget_old_times()
+            originals.complete_retweets(tweets, limits_memory=self.limits_memory)
             self.field_check.fail_if_missing()
             passing = self.apply_filters(tweets)
             tagged = list(filter(tags_of, passing))
@@ -166,9 +180,13 @@ class TrendsRun:
                 raise Failure(DATES_ALONE)
 
     def without_copies(self, records: list[Tweet]) -> list[Tweet]:
-        """Return each tweet of a whole input once."""
-        tweets, merged = best_copies(records)
+        """Return each tweet of a whole input once, with its author linked."""
+        tweets, merged = merge_copies(records, copies_by_id(records))
         self.accounts.identify(merged)
+        self.accounts.link_handles(tweets)
+        tweets, merged = merge_copies(tweets, copies_by_text(tweets))
+        self.accounts.identify(merged)
+        self.accounts.link_handles(merged)
         self.totals.duplicates += len(records) - len(tweets)
         return tweets
 
@@ -195,6 +213,16 @@ class TrendsRun:
             if is_late or is_filtered_out:
                 outdated.append(second)
         return outdated
+
+    def mark_unmarked_retweets(self, tweets: list[Tweet]) -> None:
+        inferred = infer_retweets(tweets)
+        if inferred:
+            self.has_inferred_retweets = True
+            self.warn(
+                f"{inferred} of {len(tweets)} tweets repeat another account's text, and hardly any "
+                "is marked as a retweet, so those repeats were counted as retweets. To count them "
+                "as original tweets, add --no-infer-retweets."
+            )
 
     def apply_filters(self, tweets: list[Tweet]) -> list[Tweet]:
         passing = self.selection.apply(tweets, is_whole_input=self.has_whole_input)

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, tzinfo
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from average_degree import END_OF_TIME, Json, not_empty
 from tweet_reader.reader import Place, Reader
 from tweet_tools.analysis.accounts import Accounts, account_of, tweet_key
+from tweet_tools.analysis.baseline import sample_count
 from tweet_tools.analysis.calendar import (
     UTC,
     Length,
@@ -44,9 +45,9 @@ EARLIEST_SECONDS = 10**9  # In 2001. A smaller number is more likely a year, or 
 
 def run_from_keywords(
     sources: Sources,
-    purpose: TableOptions | Literal["tweets"],
     every: str | int | None,
     window: str | int | None,
+    yields_tweets: bool,  # If not, only a filter can need their languages.
     *,
     hashtag: str | Iterable[str] = (),
     author: str | int | Iterable[str | int] = (),
@@ -60,6 +61,7 @@ def run_from_keywords(
     match_case: bool = False,
     ignore_case: bool = False,
     long_list: int = LONG_LIST,
+    no_infer_retweets: bool = False,
     timezone: str | tzinfo | None = None,
     columns: dict[str, str] | None = None,
     time_format: str | None = None,
@@ -74,6 +76,7 @@ def run_from_keywords(
         no_retweets=no_retweets,
         match_case=match_case,
         ignore_case=ignore_case,
+        no_infer_retweets=no_infer_retweets,
         strict=strict,
         quiet=quiet,
     )
@@ -96,28 +99,36 @@ def run_from_keywords(
             match_case=match_case,
             ignore_case=ignore_case,
             long_list=not_negative(str(long_list)),
+            no_infer_retweets=no_infer_retweets,
         )
     except argparse.ArgumentTypeError as error:
         raise ValueError(str(error)) from None
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
-    parser = tweet_parser(
-        keeps_text=purpose == "tweets" or purpose.needs_texts,
-        keeps_language=purpose == "tweets" or bool(filters.lang),
-    )
+    parser = tweet_parser(keeps_language=yields_tweets or bool(filters.lang))
     input_zone = None if input_timezone is None else str(input_timezone)
     parser = replace(parser, columns=named, time_format=time_format, input_timezone=input_zone)
     reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
     return TrendsRun(reader, filters, window_options)
 
 
-def table_options_from_keywords(by: str | None, top: int | None, baseline: bool) -> TableOptions:
+def table_options_from_keywords(
+    by: str | None, top: int | None, baseline: bool, samples: int | None
+) -> TableOptions:
     """Return the table that some keywords ask for, or raise ValueError."""
     _check_flags(baseline=baseline)
+    return TableOptions(
+        by=by,
+        top=_as_number("top", top, positive),
+        baseline=baseline,
+        samples=_as_number("samples", samples, sample_count),
+    )
+
+
+def _as_number(keyword: str, value: int | None, read: Callable[[str], int]) -> int | None:
     try:
-        top = None if top is None else positive(str(top))
+        return None if value is None else read(str(value))
     except argparse.ArgumentTypeError as error:
-        raise ValueError(f"top: {error}") from None
-    return TableOptions(by=by, top=top, baseline=baseline)
+        raise ValueError(f"{keyword}: {error}") from None
 
 
 def _check_flags(**flags: object) -> None:
@@ -206,10 +217,12 @@ def _linked_tweets(run: TrendsRun) -> Iterator[Tweet]:
 
 
 def _voice_name(tweet: Tweet, accounts: Accounts) -> str | None:
-    """Return whose words a tweet carries; or "#" and its original's id, if no more is known."""
+    """Return whose words a tweet carries. If no account is known, the name starts with "#"."""
     account = account_of(tweet.voice)
     if account:
         return accounts.name(account)
+    if isinstance(tweet.voice, str):
+        return tweet.voice
     return tweet_key(tweet.original_id) if tweet.original_id else None
 
 

@@ -19,16 +19,14 @@ def use_commonest_spellings(tweets: list[Tweet]) -> None:
     """Give each hashtag of a whole input its commonest spelling. A tie goes to the earlier."""
     uses = Counter(chain.from_iterable(map(tags_of, tweets)))
     commonest: dict[str, str] = {}  # By the case-folded spelling.
-    replacements = {}
+    shown = {}  # By each spelling. The tweets then share these strings, which are quicker to count.
     for spelling, _ in uses.most_common():
-        best = commonest.setdefault(spelling.casefold(), spelling)
-        if best != spelling:
-            replacements[spelling] = best
-    rarer = set(replacements)
+        shown[spelling] = commonest.setdefault(spelling.casefold(), spelling)
     for tweet in tweets:
-        if not rarer.isdisjoint(tweet.hashtags):
-            respelt = [replacements.get(tag, tag) for tag in tweet.hashtags]
-            tweet.hashtags = tuple(dict.fromkeys(respelt))
+        if len(tweet.hashtags) == 1:  # As most have.
+            tweet.hashtags = (shown[tweet.hashtags[0]],)
+        else:
+            tweet.hashtags = tuple(dict.fromkeys([shown[tag] for tag in tweet.hashtags]))
 
 
 class FirstSpellings:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from tweet_tools.analysis.baseline import Band, bands_by_size
+from tweet_tools.analysis.baseline import Band, Baseline
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Breakdown, Cells
 from tweet_tools.analysis.calendar import Schedule, WindowOptions, WindowSpan
 from tweet_tools.analysis.counts import time_of
@@ -31,11 +31,12 @@ OWN_HEADERS = [
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
-    """The user's --by, --top and --baseline."""
+    """The user's --by, --top, --baseline and --samples."""
 
     by: str | None = None
     top: int | None = None
     baseline: bool = False
+    samples: int | None = None
 
     def __post_init__(self) -> None:
         if self.by is not None and self.by not in BREAKDOWNS:
@@ -48,14 +49,12 @@ class TableOptions:
             )
         if self.top and not self.by:
             raise WrongCall("--top keeps the first rows of a --by table; add one, as in --by text")
+        if self.samples and not self.baseline:
+            raise WrongCall("--samples is the number of samples for --baseline; add --baseline")
 
     @property
     def needs_whole_input(self) -> bool:
         return bool(self.by or self.baseline)
-
-    @property
-    def needs_texts(self) -> bool:
-        return self.by == "text"
 
     def columns(self, window_options: WindowOptions) -> tuple[str, ...]:
         """Return the table's columns, or refuse windows that it cannot have."""
@@ -78,15 +77,19 @@ class TableOptions:
         """Return the rows of a table that needs the whole input."""
         if self.by:
             return _rows_by(BREAKDOWNS[self.by](corpus), corpus.run, self.top)
-        return _rows_with_baseline(corpus)
+        return _rows_with_baseline(corpus, self.samples)
 
 
-def _rows_with_baseline(corpus: Corpus) -> Iterator[Cells]:
-    batches = [corpus.as_read] if corpus.as_read else []
-    rows = [window.row() for window in corpus.run.windows(batches)]
-    bands = bands_by_size(corpus.tweets, len(corpus.tweets), sizes=[row.tweets for row in rows])
-    for row in rows:
-        yield row + bands[row.tweets]
+def _rows_with_baseline(corpus: Corpus, samples: int | None) -> Iterator[Cells]:
+    baseline = Baseline(corpus.tweets, samples)
+    rows = []
+    sizes = []
+    for window in corpus.run.windows([corpus.as_read] if corpus.as_read else []):
+        rows.append(window.row())
+        sizes.append(window.now.messages)
+    bands = baseline.bands_by_size(sizes)
+    for row, size in zip(rows, sizes, strict=True):
+        yield row + bands[size]
 
 
 def _rows_by(breakdown: Breakdown, run: TrendsRun, top: int | None) -> Iterator[Cells]:

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from tweet_reader.hashtags import RETWEET, as_written, decode_entities, without_links
+from tweet_reader.duplicates import order_of_posting
+from tweet_reader.hashtags import RETWEET, as_written, decode_entities, has_marks, without_links
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
@@ -28,9 +29,29 @@ MENTION = re.compile(
     re.VERBOSE | re.ASCII,  # A handle has only ASCII, and Japanese may follow without a space.
 )
 CUT_LINK = re.compile(r"\bh(?:t|tt|ttps?|ttps?:/?)?(?:…|\.\.\.)$")
-ELLIPSES = ("…", "...")
+ELLIPSES = ("…", "...", "<U+2026>")  # R writes the last.
 ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
-NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+CHINESE_OR_JAPANESE = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA")
+
+
+class LetterTable(dict[int, str]):
+    """A table for `str.translate` that keeps letters, digits and marks such as Hindi's vowel signs.
+
+    It doubles a Chinese or Japanese character, which says about as much as two letters.
+    """
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if not character.isalnum() and not has_marks(character):
+            self[code] = ""
+        elif unicodedata.name(character, "").startswith(CHINESE_OR_JAPANESE):
+            self[code] = 2 * character
+        else:
+            self[code] = character
+        return self[code]
+
+
+ONLY_LETTERS = LetterTable()
 
 
 def first_letters(text: str) -> str:
@@ -46,9 +67,39 @@ def first_letters(text: str) -> str:
         text = MENTION.sub(" ", text)
     # Most texts have only ASCII between their words, and bytes can drop that much faster.
     text = text.casefold().encode(errors="ignore").translate(None, ASCII_SEPARATORS).decode()
-    if not text.isalnum():
-        text = NOT_LETTER_OR_DIGIT.sub("", text)
+    if not text.isascii():
+        text = text.translate(ONLY_LETTERS)
     return text[:LETTERS_COMPARED]
+
+
+def has_enough_letters(text: str) -> bool:
+    """Return whether a text is long enough that nobody is likely to write it again by chance."""
+    has_only_words = "<" not in text and "RT @" not in text and "rt @" not in text
+    plain_words = filter(str.isalpha, text.split())  # Most texts have enough in these alone.
+    if has_only_words and sum(map(len, plain_words)) >= FEWEST_LETTERS:
+        return True
+    return len(first_letters(text)) >= FEWEST_LETTERS
+
+
+def is_cut_short(text: str) -> bool:
+    return text.rstrip().endswith(ELLIPSES)
+
+
+def retweeted_words(text: str) -> str:
+    """Return what a retweet that was cut short has of its original's text.
+
+    >>> retweeted_words("RT @ann: Rain and hail ...")
+    'Rain and hail'
+    """
+    words = _without_retweet_mark(text).rstrip()
+    for ellipsis in ELLIPSES:
+        words = words.removesuffix(ellipsis)
+    return words.rstrip()
+
+
+def _without_retweet_mark(text: str) -> str:
+    mark = RETWEET.match(text)
+    return text[mark.end() :].removeprefix(":").lstrip() if mark else text
 
 
 def _decoded(text: str) -> str:
@@ -57,21 +108,16 @@ def _decoded(text: str) -> str:
 
 def _whole_text(tweet: Tweet) -> str:
     """Return all that a tweet says, without a retweet's `RT @name:` and with plain spaces."""
-    text = _decoded(tweet.text or "")
-    start = RETWEET.match(text)
-    if start:
-        text = text[start.end() :].removeprefix(":")
-    return " ".join(text.split())
+    return " ".join(_without_retweet_mark(_decoded(tweet.text or "")).split())
 
 
 def group_by_text(tweets: list[Tweet]) -> list[list[Tweet]]:
     """Return the tweets of each text. They come in time order, and stay so in each group."""
-    originals = _originals_by_id(tweets)
-    letters_of = cache(first_letters)  # Retweets repeat their text.
+    first_letters_of = cache(first_letters)  # Retweets repeat their text.
     groups = defaultdict(list)
     for tweet in tweets:
-        original = originals.get(tweet.original_id, tweet)  # It has the text that was not cut.
-        letters = letters_of(original.text or "")
+        original = tweet.original or tweet  # It has the text that was not cut.
+        letters = first_letters_of(original.text or "")
         is_short = len(letters) < FEWEST_LETTERS
         voice = original.voice if is_short else None  # Long texts match whoever wrote them.
         groups[letters, voice].append(tweet)
@@ -80,21 +126,11 @@ def group_by_text(tweets: list[Tweet]) -> list[list[Tweet]]:
         if voice is None or len(group) == 1:
             texts.append(group)
         else:
-            texts += _split_by_original(group, originals)
+            texts += _split_by_original(group)
     return texts
 
 
-def _originals_by_id(tweets: list[Tweet]) -> dict[str | None, Tweet]:
-    """Return the retweeted tweets by id. An id that several tweets share is left out."""
-    named = {tweet.original_id for tweet in tweets if tweet.original_id}
-    found = [tweet for tweet in tweets if tweet.id in named and not tweet.is_retweet]
-    uses = Counter(tweet.id for tweet in found)
-    return {tweet.id: tweet for tweet in found if uses[tweet.id] == 1}
-
-
-def _split_by_original(
-    tweets: list[Tweet], originals: dict[str | None, Tweet]
-) -> list[list[Tweet]]:
+def _split_by_original(tweets: list[Tweet]) -> list[list[Tweet]]:
     """Split the tweets that have one voice and one short text into each original and its retweets.
 
     A retweet that does not name its original's id joins the latest tweet with the same whole text.
@@ -111,13 +147,13 @@ def _split_by_original(
             key = id(tweet)
             latest_by_text[text] = key
             latest_original = key
-        elif tweet.original_id in originals:
-            key = id(originals[tweet.original_id])
+        elif tweet.original:
+            key = id(tweet.original)
         elif tweet.original_id:
             key = tweet.original_id
         elif text in latest_by_text:
             key = latest_by_text[text]
-        elif text.endswith(ELLIPSES) and latest_original:
+        elif is_cut_short(text) and latest_original:
             key = latest_original
         else:
             key = ("text", text)
@@ -127,16 +163,13 @@ def _split_by_original(
 
 def example_of(tweets: list[Tweet]) -> Tweet:
     """Return the tweet to show for a text: the earliest original, or else the longest retweet."""
-    if len(tweets) == 1:  # As most texts have.
+    if len(tweets) == 1 and tweets[0].text:  # As most texts have.
         return tweets[0]
     candidates = [tweet for tweet in tweets if not tweet.is_retweet]
     if not candidates:
         longest = max(tweet.text_length for tweet in tweets)
         candidates = [tweet for tweet in tweets if tweet.text_length == longest]
-    return min(candidates, key=_order_of_posting)
-
-
-def _order_of_posting(tweet: Tweet) -> tuple[int, int, str, str]:
-    """Within one second, the lower id is the earlier."""
-    tweet_id = tweet.id or ""
-    return tweet.time, len(tweet_id), tweet_id, tweet.text or ""
+    example = min(candidates, key=order_of_posting)
+    if not example.text and example.original:  # A repost, whose original was filtered out.
+        return example.original
+    return example

@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nsmallest
-from itertools import chain
+from itertools import chain, groupby
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import END_OF_TIME
@@ -73,19 +73,19 @@ class RollingWindow:
     def ticks(self, batches: Iterable[list[Tweet]]) -> Iterator[int]:
         """Yield each tick as the clock reaches it, but of a run without tweets only the first.
         Until the next is asked for, this object describes the window that ends there."""
-        for tweet in chain.from_iterable(batches):
-            time = tweet.time
+        for time, tweets in groupby(chain.from_iterable(batches), time_of):
             if time >= self.last:
                 self.last = time
                 if time >= self.span.end:
                     yield from self.ticks_up_to(time)
             elif time < self.last - (self.span.end - self.span.start):
-                self.tally.late.add(time, self.last)
+                for _ in tweets:
+                    self.tally.late.add(time, self.last)
                 continue
             if time >= self.span.earlier_start:
-                self.fresh.append(tweet)
+                self.fresh += tweets
             else:  # Windows that are shorter than the step leave gaps between them.
-                self.notice([tweet])
+                self.notice(list(tweets))
         if self.tick:
             yield from self.close_tick()
 

@@ -103,6 +103,7 @@ class TableParser(Parser):
     """Makes each batch a `TableBatch`."""
 
     hashtags_of: ClassVar[Any] = TweetParser.hashtags_of
+    takes_reposts: ClassVar[bool] = True
 
     @classmethod
     def under(cls, options: FieldOptions) -> TableParser:

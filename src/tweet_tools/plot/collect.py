@@ -9,7 +9,7 @@ from itertools import chain, pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure, HashtagWindow
-from tweet_tools.analysis.baseline import bands_by_size
+from tweet_tools.analysis.baseline import Baseline
 from tweet_tools.analysis.calendar import Length, Schedule, round_step, round_up
 from tweet_tools.analysis.counts import VoiceCounts, time_of
 from tweet_tools.analysis.pipeline import Corpus
@@ -87,8 +87,11 @@ class PlotCollector:
     `at` is a time, "peak", "all", or None for the window with the most shared edges.
     """
 
-    def __init__(self, corpus: Corpus, length: Length, at: int | str | None) -> None:
+    def __init__(
+        self, corpus: Corpus, length: Length, at: int | str | None, baseline: Baseline | None
+    ) -> None:
         self.corpus = corpus
+        self.baseline = baseline
         self.run = corpus.run
         self.at = at
         window_options = self.run.window_options
@@ -119,6 +122,7 @@ class PlotCollector:
             partial=window.is_partial,
             rising=tuple(window.rising()),
             start=window.span.start,
+            messages=window.now.messages,
         )
 
     def consider_window(self) -> None:
@@ -133,11 +137,11 @@ class PlotCollector:
                 window.span.start, window.tick, score.why, window.now.tweets.copy()
             )
 
-    def contents(self, topics: Topics, settings: PlotSettings, *, baseline: bool) -> PlotData:
+    def contents(self, topics: Topics, settings: PlotSettings) -> PlotData:
         """Return all that the picture shows, once the windows have been counted."""
         points = thin(self.points)
-        if baseline:
-            points = _with_bands(points, self.corpus)
+        if self.baseline:
+            points = _with_bands(points, self.baseline)
         curves = topic_curves(topics, self.corpus, points)
         shown = self.shown()
         precision = self.run.precision
@@ -190,10 +194,9 @@ class PlotCollector:
             )
 
 
-def _with_bands(points: list[Point], corpus: Corpus) -> list[Point]:
-    sizes = [point.tweets or 0 for point in points]
-    bands = bands_by_size(corpus.tweets, len(corpus.tweets), sizes)
-    return [point._replace(band=bands[size]) for point, size in zip(points, sizes, strict=True)]
+def _with_bands(points: list[Point], baseline: Baseline) -> list[Point]:
+    bands = baseline.bands_by_size(point.messages for point in points)
+    return [point._replace(band=bands[point.messages]) for point in points]
 
 
 # Choosing the length of the window.

@@ -48,6 +48,7 @@ class Point(NamedTuple):
     rising: tuple[Rising, ...] = ()  # The highest score first.
     start: int = 0  # Of the window; 0 if a series does not tell.
     topic_voices: tuple[int, ...] = ()  # Of each leading topic.
+    messages: int = 0  # The size of the samples that give the band.
     band: Band | None = None
 
     @property
@@ -98,6 +99,8 @@ class PlotSettings(NamedTuple):
     window: Length
     window_options: WindowOptions
     filters: Filters
+    has_inferred_retweets: bool
+    samples: int | None  # Of the baseline, if it is drawn.
 
     @property
     def zone(self) -> Zone:

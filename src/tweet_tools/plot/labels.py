@@ -15,7 +15,7 @@ from tweet_tools.plot.data import Bin, PlotData, PlotSettings, ShownWindow, Volu
 
 KEY = "A larger dot or a wider line is in more tweets. A faint line has only one voice."
 SHARED_KEY = "shared degree (links of two or more voices)"
-BAND_KEY = "its range in random samples of as many tweets"
+BAND_KEY = "its range in random samples of the same size"
 MOST_LISTED = 12  # Of the hashtags or accounts that a filter names.
 
 
@@ -91,8 +91,13 @@ def footnote(settings: PlotSettings | None) -> str:
     windows = f"{_length_in_words(settings.window)} windows"
     if settings.window_options.every:
         windows += f" at {_length_in_words(settings.window_options.every)} steps"
-    filters = filters_in_words(settings.filters, settings.zone, MOST_LISTED)
-    return f"{windows}, in {settings.zone}. {filters} {made_with}"
+    sentences = [f"{windows}, in {settings.zone}.", filters_in_words(settings, MOST_LISTED)]
+    if settings.samples:
+        sentences.append(
+            f"The band is from {settings.samples:,} samples, in which a tweet and its retweets "
+            "count once."
+        )
+    return " ".join([*sentences, made_with])
 
 
 # Times, lengths and filters in words.
@@ -129,14 +134,19 @@ def _length_in_words(length: Length) -> str:
     return f"{length.count}-{length.unit.name.lower()}"
 
 
-def filters_in_words(filters: Filters, zone: Zone, most: int | None = None) -> str:
+def filters_in_words(settings: PlotSettings, most: int | None = None) -> str:
     """Say all that a reader needs to get the same numbers. Lists are cut to the most items."""
+    filters = settings.filters
     sentences = ["Hashtags match by case." if filters.match_case else "Hashtags match in any case."]
     if filters.long_list:
         sentences.append(f"Tweets with {filters.long_list} or more hashtags share one voice.")
     else:
         sentences.append("Long lists of hashtags keep their voices.")
-    kept = "; ".join(_kept_by(filters, zone, most))
+    if settings.has_inferred_retweets:
+        sentences.append("Copies of another account's text count as retweets.")
+    elif filters.no_infer_retweets:
+        sentences.append("Only marked retweets count as retweets.")
+    kept = "; ".join(_kept_by(filters, settings.zone, most))
     left_out = "; ".join(_left_out_by(filters, most))
     if kept:
         sentences.append(f"Only tweets {kept}.")

@@ -53,7 +53,7 @@ def graph_rows(shown: ShownWindow | None, topics: Topics, settings: PlotSettings
         about["window"] = "all"
         _add_spans(graph, shown.tweets)
         node_columns = NODE_COLUMNS | SPAN_COLUMNS
-    about["filters"] = filters_in_words(settings.filters, settings.zone)
+    about["filters"] = filters_in_words(settings)
     return GraphRows(
         nodes=((tag, tag, *map(node.get, node_columns)) for tag, node in graph.nodes(data=True)),
         node_columns=node_columns,

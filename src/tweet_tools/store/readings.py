@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # Raise this with any change to the reader that can make an unchanged file give other tweets. The
 # stores then read each source again when it is next given. Releases that recorded none count as 0.
-READER_VERSION = 1
+READER_VERSION = 2
 END_OF_FILE = 16 << 10  # Bytes at each end, by which a file is recognised after it has grown.
 Stamp = list[int]  # A source's size and times, which tell whether it has changed.
 

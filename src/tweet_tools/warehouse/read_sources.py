@@ -159,6 +159,7 @@ class PairParser(TweetParser):
     with_lines: bool = False  # Whether a tweet's text is to be its line for the cleaner.
 
     links_accounts: ClassVar[bool] = False
+    takes_reposts: ClassVar[bool] = False
 
     @property
     def needs_dicts(self) -> bool:

@@ -74,7 +74,7 @@ def test_on_a_pipe_with_its_fields_in_the_summary(name, tmp_path):
     done = run("-", "-", input=table(tmp_path, FORMS[name]).read_bytes())
     assert done.out == "1.00\n1.00\n2.00\n"
     used = "time=Date, text=Text, hashtags=(from the text), id=Tweet Id, author=Username"
-    assert f"fields: {used}; not found: language, retweet\n" in done.err
+    assert f"fields: {used}, retweet=(from the text); not found: language\n" in done.err
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,9 @@ import pandas
 import pytest
 
 import oracle
-from hashtag_trends import table
+from hashtag_trends import table, windows
 from helpers import by, command, iso_time, run, save, v1
+from sheets import as_csv, written
 from talks import RULES, as_counted, by_pair, interrupt_live_run, random_talk, voices
 from tweet_tools.analysis import baseline
 
@@ -29,46 +30,113 @@ def degree_of(pairs):
 
 
 def band_of(samples):
+    """Leave out as many of the lowest and the highest as keeps 5% on each side."""
+    left_out = {19: 0, 58: 1, 59: 2}[len(samples)]
     pairs_of_each = list(map(by_pair, samples))
-    degrees = list(map(degree_of, pairs_of_each))
-    shared = [degree_of(p for p in pairs if voices(pairs[p]) > 1) for pairs in pairs_of_each]
-    return dict(zip(BAND, [min(degrees), max(degrees), min(shared), max(shared)], strict=True))
+    degrees = sorted(map(degree_of, pairs_of_each))
+    shared = sorted(degree_of(p for p in pairs if voices(pairs[p]) > 1) for pairs in pairs_of_each)
+    ends = [each[place] for each in (degrees, shared) for place in (left_out, -1 - left_out)]
+    return dict(zip(BAND, ends, strict=True))
+
+
+def messages_among(tweets):
+    """Return the voice and the hashtags of each message."""
+    originals = [(t.voice, frozenset(t.tags)) for t in tweets if not t.is_retweet]
+    retweeted = {(t.voice, frozenset(t.tags)) for t in tweets if t.is_retweet}
+    return originals + list(retweeted - set(originals))
 
 
 @pytest.mark.filterwarnings("ignore:not all counted")
-@pytest.mark.parametrize("seed", range(6))
-def test_band_equals_brute_force_on_the_same_shuffles(seed, tmp_path, monkeypatch):
+@pytest.mark.parametrize("seed, samples", list(enumerate([None, 19, 58, 59, None, None])))
+def test_band_equals_brute_force_on_the_same_shuffles(seed, samples, tmp_path, monkeypatch):
     records, tweets = random_talk(random.Random(seed))
     rules = RULES[seed % 3]
     every, window = [(60, 60), (200, 500)][seed % 2]
     said = {str(number): tweet for number, tweet in enumerate(as_counted(tweets, **rules), 1)}
-    joining = sorted(number for number in said if len(said[number].tags) > 1)
+    messages = messages_among(said.values())
+    assert len(messages) < len(said) - 20
     shuffles = []
-    start_of_shuffle = baseline._start_of_shuffle
+    shuffled = baseline.Baseline.shuffled
 
-    def spy(population, length, seed):
-        assert len(population) == len(said)
-        assert sorted(tweet.id for tweet in population if tweet) == joining
-        shuffles.append(start_of_shuffle(population, length, seed))
+    def spy(self, length, seed):
+        joining = [(said[t.id].voice, frozenset(said[t.id].tags)) for t in self.joining]
+        assert Counter(joining) == Counter(each for each in messages if len(each[1]) > 1)
+        assert self.total == len(messages)
+        shuffles.append(shuffled(self, length, seed))
         return shuffles[-1]
 
-    monkeypatch.setattr(baseline, "_start_of_shuffle", spy)
+    monkeypatch.setattr(baseline.Baseline, "shuffled", spy)
     source = save(tmp_path / "in", *records, *records[::9])
-    rows = list(table(source, every=every, window=window, baseline=True, **rules))
-    assert len(shuffles) == 19
+    rows = list(table(source, every=every, window=window, baseline=True, samples=samples, **rules))
+    assert len(shuffles) == (samples or 19)
     expected = []
-    for row in rows:
-        starts = [shuffle[: row["tweets"]] for shuffle in shuffles]
-        expected.append(row | band_of([[said[t.id] for t in start if t] for start in starts]))
-    assert rows == expected
+    for each in windows(source, every=every, window=window, **rules):
+        size = len(messages_among([said[tweet.id] for tweet in each._tweets]))
+        starts = [shuffle[:size] for shuffle in shuffles]
+        expected.append(each.row | band_of([[said[t.id] for t in start if t] for start in starts]))
+    spellings = {"top": "", "rising": ""}  # The plain table of a stream has the first ones.
+    assert [row | spellings for row in rows] == [row | spellings for row in expected]
     assert any(row["shared_low"] < row["shared_high"] for row in rows)
 
 
 def test_each_order_is_as_likely_as_any_other():
-    starts = Counter(tuple(baseline._start_of_shuffle([1, 2, 3, 4], 2, n)) for n in range(6000))
-    assert len(starts) == 12 and all(400 < count < 600 for count in starts.values())
-    many = list(range(999))
-    assert baseline._start_of_shuffle(many, 9, 0) == baseline._start_of_shuffle(many, 999, 0)[:9]
+    starts = Counter(tuple(baseline._start_of_shuffle(4, 3, seed)) for seed in range(12_000))
+    assert len(starts) == 24 and all(400 < count < 600 for count in starts.values())
+    whole = baseline._start_of_shuffle(999, 999, 0)
+    assert sorted(whole) == list(range(999)) and whole[:9] == baseline._start_of_shuffle(999, 9, 0)
+
+
+def uneventful_talk(rng, retweets, delay):
+    """Yield the rows of 40 hours in which nothing happens. `retweets` gives for each hour how many
+    an original gets on average, and they come up to `delay` seconds after it."""
+    tags = [f"t{rank}" for rank in range(100)]
+    weights = [1 / (rank + 1) for rank in range(100)]
+    for hour in range(-6, 40):
+        for _ in range(200):
+            second = 3600 * hour + rng.randrange(3600)
+            author = f"user{rng.randrange(99_999)}"
+            text = " #".join(["Hi", *rng.choices(tags, weights, k=rng.randrange(1, 4))])
+            rows = [(second, author, text)]
+            for _ in range(round(retweets(hour) * 2 * rng.random())):
+                later = second + rng.randrange(delay)
+                rows.append((later, f"fan{rng.randrange(99_999)}", f"RT @{author}: {text}"))
+            yield from (row for row in rows if 0 <= row[0] < 40 * 3600)
+
+
+@pytest.mark.parametrize(
+    "retweets, delay",
+    [
+        pytest.param(lambda hour: 0, 1, id="none"),
+        pytest.param(lambda hour: 2, 300, id="steady"),
+        pytest.param(lambda hour: 4 if hour % 24 < 12 else 0.5, 300, id="varying"),
+        pytest.param(lambda hour: 2, 6 * 3600, id="slow"),
+    ],
+)
+def test_without_events_about_one_window_in_twenty_is_on_each_side(retweets, delay, tmp_path):
+    rows = []
+    for seed in range(5):
+        talk = uneventful_talk(random.Random(seed), retweets, delay)
+        cells = [[iso_time(600 + second), author, text] for second, author, text in talk]
+        source = written(tmp_path / "in", as_csv([["date", "username", "text"], *cells]))
+        rows += table(source, every="1h", baseline=True, samples=59)
+    assert len(rows) == 200
+    for column, band in ("average_degree", "degree"), ("shared_degree", "shared"):
+        above = sum(row[column] > row[f"{band}_high"] for row in rows)
+        below = sum(row[column] < row[f"{band}_low"] for row in rows)
+        assert 2 <= above <= 20 and 2 <= below <= 20
+
+
+@pytest.mark.parametrize(
+    "options, cure",
+    [
+        ("--baseline --samples 18", "from 19 to 9999"),
+        ("--baseline --samples 10000", "from 19 to 9999"),
+        ("--baseline --samples many", "from 19 to 9999"),
+        ("--samples 99", "add --baseline"),
+    ],
+)
+def test_wrong_number_of_samples_is_refused(options, cure):
+    assert cure in trends("-", *options.split(), input=b"", status=2).err
 
 
 def growing_talk(rng):

@@ -7,8 +7,8 @@ from itertools import permutations
 import pytest
 
 from hashtag_trends import table, tweets
-from helpers import by, iso_time, jsonl, read, read_tweets, run, save, v1
-from sheets import as_csv, as_json, as_parquet, rows_of, spelt, tweet_id, written
+from helpers import T0, by, iso_time, jsonl, read, read_tweets, run, save, v1
+from sheets import as_csv, as_json, as_parquet, as_workbook, rows_of, spelt, tweet_id, written
 from tweet_reader.tweet import TweetParser
 
 LONG_ID = tweet_id(0)
@@ -137,8 +137,99 @@ def test_one_table_may_hold_a_raw_and_a_cleaned_copy(tmp_path):
 
 
 def test_same_id_in_another_second_is_another_tweet(tmp_path):
-    source = save(tmp_path / "in", v1(0, id=LONG_ID), v1(1, id=LONG_ID))
+    source = save(tmp_path / "in", v1(1, id=LONG_ID), v1(2, id=LONG_ID))
     assert counted(source) == counted(source, order="time") == 2
+
+
+MIDNIGHT = -T0 % 86400 - 86400  # The second at which the day of the invented tweets starts.
+
+
+def seconds_of(source):
+    return [tweet["time"].timestamp() - T0 for tweet in tweets(source, order="time")]
+
+
+@pytest.mark.parametrize(
+    "seconds, kept",
+    [
+        ([70, 60], [70]),
+        ([70, MIDNIGHT], [70]),
+        ([60, MIDNIGHT], [60]),
+        ([70, 60, MIDNIGHT], [70]),
+        ([70, 80, 60], [70, 80]),
+        ([70, 120], [70, 120]),
+        ([70, 0], [0, 70]),
+        ([70, MIDNIGHT + 86400], [70, MIDNIGHT + 86400]),
+    ],
+    ids=str,
+)
+def test_same_id_is_one_tweet_at_the_finer_of_times_that_agree(seconds, kept, tmp_path):
+    for order in permutations(seconds):
+        records = [v1(second, id=LONG_ID) for second in order]
+        assert seconds_of(save(tmp_path / "in", *records, v1(65, id=7))) == sorted([*kept, 65])
+
+
+@pytest.mark.parametrize(
+    "real, other, kept",
+    [
+        ((70, "ann", "Wet"), (70, "Ann", "Wet"), [70]),
+        ((70, "ann", "Wet"), (60, "ann", "Wet"), [70]),
+        ((70, "ann", "Wet"), (MIDNIGHT, "ann", "Wet"), [70]),
+        ((60, "ann", "Wet"), (70, "ann", "Wet"), [70]),
+        ((70, "ann", "Wet\r\nagain"), (70, "ann", "Wet\nagain "), [70]),
+        ((70, "ann", "Wet"), (70, None, "Wet"), [70]),
+        ((70, None, "Wet"), (70, "ann", "Wet"), [70]),
+        ((70, None, "Wet"), (70, None, "Wet"), [70]),
+        ((70, "ann", ""), (70, "ann", ""), [70]),
+        ((70, "ann", "Wet"), (71, "ann", "Wet"), [70, 71]),
+        ((70, "ann", "Wet"), (70, "bob", "Wet"), [70, 70]),
+        ((70, "ann", "Wet"), (70, "ann", "Dry"), [70, 70]),
+        ((70, "ann", "Wet"), (60, None, "Wet"), [60, 70]),
+        ((70, None, "Wet"), (60, "ann", "Wet"), [60, 70]),
+        ((70, None, ""), (70, None, ""), [70, 70]),
+        ((70, "ann", ""), (60, "ann", ""), [60, 70]),
+        ((MIDNIGHT, "ann", ""), (MIDNIGHT, "ann", ""), [MIDNIGHT] * 2),
+    ],
+    ids=str,
+)
+def test_record_without_a_real_id_beside_one_with_it(real, other, kept, tmp_path):
+    def record(second, handle, text, **more):
+        return v1(second, "a", user={"screen_name": handle}, text=text, **more)
+
+    source = save(tmp_path / "in", record(*other), record(*real, id=LONG_ID))
+    assert seconds_of(source) == kept
+
+
+def test_copy_is_matched_by_a_handle_that_only_another_tweet_links_to_the_id(tmp_path):
+    save(tmp_path / "raw", by(7, 70, "", id=LONG_ID), v1(99, user={"id": 7, "screen_name": "ann"}))
+    written(tmp_path / "copy", as_csv([NUMBERED[1:], [spelt(60), "ann", "Hello"]]))
+    assert seconds_of(tmp_path) == [70, 99]
+
+
+def test_copy_with_better_hashtags_and_a_row_number_gets_the_real_id(tmp_path):
+    written(tmp_path / "raw", as_csv([NUMBERED, [LONG_ID, spelt(0), "ann", "Wet #a"]]))
+    written(
+        tmp_path / "copy", as_csv([[*NUMBERED, "hashtags"], [1, spelt(0), "ann", "Wet #a", "a b"]])
+    )
+    assert [(tweet["id"], tweet["hashtags"]) for tweet in tweets(tmp_path)] == [
+        (LONG_ID, ["a", "b"])
+    ]
+
+
+def test_equal_tweets_of_one_second_each_take_the_author_of_one_copy(tmp_path):
+    raw = [[tweet_id(7, serial), spelt(7), "RT @dee: #a"] for serial in (1, 2, 3)]
+    copy = [[spelt(7), name, "RT @dee: #a"] for name in ("ann", "bob", "cy")]
+    saved_files(tmp_path, [["id", "date", "text"], *raw], [NUMBERED[1:], *copy])
+    assert sorted(tweet["author"] for tweet in tweets(tmp_path)) == ["ann", "bob", "cy"]
+
+
+def test_workbook_that_rounded_the_ids_is_counted_as_repeats(tmp_path):
+    rows = [[tweet_id(n), spelt(n), f"ann{n % 7}", f"Note {n % 50} #a #b"] for n in range(1500)]
+    written(tmp_path / "raw.csv", as_csv([NUMBERED, *rows]))
+    rounded = [[float(number), *rest] for number, *rest in rows]
+    written(tmp_path / "copy.xlsx", as_workbook([NUMBERED, *rounded]))
+    assert counted(tmp_path) == 1500
+    assert "as repeats: 1500" in run(tmp_path, module="hashtag_trends").err
+    assert run(tmp_path, "-").out.count("\n") == 3000
 
 
 def without_texts(rng, count, times=("2016-03-24", "2016-03-25")):

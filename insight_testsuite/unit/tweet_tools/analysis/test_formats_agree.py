@@ -1,4 +1,4 @@
-"""The same tweets give the same tables in every format: whole, split and overlapping."""
+"""The same tweets give the same tables in every format: whole, split, overlapping and copied."""
 
 import random
 from typing import NamedTuple
@@ -142,6 +142,8 @@ def results_of(source):
         "by hashtag": list(table(source, "hashtag")),
         "by topic": list(table(source, "topic", every="10m")),
         "by ring": list(table(source, "ring")),
+        "by text": list(table(source, "text")),
+        "baseline": list(table(source, every="5m", baseline=True)),
         "tweets": sorted(map(str, tweets(source))),
     }
 
@@ -180,6 +182,62 @@ def test_every_format_gives_the_same_tables(seed, ids, tmp_path):
             is_mixed = formats is choices[-1]
             if division == "whole" and seed == 0 or is_mixed:
                 check_archive_of(folder, expected)
+
+
+# What people and spreadsheets make of a table. Each is how it writes an id, and a time.
+EXACT = "%Y-%m-%d %H:%M:%S"
+MINUTES = "%Y-%m-%d %H:%M"
+DAYS = "%Y-%m-%d"
+COPIES = [
+    (lambda post: f"{float(IDS['real ids'](post)):.5E}", EXACT),
+    (lambda post: IDS["real ids"](post)[:15] + "000", MINUTES),
+    (IDS["no ids"], EXACT),
+    (IDS["no ids"], MINUTES),
+    (IDS["no ids"], DAYS),
+    (IDS["row numbers"], MINUTES),
+    (IDS["real ids"], MINUTES),
+    (IDS["real ids"], DAYS),
+]
+
+
+def as_copy(posts, id_of, time_format, save):
+    rows = [
+        [id_of(post) or "", spelt(post.second, time_format), post.handle, post.text, post.language]
+        for post in posts
+    ]
+    return save([USUAL, *rows])
+
+
+def cut_short(post):
+    """Return a post whose retweets are cut before its hashtags."""
+    if not post.original:
+        return post
+    words, _, _ = post.text.partition(" #")
+    return post._replace(text=words[:-2] + "…", tags=[])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_file_beside_its_copies_gives_the_same_tables_in_any_order(seed, tmp_path):
+    rng = random.Random(seed)
+    posts = random_posts(rng)
+    whole = written(tmp_path / "whole", FORMATS["CSV"](posts, IDS["real ids"]))
+    expected = results_of(whole)
+    posts = list(map(cut_short, posts))
+    name = ["v1.1", "v2", "flat JSON", "CSV", "Parquet"][seed % 5]
+    contents = [FORMATS[name](posts, IDS["real ids"])]
+    alone = results_of(written(tmp_path / "alone", contents[0]))
+    assert alone | {"tweets": None} == expected | {"tweets": None}  # Only their texts differ.
+    for id_of, time_format in [COPIES[seed % len(COPIES)], *rng.sample(COPIES, 2)]:
+        some = rng.sample(posts, rng.choice([100, len(posts)]))
+        save = TABLE_FORMATS[rng.choice(["csv", "json", "parquet"])]
+        contents.append(as_copy(some, id_of, time_format, save))
+    for number in range(2):
+        rng.shuffle(contents)
+        folder = tmp_path / f"mixed-{number}"
+        paths = [written(folder / str(place), each) for place, each in enumerate(contents)]
+        assert results_of(paths) == alone
+    if seed < 5:
+        check_archive_of(folder, alone)
 
 
 def check_archive_of(folder, expected):

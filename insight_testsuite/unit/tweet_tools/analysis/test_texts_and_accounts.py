@@ -16,7 +16,7 @@ import pytest
 from hashtag_trends import table, tweets, windows
 from helpers import T0, by, command, jsonl, run, save, v1
 from talks import planted_talk, random_talk, spelt
-from tweet_tools.analysis.texts import first_letters
+from tweet_tools.analysis.texts import first_letters, has_enough_letters
 
 LONG = "The river has come over the wall at the old harbour and the square is under water"
 
@@ -169,6 +169,12 @@ def sizes_of_texts(tmp_path, *said):
         ("x" * 59 + "a", "x" * 59 + "b", False),
         ("x" * 20, "X" * 20 + "!", True),
         ("x" * 19, "x" * 19, False),
+        ("नदी का पानी पुल के ऊपर है आज", "नदी का पानी पुल के ऊपर है आज!", True),
+        ("नदी का पानी पुल के ऊपर है आज", "नदी की पानी पुल के ऊपर है आज", False),
+        ("น้ำท่วมที่นี่อีกแล้ววันนี้", "น้ำท่วมที่นี่อีกแล้ววันนี้ ❤️", True),
+        ("河水已经漫过了旧码头", "河水已经漫过了旧码头。", True),
+        ("川のみずがアふれたよー", "川のみずがアふれたよー", True),
+        ("河水已经漫过旧码头", "河水已经漫过旧码头", False),
         (LONG, f"RT @a: rt @b: {LONG}", True),
         (f"START @a start @b {LONG}", f"Start start {LONG}", True),
         ("Café in der Straße am Hafen", "CAFE\u0301 IN DER STRASSE AM HAFEN", True),
@@ -209,8 +215,8 @@ def test_retweet_that_names_its_original_joins_it_whatever_is_left_of_its_text(t
 
 
 def test_row_number_of_two_tweets_does_not_choose_between_them(tmp_path):
-    originals = by(1, 0, "", id=5, text=LONG), by(2, 1, "", id=5, text="Not so: " + LONG)
-    retweet = by(3, 2, "", text="RT @a: " + LONG, retweeted_status={"id": 5})
+    originals = by(1, 1, "", id=5, text=LONG), by(2, 2, "", id=5, text="Not so: " + LONG)
+    retweet = by(3, 3, "", text="RT @a: " + LONG, retweeted_status={"id": 5})
     first, _ = table(save(tmp_path / "in", *originals, retweet), "text")
     assert (first["tweets"], first["text"]) == (2, LONG)
 
@@ -287,7 +293,15 @@ def test_options_that_do_not_go_together_are_refused(options, cure):
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"top": 3}, {"by": "text", "top": 0}, {"baseline": "no"}, {"hashtag": ""}]
+    "wrong",
+    [
+        {"top": 3},
+        {"by": "text", "top": 0},
+        {"baseline": "no"},
+        {"baseline": True, "samples": 18},
+        {"no_infer_retweets": "no"},
+        {"hashtag": ""},
+    ],
 )
 def test_wrong_keywords_are_refused_at_once(wrong, tmp_path):
     with pytest.raises(ValueError):
@@ -341,10 +355,18 @@ def test_name_that_matches_nothing_is_pointed_out(tmp_path):
     assert "--author ann needs" in trends(without_authors, "--author", "ann", status=1).err
 
 
-def test_texts_are_compared_by_the_letters_and_digits_of_every_script():
-    """The shortcut for ASCII must drop just what `str.isalnum` rejects."""
+def test_texts_are_compared_by_the_letters_digits_and_marks_of_every_script():
     for first in range(0, 0x20000, 16):
         text = " ".join(map(chr, range(first, first + 16)))
         folded = unicodedata.normalize("NFC", text).casefold()
-        expected = "".join(filter(str.isalnum, folded))
-        assert first_letters(text) == expected, hex(first)
+        kept = [sign for sign in folded if sign.isalnum() or unicodedata.category(sign)[0] == "M"]
+        expected = [sign for sign in kept if sign not in "\ufe0e\ufe0f\u20e3"]  # Those of emoji.
+        assert list(dict.fromkeys(first_letters(text))) == list(dict.fromkeys(expected)), hex(first)
+
+
+def test_plain_words_are_enough_letters_only_if_all_rules_agree():
+    rng = random.Random(1)
+    words = ["RT @ann:", "rt @b", "RT", "rain", "Überall", "<a title x>", "</b>", "t.co/a", "ht…"]
+    for _ in range(3000):
+        text = " ".join(rng.choices(words, k=rng.randrange(12)))
+        assert has_enough_letters(text) == (len(first_letters(text)) >= 20), text

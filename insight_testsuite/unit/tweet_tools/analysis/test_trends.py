@@ -256,6 +256,7 @@ def test_spelling_is_kept_while_any_window_counts_it(block, tmp_path, monkeypatc
 def test_memory_follows_the_window(tmp_path, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.pipeline.REMEMBERED", 50)
     monkeypatch.setattr("tweet_tools.analysis.spellings.KEPT", 50)
+    monkeypatch.setattr("tweet_tools.analysis.retweets.ORIGINALS_KEPT", 50)
     monkeypatch.setattr("tweet_reader.packaging.BLOCK", 50_000)
 
     def peak(count):

@@ -22,6 +22,7 @@ from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
 from tweet_tools.export.text import write_csv
 from tweet_tools.plot.collect import PlotCollector
 from tweet_tools.plot.data import Point, cut_at_long_silences, thin
+from tweet_tools.plot.labels import footnote
 
 EXAMPLE = PROJECT / "tweet_input/tweets.txt"
 HOSTILE = [
@@ -51,7 +52,7 @@ def collected(tweets, at, tmp_path):
     with Reader(source, tweet_parser()) as reader:
         trends = TrendsRun(reader, Filters(match_case=True), WindowOptions())
         trends.read_all()
-    collector = PlotCollector(Corpus(trends), Length(60), at)
+    collector = PlotCollector(Corpus(trends), Length(60), at, baseline=None)
     collector.count_windows()
     return collector
 
@@ -454,6 +455,21 @@ def test_window_is_drawn_across_the_time_that_it_covers(tmp_path, contents_of):
         starts = [contents.zone.spell(point.time)[5:13] for point in stretch[:-1]]
         assert starts == [f"0{month}-01T00" for month in range(1, 7)]
         assert [point.degree for point in stretch[1:]] == [1, 1, 1, 0, 0, 1]
+
+
+def test_band_is_the_tables_and_the_footnote_counts_its_samples(burst, tmp_path, contents_of):
+    bands = {}
+    for samples in (19, 99):
+        contents = contents_of(burst, "--window", "6h", "--samples", samples)
+        bands[samples] = [point.band for point in contents.points]
+        rows = table(burst, every="6h", baseline=True, samples=samples)
+        assert bands[samples] == [tuple(row.values())[-4:] for row in rows]
+        assert f"from {samples} samples" in footnote(contents.settings)
+    assert bands[19] != bands[99]
+    out = tmp_path / "p.svg"
+    assert "not both" in plot(burst, out, "--samples", 99, "--no-baseline", status=2).err
+    saved = TABLE_WITHOUT_START.encode()
+    assert "no tweets to sample" in plot("-", out, "--samples", 99, input=saved, status=1).err
 
 
 def test_band_is_drawn_unless_it_is_declined(evening, tmp_path):
