@@ -173,8 +173,8 @@ def _copies_with_one_text(records: list[Tweet], places: list[int]) -> list[Copie
     """Match some records that have the same text, by their authors and times."""
     groups = []
     # The tweets with real ids, by author and time: their own time, and then the coarser ones.
-    by_time = defaultdict[tuple[str | None, int], deque[Copies]](deque)
-    by_coarser_time = defaultdict[tuple[str | None, int], deque[Copies]](deque)
+    by_time: dict[tuple[str | None, int], deque[Copies]] = defaultdict(deque)
+    by_coarser_time: dict[tuple[str | None, int], deque[Copies]] = defaultdict(deque)
     without_ids = []
     for place in sorted(places, key=lambda place: order_of_posting(records[place])):
         record = records[place]
@@ -240,6 +240,8 @@ def _best_of(copies: list[Tweet]) -> Tweet:
     """Return the best copy of a tweet, with the fields that it lacks taken from the others."""
     if copies.count(copies[0]) == len(copies):
         return copies[0]
+    if len(set(map(_quality_of, copies))) < len(copies):
+        copies = sorted(copies, key=repr, reverse=True)  # So that the order of files never decides.
     best, *others = sorted(copies, key=_quality_of, reverse=True)
     for other in others:
         if other.has_real_id and not best.has_real_id:  # The best may have only row numbers.
@@ -254,11 +256,10 @@ def _best_of(copies: list[Tweet]) -> Tweet:
     return best
 
 
-def _quality_of(tweet: Tweet) -> tuple[int, int, bool, int, str]:
-    """As in the archive, the best hashtags come first, and then the longest text. The rest only
-    breaks ties, so that the order of the files never decides."""
+def _quality_of(tweet: Tweet) -> tuple[int, int, bool, int]:
+    """As in the archive, the best hashtags come first, and the longest text after that."""
     source_rank = HASHTAG_SOURCES.index(tweet.hashtag_source)
-    return source_rank, len(tweet.hashtags), tweet.has_real_id, tweet.text_length, repr(tweet)
+    return source_rank, len(tweet.hashtags), tweet.has_real_id, tweet.text_length
 
 
 # Tweets without a real id, in files that may overlap.

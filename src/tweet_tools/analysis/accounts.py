@@ -98,7 +98,7 @@ class Accounts:
     def link_originals(self, tweets: list[Tweet]) -> None:
         """Give one voice to each original of a whole input and the retweets that name its id."""
         retweets = [tweet for tweet in tweets if tweet.original_id]
-        if not retweets:
+        if not retweets or not any(map(_may_change, tweets)):
             return
         retweeted = {tweet.original_id for tweet in retweets}
         originals = [tweet for tweet in tweets if tweet.id in retweeted]

@@ -12,7 +12,7 @@ from __future__ import annotations
 import sys
 from bisect import bisect_left, bisect_right
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from copy import copy
 from itertools import dropwhile
 from operator import attrgetter
@@ -80,8 +80,15 @@ def complete_retweets(tweets: list[Tweet]) -> None:
             _take_from_original(retweet, original)
         elif retweet.text and is_cut_short(retweet.text):
             cut_short.append(retweet)
-    if cut_short:
-        _complete_by_words(cut_short, tweets)
+    # A retweet that gives a real id can mean no tweet with another real id.
+    with_real_id = [retweet for retweet in cut_short if _gives_real_id(retweet)]
+    if with_real_id:
+        _complete_by_words(with_real_id, [tweet for tweet in tweets if not tweet.has_real_id])
+    _complete_by_words([retweet for retweet in cut_short if not _gives_real_id(retweet)], tweets)
+
+
+def _gives_real_id(retweet: Tweet) -> bool:
+    return retweet.original_id is not None and is_real_id(retweet.original_id)
 
 
 def _originals_by_id(tweets: list[Tweet], retweets: list[Tweet]) -> dict[str | None, Tweet]:
@@ -96,16 +103,16 @@ def _originals_by_id(tweets: list[Tweet], retweets: list[Tweet]) -> dict[str | N
 
 def _complete_by_words(retweets: list[Tweet], tweets: list[Tweet]) -> None:
     """Give each cut retweet the named account's latest earlier tweet that starts with its words."""
+    if not retweets or not tweets:
+        return
     by_words = defaultdict(list)
     for retweet in retweets:
         words = retweeted_words(retweet.text or "")
         if words:
-            by_words[retweet.voice, words, retweet.original_id].append(retweet)
-    index = OriginalsByStart(tweets, wanted=[(account, words) for account, words, _ in by_words])
-    for (account, words, original_id), equal_retweets in by_words.items():
+            by_words[retweet.voice, words].append(retweet)
+    index = OriginalsByStart(tweets, wanted=by_words)
+    for (account, words), equal_retweets in by_words.items():
         originals = index.starting_with(account, words)
-        if original_id and is_real_id(original_id):  # A tweet with another real id is not meant.
-            originals = [original for original in originals if not original.has_real_id]
         if not originals or not has_enough_letters(words):
             continue
         for retweet in equal_retweets:
@@ -121,7 +128,7 @@ LAST_CHARACTER = chr(sys.maxunicode)
 class OriginalsByStart:
     """Looks up the original tweets of an account by the words with which they start."""
 
-    def __init__(self, tweets: list[Tweet], wanted: list[tuple[Voice, str]]) -> None:
+    def __init__(self, tweets: list[Tweet], wanted: Collection[tuple[Voice, str]]) -> None:
         """`wanted` has all the accounts and words that will be looked up."""
         self.lengths: dict[Voice, int] = {}  # Of each account's shortest words.
         for account, words in wanted:
