@@ -71,10 +71,10 @@ class TrendsRun:
         self.filters = filters
         self.window_options = window_options
         self.window_seconds = END_OF_TIME  # A stream forgets what no window this long can need.
-        # What `read_all` has read. Holding it to the end lets a command exit without freeing it.
+        # The records from `read_all`. Holding them lets a command exit without freeing each one.
         self.records: list[Tweet] = []
         self.has_whole_input = False  # Whether `whole_input` has been called.
-        self.has_inferred_retweets = False  # Whether it took repeated texts for retweets.
+        self.has_inferred_retweets = False  # Whether repeated texts were taken for retweets.
         self.newest = 0  # The time of the newest tweet that has passed the filters.
         self.overlap = FileOverlap()
         self.field_check = FieldCheck(filters, is_live=reader.live)

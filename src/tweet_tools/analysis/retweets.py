@@ -52,12 +52,13 @@ def _may_lack_hashtags(original: Tweet) -> bool:
     text = original.text
     if not text:
         return original.hashtag_source == FROM_TEXT
-    before_link, _, _ = text.rpartition(" http")  # Twitter may add a link to the whole text.
+    before_link, _, _ = text.rpartition(" http")  # Twitter puts a link after the ellipsis.
     return is_cut_short(text) or is_cut_short(before_link)
 
 
 def _hashtags_of_both(original: Tweet, retweet: Tweet) -> Tags:
-    """The retweet's text is searched again, because an archive has replaced its own hashtags."""
+    """Return an original's hashtags, and those that only its retweet has. The retweet's text is
+    searched again, because an archive has replaced the retweet's hashtags by the original's."""
     from tweet_reader.tables.hashtag_columns import with_written  # Here, as it is seldom needed.
 
     known = set(map(str.casefold, original.hashtags))
@@ -130,10 +131,11 @@ class OriginalsByStart:
 
     def __init__(self, tweets: list[Tweet], wanted: Collection[tuple[Voice, str]]) -> None:
         """`wanted` has all the accounts and words that will be looked up."""
-        self.lengths: dict[Voice, int] = {}  # Of each account's shortest words.
+        self.lengths: dict[Voice, int] = {}  # By account, the length of its shortest words.
         for account, words in wanted:
             self.lengths[account] = min(len(words), self.lengths.get(account, len(words)))
-        # By account, and by that many characters of the text. Each list is sorted by text.
+        # The originals, by account and by that many characters of their text. Most groups have one
+        # tweet. An account's templates can share a group, so each group is sorted by text.
         self.groups: dict[tuple[Voice, str], list[Tweet]] = {}
         for account, words in wanted:
             self.groups[account, words[: self.lengths[account]]] = []

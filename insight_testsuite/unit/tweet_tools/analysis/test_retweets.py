@@ -2,6 +2,9 @@
 
 import json
 import random
+import select
+import subprocess
+from subprocess import PIPE
 
 import networkx
 import pytest
@@ -9,7 +12,7 @@ import pytest
 import edge_warehouse
 from archives import add, archive
 from hashtag_trends import table, tweets
-from helpers import T0, by, jsonl, post, read, run, run_here, save, v1
+from helpers import T0, by, command, jsonl, post, read, run, run_here, save, v1
 from sheets import as_csv, spelt, tweet_id, written
 
 WORDS = "The lower town is under water again, so stay away from the old harbour"
@@ -249,6 +252,16 @@ def test_file_of_only_reposts_is_merged_by_time(tmp_path):
     assert "time order" not in summary
 
 
+def test_live_stream_of_only_reposts_gets_its_rows_at_once():
+    words = command("-", "--every", "1m", module="hashtag_trends")
+    with subprocess.Popen(words, stdin=PIPE, stdout=PIPE, bufsize=0) as process:
+        process.stdin.write(jsonl(*(event(f"did:plc:{n}", 40 * n, "repost") for n in range(3))))
+        for _ in ("header", "row"):
+            assert select.select([process.stdout], [], [], 30)[0]
+            line = process.stdout.readline()
+        assert line.startswith(b"2016-03-24T17:51:00Z,0,0,0.00,0.00,2,2,")
+
+
 def test_repost_without_its_original_has_the_voice_in_its_address():
     given = jsonl(event("did:plc:cy", 0, "repost"), event("did:plc:dee", 0, "repost", subject=7.5))
     rows = trends("-", "--by", "account", input=given).out.splitlines()
@@ -289,6 +302,13 @@ def collection(tmp_path, *, copies, own=0, marked=0, text=SLOGAN, author="fan{}"
 )
 def test_when_repeats_are_taken_for_retweets(shape, retweets, tmp_path):
     assert len(tags_of_retweets(collection(tmp_path, **shape))) == retweets
+
+
+@pytest.mark.filterwarnings("ignore:.*repeat another account")
+def test_first_accounts_own_copy_is_a_retweet_only_after_another_accounts(tmp_path):
+    handles = ["ann", "ann", "bob", "ann", *(f"fan{n}" for n in range(99))]
+    source = saved_rows(tmp_path, *((n, handle, SLOGAN) for n, handle in enumerate(handles)))
+    assert [tweet["retweet"] for tweet in tweets(source, author="ann")] == [False, False, True]
 
 
 def test_copies_share_a_voice_that_is_nobodys_and_make_no_ring(tmp_path):
