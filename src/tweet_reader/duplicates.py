@@ -26,7 +26,7 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
 from tweet_reader.batch import Batch
-from tweet_reader.hashtags import HASHTAG_SOURCES
+from tweet_reader.hashtags import HASHTAG_SOURCES, with_plain_spaces
 from tweet_reader.times import DAY
 
 if TYPE_CHECKING:
@@ -154,13 +154,13 @@ def copies_by_text(records: list[Tweet]) -> list[Copies]:
 
 
 def _contents_of(record: Tweet) -> Hashable:
-    """Return a record's text with plain spaces, because saving may change its line ends.
+    """Return what a record's copies have in common with it, which is its text.
 
     Without a text, the exact time, the author and the hashtags stand in. A record that also lacks
     its author or its time of day says too little, and gives None.
     """
     if record.text:
-        return " ".join(record.text.split())
+        return with_plain_spaces(record.text)
     if record.author and record.time % DAY:
         return record.time, record.author, frozenset(record.hashtags)
     return None

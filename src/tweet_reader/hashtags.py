@@ -129,6 +129,11 @@ def as_written(text: str) -> str:
     return ESCAPED_SPACE.sub(" ", text)
 
 
+def with_plain_spaces(text: str) -> str:
+    """Return a text with one space between its words, because saving may change its line ends."""
+    return " ".join(text.split())
+
+
 def from_html(markup: str) -> str:
     return decode_entities(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
 

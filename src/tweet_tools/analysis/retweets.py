@@ -16,11 +16,11 @@ from collections.abc import Collection, Iterator
 from copy import copy
 from itertools import dropwhile
 from operator import attrgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Tags
 from tweet_reader.duplicates import order_of_posting
-from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT, HASHTAG_SOURCES
+from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT, HASHTAG_SOURCES, with_plain_spaces
 from tweet_reader.ids import is_real_id
 from tweet_tools.analysis.accounts import Voice, text_key
 from tweet_tools.analysis.counts import author_of, count_retweets, time_of
@@ -122,6 +122,13 @@ def _complete_by_words(retweets: list[Tweet], tweets: list[Tweet]) -> None:
                 _take_from_original(retweet, originals[earlier - 1])
 
 
+class Original(NamedTuple):
+    """An original tweet, and its text with plain spaces."""
+
+    text: str
+    tweet: Tweet
+
+
 text_of = attrgetter("text")
 LAST_CHARACTER = chr(sys.maxunicode)
 
@@ -131,30 +138,35 @@ class OriginalsByStart:
 
     def __init__(self, tweets: list[Tweet], wanted: Collection[tuple[Voice, str]]) -> None:
         """`wanted` has all the accounts and words that will be looked up."""
-        self.lengths: dict[Voice, int] = {}  # By account, the length of its shortest words.
+        # Only an original that is long enough, and has a wanted account and first word, is kept.
+        # Most groups then have one. An account that uses a template has many, so they are sorted.
+        self.groups: dict[tuple[Voice, str], list[Original]] = {}
+        shortest: dict[Voice, int] = {}
         for account, words in wanted:
-            self.lengths[account] = min(len(words), self.lengths.get(account, len(words)))
-        # The originals, by account and by that many characters of their text. Most groups have one
-        # tweet. An account's templates can share a group, so each group is sorted by text.
-        self.groups: dict[tuple[Voice, str], list[Tweet]] = {}
-        for account, words in wanted:
-            self.groups[account, words[: self.lengths[account]]] = []
+            self.groups[account, _first_word(words)] = []
+            shortest[account] = min(len(words), shortest.get(account, len(words)))
         for tweet in tweets:
-            length = None if tweet.is_retweet else self.lengths.get(tweet.voice)
+            length = None if tweet.is_retweet else shortest.get(tweet.voice)
             if length and tweet.text_length >= length and tweet.text:
-                group = self.groups.get((tweet.voice, tweet.text[:length]))
+                group = self.groups.get((tweet.voice, _first_word(tweet.text)))
                 if group is not None:
-                    group.append(tweet)
+                    group.append(Original(with_plain_spaces(tweet.text), tweet))
         for group in self.groups.values():
             group.sort(key=text_of)
 
     def starting_with(self, account: Voice, words: str) -> list[Tweet]:
         """Return the account's tweets that start with some words, in time order."""
-        group = self.groups[account, words[: self.lengths[account]]]
+        group = self.groups[account, _first_word(words)]
         first = bisect_left(group, words, key=text_of)
         beyond = bisect_left(group, words + LAST_CHARACTER, key=text_of)
-        found = group[first:beyond]
+        found = [original.tweet for original in group[first:beyond]]
         return sorted(found, key=order_of_posting) if len(found) > 1 else found
+
+
+def _first_word(text: str) -> str:
+    """Return at most ten characters, because Chinese and Japanese have no spaces between words."""
+    words = text.lstrip()[:10].split()
+    return words[0] if words else ""
 
 
 # Finding the originals in a stream.

@@ -14,7 +14,14 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from tweet_reader.duplicates import order_of_posting
-from tweet_reader.hashtags import RETWEET, as_written, decode_entities, has_marks, without_links
+from tweet_reader.hashtags import (
+    RETWEET,
+    as_written,
+    decode_entities,
+    has_marks,
+    with_plain_spaces,
+    without_links,
+)
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
@@ -95,12 +102,12 @@ def retweeted_words(text: str) -> str:
     words = _without_retweet_mark(text).rstrip()
     for ellipsis in ELLIPSES:
         words = words.removesuffix(ellipsis)
-    return words.rstrip()
+    return with_plain_spaces(words)
 
 
 def _without_retweet_mark(text: str) -> str:
     mark = RETWEET.match(text)
-    return text[mark.end() :].removeprefix(":").lstrip() if mark else text
+    return text[mark.end() :].removeprefix(":") if mark else text
 
 
 def _decoded(text: str) -> str:
@@ -109,7 +116,7 @@ def _decoded(text: str) -> str:
 
 def _whole_text(tweet: Tweet) -> str:
     """Return all that a tweet says, without a retweet's `RT @name:` and with plain spaces."""
-    return " ".join(_without_retweet_mark(_decoded(tweet.text or "")).split())
+    return with_plain_spaces(_without_retweet_mark(_decoded(tweet.text or "")))
 
 
 def group_by_text(tweets: list[Tweet]) -> list[list[Tweet]]:

@@ -67,6 +67,24 @@ def test_only_a_cut_retweet_of_twenty_letters_finds_its_original(retweet, tags, 
     assert tags_of_retweets(source) == [tags]
 
 
+@pytest.mark.parametrize("space", ["  ", "\r\n", "\xa0"])
+def test_spaces_and_line_ends_do_not_part_a_retweet_from_its_original(space, tmp_path):
+    respaced = space + ORIGINAL.replace(" ", space)
+    assert tags_of_retweets(saved_rows(tmp_path, (0, "ann", respaced), (9, "cy", CUT))) == [
+        "rain river"
+    ]
+    retweet = "RT @ann:" + respaced[:-9] + "…"
+    assert tags_of_retweets(saved_rows(tmp_path, (0, "ann", ORIGINAL), (9, "cy", retweet))) == [
+        "rain river"
+    ]
+
+
+def test_ten_japanese_characters_find_an_original(tmp_path):
+    text = "広場は水の下にあります川が壁を越えてきました #川"
+    cuts = [(length, "cy", f"RT @ann: {text[:length]}…") for length in (9, 10, 15)]
+    assert tags_of_retweets(saved_rows(tmp_path, (0, "ann", text), *cuts)) == ["", "川", "川"]
+
+
 def test_retweet_may_be_cut_at_any_character(tmp_path):
     text = f"{WORDS} &amp; @bob,\nsee https://t.co/Ab1 or pic.twitter.com/x #rain #river"
     cuts = [(9, "cy", f"RT @ann: {text[:length]}…") for length in range(30, len(text))]
