@@ -14,6 +14,7 @@ from archives import add, archive
 from hashtag_trends import table, tweets
 from helpers import T0, by, command, jsonl, post, read, run, run_here, save, v1
 from sheets import as_csv, spelt, tweet_id, written
+from tweet_tools.analysis.texts import first_letters
 
 WORDS = "The lower town is under water again, so stay away from the old harbour"
 ORIGINAL = f"{WORDS} #rain #river"
@@ -102,6 +103,26 @@ def test_cut_retweet_belongs_to_the_latest_earlier_tweet(tmp_path):
     shorter = (13, "cy", f"RT @ann: {WORDS[:30]}…")
     source = saved_rows(tmp_path, *retweets, *originals, *others, shorter)
     assert tags_of_retweets(source) == ["", "z", "c", "z", "", "a"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_originals_equal_those_of_a_search_through_all_tweets(seed, tmp_path):
+    rng = random.Random(seed)
+    words = ["@someone", "harbour", "harbours", "flooding", "https://t.co/a", "&amp;"]
+    originals, retweets, expected = [], [], []
+    for second in range(400):
+        handle = rng.choice(["ann", "bob"])
+        if second < 9 or rng.random() < 0.5:
+            originals.append((second, handle, " ".join([*rng.choices(words, k=12), f"#t{second}"])))
+            continue
+        whole, _, _ = rng.choice(originals)[2].partition(" #")
+        start = whole[: rng.randrange(1, len(whole))].rstrip()
+        retweets.append((second, "cy", f"RT @{handle}: {start}…"))
+        fitting = [at for at, by, text in originals if by == handle and text.startswith(start)]
+        is_enough = len(first_letters(start)) >= 20
+        expected.append(f"t{fitting[-1]}" if fitting and is_enough else "")
+    assert tags_of_retweets(saved_rows(tmp_path, *retweets, *originals)) == expected
+    assert 20 < expected.count("") < len(expected) - 20
 
 
 def test_hashtags_are_taken_before_the_filters(tmp_path):
