@@ -253,6 +253,7 @@ def _best_of(copies: list[Tweet]) -> Tweet:
                 setattr(best, name, getattr(other, name))
         if other.is_retweet:  # A cleaned text may have lost its `RT @name`.
             best.is_retweet = True
+    best.text_length = len(best.text or "")  # The text may have come from another copy.
     return best
 
 

@@ -125,6 +125,16 @@ def test_originals_equal_those_of_a_search_through_all_tweets(seed, tmp_path):
     assert 20 < expected.count("") < len(expected) - 20
 
 
+def test_original_is_found_by_a_text_that_only_its_other_copy_has(tmp_path):
+    folder = tmp_path / "in"
+    listed = [tweet_id(0), spelt(0), "ann", "rain river"]
+    written(folder / "listed", as_csv([["id", "date", "username", "hashtags"], listed]))
+    rows = [[tweet_id(0), spelt(0), "ann", ORIGINAL], [tweet_id(9), spelt(9), "cy", CUT]]
+    written(folder / "texts", as_csv([WITH_IDS[:4], *rows]))
+    for source in with_archive(folder):
+        assert tags_of_retweets(source) == ["rain river"], source
+
+
 def test_hashtags_are_taken_before_the_filters(tmp_path):
     source = saved_rows(
         tmp_path, (0, "ann", ORIGINAL), *[(n, f"fan{n}", CUT) for n in (61, 62, 63)]
