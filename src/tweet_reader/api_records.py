@@ -161,9 +161,10 @@ def _undated_item(record: Json) -> Item:
     if len(record) == 1 and _is_limit_or_deletion(record):  # A stream has many, so be quick.
         return Notice()
     event = object_at(record, "commit") or object_at(record, "payload")
-    if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.post":
+    created = event.get("collection") if event.get("operation") == "create" else None
+    if created == "app.bsky.feed.post":
         return bluesky_post(object_at(event, "record")) | _jetstream_fields(record, event)
-    if event.get("operation") == "create" and event.get("collection") == "app.bsky.feed.repost":
+    if created == "app.bsky.feed.repost":
         return Repost(record, event)
     if record.get("event") == "update" and type(record.get("payload")) is str:
         return _mastodon_tweet(record["payload"])

@@ -219,8 +219,8 @@ class DistinctTweets(NamedTuple):
 
 
 def merge_copies(records: list[Tweet], groups: list[Copies]) -> DistinctTweets:
-    """Replace each group by its best copy. That takes the time and the place of the first copy
-    with the finest time, so records that were in time order stay so."""
+    """Replace each group by its best copy, with the group's finest time. The best copy goes where
+    that time first appears, so records that were in time order stay so."""
     if not groups:
         return DistinctTweets(records, merged=[])
     kept: list[Tweet | None] = list(records)
@@ -244,7 +244,7 @@ def _best_of(copies: list[Tweet]) -> Tweet:
         copies = sorted(copies, key=repr, reverse=True)  # So that the order of files never decides.
     best, *others = sorted(copies, key=_quality_of, reverse=True)
     for other in others:
-        if other.has_real_id and not best.has_real_id:  # The best may have only row numbers.
+        if other.has_real_id and not best.has_real_id:  # A real id replaces a row number.
             best.has_real_id = True
             best.id = other.id
             best.original_id = other.original_id or best.original_id
@@ -258,7 +258,7 @@ def _best_of(copies: list[Tweet]) -> Tweet:
 
 
 def _quality_of(tweet: Tweet) -> tuple[int, int, bool, int]:
-    """As in the archive, the best hashtags come first, and the longest text after that."""
+    """Rank a copy by its hashtags, then by whether its id is real, then by its text's length."""
     source_rank = HASHTAG_SOURCES.index(tweet.hashtag_source)
     return source_rank, len(tweet.hashtags), tweet.has_real_id, tweet.text_length
 

@@ -155,9 +155,8 @@ def _is_flat_with_entities(first: SampledTweet, sample: FileSample, parser: Pars
         return False
     if type(first.tweet.get("user")) is dict and not parser.columns:
         return False
-    whole = next(
-        ApiSample(sample, parser, schema=None).tweets(), first
-    ).tweet  # With all of its keys.
+    with_all_keys = ApiSample(sample, parser, schema=None)
+    whole = next(with_all_keys.tweets(), first).tweet
     return names_author_at_top_level(whole) or _has_chosen_field(whole, parser)
 
 

@@ -64,7 +64,8 @@ class SampleDegrees(NamedTuple):
 class Baseline:
     """The messages of a whole input, from which samples are drawn.
 
-    Make it before the windows are counted, because they need each tweet's `message_number`.
+    Creating a `Baseline` sets each tweet's `message_number`. Create it before the windows are
+    counted, because they use that number to count their messages.
     """
 
     def __init__(self, tweets: list[Tweet], samples: int | None) -> None:
@@ -72,7 +73,7 @@ class Baseline:
         self.samples = samples or FEWEST_SAMPLES
         messages = _number_messages(tweets)
         self.total = len(messages)
-        # The other messages add no edge, and only take a place in a sample.
+        # A message with fewer than two hashtags adds no edge, and only takes a place in a sample.
         self.joining = [tweet for tweet in messages if len(tweet.hashtags) > 1]
         self.joining.sort(key=_fixed_order)
 
@@ -90,7 +91,12 @@ class Baseline:
             for size, sample in zip(ascending, samples, strict=True):
                 degrees[size][sample.degree] += 1
                 shared[size][sample.shared] += 1
-        return {size: Band(*_range_of(degrees[size]), *_range_of(shared[size])) for size in degrees}
+        bands = {}
+        for size in ascending:
+            degree_low, degree_high = _range_of(degrees[size])
+            shared_low, shared_high = _range_of(shared[size])
+            bands[size] = Band(degree_low, degree_high, shared_low, shared_high)
+        return bands
 
     def shuffled(self, length: int, seed: int) -> list[Tweet | None]:
         """Return so many messages in random order. None stands for one that has no edge."""
@@ -178,8 +184,10 @@ def _degrees_of_starts(shuffled: list[Tweet | None], sizes: list[int]) -> Iterat
 
 
 def _range_of(degrees: Counter[float]) -> tuple[float, float]:
-    """Return the range of the samples' degrees that a window leaves on each side by chance one time
-    in twenty. Of 999 samples, that is from the 50th lowest to the 50th highest.
+    """Return the low and the high end of a band, given how many samples had each degree.
+
+    By chance, 5% of windows lie beyond each end. Of 999 samples, the ends are the 50th lowest and
+    the 50th highest.
 
     >>> _range_of(Counter(range(1, 20))), _range_of(Counter(range(1, 1000)))
     ((1, 19), (50, 950))

@@ -175,7 +175,7 @@ class Filters:
         if self.max_hashtags is not None:
             tweets = [tweet for tweet in tweets if not self.has_over(self.max_hashtags, tweet)]
         if self.long_list:
-            for tweet in filter(tags_of, tweets):
+            for tweet in tweets:
                 if len(tweet.hashtags) >= self.long_list:  # Few are, and this test is quicker.
                     tweet.is_long_list = self.has_over(self.long_list - 1, tweet)
         if self.exclude:

@@ -139,7 +139,7 @@ class TrendsRun:
         self.accounts.link_originals(tweets)
         complete_retweets(tweets)
         if not self.filters.no_infer_retweets:
-            self.mark_unmarked_retweets(tweets)
+            self.infer_retweets_and_warn(tweets)
         self.field_check.fail_if_missing(self.accounts)
         tweets = self.apply_filters(tweets)
         self.warn_of_unmatched_names()
@@ -214,7 +214,7 @@ class TrendsRun:
                 outdated.append(second)
         return outdated
 
-    def mark_unmarked_retweets(self, tweets: list[Tweet]) -> None:
+    def infer_retweets_and_warn(self, tweets: list[Tweet]) -> None:
         inferred = infer_retweets(tweets)
         if inferred:
             self.has_inferred_retweets = True
@@ -274,7 +274,7 @@ class TrendsRun:
 
 
 class Corpus:
-    """The tweets that count, of an input that `TrendsRun.read_all` has read."""
+    """All the tweets of a run, after its filters. Call `TrendsRun.read_all` first."""
 
     def __init__(self, run: TrendsRun) -> None:
         self.run = run

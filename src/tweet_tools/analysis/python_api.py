@@ -47,7 +47,7 @@ def run_from_keywords(
     sources: Sources,
     every: str | int | None,
     window: str | int | None,
-    yields_tweets: bool,  # If not, only a filter can need their languages.
+    yields_tweets: bool,  # Whether the caller gets each tweet, and so needs its language.
     *,
     hashtag: str | Iterable[str] = (),
     author: str | int | Iterable[str | int] = (),

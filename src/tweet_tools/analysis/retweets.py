@@ -70,7 +70,8 @@ def _hashtags_of_both(original: Tweet, retweet: Tweet) -> Tags:
 
 
 def complete_retweets(tweets: list[Tweet]) -> None:
-    """Let each retweet take from its original, if that is there. The accounts must be linked."""
+    """Give each retweet the hashtags and the language of its original, if the input has that tweet.
+    The accounts must have been linked."""
     retweets = [tweet for tweet in tweets if tweet.is_retweet]
     by_id = _originals_by_id(tweets, retweets)
     cut_short = []
@@ -81,7 +82,7 @@ def complete_retweets(tweets: list[Tweet]) -> None:
             _take_from_original(retweet, original)
         elif retweet.text and is_cut_short(retweet.text):
             cut_short.append(retweet)
-    # A retweet that gives a real id can mean no tweet with another real id.
+    # If a retweet gives its original's real id, a tweet with another real id is not its original.
     with_real_id = [retweet for retweet in cut_short if _gives_real_id(retweet)]
     if with_real_id:
         _complete_by_words(with_real_id, [tweet for tweet in tweets if not tweet.has_real_id])
@@ -122,7 +123,7 @@ def _complete_by_words(retweets: list[Tweet], tweets: list[Tweet]) -> None:
                 _take_from_original(retweet, originals[earlier - 1])
 
 
-class Original(NamedTuple):
+class OriginalText(NamedTuple):
     """An original tweet, and its text with plain spaces."""
 
     text: str
@@ -140,7 +141,7 @@ class OriginalsByStart:
         """`wanted` has all the accounts and words that will be looked up."""
         # Only an original that is long enough, and has a wanted account and first word, is kept.
         # Most groups then have one. An account that uses a template has many, so they are sorted.
-        self.groups: dict[tuple[Voice, str], list[Original]] = {}
+        self.groups: dict[tuple[Voice, str], list[OriginalText]] = {}
         shortest: dict[Voice, int] = {}
         for account, words in wanted:
             self.groups[account, _first_word(words)] = []
@@ -150,7 +151,7 @@ class OriginalsByStart:
             if length and tweet.text_length >= length and tweet.text:
                 group = self.groups.get((tweet.voice, _first_word(tweet.text)))
                 if group is not None:
-                    group.append(Original(with_plain_spaces(tweet.text), tweet))
+                    group.append(OriginalText(with_plain_spaces(tweet.text), tweet))
         for group in self.groups.values():
             group.sort(key=text_of)
 
@@ -164,7 +165,7 @@ class OriginalsByStart:
 
 
 def _first_word(text: str) -> str:
-    """Return at most ten characters, because Chinese and Japanese have no spaces between words."""
+    """Return a text's first word, cut to ten characters because Chinese has no spaces to end it."""
     words = text.lstrip()[:10].split()
     return words[0] if words else ""
 
@@ -182,7 +183,7 @@ class RecentOriginals:
         self.by_id = OrderedDict[str, "Tweet"]()  # The last was posted or retweeted most recently.
 
     def complete_retweets(self, tweets: list[Tweet], *, limits_memory: bool) -> None:
-        """Let each of the next retweets take from its original, if that came before it."""
+        """Give each retweet the hashtags and the language of its original, if that came earlier."""
         for tweet in tweets:
             if tweet.original_id and tweet.original_id in self.by_id:
                 self.by_id.move_to_end(tweet.original_id)

@@ -84,7 +84,7 @@ def _rows_with_baseline(corpus: Corpus, samples: int | None) -> Iterator[Cells]:
     baseline = Baseline(corpus.tweets, samples)
     rows = []
     sizes = []
-    for window in corpus.run.windows([corpus.as_read] if corpus.as_read else []):
+    for window in corpus.run.windows([corpus.as_read]):
         rows.append(window.row())
         sizes.append(window.now.messages)
     bands = baseline.bands_by_size(sizes)

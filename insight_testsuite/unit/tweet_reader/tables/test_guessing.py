@@ -242,7 +242,8 @@ def test_handle_is_preferred_to_a_name_for_display_and_comes_with_the_id(tmp_pat
     columns = {"username": ["Ann Lee"] * 4, "poster": HANDLES, "poster_id": [7, 8, 7, 9]}
     source = saved(tmp_path, BASE | columns)
     assert whole_tweets(source)[1]["user"] == {"id": "8", "id_str": "8", "screen_name": "bob"}
-    assert "author=poster_id + poster, retweet=" in read(source)[1].summary()
+    fields = "author=poster_id + poster, retweet=(from the text); not found: id,"
+    assert fields in read(source)[1].summary()
 
 
 @pytest.mark.parametrize(

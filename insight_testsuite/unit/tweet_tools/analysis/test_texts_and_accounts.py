@@ -361,7 +361,10 @@ def test_texts_are_compared_by_the_letters_digits_and_marks_of_every_script():
         folded = unicodedata.normalize("NFC", text).casefold()
         kept = [sign for sign in folded if sign.isalnum() or unicodedata.category(sign)[0] == "M"]
         expected = [sign for sign in kept if sign not in "\ufe0e\ufe0f\u20e3"]  # Those of emoji.
-        assert list(dict.fromkeys(first_letters(text))) == list(dict.fromkeys(expected)), hex(first)
+        letters = first_letters(text)
+        assert list(dict.fromkeys(letters)) == list(dict.fromkeys(expected)), hex(first)
+        if first < 0x3000:  # No character below this is Chinese or Japanese, so none is doubled.
+            assert letters == "".join(expected), hex(first)
 
 
 def test_plain_words_are_enough_letters_only_if_all_rules_agree():
