@@ -107,7 +107,7 @@ def add(args: argparse.Namespace) -> None:
     from tweet_tools.store.sources import find_files
 
     folder = schema.open_archive(args.store)
-    files, unread = find_files(args.sources, folder.root)
+    files, unread, notes = find_files(args.sources, folder.root)
     given = FieldOptions.of(args)
     if args.repair:
         folder.load_index()  # It must be there already.
@@ -125,6 +125,7 @@ def add(args: argparse.Namespace) -> None:
             unread=unread,
         )
         summary = addition.run()
+    summary.lines.extend(notes)
     subcommands.conclude(summary, addition.unread, quiet=args.quiet)
 
 

@@ -17,6 +17,7 @@ from tweet_reader.api_records import (
     unwrap,
     unwrap_with_reposts,
 )
+from tweet_reader.packaging import parse_encoding
 from tweet_reader.times import OFFSET_AFTER_CLOCK, Times, format_time, offset_in_zone, parse_zone
 
 if TYPE_CHECKING:
@@ -115,6 +116,7 @@ class Parser:
     input_timezone: str | None = None  # The zone of times that have no offset, in any file.
     # Whether a collection's rows may be left out where they cannot change a series of degrees.
     only_edges: bool = False
+    encoding: str | None = None  # Of the text files that are not in UTF-8.
 
     time_of: ClassVar[Any] = time_of  # Of one of this parser's rows.
     hashtags_of: ClassVar[Any] = tags_of
@@ -124,6 +126,8 @@ class Parser:
     def __post_init__(self) -> None:
         if self.input_timezone is not None:
             parse_zone(self.input_timezone)  # A wrong name fails now, and not in a worker.
+        if self.encoding is not None:
+            parse_encoding(self.encoding)
 
     @property
     def needs_dicts(self) -> bool:

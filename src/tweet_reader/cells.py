@@ -79,18 +79,35 @@ def _literal(node: ast.AST) -> Any:
     return None
 
 
+def unquoted(cell: str) -> str:
+    """Return what is inside a cell that is a JSON string around a list or an object.
+
+    >>> print(unquoted('''"['a', 'b']"'''), unquoted('"a"'))
+    ['a', 'b'] "a"
+    """
+    if cell.startswith(('"[', '"{')):
+        with suppress(ValueError):
+            return str(json.loads(cell, strict=False))
+    return cell
+
+
+def _parsed_if_it_starts(bracket: str, cell: Any) -> Any:
+    if type(cell) is str:
+        cell = unquoted(cell)
+        if cell.startswith(bracket):
+            with suppress(BadCell):
+                return parse_literal(cell)
+    return cell
+
+
 def as_object(cell: Any) -> Json | None:
-    if type(cell) is str and cell.startswith("{"):
-        with suppress(BadCell):
-            cell = parse_literal(cell)
-    return cell if type(cell) is dict else None
+    value = _parsed_if_it_starts("{", cell)
+    return value if type(value) is dict else None
 
 
 def as_list(cell: Any) -> list[Any]:
-    if type(cell) is str and cell.startswith("["):
-        with suppress(BadCell):
-            cell = parse_literal(cell)
-    return cell if type(cell) is list else []
+    value = _parsed_if_it_starts("[", cell)
+    return value if type(value) is list else []
 
 
 def unboxed(cell: Any) -> Any:

@@ -41,7 +41,7 @@ class FileDescription(NamedTuple):
     start: bytes  # Of its text.
 
 
-def is_quick_to_examine(path: str) -> bool:
+def is_quick_to_examine(path: str, parser: Parser) -> bool:
     """Return whether a file starts with a short line that is quick to unpack.
 
     To examine a file that is one large JSON value, all of it must be loaded.
@@ -52,7 +52,7 @@ def is_quick_to_examine(path: str) -> bool:
         if compression and compression.is_slow:
             return False
         stored = chain([stored_start], read_blocks(file, SHORT_LINE))
-        packaging, blocks = detect_packaging(stored, path)
+        packaging, blocks = detect_packaging(stored, path, parser.encoding)
         start = next(blocks)
     has_line_end = isinstance(start, bytes) and b"\n" in start
     return has_line_end and not packaging.is_document
@@ -60,7 +60,7 @@ def is_quick_to_examine(path: str) -> bool:
 
 def examine_file(path: str, parser: Parser) -> FileDescription:
     with errors_naming(path), open_file(path, buffering=0) as file:
-        packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK), path)
+        packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK), path, parser.encoding)
         sample = FileSample(path, chunks_of(blocks, packaging, path), is_live=False)
         return _examine(sample, packaging, parser)
 
@@ -93,7 +93,7 @@ def examine_stream(
     """Detect a stream's packaging and format. Return its whole text and its description."""
     widen_pipe(stream)
     with errors_naming(name):
-        packaging, blocks = detect_packaging(read_blocks(stream), name)
+        packaging, blocks = detect_packaging(read_blocks(stream), name, parser.encoding)
         chunks = chunks_of(read_ahead(blocks), packaging, name)
         if interruption and not stream.seekable():
             chunks = interruption.ending(chunks)

@@ -18,8 +18,8 @@ UNREAD_KINDS = {
     rb"[XB]\n\0\0\0[\2\3]|RD[XAB][23]\n": "R's .rds or .RData; save it as CSV, with write.csv",
     rb"\x80[\2-\5]": "a pickle; add it to an archive with tweet-archive, or save it as CSV",
     rb"ARROW1\0|Obj\x01|\x89HDF|SEQ\x06": f"a binary table (Arrow, Avro, HDF5…); {SAVE_AS_CSV}",
-    rb"([ -~]\0){4}|(\0[ -~]){4}": "UTF-16 without its byte-order mark; save it as UTF-8",
 }
+UNMARKED_UTF16 = rb"([ -~]\0){4}|(\0[ -~]){4}"
 MEDIA = (
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|%PDF-|%!PS|ID3[\2-\4]|OggS\0"
     rb"|\0\0\0(?s:.)ftyp|\x1a\x45\xdf\xa3|RIFF(?s:....)(WE|WA|AV)"
@@ -46,7 +46,7 @@ def is_document(name: str) -> bool:
     return bool(re.fullmatch(DOCUMENT_NAME, os.path.basename(name)))
 
 
-def refuse_other_kinds(head: bytes, name: str) -> None:
+def refuse_other_kinds(head: bytes, name: str, *, has_encoding: bool) -> None:
     if head.startswith(b'{"'):  # Under any name.
         return
     if is_document(name):
@@ -58,6 +58,9 @@ def refuse_other_kinds(head: bytes, name: str) -> None:
     for mark, kind in UNREAD_KINDS.items():
         if re.match(mark, head):
             raise Refusal(f"it is {kind}")
+    if not has_encoding and re.match(UNMARKED_UTF16, head):
+        encoding = "utf-16-le" if head[0] else "utf-16-be"
+        raise Refusal(f"it is UTF-16 without its byte-order mark; give --encoding {encoding}")
 
 
 def is_binary(head: bytes) -> bool:

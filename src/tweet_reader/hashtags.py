@@ -7,6 +7,7 @@ from itertools import compress
 
 from average_degree import Tags
 from tweet_reader.cells import SPREADSHEET_ERRORS
+from tweet_reader.garbled import GARBLED_WIDE_SIGN, has_garbled_hashtag, repaired
 
 RETWEET = re.compile(r"\s*(?:RT|rt) @(\w+)")
 R_ESCAPE = re.compile(r"<U\+(?P<point>(000[0-9A-F])?[0-9A-F]{4})>")
@@ -18,8 +19,10 @@ HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 IN_WORD = (
     "\u200c\u200d\u00b7\u05be\u05f3\u05f4\u0f0b\u0f0c\u3003\u301c\u309b\u309c\u30a0\u30fb\uff5e"
 )
-# A hashtag that is a word of its own and starts with a to z. No other rule can change it.
-PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z]\w*)[,.:;!?]*(?!\S)")
+ONLY_INSIDE_WORD = "\u200c\u200d\u00b7\u30fb"  # The joiners and the middle dots end no hashtag.
+# A hashtag in ASCII that is a word of its own. Only the rule for cut retweets can change it.
+PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z][A-Za-z0-9_]*)[,.:;!?]*(?!\S)")
+SHORTEST_CUT_WITH_DOTS = 135  # Characters. Twitter cut a retweet to 140, and added three dots.
 SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
@@ -65,7 +68,9 @@ def _hashtag_run(with_marks: bool) -> re.Pattern[str]:
 @cache
 def _link() -> re.Pattern[str]:
     """Return a pattern for a link: with its scheme, or a host's name and a path or a query."""
-    return re.compile(r"(?i)https?://[!-~]*|(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?][!-~]*")
+    may_follow_word = r"https?://|pic\.(?:twitter|x)\.com/"  # Scrapers drop the space before these.
+    host = r"(?<![\w#＃.-])[a-z0-9-]+(?:\.[a-z0-9-]+)+[/?]"
+    return re.compile(rf"(?i)(?:{may_follow_word}|{host})[!-~]*")
 
 
 def find_hashtags(text: str) -> Tags:
@@ -74,20 +79,23 @@ def find_hashtags(text: str) -> Tags:
     >>> find_hashtags("##a #b#c, ＃日本 #2016 it&#39;s https://example.com/#top #_")
     ('a', 'b', 'c', '日本')
     """
-    if "#" not in text and "＃" not in text:
+    if "＃" in text or GARBLED_WIDE_SIGN in text:
+        return hashtags_by_all_rules(text)
+    if "#" not in text:
         return ()
     if text[0] == "#" and text.rstrip() in SPREADSHEET_ERRORS:
         return ()
     plain = PLAIN_HASHTAG.findall(text)
-    if len(plain) == text.count("#") and "＃" not in text and "<" not in text:  # As in most texts.
+    if len(plain) == text.count("#") and "<" not in text and "..." not in text:  # As in most texts.
         return tuple(dict.fromkeys(plain) if len(plain) > 1 else plain)
     return hashtags_by_all_rules(text)
 
 
 def hashtags_by_all_rules(text: str) -> Tags:
-    text = as_written(text)
-    if text.endswith("…"):
-        text = text[:-1].removesuffix(cut_hashtag(text))
+    text = as_searched(text)
+    cut = cut_hashtag(text)
+    if cut:
+        text, _, _ = text.rpartition(cut)
     if _may_have_link(text):  # Only the words with a `#` matter, and they are quicker to search.
         text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
         text = without_links(text)
@@ -98,7 +106,7 @@ def hashtags_by_all_rules(text: str) -> Tags:
         if not word:
             continue
         if word[0].isalpha() or any(map(str.isalpha, word)):  # The first test is much quicker.
-            tags[word.rstrip("·・")] = None
+            tags[word.rstrip(ONLY_INSIDE_WORD)] = None
     return tuple(tags)
 
 
@@ -108,11 +116,24 @@ def cut_hashtag(text: str) -> str:
     >>> cut_hashtag("RT @ann: #rain #flo…"), cut_hashtag("So much #rain…")
     ('#flo', '')
     """
-    if not (text.endswith("…") and RETWEET.match(text)):
+    text = text.rstrip()
+    if text.endswith("…"):
+        start = text.removesuffix("…")
+    elif text.endswith("...") and len(text) >= SHORTEST_CUT_WITH_DOTS:
+        start = text.removesuffix("...").removesuffix(" ")
+    else:
         return ""
-    last_sign = max(text.rfind("#"), text.rfind("＃"), 0)
-    rest = text[last_sign:-1]
+    if not RETWEET.match(start):
+        return ""
+    last_sign = max(start.rfind("#"), start.rfind("＃"), 0)
+    rest = start[last_sign:]
     return rest if _hashtag_run(has_marks(rest)).fullmatch(rest) else ""
+
+
+def as_searched(text: str) -> str:
+    """Return the text in which hashtags are looked for: as written, and repaired if need be."""
+    text = as_written(text)
+    return repaired(text) if has_garbled_hashtag(text) else text
 
 
 def as_written(text: str) -> str:

@@ -15,8 +15,10 @@ from typing import Any, BinaryIO, NamedTuple, cast
 
 from tweet_reader import system
 from tweet_reader.compression import Block, Compression, LostData, compression_of, unpack
-from tweet_reader.file_kinds import refuse_other_kinds
+from tweet_reader.errors import Refusal
+from tweet_reader.file_kinds import OLD_OFFICE_MARK, ZIP_MARK, refuse_other_kinds
 from tweet_reader.lines import Chunk, document_chunks, line_chunks
+from tweet_reader.store_files import PARQUET_MARK
 from tweet_reader.system import optional_library
 from tweet_reader.zips import zip_around
 
@@ -37,13 +39,13 @@ class Packaging(NamedTuple):
     """A file's compression and encoding."""
 
     compression: Compression | None
-    wide_encoding: str | None  # "utf-16" or "utf-32"; or None, for UTF-8.
+    encoding: str | None  # None, for UTF-8 and for a file that is no text.
     is_document: bool  # Whether it is JSON that must be parsed whole, and not line by line.
 
     @property
     def is_plain_lines(self) -> bool:
         """Whether the lines lie on disk as they are, so that reading can start anywhere."""
-        return not (self.compression or self.wide_encoding or self.is_document)
+        return not (self.compression or self.encoding or self.is_document)
 
 
 def read_blocks(stream: BinaryIO, size: int | None = None) -> Iterator[bytes]:
@@ -52,18 +54,20 @@ def read_blocks(stream: BinaryIO, size: int | None = None) -> Iterator[bytes]:
     return iter(partial(read, size or BLOCK), b"")
 
 
-def detect_packaging(stored: Iterator[bytes], name: str) -> tuple[Packaging, Iterator[Block]]:
+def detect_packaging(
+    stored: Iterator[bytes], name: str, given_encoding: str | None = None
+) -> tuple[Packaging, Iterator[Block]]:
     """Return how some stored bytes are packed, and all of their text."""
     head, blocks = _peek(stored)
     compression = compression_of(head)
     if compression:
         compressed = cast(Iterator[bytes], blocks)  # Only unpacking can lose any.
         head, blocks = _peek(unpack(compressed, compression))
-    refuse_other_kinds(head, name)
-    wide_encoding = _wide_encoding_of(head)
-    if wide_encoding:
-        head, blocks = _peek(_to_utf8(blocks, wide_encoding))
-    return Packaging(compression, wide_encoding, bool(DOCUMENT.match(head))), blocks
+    refuse_other_kinds(head, name, has_encoding=bool(given_encoding))
+    encoding = _encoding_of(head, given_encoding)
+    if encoding:
+        head, blocks = _peek(_to_utf8(blocks, encoding))
+    return Packaging(compression, encoding, bool(DOCUMENT.match(head))), blocks
 
 
 def apply_packaging(stored: Iterator[bytes], packaging: Packaging) -> Iterator[Block]:
@@ -71,8 +75,8 @@ def apply_packaging(stored: Iterator[bytes], packaging: Packaging) -> Iterator[B
     blocks: Iterator[Block] = stored
     if packaging.compression:
         blocks = unpack(stored, packaging.compression)
-    if packaging.wide_encoding:
-        blocks = _to_utf8(blocks, packaging.wide_encoding)
+    if packaging.encoding:
+        blocks = _to_utf8(blocks, packaging.encoding)
     return blocks
 
 
@@ -82,13 +86,14 @@ def chunks_of(blocks: Iterable[Block], packaging: Packaging, name: str) -> Itera
     return line_chunks(blocks, name)
 
 
-def is_plain_lines(path: str) -> bool:
+def is_plain_lines(path: str, given_encoding: str | None = None) -> bool:
     """Return whether a file starts as plain lines do. Only then can workers share the file."""
     if zip_around(path):
         return False
     with open(path, "rb") as file:
         head = file.peek()
-    packaging = Packaging(compression_of(head), _wide_encoding_of(head), bool(DOCUMENT.match(head)))
+    encoding = _encoding_of(head, given_encoding)
+    packaging = Packaging(compression_of(head), encoding, bool(DOCUMENT.match(head)))
     return packaging.is_plain_lines
 
 
@@ -104,16 +109,54 @@ def _peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
     return head, chain([head], blocks)
 
 
-def _wide_encoding_of(head: bytes) -> str | None:
-    encoding = json.detect_encoding(head)  # It gives these names only to a text with its mark.
-    return encoding if encoding in ("utf-16", "utf-32") else None
+WIDE_ENCODINGS = ("utf-16", "utf-32")
+
+
+def parse_encoding(name: str) -> str:
+    """Return Python's own name for an encoding that the user gives.
+
+    >>> parse_encoding("Windows-1251")
+    'cp1251'
+    """
+    try:
+        "a".encode(name)  # Unlike a lookup, this refuses codecs such as base64.
+    except (LookupError, ValueError):
+        raise ValueError(
+            f"{name!r} is not a known encoding; give one such as cp1251, shift_jis or gb18030"
+        ) from None
+    return codecs.lookup(name).name
+
+
+def _encoding_of(head: bytes, given: str | None) -> str | None:
+    """Return the encoding from which a file must be converted to UTF-8, if any.
+
+    The user's encoding is not for a file that shows its own, so a folder may have both kinds.
+    """
+    marked = json.detect_encoding(head)  # It gives these names only to a text with its mark.
+    if marked in WIDE_ENCODINGS:
+        return marked
+    if not given or head.startswith((ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK)):
+        return None
+    return None if _is_utf8_beyond_ascii(head) else given
+
+
+def _is_utf8_beyond_ascii(head: bytes) -> bool:
+    try:
+        return not codecs.getincrementaldecoder("utf-8")().decode(head).isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def _to_utf8(blocks: Iterator[Block], encoding: str) -> Iterator[Block]:
-    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
-    for block in blocks:
-        yield block if isinstance(block, LostData) else decoder.decode(block).encode()
-    yield decoder.decode(b"", final=True).encode()
+    """Convert a text. Half an emoji is common in UTF-16, but other errors show a wrong encoding."""
+    errors = "replace" if encoding.startswith(WIDE_ENCODINGS) else "strict"
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    try:
+        for block in blocks:
+            yield block if isinstance(block, LostData) else decoder.decode(block).encode()
+        yield decoder.decode(b"", final=True).encode()
+    except UnicodeError:
+        raise Refusal(f"it is not in the encoding {encoding}; give another --encoding") from None
 
 
 def widen_pipe(stream: BinaryIO) -> None:

@@ -78,7 +78,7 @@ def make_plan(
     parts: dict[str, list[Part]] = {}
     first_times = dict.fromkeys(sizes, 0)  # Those unknown come first: they may settle the order.
     for path, size in sizes.items():
-        may_be_shared = jobs > 1 and size > SHARE and is_plain_lines(path)
+        may_be_shared = jobs > 1 and size > SHARE and is_plain_lines(path, parser.encoding)
         may_move = len(sizes) > 1 and size > 0 and not order
         description = _try_to_examine(path, parser) if may_be_shared or may_move else None
         parts[path] = [Part(path, description, may_be_live=may_be_live)]
@@ -104,10 +104,10 @@ def _may_need_copy(path: str, size: int, parser: Parser) -> bool:
     """Return whether a file may be a large table that workers cannot share as it is."""
     if size == 0:  # A pipe, which can be examined only as it is read.
         return True
-    if size < SHARE // USUAL_COMPRESSION or is_plain_lines(path):
+    if size < SHARE // USUAL_COMPRESSION or is_plain_lines(path, parser.encoding):
         return False
     try:
-        return is_quick_to_examine(path) and _is_worth_copying(examine_file(path, parser))
+        return is_quick_to_examine(path, parser) and _is_worth_copying(examine_file(path, parser))
     except Failure:
         return False  # It fails again when it is read.
 

@@ -21,6 +21,7 @@ VIEWERS = {
     # Archives before 2018 have each tweet again in `tweets.csv`.
     "data/js/tweet_index.js": r"(css|img|js|lib)/.*|index\.html|tweets\.csv|data/js/\w+\.js",
 }
+DELETED_PART = re.compile(r"deleted-tweets?(-part\d+)?\.js")
 SAME_START = 10  # Characters.
 PART_WITH_TWEETS = re.compile(rb"\.(community_|deleted_)?tweets?(\b|_\d)")  # Not `tweet_headers`.
 
@@ -33,6 +34,13 @@ def without_viewers(paths: list[str]) -> list[str]:
             pattern = re.compile(f"{re.escape(root)}({viewer})")
             paths = [path for path in paths if not pattern.fullmatch(path)]
     return paths
+
+
+def deleted_tweets_among(files: Iterable[str], given: Iterable[str]) -> list[str]:
+    """Return the parts with tweets that the owner has deleted, unless the user has named them."""
+    parts = [file for file in files if DELETED_PART.fullmatch(os.path.basename(file))]
+    named = set(map(os.path.realpath, given)) if parts else set()
+    return [part for part in parts if os.path.realpath(part) not in named]
 
 
 def with_owner_and_notes(values: Iterable[Numbered], path: str) -> Iterator[Numbered]:

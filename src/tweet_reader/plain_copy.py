@@ -1,7 +1,7 @@
 """Copy a large table from a pipe, a zip or a compressed file to a plain temporary file.
 
 Workers can share only a plain file, and parsing takes several times as long as copying. The copy
-has no name, so it disappears however the process ends. Forked workers open it through /proc.
+has no name, so it disappears however the process ends. Workers open it through /proc.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ class PlainCopy:
 
     def make_if_larger_than(self, size: int) -> None:
         """Copy the text. Stop at corrupt compressed data, or where the disk has no more room."""
-        if self.is_larger_than(size) and _can_fork_workers():
+        if self.is_larger_than(size) and _can_start_workers():
             self.open()
         if not self.file:
             return
@@ -58,7 +58,8 @@ class PlainCopy:
     def open(self) -> None:
         with suppress(OSError):  # There may be no folder for temporary files.
             self.file = tempfile.TemporaryFile(buffering=0)
-            self.path = f"/proc/self/fd/{self.file.fileno()}"
+            process = os.path.realpath("/proc/self")  # A worker that is not forked has other files.
+            self.path = f"{process}/fd/{self.file.fileno()}"
         if not os.path.isfile(self.path):
             self.close()
 
@@ -84,8 +85,7 @@ class PlainCopy:
             self.file = None
 
 
-def _can_fork_workers() -> bool:
+def _can_start_workers() -> bool:
     import multiprocessing  # Here, because a small input does not need it.
 
-    is_worker_of_a_pool = multiprocessing.current_process().daemon  # It may start no processes.
-    return multiprocessing.get_start_method() == "fork" and not is_worker_of_a_pool
+    return not multiprocessing.current_process().daemon  # The worker of a pool may start none.

@@ -17,7 +17,13 @@ from tweet_reader.batch import Batch, Parser, Remark
 from tweet_reader.errors import NoTweets, OtherFile, errors_naming
 from tweet_reader.file_kinds import describe_start
 from tweet_reader.parallel import Plan
-from tweet_reader.summary import Tally, list_of_paths, name_files_without_tweets
+from tweet_reader.personal_archive import deleted_tweets_among
+from tweet_reader.summary import (
+    Tally,
+    list_of_paths,
+    name_deleted_tweets,
+    name_files_without_tweets,
+)
 from tweet_reader.system import Advance, Interruption, progress_bar
 from tweet_reader.zips import size_of
 
@@ -73,6 +79,10 @@ class Reader:
             names = paths.with_whole_archives(names, allow_parts=True)
         for name in names:
             self._add_source(name)
+        deleted = deleted_tweets_among(self.files, given=names)
+        if deleted:
+            self.files = [file for file in self.files if file not in deleted]
+            self.tally.add_remark(Remark(name_deleted_tweets(deleted), is_about_fields=True))
         self.has_several_files = len(self.files) > 1  # Or, once it is read, several sheets.
 
     def __enter__(self) -> Reader:

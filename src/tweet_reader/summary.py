@@ -104,3 +104,7 @@ def name_files_without_tweets(paths: list[str]) -> str:
 
 def list_of_paths(label: str, paths: list[str]) -> str:
     return f"{label} ({len(paths)}): {', '.join(paths[:20])}"
+
+
+def name_deleted_tweets(paths: list[str]) -> str:
+    return list_of_paths("files of deleted tweets, skipped unless you give them by name", paths)

@@ -52,6 +52,16 @@ def test_workers_share_a_packed_table_and_give_what_one_process_does(name, tmp_p
     assert len({process for _, _, process in rows} - {os.getpid()}) == 3
 
 
+@pytest.mark.parametrize("method", ["forkserver", "spawn"])  # Python 3.14 uses the first.
+def test_workers_that_are_not_forked_share_the_copy_too(method, tmp_path, monkeypatch):
+    monkeypatch.setattr("tweet_reader.parallel.SHARE", 30_000)
+    monkeypatch.setattr(multiprocessing, "Process", multiprocessing.get_context(method).Process)
+    source = written(tmp_path / "in.gz", gzip.compress(as_csv(table(rows=12_000)), compresslevel=0))
+    rows, _ = read(source, jobs=2, parser=Parser(extract=process_id))
+    assert len(rows) == 11_999
+    assert len({process for _, _, process in rows} - {os.getpid()}) == 2
+
+
 @pytest.mark.parametrize("library", [bz2, lzma])
 def test_a_table_that_is_slow_to_unpack_is_not_copied(library, tmp_path, small_chunks):
     source = written(tmp_path / "in", library.compress(as_csv(table())))
@@ -107,11 +117,10 @@ def test_corrupt_data_is_reported_as_by_one_process(tmp_path, small_chunks):
 
 NO_TEMPORARY_FOLDER = "import tempfile; tempfile.tempdir = '/no/such/folder'"
 LOW_LIMIT = "from tweet_reader import plain_copy; plain_copy.LARGEST_COPY = 20_000"
-SPAWN = "import multiprocessing; multiprocessing.set_start_method('spawn')"
 FULL_DISK = file_size_limit(1_200_000)
 
 
-@pytest.mark.parametrize("obstacle", ["", NO_TEMPORARY_FOLDER, LOW_LIMIT, SPAWN, FULL_DISK])
+@pytest.mark.parametrize("obstacle", ["", NO_TEMPORARY_FOLDER, LOW_LIMIT, FULL_DISK])
 def test_a_pipe_loses_nothing_where_no_whole_copy_can_be_made(obstacle):
     content = as_csv(table(rows=40_000))
     assert len(content) > 1_300_000

@@ -132,6 +132,24 @@ def test_personal_archive_as_it_is_downloaded_or_unpacked(tmp_path):
         assert "new tweets: 2," in summary
 
 
+def test_deleted_tweets_count_only_if_their_file_is_given(tmp_path):
+    files = DOWNLOAD | {"data/deleted-tweets.js": part("deleted_tweets.part0", own(5, "x y"))}
+    for name, content in files.items():
+        written(tmp_path / "folder" / name, content)
+    for source in (written(tmp_path / "zip", zipped(files)), tmp_path / "folder"):
+        for module, words in [
+            ("average_degree", [source, "-"]),
+            ("tweet_archive", ["add", f"{source}-archive", source]),
+            ("edge_warehouse", ["rollup", f"{source}-warehouse", source]),
+        ]:
+            summary = run(*words, module=module).err
+            assert "tweets: 2," in summary
+            assert f"by name (1): {source}/data/deleted-tweets.js" in summary
+    deleted = tmp_path / "folder/data/deleted-tweets.js"
+    assert seen(deleted) == [(5, "x y")]
+    assert len(seen([tmp_path / "folder", deleted])) == 3
+
+
 def test_personal_archive_zipped_with_backslashes(tmp_path):
     files = {name.replace("/", "\\"): content for name, content in DOWNLOAD.items()}
     source = written(tmp_path / "zip", zipped(files))

@@ -43,6 +43,16 @@ def decoded(lines: list[bytes]) -> list[str]:
     return list(map(bytes.decode, unmarked, repeat("utf-8"), repeat("as_windows_1252")))
 
 
+def count_bytes_beyond_utf8(lines: list[bytes]) -> int:
+    """Return how many bytes `decoded` reads as Windows-1252."""
+    data = b"".join(lines)
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return len(data) - len(data.decode(errors="ignore").encode())
+    return 0
+
+
 def ends_lines_with_cr(head: bytes) -> bool:
     """Return whether rows end with CR alone. Line breaks inside quoted cells do not count."""
     unquoted = b"".join(head.split(b'"')[::2])

@@ -75,7 +75,9 @@ class CsvTable(Table):
         page = self.grid.new_page()
         for chunk in source.chunks:
             for start in range(0, len(chunk.lines), AT_ONCE):
-                lines = csv_syntax.text_lines(chunk.lines[start : start + AT_ONCE], self.cr_only)
+                undecoded = chunk.lines[start : start + AT_ONCE]
+                page.windows_1252_bytes += csv_syntax.count_bytes_beyond_utf8(undecoded)
+                lines = csv_syntax.text_lines(undecoded, self.cr_only)
                 self.grid.add_rows(page, stream.take(lines))
             if chunk.loss:
                 self.grid.add_rows(page, stream.split(more_follow=False))

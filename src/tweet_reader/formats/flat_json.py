@@ -33,7 +33,7 @@ from tweet_reader.batch import Batch, Parser
 from tweet_reader.errors import NotTweets, Refusal
 from tweet_reader.file_kinds import shows_tweets
 from tweet_reader.formats.base import JAVASCRIPT_START, JSON_LINE, FileSample, FileText, Layout
-from tweet_reader.formats.tool_shapes import KEYS_OF_SHAPES, flattened
+from tweet_reader.formats.tool_shapes import KEYS_OF_SHAPES, flattened, name_numbered_actors
 from tweet_reader.json_values import Numbered, is_array_of_objects, object_at, values_in
 from tweet_reader.lines import Chunk, blocks_of, document_chunks
 from tweet_reader.packaging import chunks_of, detect_packaging, read_blocks
@@ -312,6 +312,8 @@ class RecordFinder:
         return self.time_key in record and not self.content_keys.isdisjoint(record)
 
     def items_in_wrapper(self, wrapper: Json, wrapped: list[Any], depth: int) -> Iterator[Item]:
+        if "orderedItems" in wrapper:
+            name_numbered_actors(wrapped)
         includes = object_at(wrapper, "includes") or object_at(wrapper, "data", "includes")
         if includes and all("created_at" in object_at(item) for item in wrapped):
             return unwrap({"data": wrapped, "includes": includes})

@@ -20,7 +20,7 @@ from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.json_values import Numbered, lost_line
 from tweet_reader.lines import Chunk, to_text
 
-HEARTBEAT_STARTS = (b":)", b":thump")
+BEFORE_AN_EVENT = (b":", b"id:", b"retry:")  # A comment such as a heartbeat, or a client's hint.
 EXAMINED_LINES = 10_000
 
 
@@ -73,7 +73,7 @@ def _starts_with_event(sample: FileSample) -> bool:
     lines = chain.from_iterable(chunk.lines for chunk in sample.chunks())
     for line in islice(lines, EXAMINED_LINES):
         start = line[:20].lstrip(SPACE.encode())
-        if start and not start.startswith(HEARTBEAT_STARTS):
+        if start and not start.startswith(BEFORE_AN_EVENT):
             return start.startswith(b"event:")
     return False
 

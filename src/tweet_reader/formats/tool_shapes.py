@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from average_degree import Json
 from tweet_reader.api_records import bluesky_post
@@ -12,7 +13,8 @@ from tweet_reader.json_values import object_at, objects_in_lists
 
 # A record with none of these keys is flat already.
 KEYS_OF_SHAPES = {"postedTime", "account", "published", "post", "record", "data", "legacy", "tweet"}
-ACTOR_WITH_NAME = re.compile(r"https?://[^/]+/users/(?P<name>[^/]+)")
+ACTOR_WITH_NAME = re.compile(r"https?://[^/]+/(?:users/|@)(?P<name>[^/]+)")
+NUMBERED_ACTOR = re.compile(r"https?://[^/]+/ap/users/\d+")
 
 
 def flattened(record: Json) -> Json:
@@ -75,6 +77,20 @@ def _from_mastodon(status: Json, *, is_original: bool = False) -> Json:
     if object_at(status, "reblog") and not is_original:
         tweet["reblog"] = _from_mastodon(status["reblog"], is_original=True)
     return tweet
+
+
+def name_numbered_actors(activities: list[Any]) -> None:
+    """Replace an address such as `/ap/users/1155` in Mastodon's export by one with the account's
+    name. Only the links to the account's own posts have that name, and its boosts do not."""
+    named = {}
+    for activity in map(object_at, activities):
+        actor = str(activity.get("actor"))
+        link = ACTOR_WITH_NAME.match(str(object_at(activity, "object").get("url")))
+        if link and activity.get("type") == "Create" and NUMBERED_ACTOR.fullmatch(actor):
+            named[actor] = link.group()
+    for activity in map(object_at, activities):
+        if str(activity.get("actor")) in named:
+            activity["actor"] = named[activity["actor"]]
 
 
 def _from_outbox(activity: Json) -> Json:

@@ -12,8 +12,9 @@ from math import gcd
 from shlex import quote
 
 from tweet_reader.batch import TAKEN_AS_UTC, Remark
+from tweet_reader.cells import are_all_text
 from tweet_reader.errors import Refusal
-from tweet_reader.tables.column_names import Roles, missing_field_error
+from tweet_reader.tables.column_names import Roles, first_filled, missing_field_error
 from tweet_reader.tables.list_counts import ListCounts
 from tweet_reader.tables.offsets import IdVerdict, OffsetCounts
 from tweet_reader.tables.schema import Page, TableSchema
@@ -31,6 +32,17 @@ SHOWN_ROLES = {
 RESOLUTIONS = {DAY: "days", HOUR: "hours", 60: "minutes"}
 OFFSETS_FROM_IDS = "Some times had no offset, and were not in UTC; the tweets' ids gave it."
 ROUNDED_IDS = "A spreadsheet has rounded the ids, so they are not used to tell tweets apart."
+READ_AS_WINDOWS_1252 = (
+    "Some bytes were not UTF-8 and were read as Windows-1252; for another encoding, give "
+    "--encoding."
+)
+MOST_WINDOWS_1252 = (
+    0.25  # Of the texts. The languages of that encoding have fewer accented letters.
+)
+OTHER_ENCODING = (
+    "its texts are not in UTF-8, and do not look like Windows-1252; give their encoding, such as "
+    "--encoding cp1251 for Cyrillic, cp1256 for Arabic, cp932 for Japanese or gb18030 for Chinese"
+)
 
 
 @dataclass(kw_only=True)
@@ -50,6 +62,22 @@ class Findings:
     verdict: IdVerdict = IdVerdict()  # The one by which the rows were read.
     has_rounded_ids: bool = False
     doubtful_lists: dict[str, ListCounts] = field(default_factory=dict)  # By column.
+    has_windows_1252: bool = False  # Whether any cell had a byte that is not UTF-8.
+    text_characters: int = 0  # In the texts of a table; or in its hashtags, if it has no texts.
+    windows_1252_in_texts: int = 0  # How many of those characters came from such bytes.
+
+    def note_encoding(self, page: Page) -> None:
+        """Count the characters of a page's texts that were read as Windows-1252."""
+        cells = first_filled(page.columns, page.roles.get("text") or page.roles.get("hashtags", ()))
+        if not are_all_text(cells):  # Then the table is no CSV file.
+            return
+        self.text_characters = sum(map(len, cells))
+        if page.windows_1252_bytes:
+            self.has_windows_1252 = True
+            texts = "".join(cells)
+            beyond_ascii = len(texts) - len(texts.encode("ascii", errors="ignore"))
+            # Those bytes may have been in other columns, and these characters in UTF-8.
+            self.windows_1252_in_texts = min(page.windows_1252_bytes, beyond_ascii)
 
     def note_columns(self, page: Page) -> None:
         """Note how the columns of a page differ from those of the first rows."""
@@ -74,6 +102,9 @@ class Findings:
             self.verdict = other.verdict
         self.offsets.add(other.offsets)
         self.has_rounded_ids |= other.has_rounded_ids
+        self.has_windows_1252 |= other.has_windows_1252
+        self.text_characters += other.text_characters
+        self.windows_1252_in_texts += other.windows_1252_in_texts
         for name, counts in other.doubtful_lists.items():
             self.doubtful_lists.setdefault(name, ListCounts()).add(counts)
 
@@ -96,6 +127,8 @@ class Findings:
         for name in sorted(awaited - self.found_names):
             names = [name for name in self.table_schema.examined_names if name not in awaited]
             raise missing_field_error(name, names)
+        if self.windows_1252_in_texts > MOST_WINDOWS_1252 * self.text_characters:
+            raise Refusal(OTHER_ENCODING)
         self.check_dates()
         self.check_offsets()
         for name, counts in self.doubtful_lists.items():
@@ -145,6 +178,8 @@ class Findings:
             lines.append(f"The ids corrected a swapped day and month in {self.swapped_dates} rows.")
         if self.has_rounded_ids:
             lines.append(ROUNDED_IDS)
+        if self.has_windows_1252:
+            lines.append(READ_AS_WINDOWS_1252)
         remarks = [Remark(line, is_about_fields=True) for line in lines]
         seconds = precision_of(self.resolution)
         if seconds in RESOLUTIONS:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import timezone, tzinfo
+from datetime import timedelta, timezone, tzinfo
 from functools import cached_property
 from operator import attrgetter
 from typing import TypeVar
@@ -99,7 +99,7 @@ class SchemaGuesser:
         guessed = {role: self.names_for(role) for role in GUESSED_ROLES}
         wanted_details = filter(DETAIL_NAMES.__contains__, self.parser.schema)
         details = field_roles.named_roles(self.names, wanted_details)
-        roles = self.named | guessed | details | self.chosen
+        roles = self.named | details | self.chosen | guessed
         return {role: names for role, names in roles.items() if names and role not in TIMINGS_ROLES}
 
     def names_for(self, role: str) -> list[str]:
@@ -120,9 +120,11 @@ class SchemaGuesser:
 
     @cached_property
     def authors(self) -> Roles:
-        if "author" in self.chosen:
-            return {"author": self.chosen["author"]}
-        return guess_ids.author_fields(self.free)
+        chosen = self.chosen_columns("author")
+        if chosen is None:
+            return guess_ids.author_fields(self.free)
+        has_ids = any(map(guess_ids.has_ids_of_r, chosen))
+        return {"author_id" if has_ids else "author": names_of(chosen)}
 
     @cached_property
     def texts(self) -> list[TextColumn]:
@@ -197,10 +199,15 @@ class SchemaGuesser:
         return guess_time.candidate_of(column, self.clocks, self.time_format)
 
     def checked_time(self) -> TimeCandidate:
-        """Return the column of times. Refuse a table that has none, or whose header is shifted."""
+        """Return the column of times. Refuse a table that has none, or that would be misread."""
         time = self.time
         if time is None:
             raise _missing_role_error("time", self.columns)
+        if any(map(time.counts_from_1904, self.id_candidates)):
+            raise Refusal(
+                f"the ids show that the serial dates in {time.column.name!r} count from 1904; "
+                "in the workbook, format that column as dates, and save it again"
+            )
         if "time" in self.chosen or time.rank < MEANINGLESS:
             return time
         place = self.names.index(time.column.name)
@@ -269,9 +276,12 @@ class SchemaGuesser:
         return guess_time.guess_zones(self.free, time)
 
     def input_zone(self, time: TimeCandidate) -> tzinfo | None:
-        if time.column.name_matches(guess_time.SUGGESTS_UTC):
+        named = guess_time.zone_in_name(time)
+        if named.is_utc:
             return timezone.utc
-        return parse_zone(self.parser.input_timezone) if self.parser.input_timezone else None
+        if self.parser.input_timezone:
+            return parse_zone(self.parser.input_timezone)
+        return None if named.offset is None else timezone(timedelta(seconds=named.offset))
 
     def repost_time(self) -> str | None:
         """Return the column of a repost's own time. It counts only beside a column of reposters."""

@@ -136,7 +136,9 @@ BESIDE_PERSON = "tweet(ed)?|twitter|post(ed)?|created|written|sent|external|name
 # All of the name must be about the person: `user_location` and `file_name` are not.
 NAMES_A_PERSON = re.compile(rf"name|({BESIDE_PERSON})*({PERSON})({PERSON}|{BESIDE_PERSON})*")
 LONGEST_NAME = 40
-HANDLE = re.compile(r"@?[\w.@-]{1,99}|\{.*\}", re.DOTALL)  # Or a whole profile.
+HANDLE = re.compile(r"@?[\w.@-]{1,99}|\"?\{.*\}\"?", re.DOTALL)  # Or a whole profile.
+ID_OF_R = re.compile(r"x\d+")
+NAMES_A_HANDLE = re.compile("name|handle")
 MARKED_HANDLE = re.compile(r"@[\w.@-]{1,99}")
 
 
@@ -156,6 +158,11 @@ def _is_account_id(text: str) -> bool:
     return bool(GUARDED_ID.fullmatch(text) or NUMBER.fullmatch(text)) or text.startswith("did:")
 
 
+def has_ids_of_r(column: Column) -> bool:
+    """Return whether a column has ids as R saves them, such as x123. One cell could be a handle."""
+    return column.fits(ID_OF_R.fullmatch) and not column.name_matches(NAMES_A_HANDLE)
+
+
 def author_fields(columns: list[Column]) -> Roles:
     """Return the fields of both the author's id and the handle, so that `RT @name` finds its id."""
     by_name = {column.name: column for column in columns}
@@ -166,6 +173,8 @@ def author_fields(columns: list[Column]) -> Roles:
         column for column in ids if normalised(column.name) != "did" or column.fits(_is_account_id)
     ]
     names = [by_name[name] for name in named.get("author", ())]
+    ids += filter(has_ids_of_r, names)
+    names = [column for column in names if column not in ids]
     others = [column for column in columns if suggests_person(column.name)]
     others = [column for column in others if column not in names]
     others.sort(key=lambda column: normalised(column.name) == "name")  # Often the one for display.
@@ -175,7 +184,7 @@ def author_fields(columns: list[Column]) -> Roles:
     candidates = [*names, *others, *_marked_handles(columns)]
     handles = [column for column in candidates if _has_handles(column)]
     if handles and not any(column.filled for column in ids):
-        ids += [column for column in names if column.fits(_is_account_id)]
+        ids += [column for column in names if _has_account_ids(column)]
     if not handles and not any(column.filled for column in [*ids, *names]):
         handles = _loosely_named_handles(columns)
     best_first = dict.fromkeys([*handles, *names])
@@ -212,11 +221,15 @@ def _loosely_named_handles(columns: list[Column]) -> list[Column]:
 
 
 def _is_named_id(column: Column) -> bool:
-    return normalised(column.name).endswith(("id", "idstr")) and column.fits(_is_account_id)
+    return normalised(column.name).endswith(("id", "idstr")) and _has_account_ids(column)
+
+
+def _has_account_ids(column: Column) -> bool:
+    return has_ids_of_r(column) if column.fits(ID_OF_R.fullmatch) else column.fits(_is_account_id)
 
 
 def _has_handles(column: Column) -> bool:
-    if not column.fits(HANDLE.fullmatch) or column.fits(_is_account_id):
+    if not column.fits(HANDLE.fullmatch) or _has_account_ids(column):
         return False
     return not column.fits(lambda text: is_time(text, None))  # As `account_created` has.
 

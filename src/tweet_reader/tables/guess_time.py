@@ -12,7 +12,7 @@ from typing import NamedTuple
 from tweet_reader.cells import NUMBER
 from tweet_reader.errors import Refusal
 from tweet_reader.ids import can_be_time_of, holds_time, is_near
-from tweet_reader.tables.column_names import normalised
+from tweet_reader.tables.column_names import DUPLICATE_SUFFIX, normalised
 from tweet_reader.tables.column_sample import (
     ABOUT_ANOTHER_TWEET,
     ABOUT_THE_ACCOUNT,
@@ -28,17 +28,17 @@ from tweet_reader.tables.column_sample import (
 )
 from tweet_reader.tables.guess_ids import IdColumn
 from tweet_reader.tables.schema import is_clock, join_day_and_clock
-from tweet_reader.tables.time_spellings import ParsedTime, is_time, read_time
-from tweet_reader.times import DAY, is_in_seconds, offset_in
+from tweet_reader.tables.time_spellings import SERIAL, ParsedTime, is_time, read_time
+from tweet_reader.times import DAY, fixed_offset, is_in_seconds, offset_in
 
 SUGGESTS_TIME = re.compile(
     r"date|time|stamp|creat|posted|publi|tweeted|epoch|fecha|hora|heure|zeit|tarih|waktu"
     r"|\b(at|ts|dt|utc|gmt|day|when|sent|data|hour|clock)\b"
 )
-SUGGESTS_UTC = re.compile(r"utc|gmt")
+NAMES_A_ZONE = re.compile(r"\b(utc|gmt)\b")  # Perhaps with an offset after it.
 ACCOUNTS_OR_COLLECTIONS = re.compile(
     r"join|birth|regist|sign ?up|since|until|collect|harvest|scrap|crawl|fetch|retriev|download"
-    r"|insert|import|export|load|ingest|updat|modif|edit|delet|process|label|annotat|judg|sync"
+    r"|insert|import|export|\bload|ingest|updat|modif|edit|delet|process|label|annotat|judg|sync"
     r"|saved|stored|added|extract|access|expir|captur|archiv|\b(last|run|seen)\b"
 )
 NOT_THE_TWEETS = (
@@ -52,6 +52,7 @@ MAY_BE_THE_ACCOUNTS = re.compile(r"^creat(ed|ion)")
 MAY_BE_THE_COLLECTIONS = re.compile(r"^time ?stamp$")
 A_LENGTH_OF_TIME = re.compile(r"duration|length|video|elapsed|zone|offset")
 MONTH = 30 * DAY
+FROM_1900_TO_1904 = 1462 * DAY  # The two dates from which spreadsheets count their serial dates.
 
 
 @dataclass(eq=False)
@@ -89,7 +90,7 @@ class TimeCandidate:
         rank = self.column.rank("time", SUGGESTS_TIME)
         if rank == SUGGESTIVE and self.column.fits(NUMBER.fullmatch):
             return MEANINGLESS  # It may be a count, such as `watch_time`.
-        if rank == SUGGESTIVE and self.column.name_matches(SUGGESTS_UTC):
+        if rank == SUGGESTIVE and self.column.name_matches(NAMES_A_ZONE):
             return rank - 1
         return rank
 
@@ -101,12 +102,17 @@ class TimeCandidate:
                 agreed.append(can_be_time_of(number, spelt.readings))
         return is_true_of(agreed, bool, NEARLY_ALL)
 
-    def is_near(self, ids: IdColumn) -> bool:
-        """Return whether most rows' ids are from about the same days as their times."""
+    def is_near(self, ids: IdColumn, shift: int = 0) -> bool:
+        """Return whether most rows' ids are from about the same days as their times, once `shift`
+        seconds have been added to the times."""
         near = []
         for spelt, number in zip(self.times, ids.numbers, strict=True):
-            near.append(any(is_near(number, time) for time in spelt.readings.values()))
+            near.append(any(is_near(number, time + shift) for time in spelt.readings.values()))
         return is_true_of(near, bool, share=0.5)
+
+    def counts_from_1904(self, ids: IdColumn) -> bool:
+        """Return whether the ids show that the times are serial dates of Excel's 1904 system."""
+        return self.column.fits(SERIAL.fullmatch) and self.is_near(ids, shift=FROM_1900_TO_1904)
 
     def gaps_to(self, other: TimeCandidate) -> list[int]:
         """Return how much later another time is in each row, at the least."""
@@ -242,6 +248,8 @@ SURELY_OF_TIME = re.compile(r"time|utc|gmt|tz")
 PROFILES_FIELD = re.compile(r"follower|verified|description")
 PROFILES_NAMES = ("time_zone", "utc_offset")  # As the APIs spell them.
 PROFILES_ZONE = "(US & Canada)"  # Only a profile's zone was spelt so.
+# As in `Date (GMT+7)`. R and other tools turn that name into `Date..GMT.7.`, without the sign.
+OFFSET_IN_NAME = re.compile(r"(?i)(?:utc|gmt)[ _.]*(?P<sign>[+−–-]?) ?(?P<size>\d+(?:[:._]\d+)?)")
 
 
 class ZoneGuess(NamedTuple):
@@ -251,9 +259,34 @@ class ZoneGuess(NamedTuple):
     doubt: str = ""
 
 
+class NamedZone(NamedTuple):
+    """What the name of a column of times says about their zone."""
+
+    is_utc: bool = False
+    offset: int | None = None  # In seconds, if the name has one that can be read.
+    doubt: str = ""  # If it has one that cannot.
+
+
+def zone_in_name(time: TimeCandidate) -> NamedZone:
+    for column in (*time.clocks[:1], time.column):
+        if not column.name_matches(NAMES_A_ZONE):
+            continue
+        match = OFFSET_IN_NAME.search(DUPLICATE_SUFFIX.sub("", column.name))
+        if not match:
+            return NamedZone(is_utc=True)
+        sign = "+" if match["sign"] == "+" else "-"
+        offset = fixed_offset(sign + match["size"])
+        if offset == 0 or (offset and match["sign"]):
+            return NamedZone(offset=offset)
+        why = f"the times have no offset, and the one in the name {column.name!r} is not clear"
+        return NamedZone(doubt=f"{why}; give their zone, as in --input-timezone UTC+7")
+    return NamedZone()
+
+
 def guess_zones(columns: list[Column], time: TimeCandidate) -> ZoneGuess:
-    if time.column.name_matches(SUGGESTS_UTC):
-        return ZoneGuess()
+    named = zone_in_name(time)
+    if named != NamedZone():
+        return ZoneGuess(doubt=named.doubt)
     candidates = list(filter(_may_list_zones, columns))
     readable = [column for column in candidates if column.fits(_is_zone)]
     trusted = [column for column in readable if not _may_be_the_profiles(column, columns, time)]

@@ -17,8 +17,16 @@ from tweet_reader.cells import (
     as_text,
     is_blank,
     parse_literal,
+    unquoted,
 )
-from tweet_reader.hashtags import as_written, cut_hashtag, find_hashtags
+from tweet_reader.garbled import GARBLED_WIDE_SIGN, looks_garbled, repaired
+from tweet_reader.hashtags import (
+    IN_WORD,
+    ONLY_INSIDE_WORD,
+    as_searched,
+    cut_hashtag,
+    find_hashtags,
+)
 from tweet_reader.tables.column_names import Roles, first_filled
 
 CellHashtags = Tags | BadCell | None  # None, if a cell says nothing of hashtags.
@@ -36,7 +44,7 @@ def _as_hashtags(cell: Any) -> Tags | None:
     (('a', 'b', 'c'), ('a',), None)
     """
     if type(cell) is str:
-        cell = _parse_hashtag_cell(cell.strip())
+        cell = _parse_hashtag_cell(cell)
     if type(cell) is dict:
         return _hashtags_in_object(cell)
     if type(cell) is list:
@@ -46,6 +54,9 @@ def _as_hashtags(cell: Any) -> Tags | None:
 
 def _parse_hashtag_cell(cell: str) -> Any:
     """Return the list or the object that a cell spells, or None."""
+    if looks_garbled(cell):  # A garbled letter may have a space in it, so this comes first.
+        cell = repaired(cell)
+    cell = unquoted(cell.strip())
     if is_blank(cell) or cell.lower() in NO_HASHTAGS or NUMBER.fullmatch(cell):
         return None
     if EMPTY_ENTITIES.match(cell):  # The rest of them need not be parsed.
@@ -71,9 +82,29 @@ def _hashtags_in_list(entries: list[Any]) -> Tags:
     for entry in entries:
         if type(entry) is dict:
             entry = entry.get("text") or entry.get("tag") or entry.get("name")
-        if type(entry) is str:
-            tags.append(entry.strip().lstrip("#＃"))
+        if entry and type(entry) is str:
+            tags.append(_hashtag_of_entry(entry))
     return tuple(dict.fromkeys(filter(None, tags)))
+
+
+def _hashtag_of_entry(entry: str) -> str:
+    """Return an entry of a list without its `#`, and without the punctuation of its sentence.
+
+    >>> _hashtag_of_entry("#rain!”"), _hashtag_of_entry("river's")
+    ('rain', "river's")
+    """
+    if looks_garbled(entry):
+        entry = repaired(entry)
+    tag = entry.strip().lstrip("#＃")
+    while tag and _cannot_end_hashtag(tag[-1]):
+        tag = tag[:-1]
+    return tag
+
+
+def _cannot_end_hashtag(character: str) -> bool:
+    if character == "_" or character in IN_WORD:
+        return character in ONLY_INSIDE_WORD
+    return unicodedata.category(character).startswith("P")  # Punctuation.
 
 
 def hashtags_or_fault(cell: Any) -> CellHashtags:
@@ -103,6 +134,8 @@ def listed_tags(columns: Columns, fields: Sequence[str], rows: int) -> list[Cell
 
 
 JOINED_HASHTAG = re.compile(r"[#＃](?P<tag>\w+(?:[-'’]\w+)+)")  # Twitter ends it at the hyphen.
+# Many lists were made with this pattern, which finds `floodpic` in `#floodpic.twitter.com/Ab3`.
+ROUGH_HASHTAG = re.compile(r"(?<!\w)#(\w+)")
 ACCENT_OR_JOINER = re.compile("[\u0300-\u036f'’-]")
 LETTERS_WITHOUT_ACCENTS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
@@ -126,15 +159,23 @@ def with_written(listed: Tags, text: str) -> Tags:
         return listed + written
     if set(map(str.casefold, written)) == set(map(str.casefold, listed)):
         return listed
-    text = as_written(text)
+    roughly_found = set(map(folded, ROUGH_HASHTAG.findall(text)))
+    text = as_searched(text)
     joined = JOINED_HASHTAG.findall(text)
     in_text = set(map(folded, [*written, *joined]))
-    longer = [*in_text, folded(cut_hashtag(text)[1:])]
+    # An entry that is the start of one of these was cut short.
+    longer = in_text.difference(map(folded, listed))
+    longer.add(folded(cut_hashtag(text)[1:]))
 
     def is_whole(entry: str) -> bool:
         if folded(entry) in in_text:
             return True
-        return not entry.isdigit() and not any(tag.startswith(folded(entry)) for tag in longer)
+        if entry.isdigit() or folded(entry) in roughly_found:
+            return False
+        if any(tag.startswith(folded(entry)) for tag in longer):
+            return False
+        # A list that was made by splitting the text at spaces has entries such as `rain.Then`.
+        return in_text.isdisjoint(map(folded, find_hashtags(f"#{entry}")))
 
     whole = tuple(filter(is_whole, listed))
     in_list = set(map(folded, whole))
@@ -180,7 +221,8 @@ def with_written_tags(listed: list[CellHashtags], texts: list[str | None]) -> li
             continue
         tags = listed[row]
         if not tags:
-            if "#" in text or "＃" in text:  # Most have none, and a call takes longer than this.
+            # Most texts have no hashtag, and a call takes longer than this test.
+            if "#" in text or "＃" in text or GARBLED_WIDE_SIGN in text:
                 found[row] = find_hashtags(as_text(text) or "") or tags
         elif not isinstance(tags, BadCell):
             found[row] = with_written(tags, as_text(text) or "")

@@ -192,7 +192,11 @@ class PageQueue:
         """Yield the pages that nobody has seen yet, and keep them for their turn."""
         for page in self.pages:
             self.file.seek(0, os.SEEK_END)
-            spill(self.file, pickle.dumps(page), cure="give --time-format, or an uncompressed file")
+            pickled = pickle.dumps(page)
+            if self.file.tell() + len(pickled) <= WAITING_IN_MEMORY:  # It needs no folder yet.
+                self.file.write(pickled)
+            else:
+                spill(self.file, pickled, cure="give --time-format, or an uncompressed file")
             self.waiting += 1
             yield page
 
@@ -232,6 +236,7 @@ def batch_of(page: Page, column: TimeColumn, facts: ColumnFacts, parser: Parser)
     rounded = filter(facts.has_rounded_ids, page.roles.get("id", [])[:1])
     batch.findings.has_rounded_ids = table_schema.has_rounded_ids or any(rounded)
     batch.findings.note_columns(page)
+    batch.findings.note_encoding(page)
     for name in page.doubtful_lists:
         batch.findings.doubtful_lists[name] = ListCounts.of(page.columns[name], table.texts)
     return batch

@@ -54,6 +54,7 @@ class Page:
     later_names: list[str] = field(default_factory=list)  # Keys that the first records lacked.
     bad_lines: list[BadLine] = field(default_factory=list)
     notices: int = 0
+    windows_1252_bytes: int = 0  # The bytes of a CSV file's lines that were not UTF-8.
     changed_rows: dict[str, list[int]] = field(default_factory=dict)  # By column; see `Watch`.
     doubtful_lists: tuple[str, ...] = ()  # See `TableSchema`.
 
@@ -72,6 +73,7 @@ class Page:
 
 MIDNIGHT = re.compile(r"(?i)[T ](0?0:00(:00(\.0+)?)?|12:00(:00)? ?AM) ?(Z|UTC|\+00:?00)?$")
 NO_DAY = re.compile(r"^(1899-12-3[01]|1900-01-01|1970-01-01)[T ]")  # As programs pad a clock.
+SCORE = re.compile(r"\d+:\d")  # Such as 2:1 or 16:9, which is no sign of a column of clock times.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +89,7 @@ class TimeSchema:
     awaits_ids: bool = False  # Whether it has exact ids, or is likely to have some further down.
     repost_time: str | None = None  # Where it is filled, `time` is the original's.
     time_format: str | None = None  # The user's.
-    input_zone: tzinfo | None = None  # The user's; or UTC, if the field's name says so.
+    input_zone: tzinfo | None = None  # The user's, or the one that the field's name gives.
     is_chosen: bool = False  # By the user. Then no other field stands in for it.
     first_time: int | None = None  # Of the first row, give or take its order and its offset.
 
@@ -137,7 +139,9 @@ class TimeSchema:
 
 
 def is_clock(text: str) -> bool:
-    return ":" in text and bool(CLOCK.fullmatch(NO_DAY.sub("", text.strip()).lower()))
+    if ":" not in text or SCORE.fullmatch(text):
+        return False
+    return bool(CLOCK.fullmatch(NO_DAY.sub("", text.strip()).lower()))
 
 
 def join_day_and_clock(day: str, clock: str) -> str:

@@ -29,8 +29,8 @@ DOUBTFUL_PATTERNS = {
 # `India Standard Time`, `Europe/Berlin`, or an abbreviation that is no word of a date.
 ZONE_NAME = r"(?:[a-z.]+ ){1,4}time|[a-z]+/[a-z_/]+|(?!oct|sept|sat)[a-z]{2,4}t|z|utc?|msk|wib|wita"
 CLOCK = re.compile(
-    r"(?<![\d:+])(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)?(?![\d:]) *"
+    r"(?<![\d:+])(?P<hour>\d\d?):(?P<minute>[0-5]?\d)"
+    r"(?::(?P<second>[0-5]?\d)(?:[.,]\d+)?)?(?![\d:]) *"
     r"(?:(?P<half>[ap])\.?m\b\.?)? *"
     rf"(?:(?P<zone>{ZONE_NAME})(?![a-z]))? *"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?(?!\d)(?: \([^()]*\))?)?"

@@ -207,8 +207,7 @@ def _accounts_in(cells: list[Any], ids: list[str | None]) -> AccountColumns:
     accounts = AccountColumns(ids.copy(), cells.copy())
     for row, cell in enumerate(cells):
         is_word = type(cell) is str and cell.isidentifier()
-        # A word such as NA means an empty cell, and R saves an id as x123.
-        is_plain_name = is_word and cell.lower() not in BLANK and cell[0] != "x"
+        is_plain_name = is_word and cell.lower() not in BLANK  # NA means an empty cell.
         if not is_plain_name and cell is not None:
             user = _user_of(cell, ids[row]) or {}
             accounts.ids[row] = user.get("id")
@@ -249,7 +248,7 @@ def _field_of(profile: Json, *roles: str) -> Any:
 
 
 def _numeric_id(cell: Any) -> str | None:
-    if str(cell)[:2].isalpha():  # As most names are.
+    if str(cell)[:1].isalpha():  # Among handles, x1999 is a handle too.
         return None
     text = as_id(cell)
     return text if text and text.isdigit() else None

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, tzinfo
 from functools import lru_cache
+from numbers import Integral
 from typing import TYPE_CHECKING, TypeVar
 
 from average_degree import END_OF_TIME, Json, not_empty
@@ -66,6 +67,7 @@ def run_from_keywords(
     columns: dict[str, str] | None = None,
     time_format: str | None = None,
     input_timezone: str | tzinfo | None = None,
+    encoding: str | None = None,
     order: str | None = None,
     strict: bool = False,
     jobs: int | None = None,
@@ -106,7 +108,9 @@ def run_from_keywords(
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
     parser = tweet_parser(keeps_language=yields_tweets or bool(filters.lang))
     input_zone = None if input_timezone is None else str(input_timezone)
-    parser = replace(parser, columns=named, time_format=time_format, input_timezone=input_zone)
+    parser = replace(
+        parser, columns=named, time_format=time_format, input_timezone=input_zone, encoding=encoding
+    )
     reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
     return TrendsRun(reader, filters, window_options)
 
@@ -157,8 +161,8 @@ def _as_zone(value: str | tzinfo | None) -> Zone:
 def _as_time(value: str | int | date | None, zone: Zone) -> int | None:
     if value is None:
         return None
-    if isinstance(value, int) and EARLIEST_SECONDS <= value < END_OF_TIME:  # Such as `Window.time`.
-        return value
+    if isinstance(value, Integral) and EARLIEST_SECONDS <= int(value) < END_OF_TIME:
+        return int(value)  # Such as `Window.time`, or one of numpy's integers.
     return zone.read(str(value))
 
 

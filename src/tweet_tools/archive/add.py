@@ -233,6 +233,7 @@ def _facts_of(source: SourceFile, intake: Intake, last: AddedSource | None) -> S
         has_new_rules=not last.reading.is_current_under(options),
         has_new_id_column=last.has_real_ids and has_other_ids,
         has_new_options=options != last.reading.options,
+        has_new_encoding=options.encoding != last.reading.options.encoding,
     )
 
 

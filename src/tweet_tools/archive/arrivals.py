@@ -17,8 +17,8 @@ from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT
 from tweet_reader.ids import FIRST_TIMED_ID, ID_OF_1970, IDS_PER_SECOND, ROUNDING_STEP, SLACK
 from tweet_reader.store_files import archive_files
 from tweet_reader.times import DAY, QUARTER_HOUR
-from tweet_tools.archive import forgotten, schema
-from tweet_tools.archive.keys import NO_ACCOUNT
+from tweet_tools.archive import changed_keys, forgotten, schema
+from tweet_tools.archive.keys import FIRST_HANDLE
 from tweet_tools.archive.schema import COLUMNS, SOURCE_TABLES, TWEET_TABLES, rank
 from tweet_tools.store import duck
 from tweet_tools.store.folder import Change
@@ -38,6 +38,7 @@ class SourceFacts(NamedTuple):
     has_new_rules: bool = False  # Whether that was by another reader, or with other options.
     has_new_id_column: bool = False  # Whether it had real ids, and the user has now chosen others.
     has_new_options: bool = False
+    has_new_encoding: bool = False
 
 
 FACT_TYPES = dict.fromkeys(SourceFacts._fields, "BOOLEAN") | {
@@ -139,12 +140,11 @@ class Arrivals:
     def replace_earlier_readings(self) -> None:
         """Drop the tweets without a real id that a source gave before and now gives otherwise."""
         self.db.execute(OUTDATED.format(origins=self.views["origins"]))
-        self.refuse_if_any(OUTDATED_AND_FORGOTTEN, FORGOTTEN_HAVE_NEW_KEYS)
         self.refuse_if_any(WITH_OTHER_IDS.format(rows=self.views["tweets"]), IDS_DIFFER)
         self.replace("SELECT DISTINCT id FROM outdated")
 
     def correct_earlier_readings(self) -> None:
-        """Let a better reading of a tweet correct its time, its retweet fields and its hashtags."""
+        """Let a better reading of a tweet correct what an earlier reading got wrong."""
         has_new_rules = duck.has_rows(self.db, "FROM sources WHERE has_new_rules")
         if not has_new_rules and not duck.has_rows(self.db, f"FROM stored WHERE {IS_OLDER}"):
             return
@@ -186,6 +186,7 @@ class Arrivals:
             return
         users = self.views["users"]
         forgotten.find(self.db, tweets=self.all_tweets, users=users)
+        changed_keys.keep_forgotten(self)
         if duck.has_rows(self.db, "FROM unwanted EXCEPT FROM stored_forgotten"):
             forgotten.find(
                 self.db,
@@ -236,14 +237,6 @@ OUTDATED = """
 CREATE TABLE outdated AS
     SELECT source_number, tweet_id AS id FROM stored_origins JOIN sources ON key = id
     WHERE has_grown AND tweet_id NOT IN (SELECT tweet_id FROM {origins})"""
-OUTDATED_AND_FORGOTTEN = f"""
-SELECT source_number FROM outdated
-SEMI JOIN (FROM stored_forgotten WHERE kind = '{forgotten.TWEET}') USING (id)"""
-FORGOTTEN_HAVE_NEW_KEYS = (
-    "some of its tweets were forgotten, and would come back, because they have no real id and are "
-    "now read differently; give the options that you gave before, or remove those rows from the "
-    f"file and {NEW_ARCHIVE}"
-)
 WITH_OTHER_IDS = """
 SELECT source_number FROM {rows} JOIN sources USING (source_number)
 WHERE has_new_id_column AND id NOT IN (SELECT id FROM stored UNION SELECT id FROM stored_forgotten)
@@ -258,7 +251,8 @@ IDS_DIFFER = (
 IS_OLDER = f"coalesce(reader_version, 0) < {READER_VERSION}"
 CORRECTIONS = f"""
 CREATE TABLE corrections AS
-    SELECT id, source_number, created_at, author_id, hashtags, hashtag_source,
+    SELECT id, source_number, created_at, author_id, given_author_id, author_handle,
+        hashtags, hashtag_source, CASE WHEN has_new_encoding THEN text END AS decoded_text,
         length(text) AS text_length, left(left(text, -3), 30) AS text_start,
         coalesce(is_retweet, retweeted_id IS NOT NULL) AS is_retweet, retweeted_id,
         given_retweeted_id, retweeted_user_id, given_retweeted_user_id, retweeted_handle
@@ -270,7 +264,8 @@ CREATE TABLE corrections AS
         PARTITION BY id
         ORDER BY {rank("hashtag_source")} DESC, len(hashtags) DESC, text_length DESC)
 """
-IS_CUT = """coalesce(n.text_length, 0) < length(o.text)
+HAS_MISREAD_TEXT = "NOT coalesce(starts_with(o.text, left(n.decoded_text, -3)), true)"
+IS_CUT = f"""coalesce(n.text_length, 0) < length(o.text) AND NOT {HAS_MISREAD_TEXT}
     AND starts_with(o.text, coalesce(n.text_start, ''))"""
 IS_NO_RETWEET = f"NOT n.is_retweet AND {forgotten.handle_in('o.text')} IS NULL"
 TAKES_HASHTAGS = f"""(
@@ -294,11 +289,22 @@ RETWEET_FIELDS = ", ".join(
         *("retweeted_user_id", "given_retweeted_user_id", "retweeted_handle"),
     )
 )
+# Older readers took a rounded id for an exact one, the handle x1999 for an id, a profile in quotes
+# for a handle, and one of Mastodon's addresses for an account of its own.
+HAS_MISREAD_AUTHOR = f"""n.id IS NOT NULL AND (
+    o.author_id % {ROUNDING_STEP} = 0
+    OR n.author_handle = 'x' || o.author_id
+    OR o.author_handle LIKE '"{{%' OR o.given_author_id LIKE '%/ap/users/%'
+    OR n.decoded_text IS NOT NULL AND o.author_id < {FIRST_HANDLE})"""
+AUTHOR_FIELDS = ", ".join(
+    f"CASE WHEN {HAS_MISREAD_AUTHOR} THEN n.{name} ELSE o.{name} END AS {name}"
+    for name in ("author_id", "given_author_id", "author_handle")
+)
 CORRECTED = f"""
 SELECT o.* REPLACE (
     CASE WHEN n.id IS NULL OR {KEEPS_TIME} THEN o.created_at ELSE n.created_at END AS created_at,
-    CASE WHEN o.author_id % {ROUNDING_STEP} = 0 THEN coalesce(n.author_id, {NO_ACCOUNT})
-        ELSE o.author_id END AS author_id,
+    CASE WHEN {HAS_MISREAD_TEXT} THEN n.decoded_text ELSE o.text END AS text,
+    {AUTHOR_FIELDS},
     CASE WHEN {TAKES_HASHTAGS} THEN n.hashtags ELSE o.hashtags END AS hashtags,
     CASE WHEN {TAKES_HASHTAGS} THEN n.hashtag_source ELSE o.hashtag_source END AS hashtag_source,
     CASE WHEN {IS_NO_RETWEET} THEN NULL ELSE o.is_retweet END AS is_retweet,

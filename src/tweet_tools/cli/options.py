@@ -108,6 +108,8 @@ def add_field_options(parser: argparse.ArgumentParser) -> None:
     )
     about = "the time zone of input times that have no offset, such as Europe/Berlin (default: UTC)"
     add("--input-timezone", metavar="ZONE", type=zone_name, action=Once, help=about)
+    about = "the encoding of text files that are not in UTF-8, such as cp1251 or shift_jis"
+    add("--encoding", metavar="NAME", type=encoding_name, action=Once, help=about)
 
 
 def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
@@ -116,7 +118,17 @@ def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
         columns=args.column,
         time_format=args.time_format,
         input_timezone=args.input_timezone,
+        encoding=args.encoding,
     )
+
+
+def encoding_name(text: str) -> str:
+    from tweet_reader.packaging import parse_encoding  # Here, because a query needs no reader.
+
+    try:
+        return parse_encoding(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def zone_name(text: str) -> str:

@@ -89,8 +89,8 @@ def _open_file(path: str, reader: Reader | None, is_own: IsOwn | None) -> Iterat
             reader.tally.note(f"output: {path}" if is_written else f"{path} was left as it was")
         if earlier and filecmp.cmp(earlier, target, shallow=False):
             earlier.unlink()
-        elif reader and earlier:
-            reader.tally.note(f"What {path} held before is now in {earlier}")
+        elif earlier:
+            say(f"What {path} held before is now in {earlier}")
 
 
 def _has_content(target: Path) -> bool:

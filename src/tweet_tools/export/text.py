@@ -37,7 +37,21 @@ def storable(text: str) -> str:
 
 
 FORMULA = re.compile(r"'*[-=+@\t\r]")
+# A spreadsheet that splits at semicolons ignores our quotes, unless they start the line. It then
+# starts a cell after each semicolon and each line break. No formula starts with `-)`.
+FORMULA_INSIDE = re.compile(r"""[;\n\r](?=['"]*(?:[=+@\t]|-(?!\))))""")
 NEEDS_QUOTES = re.compile('[",\r\n]')
+
+
+def _without_formulas(text: str) -> str:
+    """Put an apostrophe before anything that a spreadsheet would run.
+
+    >>> print(_without_formulas("=1+1"), _without_formulas("a;=1+1 ;-)"))
+    '=1+1 a;'=1+1 ;-)
+    """
+    if FORMULA.match(text):
+        text = "'" + text
+    return FORMULA_INSIDE.sub(lambda match: match[0] + "'", text)
 
 
 def _csv_cell(value: object) -> str:
@@ -45,8 +59,8 @@ def _csv_cell(value: object) -> str:
     if type(value) is int or (type(value) is str and value.isalnum()):
         return str(value)
     text = "" if value is None else str(value)
-    if isinstance(value, str) and FORMULA.match(text):
-        text = "'" + text  # Or a spreadsheet would run it.
+    if isinstance(value, str):
+        text = _without_formulas(text)
     if NEEDS_QUOTES.search(text):
         return '"' + text.replace('"', '""') + '"'
     return text

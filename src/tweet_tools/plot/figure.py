@@ -56,7 +56,7 @@ def save(
         page = FigurePage(figure, contents, escape(title))
         page.draw()
         figure.savefig(out, format=form, metadata=METADATA[form])
-    return page.lettering.remark
+    return page.lettering.remark(form)
 
 
 def _font_size(size: Inches, has_graph: bool) -> float:

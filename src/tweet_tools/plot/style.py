@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
-from unicodedata import east_asian_width
+from unicodedata import bidirectional, east_asian_width
 
 import matplotlib
 from matplotlib import font_manager, ft2font
@@ -103,19 +103,31 @@ def letters_in(label: str) -> int:
     return len(label) + sum(east_asian_width(sign) in "WF" for sign in label)
 
 
+RIGHT_TO_LEFT = {"R", "AL"}  # Unicode's classes for letters such as Hebrew's and Arabic's.
+FIRST_WITH_RIGHT_TO_LEFT = (3, 11)  # Of matplotlib's versions.
+
+
 class Fonts:
-    """Finds fonts for users' text, and remembers if some letter has none."""
+    """Finds fonts for users' text, and remembers which letters were drawn."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self.families, self.missing = _fonts_for(texts)
         self.families += [FONT, "sans-serif"]  # The last is for whoever opens an SVG elsewhere.
-        self.lacking = False
+        self.letters: set[str] = set()
 
     def drawn(self, text: str) -> None:
-        self.lacking |= not self.missing.isdisjoint(text)
+        self.letters.update(text)
 
-    @property
-    def remark(self) -> str:
-        if self.lacking:
-            return "No installed font has all the letters; install the Noto fonts."
-        return ""
+    def remark(self, form: str) -> str:
+        """Return a line for each way in which the text of a picture in some format is wrong."""
+        lines = []
+        if not self.missing.isdisjoint(self.letters):
+            lines.append("No installed font has all the letters; install the Noto fonts.")
+        has_right_to_left = not RIGHT_TO_LEFT.isdisjoint(map(bidirectional, self.letters))
+        is_too_old = matplotlib.__version_info__[:2] < FIRST_WITH_RIGHT_TO_LEFT
+        if has_right_to_left and is_too_old and form != "svg":  # Its viewer lays out an SVG's text.
+            lines.append(
+                "This matplotlib draws Hebrew and Arabic backwards; install version 3.11 or later, "
+                "or save the picture as SVG."
+            )
+        return "\n".join(lines)

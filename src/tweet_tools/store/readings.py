@@ -19,18 +19,19 @@ if TYPE_CHECKING:
 
 # Raise this with any change to the reader that can make an unchanged file give other tweets. The
 # stores then read each source again when it is next given. Releases that recorded none count as 0.
-READER_VERSION = 2
+READER_VERSION = 3
 END_OF_FILE = 16 << 10  # Bytes at each end, by which a file is recognised after it has grown.
 Stamp = list[int]  # A source's size and times, which tell whether it has changed.
 
 
 @dataclass(frozen=True, kw_only=True)
 class FieldOptions:
-    """The user's --column, --time-format and --input-timezone."""
+    """The user's --column, --time-format, --input-timezone and --encoding."""
 
     columns: tuple[str, ...] = ()
     time_format: str | None = None
     input_timezone: str | None = None
+    encoding: str | None = None
 
     @classmethod
     def of(cls, args: argparse.Namespace) -> FieldOptions:
@@ -38,6 +39,7 @@ class FieldOptions:
             columns=tuple(sorted(set(args.column))),
             time_format=args.time_format,
             input_timezone=args.input_timezone,
+            encoding=args.encoding,
         )
 
     def as_keywords(self) -> Json:
@@ -70,6 +72,7 @@ class Reading:
             columns=tuple(stored["options"]["columns"]),
             time_format=stored["options"]["time_format"],
             input_timezone=stored["options"]["input_timezone"],
+            encoding=stored["options"].get("encoding"),  # Version 2.0.0 has none.
         )
         return cls(
             stamp=stored["stamp"], ends=stored["ends"], reader=stored["reader"], options=options

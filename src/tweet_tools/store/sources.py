@@ -18,7 +18,9 @@ from urllib.parse import unquote, urlsplit
 from average_degree import Failure
 from tweet_reader.packaging import is_plain_lines
 from tweet_reader.paths import is_pipe, list_files, with_whole_archives
+from tweet_reader.personal_archive import deleted_tweets_among
 from tweet_reader.store_files import is_archive_index
+from tweet_reader.summary import name_deleted_tweets
 from tweet_reader.system import progress_bar
 
 UNREADABLE = (Failure, OSError)
@@ -31,11 +33,12 @@ class FoundFiles(NamedTuple):
 
     files: list[str]
     unread: list[str]  # A line on each path that failed.
+    notes: list[str]  # For the summary, on the files that are skipped.
 
 
 def find_files(sources: Sequence[str], store: Path) -> FoundFiles:
     """Return each file once, without the store's own."""
-    found = FoundFiles(files=[], unread=[])
+    found = FoundFiles(files=[], unread=[], notes=[])
     seen = {str(store)}
     for source in with_whole_archives(sources, allow_parts=False):
         if is_pipe(source):
@@ -50,6 +53,10 @@ def find_files(sources: Sequence[str], store: Path) -> FoundFiles:
                 found.files.extend(list_files(source, seen))
             except OSError as error:
                 found.unread.append(why_unread(source, error))
+    deleted = deleted_tweets_among(found.files, given=sources)
+    if deleted:
+        found.files[:] = [file for file in found.files if file not in deleted]
+        found.notes.append(name_deleted_tweets(deleted))
     return found
 
 

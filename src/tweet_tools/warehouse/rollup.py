@@ -58,6 +58,7 @@ class SourceFinder:
     files: list[Source] = field(default_factory=list)
     archives: list[ArchiveSource] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # On the files that are skipped.
     named: set[str] = field(default_factory=set)  # Every source in the arguments.
 
     def find(self, given: Sequence[str]) -> None:
@@ -68,7 +69,7 @@ class SourceFinder:
                     self.files += self.if_asked_for(path, stamp)
             else:
                 paths.append(name)
-        files, self.unread = find_files(paths, self.update.change.root)
+        files, self.unread, self.notes = find_files(paths, self.update.change.root)
         for path in files:
             try:
                 if self.cleaned and archive_at(path):
@@ -216,6 +217,7 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
     lines = [
         tally.summary(),
         f"sources read: {len(sources)}, unchanged: {len(unchanged)}, days rebuilt: {rebuilt}",
+        *finder.notes,
     ]
     if empty:
         lines.append(name_files_without_tweets([source.path for source in empty]))

@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from hashtag_trends import table
 from helpers import iso_time, jsonl, live, post, read, run, save, seen, v2
 from sheets import whole_tweets
 
@@ -48,6 +51,25 @@ def test_mastodon_export(tmp_path):
     source = save(tmp_path / "outbox.json", {"orderedItems": [own | common, boost | common]})
     assert seen(source) == [(0, "a b"), (0, "")]
     assert [bool(tweet["retweeted_status"]) for tweet in whole_tweets(source)] == [False, True]
+
+
+def test_mastodon_export_with_a_numbered_address_has_the_account_of_the_api(tmp_path):
+    actor = "https://a.example/ap/users/1155"
+    note = {"id": f"{actor}/statuses/1", "url": "https://a.example/@ann/1", "content": "<p>#a</p>"}
+    boost = {"type": "Announce", "id": f"{actor}/statuses/2", "object": "https://b.example/1"}
+    common = {"actor": actor, "published": iso_time(0)}
+    items = [boost | common, {"type": "Create", "object": note} | common]
+    save(tmp_path / "outbox.json", {"orderedItems": items})
+    save(tmp_path / "stream", event("update", status(9, "a b", uri=f"{actor}/statuses/9")))
+    rows = table(tmp_path, by="account")
+    assert [(row["account"], row["tweets"]) for row in rows] == [("ann@a.example", 3)]
+
+
+@pytest.mark.parametrize("start", [":", ": connected", ":ok\nretry: 3000\nid: 1"])
+def test_event_stream_may_start_with_any_comment(start, tmp_path):
+    lines = f"{start}\n\nevent: update\ndata: {json.dumps(status(9, 'a b'))}\n"
+    source = save(tmp_path / "in", lines.encode())
+    assert seen(source) == [(9, "a b")] and not read(source)[1].damaged
 
 
 def bluesky(second, tags, did, rkey):

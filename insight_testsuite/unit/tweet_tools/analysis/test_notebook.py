@@ -6,6 +6,7 @@ import random
 import threading
 from datetime import datetime, timezone
 
+import numpy
 import pandas
 import pytest
 
@@ -107,6 +108,12 @@ def test_excluded_author_takes_the_retweets_along(name, tmp_path):
     assert next(windows(source, exclude_author=[name], since=T0 + 1)).row["tweets"] == 2
     out = run(source, "--exclude-author", name, "--every", "1m", module="hashtag_trends").out
     assert "a:2" in out
+
+
+def test_period_may_be_given_in_numpys_integers(tmp_path):
+    source = save(tmp_path / "in", v1(0, "a"), v1(1, "b"), v1(2, "c"))
+    found = tweets(source, since=numpy.int64(T0 + 1), until=numpy.int32(T0 + 2))
+    assert [tweet["hashtags"] for tweet in found] == [["b"]]
 
 
 def test_excluded_id_spares_a_namesake(tmp_path):

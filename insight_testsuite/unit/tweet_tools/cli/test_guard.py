@@ -128,6 +128,15 @@ def test_every_command_keeps_notes_and_replaces_its_own_output(module, words, tm
     assert [path.read_text() for path in tmp_path.glob("out.gexf.*")] == ["Olé, my notes\n"]
 
 
+@pytest.mark.parametrize("options, status", [(["--quiet"], 0), (["--strict"], 1)])
+def test_a_pipe_says_where_the_earlier_output_went(options, status, tmp_path):
+    (out := tmp_path / "out.csv").write_text("My notes")
+    words = "-", "-o", out, "--every", "1m", *options
+    done = run(*words, module="hashtag_trends", input=CLEAN + b"cut\n", status=status)
+    assert done.err.count(f"held before is now in {out}.1") == 1
+    assert (tmp_path / "out.csv.1").read_text() == "My notes"
+
+
 def test_messages_stay_out_of_the_output_if_standard_error_is_closed(average_degree, tmp_path):
     source = save(tmp_path / "in", *TWEETS, b"cut off")
     done = average_degree(source, tmp_path / "out", preexec_fn=lambda: os.close(2))

@@ -178,6 +178,29 @@ def test_csv_keeps_text_as_text():
     assert rows == [["a"], ["'=1+1", "''=1+1", 'x,"y"', "a\rb", "-1"]]
 
 
+def test_csv_has_no_formula_where_a_spreadsheet_splits_at_semicolons():
+    texts = ["a;=1+1", 'a;"@b', "a;'+1", "a\n-1+1", "a;-) b; =c", "a\r\nb"]
+    write_csv(out := io.BytesIO(), ["a"], [texts])
+    _, row = csv.reader(io.StringIO(out.getvalue().decode(), newline=""))
+    assert row == ["a;'=1+1", "a;'\"@b", "a;''+1", "a\n'-1+1", *texts[4:]]
+
+
+@pytest.mark.parametrize(
+    "version, tags, form, is_backwards",
+    [
+        ((3, 10, 7), "גשם a", "png", True),
+        ((3, 10, 7), "مطر a", "pdf", True),
+        ((3, 10, 7), "مطر a", "svg", False),
+        ((3, 10, 7), "дождь a", "png", False),
+        ((3, 11, 0), "مطر a", "png", False),
+    ],
+)
+def test_older_matplotlib_is_said_to_draw_backwards(version, tags, form, is_backwards, tmp_path):
+    source = save(tmp_path / "in", v1(0, tags))
+    setup = f"import matplotlib; matplotlib.__version_info__ = {version}"
+    assert ("backwards" in plot(source, tmp_path / f"p.{form}", setup=setup).err) == is_backwards
+
+
 @pytest.mark.parametrize("form, start", [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
 def test_pictures_take_any_labels_without_a_flood(form, start, tmp_path):
     source = save(tmp_path / "in", v1(0, [*HOSTILE, "\U00016fe4", "a_b" * 99]), v1(9999, "a b"))

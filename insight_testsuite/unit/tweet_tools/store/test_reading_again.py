@@ -117,7 +117,10 @@ def test_archive_stops_where_other_options_would_double_or_revive_tweets(tmp_pat
     source.write_text(table("row numbers", "A longer text #a #b,See #x"))
     quickly("add", store := tmp_path / "b", source)
     quickly("forget", store, "--id", 1)
-    assert "come back" in archive("add", store, source, "--column", "text=note", status=1).err
+    quickly("add", store, source, "--column", "text=note")
+    assert not tweets(store)
+    source.write_text(table("row numbers", "A longer text #a #b,See #x", "Another text #c,See #y"))
+    assert "come back" in archive("add", store, source, "--input-timezone", "UTC+1", status=1).err
 
 
 def test_advice_to_rebuild_works_without_ignore_case(tmp_path, call):
