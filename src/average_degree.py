@@ -34,6 +34,7 @@ __version__ = "2.1.0"
 
 Json = dict[str, Any]
 Tags = tuple[str, ...]
+DEFAULT_SECONDS = 60  # The length of the window.
 
 
 class Failure(Exception):
@@ -75,7 +76,7 @@ class HashtagWindow:
     ['Apache', 'Hadoop', 'Storm']
     """
 
-    def __init__(self, seconds: int = 60, ignore_case: bool = False) -> None:
+    def __init__(self, seconds: int = DEFAULT_SECONDS, ignore_case: bool = False) -> None:
         if isinstance(seconds, str) or seconds < 0:
             raise TypeError(f"a window is a number of seconds, such as 300, not {seconds!r}")
         try:
@@ -267,6 +268,7 @@ def is_stream_notice(record: Any) -> bool:
 
 END_OF_TIME = 7_258_118_400  # The year 2200.
 MAX_HASHTAGS = 500  # In one tweet, whose edges grow with the square of that number.
+TOO_MANY_HASHTAGS = f"over {MAX_HASHTAGS} distinct hashtags"
 MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 MONTHS = {name: number for number, name in enumerate(MONTH_NAMES, 1)}
 SECONDS = {f":{second:02}": second for second in range(60)}
@@ -349,7 +351,7 @@ def listed_hashtags(tweet: Json) -> Tags | None:
 
 def check_hashtag_limit(tags: Tags) -> None:
     if len(tags) > MAX_HASHTAGS:
-        raise Damaged(f"over {MAX_HASHTAGS} distinct hashtags")
+        raise Damaged(TOO_MANY_HASHTAGS)
 
 
 # The command line.
@@ -381,7 +383,9 @@ def run_alone() -> int:
     )
     parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
     about_window = "the window's length, such as 90 or 10m (default: 60s)"
-    parser.add_argument("--window", metavar="D", type=duration, default=60, help=about_window)
+    parser.add_argument(
+        "--window", metavar="D", type=duration, default=DEFAULT_SECONDS, help=about_window
+    )
     prepare_process(parser.prog)
     args, unknown = parser.parse_known_args()
     if unknown:

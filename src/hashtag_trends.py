@@ -34,8 +34,8 @@ from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import starts_with, write_texts
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader, writes_to_terminal
-from tweet_tools.export.table import aligned_lines, aligned_windows, csv_lines
-from tweet_tools.export.text import in_blocks
+from tweet_tools.export.table import aligned_lines, aligned_windows, csv_texts
+from tweet_tools.export.text import LINES_AT_ONCE, in_blocks
 
 if TYPE_CHECKING:
     import networkx
@@ -102,7 +102,9 @@ def table(
     table_options = table_options_from_keywords(by, top, baseline, samples)
     if not table_options.needs_whole_input:
         return (each.row for each in windows(sources, every, window, **keywords))
-    run = run_from_keywords(sources, every, window, yields_tweets=False, **keywords)
+    run = run_from_keywords(
+        sources, every, window, yields_tweets=False, table_options=table_options, **keywords
+    )
     columns = table_options.columns(run.window_options)
 
     def rows() -> Iterator[Json]:
@@ -129,7 +131,7 @@ def write_table(args: argparse.Namespace) -> None:
     )
     columns = table_options.columns(window_options)
     filters = Filters.of(args, window_options.zone)
-    parser = tweet_parser(keeps_language=bool(args.lang))
+    parser = tweet_parser(keeps_language=bool(args.lang), by=args.by)
     with open_reader(args, parser, is_own=is_table) as reader:
         run = TrendsRun(reader, filters, window_options)
         write = partial(write_rows, args, run, columns)
@@ -144,13 +146,12 @@ def write_rows(
     args: argparse.Namespace, run: TrendsRun, columns: Sequence[str], rows: Iterable[Cells]
 ) -> None:
     if not writes_to_terminal(args):
-        lines = csv_lines(columns, rows)
+        # A table by window may be live. The others are long, and wait for the end of the input.
+        lines = csv_texts(columns, rows, rows_at_once=LINES_AT_ONCE if args.by else 1)
     elif args.by:
-        lines = aligned_lines(columns, rows)
+        lines = in_blocks(aligned_lines(columns, rows))
     else:
         lines = aligned_windows(columns, rows, run.window_options.zone, live=run.reader.live)
-    if args.by:  # These tables are long, and are written only after the input has ended.
-        lines = in_blocks(lines)
     try:
         write_texts(args.out, lines, run.reader, is_own=is_table)
     finally:  # A live run ends with Ctrl-C, and still gets its summary.

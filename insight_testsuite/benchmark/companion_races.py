@@ -19,6 +19,7 @@ from hashtag_trends import tweets
 with open(sys.argv[2], "w") as out:
     print(pandas.DataFrame(tweets(sys.argv[1])).shape, file=out)
 """
+DAYS_BY_HASHTAG = "--by", "hashtag", "--every", "1h", "--window", "1d"
 
 
 def command(name: str, module: str, out: Path, *args: object) -> Entry:
@@ -55,6 +56,7 @@ def who_and_what(track: Track) -> Races:
         return [
             table_of(track, "`--every 10m`", source, "--every", "10m"),
             table_of(track, "`--by hashtag`", source, "--by", "hashtag"),
+            table_of(track, "`--by hashtag --every 1h --window 1d`", source, *DAYS_BY_HASHTAG),
             table_of(track, "`--by topic`", source, "--by", "topic"),
             table_of(track, "`--by topic --every 1h`", source, "--by", "topic", "--every", "1h"),
             table_of(track, "`--by ring`", source, "--by", "ring"),

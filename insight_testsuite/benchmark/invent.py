@@ -7,6 +7,7 @@ import random
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from itertools import count, islice
 from pathlib import Path
 from typing import Any
@@ -167,6 +168,24 @@ def csv_line(cells: Iterable[object]) -> bytes:
 
 def table(seed: int) -> Iterator[bytes]:
     for index, row in enumerate(table_rows(seed)):
+        if index == 0:
+            yield csv_line(row.keys())
+        yield csv_line(row.values())
+
+
+ID_KINDS = ("true ids", "false ids", "local times", "no ids")
+
+
+def table_with(kind: str, seed: int) -> Iterator[bytes]:
+    """A table with one of the `ID_KINDS`. False ids are counted down, as in anonymised data."""
+    first_id = (1000 * (START - 400) - FIRST_MILLISECOND) << 22
+    for index, row in enumerate(table_rows(seed, rate=1 if kind == "false ids" else 10)):
+        if kind == "false ids":
+            row["id"] = first_id - index
+        elif kind == "local times":
+            row["created_at"] = datetime.fromisoformat(row["created_at"]) + timedelta(hours=2)
+        elif kind == "no ids":
+            del row["id"]
         if index == 0:
             yield csv_line(row.keys())
         yield csv_line(row.values())

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import invent
 from companion_races import table_of
 from script_races import HERE, Races, Track, size
 from timing import Entry, shell
@@ -46,6 +47,19 @@ def tables(track: Track) -> Races:
         yield from both_jobs(track, f"a CSV of {tweets:,} tweets", source, piped, bare)
 
 
+def ids(track: Track) -> Races:
+    """The reader compares a table's times with its ids, so the kind of id changes the work."""
+    for kind in invent.ID_KINDS:
+        lines = invent.table_with(kind, track.seed)
+        source = invent.save(track.folder / "ids.csv", lines, most=int(track.scale * 1e6) + 1)
+        entries = [
+            peer(track, "pandas", "pandas_series.py", source),
+            track.ours("`average-degree --every 10m`", source, *STEP),
+        ]
+        yield f"the degree, a CSV with {kind}, {size(source)}", entries
+        source.unlink()
+
+
 def containers(track: Track) -> Races:
     """Writing a workbook of a million rows would take longer than all the races."""
     forms = [
@@ -62,4 +76,4 @@ def containers(track: Track) -> Races:
             source.unlink()
 
 
-RACES = {race.__name__: race for race in (tables, containers)}
+RACES = {race.__name__: race for race in (tables, ids, containers)}

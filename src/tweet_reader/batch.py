@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, repeat
+from itertools import repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -86,12 +86,10 @@ class Batch:
         if not rows or self.damage:  # Each fault counts the rows before it.
             return
         hashtags_of = parser.hashtags_of
-        landmarks = [
-            min(rows, key=parser.time_of),
-            max(rows, key=parser.time_of),
-            *islice(filter(hashtags_of, rows), 1),
-        ]
-        self.rows = [row for row in rows if len(hashtags_of(row)) > 1]
+        times = list(map(parser.time_of, rows))
+        tagged = list(filter(hashtags_of, rows))
+        landmarks = [rows[times.index(min(times))], rows[times.index(max(times))], *tagged[:1]]
+        self.rows = [row for row in tagged if len(hashtags_of(row)) > 1]
         for place, row in enumerate(landmarks):
             if len(hashtags_of(row)) < 2 and row not in landmarks[:place]:
                 self.rows.append(row)

@@ -10,11 +10,16 @@ from tweet_reader.system import optional_library
 CONTINUATION = "\x80-\xbf€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ"
 USUAL_AFTER_LETTER = "…“”‘’«»–—®ŠŽ\xa0"  # In correct text, such as `#Spaß…` and `#VÝŠKA`.
 GARBLED = re.compile(
-    f"[Â-Å][{CONTINUATION}]"  # Two bytes of a Latin letter,
-    f"|[Æ-ß](?![{USUAL_AFTER_LETTER}])[{CONTINUATION}]"  # two bytes of another script,
-    f"|[à-ô][{CONTINUATION}][{CONTINUATION}\ufffd]"  # or more bytes, of which some may be lost.
+    rf"""
+    [Â-ô][{CONTINUATION}]                    # The first two bytes, which are
+    (?: (?<=[Â-Å].)                          # a Latin letter,
+      | (?<=[Æ-ß][^{USUAL_AFTER_LETTER}])    # a letter of another script,
+      | (?<=[à-ô].)[{CONTINUATION}\ufffd] )  # or the start of more, of which some may be lost.
+    """,
+    re.VERBOSE,
 )
 GARBLED_WIDE_SIGN = "ï¼ƒ"  # For `＃`.
+END_OF_GARBLED_SIGN = "ƒ"  # One character is much quicker to search for.
 WORD = re.compile(r"\S+", re.ASCII)  # A garbled letter may have a no-break space in it.
 NEEDS_FTFY = (
     "some hashtags look garbled, as #KÃ¶ln is for #Köln, and repairing them needs a package; run: "

@@ -7,7 +7,7 @@ from itertools import compress
 
 from average_degree import Tags
 from tweet_reader.cells import SPREADSHEET_ERRORS
-from tweet_reader.garbled import GARBLED_WIDE_SIGN, has_garbled_hashtag, repaired
+from tweet_reader.garbled import END_OF_GARBLED_SIGN, has_garbled_hashtag, repaired
 
 RETWEET = re.compile(r"\s*(?:RT|rt) @(\w+)")
 R_ESCAPE = re.compile(r"<U\+(?P<point>(000[0-9A-F])?[0-9A-F]{4})>")
@@ -23,6 +23,7 @@ ONLY_INSIDE_WORD = "\u200c\u200d\u00b7\u30fb"  # The joiners and the middle dots
 # A hashtag in ASCII that is a word of its own. Only the rule for cut retweets can change it.
 PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z][A-Za-z0-9_]*)[,.:;!?]*(?!\S)")
 SHORTEST_CUT_WITH_DOTS = 135  # Characters. Twitter cut a retweet to 140, and added three dots.
+USUAL_LINK = re.compile(r"https?://[!-~]*")
 SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
@@ -79,15 +80,17 @@ def find_hashtags(text: str) -> Tags:
     >>> find_hashtags("##a #b#c, ＃日本 #2016 it&#39;s https://example.com/#top #_")
     ('a', 'b', 'c', '日本')
     """
-    if "＃" in text or GARBLED_WIDE_SIGN in text:
+    if "＃" in text or END_OF_GARBLED_SIGN in text:
         return hashtags_by_all_rules(text)
-    if "#" not in text:
+    signs = text.count("#")
+    if not signs:
         return ()
     if text[0] == "#" and text.rstrip() in SPREADSHEET_ERRORS:
         return ()
     plain = PLAIN_HASHTAG.findall(text)
-    if len(plain) == text.count("#") and "<" not in text and "..." not in text:  # As in most texts.
-        return tuple(dict.fromkeys(plain) if len(plain) > 1 else plain)
+    may_be_cut = text.rstrip().endswith("...")
+    if len(plain) == signs and "<" not in text and not may_be_cut:  # As in most texts.
+        return tuple(dict.fromkeys(plain) if signs > 1 else plain)
     return hashtags_by_all_rules(text)
 
 
@@ -178,6 +181,8 @@ def without_links(text: str) -> str:
     >>> without_links("See (t.co/a1) and/or https://example.com").split()
     ['See', '(', 'and/or']
     """
+    if "://" in text:
+        text = USUAL_LINK.sub(" ", text)  # This is quick, and mostly leaves no other link.
     if not _may_have_link(text):
         return text
     words = [_link().sub(" ", word) if _may_have_link(word) else word for word in text.split()]

@@ -160,6 +160,10 @@ def holds_time(number: int) -> bool:
     return FIRST_TIMED_ID <= number < END_OF_IDS
 
 
+def second_of_id(number: int) -> int:
+    return ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000
+
+
 def id_times(numbers: list[int]) -> Times:
     """Return the second that each id holds. An id of 15 digits still has it, but one of 6 has not.
 
@@ -180,19 +184,19 @@ def _second_in(number: int) -> int | None:
     is_rounded = (number + FLOAT_ERROR) % ROUNDING_STEP <= 2 * FLOAT_ERROR
     if is_rounded or not FIRST_TIMED_ID <= number < END_OF_IDS:
         return None
-    return (number - ID_OF_1970) // IDS_PER_SECOND
+    return second_of_id(number)
 
 
 def lags_behind_ids(times: Times, numbers: list[int]) -> list[int]:
     """Return how much later each time is than its id's. Without either, the lag is decades."""
     return [
-        (time or 0) - (number - ID_OF_1970) // IDS_PER_SECOND
+        (time or 0) - ((number >> SERIAL_BITS) + FIRST_MILLISECOND) // 1000  # `second_of_id`.
         for time, number in zip(times, numbers, strict=True)
     ]
 
 
 def is_near(number: int, time: int) -> bool:
-    return holds_time(number) and abs((number - ID_OF_1970) // IDS_PER_SECOND - time) <= NEAR
+    return holds_time(number) and abs(second_of_id(number) - time) <= NEAR
 
 
 def number_in(cell: Any) -> int:
@@ -227,7 +231,7 @@ def agrees(number: int, time: int) -> bool:
         return offset_from(second, time) is not None
     if not holds_time(number):
         return False
-    lag = (number - ID_OF_1970) // IDS_PER_SECOND - time
+    lag = second_of_id(number) - time
     margin = LARGEST_OFFSET if second else LARGEST_OFFSET + _rounding_error(number)
     return -margin <= lag < margin + (0 if time % DAY else DAY)
 
@@ -242,6 +246,12 @@ def _rounding_error(number: int) -> int:
     digits = str(round(number, -len(ROUNDING_ZEROS)))
     step = 10 ** (len(digits) - len(digits.rstrip("0")))
     return int(step // 2 // IDS_PER_SECOND)
+
+
+def is_within_a_minute(number: int) -> bool:
+    """Return whether an id that looks rounded still has its time to the minute, which is enough to
+    tell a zone. About one exact id in five million looks rounded by chance."""
+    return holds_time(number) and _rounding_error(number) < 60
 
 
 def agreeing_readings(number: int, found: Readings) -> Readings:

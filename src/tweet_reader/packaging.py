@@ -39,7 +39,7 @@ class Packaging(NamedTuple):
     """A file's compression and encoding."""
 
     compression: Compression | None
-    encoding: str | None  # None, for UTF-8 and for a file that is no text.
+    encoding: str | None  # None, if the bytes need no converting.
     is_document: bool  # Whether it is JSON that must be parsed whole, and not line by line.
 
     @property
@@ -128,35 +128,38 @@ def parse_encoding(name: str) -> str:
 
 
 def _encoding_of(head: bytes, given: str | None) -> str | None:
-    """Return the encoding from which a file must be converted to UTF-8, if any.
-
-    The user's encoding is not for a file that shows its own, so a folder may have both kinds.
-    """
+    """Return the encoding from which a file must be converted to UTF-8, if any."""
     marked = json.detect_encoding(head)  # It gives these names only to a text with its mark.
     if marked in WIDE_ENCODINGS:
         return marked
-    if not given or head.startswith((ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK)):
-        return None
-    return None if _is_utf8_beyond_ascii(head) else given
-
-
-def _is_utf8_beyond_ascii(head: bytes) -> bool:
-    try:
-        return not codecs.getincrementaldecoder("utf-8")().decode(head).isascii()
-    except UnicodeDecodeError:
-        return False
+    return None if head.startswith((ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK)) else given
 
 
 def _to_utf8(blocks: Iterator[Block], encoding: str) -> Iterator[Block]:
-    """Convert a text. Half an emoji is common in UTF-16, but other errors show a wrong encoding."""
+    """Convert a text, unless its first block beyond ASCII shows that it is in UTF-8 already. So the
+    user's encoding does no harm to the other files of a folder."""
+    # Half an emoji is common in UTF-16. Elsewhere, an error shows that the encoding is wrong.
     errors = "replace" if encoding.startswith(WIDE_ENCODINGS) else "strict"
     decoder = codecs.getincrementaldecoder(encoding)(errors)
+    is_ascii_so_far = True
     try:
         for block in blocks:
+            if is_ascii_so_far and isinstance(block, bytes) and not block.isascii():
+                is_ascii_so_far = False
+                if _is_utf8_beyond_ascii(block):
+                    yield from chain([block], blocks)
+                    return
             yield block if isinstance(block, LostData) else decoder.decode(block).encode()
         yield decoder.decode(b"", final=True).encode()
     except UnicodeError:
         raise Refusal(f"it is not in the encoding {encoding}; give another --encoding") from None
+
+
+def _is_utf8_beyond_ascii(block: bytes) -> bool:
+    try:
+        return not codecs.getincrementaldecoder("utf-8")().decode(block).isascii()
+    except UnicodeDecodeError:
+        return False
 
 
 def widen_pipe(stream: BinaryIO) -> None:

@@ -27,12 +27,13 @@ from tweet_reader.errors import OtherFile, errors_naming
 from tweet_reader.formats.base import FileText
 from tweet_reader.lines import Span
 from tweet_reader.packaging import is_plain_lines
-from tweet_reader.plain_copy import PlainCopy
 from tweet_reader.system import Interruption
 from tweet_reader.zips import open_file
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
+
+    from tweet_reader.plain_copy import PlainCopy
 
 
 # The plan.
@@ -184,6 +185,8 @@ def _read_stream(
     if part.jobs_for_copy == 1 or not _is_worth_copying(description):
         yield from with_sizes(read_text(text, description, parser), stream)
         return
+    from tweet_reader.plain_copy import PlainCopy  # Here, because a stream does not need it.
+
     with ExitStack() as cleanup:
         copy = cleanup.enter_context(closing(PlainCopy(text.chunks)))
         with errors_naming(part.path):

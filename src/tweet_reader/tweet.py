@@ -61,6 +61,7 @@ class Tweet(Record):
     fingerprint: int | None = None  # A hash of time and contents, unless the id is surely real.
     key: int | None = None  # Stands in for a real id; see `TweetKeys`. An archive gives it too.
     # The analysis fills in the rest.
+    first_letters: str | None = None  # For `--by text`, if the tweet has a text.
     author: str | None = None  # The same for all of an account's tweets; see `Accounts`.
     voice: str | int = 0
     original: Tweet | None = None  # Of a retweet, if the input has it.

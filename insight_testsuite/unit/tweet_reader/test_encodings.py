@@ -62,6 +62,12 @@ def test_files_that_show_their_own_encoding_keep_it(tmp_path):
     assert seen(tmp_path, parser=Parser(encoding="cp1251")) == expected(RUSSIAN, 1) * 6
 
 
+def test_utf8_that_starts_with_much_ascii_keeps_its_encoding(tmp_path):
+    table = [*rows("x" * 2000 + " #a #b", 600), [spelt(600), RUSSIAN]]
+    source = written(tmp_path / "in", as_csv(table))
+    assert seen(source, parser=Parser(encoding="cp1251"))[-1] == (600, "дождь Москва")
+
+
 def test_wrong_encodings_are_refused(tmp_path):
     source = written(tmp_path / "in", csv_text(rows(RUSSIAN)).encode("cp1251"))
     assert "not in the encoding utf-8" in run(source, "-", "--encoding", "utf8", status=1).err

@@ -13,12 +13,15 @@ from sheets import as_csv, as_json, rows_of, spelt, tweet_id
 from tweet_reader import hashtags
 from tweet_reader.api_records import best_hashtags, hashtag_source_of
 from tweet_reader.formats.flat_json import RecordFinder
+from tweet_reader.tables.time_column import TimeColumn, read_times
 from tweet_reader.tables.time_spellings import read_time, read_time_by_hour
+from tweet_reader.times import DAY, with_day_and_month_swapped
 from tweet_reader.tweet import TweetParser, complete, tweet_of_json
 
 PIECES = [
     *"### \n\t,.:;!?/_-&…＃·é日ि́1²\\",
     *["#a", " #Rain ", " #http", "://", "x.com/", "\\n", "<b>", "</b>", "<U+FF03>", "&#35;", "️"],
+    *["...", "pic.x.com/", "Ã¶", "Ãº", "ï¼ƒ", "\u200c"],
 ]
 NAMES = ["ann", "Weatherman", "@Weatherman", "x1234567", "xylophone", "1234567", "", "false", "NA"]
 TEXTS = ["Wet #a #b", "RT @ann: #b #c", "rt @1234567 #c #d…", "RT @na: #e", "b'#f #g'", "", "Dry"]
@@ -86,10 +89,34 @@ def test_columns_give_what_whole_tweets_give(seed, tmp_path):
 def test_plain_hashtags_are_found_as_by_all_the_rules(monkeypatch):
     rng = random.Random(1)
     texts = ["".join(rng.choices(PIECES, k=rng.randrange(1, 7))) + " #z" for _ in range(60_000)]
+    texts += [f"RT @ann: #z {'so wet ' * 20}{text.removesuffix(' #z')}" for text in texts[:20_000]]
     quick = list(map(hashtags.find_hashtags, texts))
     monkeypatch.setattr(hashtags, "has_marks", lambda _: True)
     assert quick == list(map(hashtags.hashtags_by_all_rules, texts))
     assert len(set(quick)) > 100
+
+
+def page_with_ids(rng):
+    start = rng.randrange(-60 * DAY, 60 * DAY)
+    seconds = [start + rng.randrange(rng.choice([60, DAY])) for _ in range(5)]
+    swap = rng.choice([with_day_and_month_swapped, int])
+    shift = rng.choice([0, 0, rng.randrange(-4 * DAY, 4 * DAY), 90 * DAY])
+    ids = [int(tweet_id(swap(T0 + second) - T0 + shift)) for second in seconds]
+
+    column = read_times(list(map(spelt, seconds)), None)
+    column.ids = ids
+    return column
+
+
+def test_a_page_with_foreign_ids_has_the_times_of_its_rows(monkeypatch):
+    def judged():
+        pages = [page_with_ids(random.Random(seed)) for seed in range(500)]
+        return [(page.beside_ids.times, page.id_offsets) for page in pages]
+
+    assert sum(page_with_ids(random.Random(n)).has_only_foreign_ids() for n in range(500)) > 100
+    quick = judged()
+    monkeypatch.setattr(TimeColumn, "has_only_foreign_ids", lambda _: False)
+    assert quick == judged()
 
 
 def test_a_plain_record_is_one_that_needs_no_unwrapping():

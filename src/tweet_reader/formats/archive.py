@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from pathlib import Path
 
-from average_degree import Json
+from average_degree import Json, Tags
 from tweet_reader import store_files
 from tweet_reader.batch import Batch, Parser, Row
 from tweet_reader.cells import Columns
@@ -83,9 +83,15 @@ def _pages_in(root: Path, table_schema: TableSchema, *, with_accounts: bool) -> 
             for page in pages_of(file, sorted(stored)):
                 for name in wanted - stored:
                     page.columns[name] = [None] * len(page)
+                page.columns["hashtags"] = list(map(_as_settled, page.columns["hashtags"]))
                 if with_accounts:
                     _fill_in_ids_and_handles(page.columns, names)
                 yield table_schema.arranged(page)
+
+
+def _as_settled(hashtags: list[str] | None) -> Tags:
+    """Return stored hashtags as a tuple, to which the rules for a table's lists do not apply."""
+    return tuple(dict.fromkeys(filter(None, hashtags or ())))
 
 
 def _fill_in_ids_and_handles(columns: Columns, names: dict[int, str]) -> None:

@@ -35,22 +35,27 @@ def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("as_windows_1252", _as_windows_1252)
 
 
-def decoded(lines: list[bytes]) -> list[str]:
-    if b"\0" in b"".join(lines):
+class DecodedLines(NamedTuple):
+    """Some lines as text."""
+
+    lines: list[str]
+    windows_1252_bytes: int = 0  # How many of their bytes were not UTF-8.
+
+
+def decoded(lines: list[bytes], cr_only: bool = False) -> DecodedLines:
+    data = b"".join(lines)
+    if cr_only:
+        lines = data.splitlines(keepends=True)
+    if b"\0" in data:
         lines = [line.replace(b"\0", b" ") for line in lines]
     # Files that were joined may each start with a byte-order mark.
-    unmarked = map(bytes.removeprefix, lines, repeat(BYTE_ORDER_MARK))
-    return list(map(bytes.decode, unmarked, repeat("utf-8"), repeat("as_windows_1252")))
-
-
-def count_bytes_beyond_utf8(lines: list[bytes]) -> int:
-    """Return how many bytes `decoded` reads as Windows-1252."""
-    data = b"".join(lines)
+    lines = list(map(bytes.removeprefix, lines, repeat(BYTE_ORDER_MARK)))
     try:
-        data.decode()
+        return DecodedLines(list(map(bytes.decode, lines)))
     except UnicodeDecodeError:
-        return len(data) - len(data.decode(errors="ignore").encode())
-    return 0
+        texts = [line.decode(errors="as_windows_1252") for line in lines]
+        valid = data.decode(errors="ignore").encode()
+        return DecodedLines(texts, windows_1252_bytes=len(data) - len(valid))
 
 
 def ends_lines_with_cr(head: bytes) -> bool:
@@ -59,15 +64,9 @@ def ends_lines_with_cr(head: bytes) -> bool:
     return b"\n" not in head or unquoted.count(b"\r") > 2 * unquoted.count(b"\n") + 1
 
 
-def text_lines(lines: list[bytes], cr_only: bool) -> list[str]:
-    if cr_only:
-        lines = b"".join(lines).splitlines(keepends=True)
-    return decoded(lines)
-
-
 def first_lines(head: bytes) -> list[str]:
     lines = list(islice(io.BytesIO(head), FIRST_LINES))
-    return text_lines(lines, ends_lines_with_cr(head))[:FIRST_LINES]
+    return decoded(lines, ends_lines_with_cr(head)).lines[:FIRST_LINES]
 
 
 class CsvRecord(NamedTuple):

@@ -75,10 +75,9 @@ class CsvTable(Table):
         page = self.grid.new_page()
         for chunk in source.chunks:
             for start in range(0, len(chunk.lines), AT_ONCE):
-                undecoded = chunk.lines[start : start + AT_ONCE]
-                page.windows_1252_bytes += csv_syntax.count_bytes_beyond_utf8(undecoded)
-                lines = csv_syntax.text_lines(undecoded, self.cr_only)
-                self.grid.add_rows(page, stream.take(lines))
+                decoded = csv_syntax.decoded(chunk.lines[start : start + AT_ONCE], self.cr_only)
+                page.windows_1252_bytes += decoded.windows_1252_bytes
+                self.grid.add_rows(page, stream.take(decoded.lines))
             if chunk.loss:
                 self.grid.add_rows(page, stream.split(more_follow=False))
                 page.bad_lines.append(BadLine(stream.number, str(chunk.loss)))
@@ -108,7 +107,7 @@ class CsvTable(Table):
             file.seek(offset)
             *lines, _unfinished = file.read(SEARCH).split(b"\n")
         lines = [line + b"\n" for line in lines]
-        count = self.lines_through_whole_rows(csv_syntax.decoded(lines))
+        count = self.lines_through_whole_rows(csv_syntax.decoded(lines).lines)
         return offset + sum(map(len, lines[:count])) if count else line_start(path, offset)
 
     def lines_through_whole_rows(self, lines: list[str]) -> int | None:

@@ -46,6 +46,7 @@ from tweet_reader.times import parse_zone
 TIMINGS_ROLES = ("time", "clock", "offset", "repost_time")
 GUESSED_ROLES = ("text", "hashtags", "id", "author", "author_id")  # The others go by name alone.
 TWITTERS_SPELLING = re.compile(r"\w{3} \w{3} \d\d [\d:]{8} \+0000 \d{4}")  # Of a time.
+MORE_THAN_CHANCE = 0.2  # Of the ids. Up to a tenth of invented ones fit their times in some zone.
 TELLS_OF_RETWEETS = {"original", "original_id", "references", "reposter", "reposter_id", "retweet"}
 
 
@@ -260,10 +261,11 @@ class SchemaGuesser:
     def ids_to_compare(self, time: TimeCandidate) -> IdColumn | None:
         """Return the column whose ids may tell something about the times, here or further down."""
         agreeing = sorted(self.agreeing_ids, key=lambda column: any(column.times), reverse=True)
-        near = list(filter(time.is_near, self.ids)) if time.has_local_times else []
+        may_give_offsets = self.ids if time.has_local_times else []
+        partly = [each for each in may_give_offsets if time.agrees_with(each, MORE_THAN_CHANCE)]
         empty = [column for column in self.ids if not column.filled]
         is_before_timed_ids = min(time.moments, default=0) * 1000 < FIRST_MILLISECOND
-        return _first_of([*agreeing, *near, *empty, *(self.ids if is_before_timed_ids else [])])
+        return _first_of([*agreeing, *partly, *empty, *(self.ids if is_before_timed_ids else [])])
 
     def id_offsets(self, time: TimeCandidate) -> IdOffsets:
         cells = {column.name: column.cells for column in self.columns}

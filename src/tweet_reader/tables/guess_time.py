@@ -94,25 +94,23 @@ class TimeCandidate:
             return rank - 1
         return rank
 
-    def agrees_with(self, ids: IdColumn) -> bool:
-        """Return whether the ids hold nearly the same times, in the rows that have both."""
+    def agrees_with(self, ids: IdColumn, share: float = NEARLY_ALL) -> bool:
+        """Return whether the ids hold the times, in a share of the rows that have both."""
         agreed = []
         for spelt, number in zip(self.times, ids.numbers, strict=True):
             if spelt.readings and holds_time(number):
                 agreed.append(can_be_time_of(number, spelt.readings))
-        return is_true_of(agreed, bool, NEARLY_ALL)
-
-    def is_near(self, ids: IdColumn, shift: int = 0) -> bool:
-        """Return whether most rows' ids are from about the same days as their times, once `shift`
-        seconds have been added to the times."""
-        near = []
-        for spelt, number in zip(self.times, ids.numbers, strict=True):
-            near.append(any(is_near(number, time + shift) for time in spelt.readings.values()))
-        return is_true_of(near, bool, share=0.5)
+        return is_true_of(agreed, bool, share)
 
     def counts_from_1904(self, ids: IdColumn) -> bool:
         """Return whether the ids show that the times are serial dates of Excel's 1904 system."""
-        return self.column.fits(SERIAL.fullmatch) and self.is_near(ids, shift=FROM_1900_TO_1904)
+        if not self.column.fits(SERIAL.fullmatch):
+            return False
+        near = []
+        for spelt, number in zip(self.times, ids.numbers, strict=True):
+            later = [time + FROM_1900_TO_1904 for time in spelt.readings.values()]
+            near.append(any(is_near(number, time) for time in later))
+        return is_true_of(near, bool, share=0.5)
 
     def gaps_to(self, other: TimeCandidate) -> list[int]:
         """Return how much later another time is in each row, at the least."""

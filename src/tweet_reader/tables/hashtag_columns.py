@@ -19,7 +19,7 @@ from tweet_reader.cells import (
     parse_literal,
     unquoted,
 )
-from tweet_reader.garbled import GARBLED_WIDE_SIGN, looks_garbled, repaired
+from tweet_reader.garbled import END_OF_GARBLED_SIGN, looks_garbled, repaired
 from tweet_reader.hashtags import (
     IN_WORD,
     ONLY_INSIDE_WORD,
@@ -49,7 +49,7 @@ def _as_hashtags(cell: Any) -> Tags | None:
         return _hashtags_in_object(cell)
     if type(cell) is list:
         return _hashtags_in_list(cell)
-    return None
+    return cell if type(cell) is tuple else None  # An archive gives hashtags that are settled.
 
 
 def _parse_hashtag_cell(cell: str) -> Any:
@@ -80,9 +80,11 @@ def _hashtags_in_object(holder: Json) -> Tags | None:
 def _hashtags_in_list(entries: list[Any]) -> Tags:
     tags = []
     for entry in entries:
-        if type(entry) is dict:
-            entry = entry.get("text") or entry.get("tag") or entry.get("name")
-        if entry and type(entry) is str:
+        if type(entry) is dict:  # It comes from an API, and so has no punctuation to lose.
+            tag = entry.get("text") or entry.get("tag") or entry.get("name")
+            if type(tag) is str:
+                tags.append(tag.strip().lstrip("#＃"))
+        elif entry and type(entry) is str:
             tags.append(_hashtag_of_entry(entry))
     return tuple(dict.fromkeys(filter(None, tags)))
 
@@ -222,7 +224,7 @@ def with_written_tags(listed: list[CellHashtags], texts: list[str | None]) -> li
         tags = listed[row]
         if not tags:
             # Most texts have no hashtag, and a call takes longer than this test.
-            if "#" in text or "＃" in text or GARBLED_WIDE_SIGN in text:
+            if "#" in text or "＃" in text or END_OF_GARBLED_SIGN in text:
                 found[row] = find_hashtags(as_text(text) or "") or tags
         elif not isinstance(tags, BadCell):
             found[row] = with_written(tags, as_text(text) or "")

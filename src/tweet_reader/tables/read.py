@@ -14,7 +14,7 @@ from math import gcd
 from operator import itemgetter
 from typing import IO, Any, NamedTuple, TypeVar
 
-from average_degree import Damaged, Json, check_hashtag_limit
+from average_degree import MAX_HASHTAGS, TOO_MANY_HASHTAGS, Damaged, Json
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.cells import BadCell, Columns
 from tweet_reader.errors import NotTweets
@@ -221,8 +221,8 @@ def batch_of(page: Page, column: TimeColumn, facts: ColumnFacts, parser: Parser)
         tells_of_retweets=table_schema.tells_of_retweets,
     )
     hashtags = table.hashtags()
-    damage = _damaged_rows(times, column.texts, hashtags)
     tags = [some if type(some) is tuple else () for some in hashtags]
+    damage = _rows_with_bad_hashtags(hashtags) | _rows_without_times(times, column.texts)
     if parser.needs_dicts:
         tweets = map(_with_time, parser.dicts_of_table(table, times, tags), times)
         batch = parser.take(_in_order(page, tweets, damage))
@@ -259,27 +259,25 @@ def _findings_about_times(
     )
 
 
-def _damaged_rows(
-    times: Times, time_texts: list[str], hashtags: list[CellHashtags]
-) -> dict[int, Damaged]:
+def _rows_with_bad_hashtags(hashtags: list[CellHashtags]) -> dict[int, Damaged]:
     damage = {}
-    rows_with_hashtags = compress(count(), hashtags)
-    for row in rows_with_hashtags:
-        tags = hashtags[row]
+    for row in compress(count(), hashtags):
+        tags = hashtags[row] or ()
         if isinstance(tags, BadCell):
             damage[row] = Damaged(f"its hashtags are {tags}")
-        elif tags:
-            try:
-                check_hashtag_limit(tags)
-            except Damaged as too_many:
-                damage[row] = Damaged(*too_many.args)  # Its traceback would hold on to the page.
-    for row in [row for row, time in enumerate(times) if time is None]:
-        cure = (
-            "if it is a time, give --time-format or --input-timezone; if not, give --column "
-            "time=NAME"
-        )
-        damage[row] = Damaged(f"no readable time in {time_texts[row]!a:.50}; {cure}")
+        elif len(tags) > MAX_HASHTAGS:
+            damage[row] = Damaged(TOO_MANY_HASHTAGS)
     return damage
+
+
+def _rows_without_times(times: Times, texts: list[str]) -> dict[int, Damaged]:
+    if all(times):
+        return {}
+    cure = (
+        "if it is a time, give --time-format or --input-timezone; if not, give --column time=NAME"
+    )
+    rows = [row for row, time in enumerate(times) if time is None]
+    return {row: Damaged(f"no readable time in {texts[row]!a:.50}; {cure}") for row in rows}
 
 
 def _in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> list[Numbered]:

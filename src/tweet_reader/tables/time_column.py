@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, combinations
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from tweet_reader.errors import Refusal
 from tweet_reader.ids import (
@@ -17,9 +17,11 @@ from tweet_reader.ids import (
     holds_time,
     id_times,
     is_near,
+    is_within_a_minute,
     lags_behind_ids,
     may_have_rounded,
     offset_of_lag,
+    second_of_id,
 )
 from tweet_reader.tables.time_spellings import (
     DMY,
@@ -92,7 +94,7 @@ class TimesBesideIds(NamedTuple):
     """A page's times, compared with its ids."""
 
     times: Times  # None, where neither the cell nor the id tells day from month.
-    lags: list[int]  # See `lags_behind_ids`.
+    lags: list[int]  # See `lags_behind_ids`. It is empty if no id is near its time.
     rows_without_ids: list[int]
     is_utc: bool  # Whether every time is its id's, so that no row needs a closer look.
 
@@ -124,10 +126,27 @@ class TimeColumn:
         readings = (time for found in self.by_order.values() for time in found.values())
         return not any(time % DAY for time in chain(self.sure, readings) if time)
 
+    def has_only_foreign_ids(self) -> bool:
+        """Return whether all the ids are far from all the days of the page, even with day and month
+        swapped. Such ids tell nothing, so their rows need not be tried one by one."""
+        if not self.ids or None in self.sure:
+            return False
+        lowest = min(self.ids)
+        highest = max(self.ids)
+        if not holds_time(lowest) or not holds_time(highest):
+            return False
+        times = cast(list[int], self.sure)
+        days = range(min(times) // DAY * DAY, max(times) + 1, DAY)
+        near_ids = range(second_of_id(lowest) - NEAR - DAY, second_of_id(highest) + NEAR + 1)
+        swapped_days = map(with_day_and_month_swapped, days)
+        return not any(day in near_ids for day in chain(days, swapped_days))
+
     @cached_property
     def beside_ids(self) -> TimesBesideIds:
         """Each row's time with day and month as its id has them, however they are written."""
         times = self.in_order(self.likely_order())
+        if self.has_only_foreign_ids():
+            return TimesBesideIds(times, lags=[], rows_without_ids=[], is_utc=False)
         lags = lags_behind_ids(times, self.ids)
         distinct = set(lags)
         if max(map(abs, distinct)) <= NEAR:
@@ -135,11 +154,11 @@ class TimeColumn:
             return TimesBesideIds(times, lags, rows_without_ids=[], is_utc=is_utc)
         without_ids = []
         for row, lag in enumerate(lags):
-            if abs(lag) > NEAR:
-                times[row] = self.time_near_id(row)
             if not holds_time(self.ids[row]):
                 without_ids.append(row)
                 times[row] = self.sure[row]
+            elif abs(lag) > NEAR:
+                times[row] = self.time_near_id(row)
         return TimesBesideIds(times, lags_behind_ids(times, self.ids), without_ids, is_utc=False)
 
     def likely_order(self) -> str:
@@ -169,13 +188,14 @@ class TimeColumn:
         if not self.ids or not self.open_zones:
             return []
         times, lags, _, is_utc = self.beside_ids
+        if not lags:
+            return [None] * len(times)
         if is_utc and self.are_ids_exact:
             return [0] * len(times)
-        offsets: Times = []
-        for time, lag in zip(times, lags, strict=True):
-            offsets.append(offset_of_lag(lag, time % 60 == 0) if time else None)
+        offsets = _offsets_of_lags(times, lags)
         for row in self.rows_without_exact_ids:
-            offsets[row] = None
+            if not is_within_a_minute(self.ids[row]):
+                offsets[row] = None
         return offsets
 
     @cached_property
@@ -223,6 +243,17 @@ class TimeColumn:
             return self.sure.copy()
         meant = {text: found.get(order) for text, found in self.by_order.items()}
         return list(map(meant.get, self.texts, self.sure))
+
+
+def _offsets_of_lags(times: Times, lags: list[int]) -> Times:
+    """Return `offset_of_lag` for each row. A page has few different lags."""
+    by_lag = {lag: offset_of_lag(lag, lacks_seconds=False) for lag in set(lags)}
+    offsets = list(map(by_lag.get, lags))
+    if None in offsets:  # A time without its seconds may lag further.
+        for row, time in enumerate(times):
+            if time and time % 60 == 0:
+                offsets[row] = offset_of_lag(lags[row], lacks_seconds=True)
+    return offsets
 
 
 def read_times(texts: list[str], time_format: str | None) -> TimeColumn:

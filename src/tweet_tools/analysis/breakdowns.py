@@ -3,18 +3,28 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
+from operator import attrgetter
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from average_degree import Failure
 from tweet_tools.analysis.accounts import account_of, id_of_account
-from tweet_tools.analysis.counts import by_hashtag, count_retweets, most_used_tags
+from tweet_tools.analysis.counts import (
+    author_of,
+    by_hashtag,
+    count_retweets,
+    most_used_tags,
+    time_of,
+    voice_of,
+    voices_among,
+)
 from tweet_tools.analysis.pipeline import Corpus
 from tweet_tools.analysis.rings import RingRow, ring_rows
 from tweet_tools.analysis.texts import example_of, group_by_text
-from tweet_tools.analysis.topics import Topics, ranked
+from tweet_tools.analysis.topics import Topics, rank_of, ranked
 from tweet_tools.export.text import join_with_spaces
 
 if TYPE_CHECKING:
@@ -49,21 +59,27 @@ class Breakdown(ABC):
         """Yield the rows of some tweets that are in time order, the leading row first."""
 
     def top_account(self, tweets: list[Tweet]) -> TopAccount:
-        if len(tweets) == 1:  # As most rows have.
-            account = account_of(tweets[0].voice)
-            return TopAccount(self.accounts.name(account), 1) if account else TopAccount()
-        sources = Counter(filter(None, [account_of(tweet.voice) for tweet in tweets]))
-        if not sources:
-            return TopAccount()
-        most = max(sources.values())
-        leading = [account for account, count in sources.items() if count == most]
-        return TopAccount(min(map(self.accounts.name, leading)), most)
+        voice = tweets[0].voice
+        if len(tweets) == 1 or all(tweet.voice == voice for tweet in tweets):  # As in most rows.
+            account = account_of(voice)
+            return TopAccount(self.accounts.name(account), len(tweets)) if account else TopAccount()
+        leading = []
+        most = 0
+        for voice, count in Counter(map(voice_of, tweets)).most_common():
+            if count < most:
+                break
+            account = account_of(voice)
+            if account:
+                leading.append(account)
+                most = count
+        return TopAccount(min(map(self.accounts.name, leading), default=None), most)
 
 
 def _hashtags_cell(tweets: list[Tweet], most: int | None = None) -> str:
     """List the hashtags of some tweets, the most used first."""
-    if len(tweets) == 1:  # As most rows have.
-        return join_with_spaces(sorted(tweets[0].hashtags)[:most])
+    tags = tweets[0].hashtags
+    if len(tweets) == 1 or all(tweet.hashtags == tags for tweet in tweets):  # As in most rows.
+        return join_with_spaces(sorted(tags)[:most]) if tags else ""
     return join_with_spaces(most_used_tags(tweets, most))
 
 
@@ -90,6 +106,15 @@ class UsageColumns(NamedTuple):
     first: str
 
 
+class CountedGroup(NamedTuple):
+    """A hashtag or a topic, with its tweets in one window."""
+
+    name: str
+    tweets: list[Tweet]
+    usage: UsageColumns
+    rank: tuple[int, int, str]
+
+
 class WithTopics(Breakdown):
     """What the tables by hashtag and by topic share."""
 
@@ -97,16 +122,46 @@ class WithTopics(Breakdown):
         super().__init__(corpus)
         self.topics = Topics(self.tweets)
         corpus.run.note(self.topics.remarks())
+        self.window: list[Tweet] = []  # The tweets that were counted last,
+        self.groups: dict[str, CountedGroup] = {}  # and their hashtags or topics.
 
-    def usage(self, tweets: list[Tweet], voices: int) -> UsageColumns:
-        authors = {tweet.author for tweet in tweets if tweet.author}
+    @abstractmethod
+    def grouped(self, tweets: list[Tweet]) -> dict[str, list[Tweet]]:
+        """Return the tweets of each hashtag or topic."""
+
+    def counted(self, tweets: list[Tweet]) -> list[CountedGroup]:
+        """Return the hashtags or topics of a window's tweets, in the order of the table.
+
+        If the window overlaps the last one, only those that gain or lose a tweet are counted again.
+        """
+        last = self.window
+        self.window = tweets
+        if last and tweets and last[0].time <= tweets[0].time <= last[-1].time <= tweets[-1].time:
+            lost = self.grouped(last[: bisect_left(last, tweets[0].time, key=time_of)])
+            gained = self.grouped(tweets[bisect_right(tweets, last[-1].time, key=time_of) :])
+        else:
+            self.groups = {}
+            lost = {}
+            gained = self.grouped(tweets)
+        for name in lost | gained:
+            earlier = self.groups.pop(name, None)
+            kept = earlier.tweets[len(lost.get(name, ())) :] if earlier else []
+            its_tweets = kept + gained.get(name, [])
+            if its_tweets:
+                usage = self.usage(its_tweets)
+                rank = rank_of(name, usage.voices, usage.tweets)
+                self.groups[name] = CountedGroup(name, its_tweets, usage, rank)
+        return sorted(self.groups.values(), key=attrgetter("rank"))
+
+    def usage(self, tweets: list[Tweet]) -> UsageColumns:
+        authors = set(filter(None, map(author_of, tweets)))
         top = self.top_account(tweets)
         top_share = round(top.tweets / len(tweets), SHARE_DECIMALS) if top.name else None
         return UsageColumns(
             tweets=len(tweets),
             retweets=count_retweets(tweets),
             authors=len(authors) if self.has_authors else None,
-            voices=voices,
+            voices=voices_among(tweets),
             top_account=top.name,
             top_share=top_share,
             first=self.spell(tweets[0].time),
@@ -116,27 +171,28 @@ class WithTopics(Breakdown):
 class ByHashtag(WithTopics):
     columns = ("hashtag", *UsageColumns._fields, "topic")
 
+    def grouped(self, tweets: list[Tweet]) -> dict[str, list[Tweet]]:
+        return by_hashtag(tweets)
+
     def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
-        groups = by_hashtag(tweets)
-        for group in ranked(groups):
-            tag = group.name
-            yield tag, *self.usage(groups[tag], group.voices), self.topics.of_tag.get(tag)
+        for group in self.counted(tweets):
+            yield group.name, *group.usage, self.topics.of_tag.get(group.name)
 
 
 class ByTopic(WithTopics):
     columns = ("topic", *UsageColumns._fields, "hashtags")
 
+    def grouped(self, tweets: list[Tweet]) -> dict[str, list[Tweet]]:
+        return self.topics.grouped(tweets)
+
     def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
         tags_by_topic = defaultdict(list)
         of_tag = self.topics.of_tag
         in_topics = {tag: some for tag, some in by_hashtag(tweets).items() if tag in of_tag}
-        for group in ranked(in_topics):
-            tags_by_topic[of_tag[group.name]].append(group.name)
-        groups = self.topics.grouped(tweets)
-        for group in ranked(groups):
-            topic = group.name
-            tags = join_with_spaces(tags_by_topic[topic])
-            yield topic, *self.usage(groups[topic], group.voices), tags
+        for tag in ranked(in_topics):
+            tags_by_topic[of_tag[tag.name]].append(tag.name)
+        for group in self.counted(tweets):
+            yield group.name, *group.usage, join_with_spaces(tags_by_topic[group.name])
 
 
 # By ring.
@@ -184,18 +240,15 @@ class ByText(Breakdown):
         super().__init__(corpus)
         if self.tweets and not any((tweet.original or tweet).text for tweet in self.tweets):
             raise _missing_field("text", "text")
-        self.examples: list[Tweet] = []  # By the number of the text.
-        for number, tweets in enumerate(group_by_text(self.tweets)):
-            self.examples.append(example_of(tweets))
+        self.groups = group_by_text(self.tweets)
+        self.examples = list(map(example_of, self.groups))  # By the number of the text.
+        for number, tweets in enumerate(self.groups):
             for tweet in tweets:
                 tweet.text_number = number
 
     def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
-        groups = defaultdict(list)
-        for tweet in tweets:
-            groups[tweet.text_number].append(tweet)
-        for group in sorted(groups.values(), key=self.rank_of):
-            yield self.row(group)
+        groups = self.groups if tweets is self.tweets else _by_text_number(tweets)
+        return map(self.row, sorted(groups, key=self.rank_of))
 
     def rank_of(self, tweets: list[Tweet]) -> tuple[int, int, str, str]:
         example = self.examples[tweets[0].text_number]
@@ -215,6 +268,13 @@ class ByText(Breakdown):
             id=example.id,
             text=example.text,
         )
+
+
+def _by_text_number(tweets: list[Tweet]) -> list[list[Tweet]]:
+    groups = defaultdict(list)
+    for tweet in tweets:
+        groups[tweet.text_number].append(tweet)
+    return list(groups.values())
 
 
 # By account.
@@ -256,11 +316,11 @@ class ByAccount(Breakdown):
             tweet.voice if tweet.is_retweet else tweet.author for tweet in tweets
         )
 
-        def rank_of(account: str) -> tuple[int, int, str, str]:
+        def order_of(account: str) -> tuple[int, int, str, str]:
             tweets_posted = len(posted.get(account, ()))
             return -with_its_words[account], -tweets_posted, self.accounts.name(account), account
 
-        for account in sorted(posted.keys() | retweets_of.keys(), key=rank_of):
+        for account in sorted(posted.keys() | retweets_of.keys(), key=order_of):
             yield self.row(account, posted.get(account, []), retweets_of.get(account, []))
 
     def row(self, account: str, posted: list[Tweet], retweets_of_it: list[Tweet]) -> AccountRow:

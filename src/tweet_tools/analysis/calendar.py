@@ -19,7 +19,7 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from average_degree import END_OF_TIME, UNITS, duration
+from average_degree import DEFAULT_SECONDS, END_OF_TIME, UNITS, duration
 from tweet_reader.times import DAY, HOUR, OFFSET_AFTER_CLOCK, format_time, parse_zone
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.options import Once, moment, more_than_zero, zone_name
@@ -93,7 +93,7 @@ class Length:
         return f"{self.count}s"
 
 
-DEFAULT_WINDOW = Length(60)
+DEFAULT_WINDOW = Length(DEFAULT_SECONDS)
 
 
 def _month_at(local: int) -> int:

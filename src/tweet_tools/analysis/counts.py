@@ -26,6 +26,7 @@ NEARLY_ALL = 0.8  # A hashtag in this share of the tweets was probably the searc
 time_of = attrgetter("time")
 tags_of = attrgetter("hashtags")
 author_of = attrgetter("author")
+voice_of = attrgetter("voice")
 message_number_of = attrgetter("message_number")
 
 

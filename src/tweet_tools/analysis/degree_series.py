@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import HashtagWindow, format_degree
 from tweet_reader.times import format_time
-from tweet_tools.analysis.calendar import Schedule
 
 if TYPE_CHECKING:
     from tweet_reader.batch import Row
     from tweet_reader.summary import LateTweets
+    from tweet_tools.analysis.calendar import Schedule
 
 SERIES_HEADER = "time,nodes,edges,average_degree"
 

@@ -53,13 +53,15 @@ DATES_ALONE = (
 )
 
 
-def tweet_parser(*, keeps_language: bool = True) -> Parser:
-    """Return the parser for the `Reader` of a `TrendsRun`."""
+def tweet_parser(*, keeps_language: bool = True, by: str | None = None) -> Parser:
+    """Return the parser for the `Reader` of a `TrendsRun`. `by` is the user's --by."""
     if not optional_library("msgspec"):
         raise Failure("msgspec is missing; run: python -m pip install msgspec")
     from tweet_reader.tweet import TweetParser
+    from tweet_tools.analysis.letters_parser import LettersParser
 
-    return TweetParser(keeps_text=True, keeps_language=keeps_language)
+    parser_class = LettersParser if by == "text" else TweetParser
+    return parser_class(keeps_text=True, keeps_language=keeps_language)
 
 
 class TrendsRun:

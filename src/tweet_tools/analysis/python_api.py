@@ -49,6 +49,7 @@ def run_from_keywords(
     every: str | int | None,
     window: str | int | None,
     yields_tweets: bool,  # Whether the caller gets each tweet, and so needs its language.
+    table_options: TableOptions | None = None,
     *,
     hashtag: str | Iterable[str] = (),
     author: str | int | Iterable[str | int] = (),
@@ -106,7 +107,8 @@ def run_from_keywords(
     except argparse.ArgumentTypeError as error:
         raise ValueError(str(error)) from None
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
-    parser = tweet_parser(keeps_language=yields_tweets or bool(filters.lang))
+    by = table_options.by if table_options else None
+    parser = tweet_parser(keeps_language=yields_tweets or bool(filters.lang), by=by)
     input_zone = None if input_timezone is None else str(input_timezone)
     parser = replace(
         parser, columns=named, time_format=time_format, input_timezone=input_zone, encoding=encoding

@@ -10,7 +10,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable
-from functools import cache
 from typing import TYPE_CHECKING
 
 from tweet_reader.duplicates import order_of_posting
@@ -38,6 +37,7 @@ MENTION = re.compile(
 CUT_LINK = re.compile(r"\bh(?:t|tt|ttps?|ttps?:/?)?(?:…|\.\.\.)$")
 ELLIPSES = ("…", "...", "<U+2026>")  # R writes the last.
 ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
+BEYOND_ASCII = re.compile(r"[^\0-\x7f]+")
 CHINESE_OR_JAPANESE = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA")
 
 
@@ -75,7 +75,7 @@ def first_letters(text: str) -> str:
     # Most texts have only ASCII between their words, and bytes can drop that much faster.
     text = text.casefold().encode(errors="ignore").translate(None, ASCII_SEPARATORS).decode()
     if not text.isascii():
-        text = text.translate(ONLY_LETTERS)
+        text = BEYOND_ASCII.sub(lambda run: run[0].translate(ONLY_LETTERS), text)
     return text[:LETTERS_COMPARED]
 
 
@@ -120,21 +120,22 @@ def _whole_text(tweet: Tweet) -> str:
 
 
 def group_by_text(tweets: list[Tweet]) -> list[list[Tweet]]:
-    """Return the tweets of each text. They come in time order, and stay so in each group."""
-    first_letters_of = cache(first_letters)  # Retweets repeat their text.
-    groups = defaultdict(list)
+    """Return the tweets of each text. They come in time order, and stay so in each group.
+
+    A `LettersParser` must have read the tweets.
+    """
+    long_texts = defaultdict(list)  # These match whoever wrote them.
+    short_texts = defaultdict(list)
     for tweet in tweets:
         original = tweet.original or tweet  # It has the text that was not cut.
-        letters = first_letters_of(original.text or "")
-        is_short = len(letters) < FEWEST_LETTERS
-        voice = original.voice if is_short else None  # Long texts match whoever wrote them.
-        groups[letters, voice].append(tweet)
-    texts = []
-    for (_, voice), group in groups.items():
-        if voice is None or len(group) == 1:
-            texts.append(group)
+        letters = original.first_letters or ""
+        if len(letters) >= FEWEST_LETTERS:
+            long_texts[letters].append(tweet)
         else:
-            texts += _split_by_original(group)
+            short_texts[letters, original.voice].append(tweet)
+    texts = list(long_texts.values())
+    for group in short_texts.values():
+        texts += _split_by_original(group) if len(group) > 1 else [group]
     return texts
 
 

@@ -27,10 +27,15 @@ class RankedGroup(NamedTuple):
     tweets: int
 
 
+def rank_of(name: str, voices: int, tweets: int) -> tuple[int, int, str]:
+    """Return the key that sorts hashtags or topics: by voices, then by tweets, then by name."""
+    return -voices, -tweets, name
+
+
 def ranked(groups: dict[str, list[Tweet]]) -> list[RankedGroup]:
-    """Order hashtags or topics, each with its tweets: by voices, then by tweets, then by name."""
+    """Order hashtags or topics, each with its tweets."""
     counted = [RankedGroup(name, voices_among(some), len(some)) for name, some in groups.items()]
-    return sorted(counted, key=lambda each: (-each.voices, -each.tweets, each.name))
+    return sorted(counted, key=lambda each: rank_of(each.name, each.voices, each.tweets))
 
 
 class Topics:

@@ -9,20 +9,13 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from average_degree import SUMMARY, HashtagWindow, holds_only_degrees
+from average_degree import DEFAULT_SECONDS, SUMMARY, HashtagWindow, holds_only_degrees
 from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
 from tweet_reader.summary import Tally
 from tweet_reader.system import Interruption
-from tweet_tools.analysis.calendar import (
-    DEFAULT_WINDOW,
-    Length,
-    Schedule,
-    WindowOptions,
-    length,
-    step_length,
-)
 from tweet_tools.analysis.degree_series import (
     SERIES_HEADER,
     degree_lines,
@@ -33,6 +26,10 @@ from tweet_tools.cli import options
 from tweet_tools.cli.errors import WrongCall, run_command, say
 from tweet_tools.cli.options import with_field_options
 from tweet_tools.cli.output import IsOwn, protect_tweets, starts_with, write_texts
+
+# The calendar is imported only where an option needs it, so that a plain run starts sooner.
+if TYPE_CHECKING:
+    from tweet_tools.analysis.calendar import Length, Schedule
 
 
 def _print_summary(tally: Tally, *, quiet: bool) -> None:
@@ -79,13 +76,25 @@ def open_reader(args: argparse.Namespace, parser: Parser, *, is_own: IsOwn) -> I
             raise KeyboardInterrupt
 
 
+def _length(text: str) -> Length:
+    from tweet_tools.analysis.calendar import length
+
+    return length(text)
+
+
+def _step_length(text: str) -> Length:
+    from tweet_tools.analysis.calendar import step_length
+
+    return step_length(text)
+
+
 def add_window_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of a command that keeps the challenge's window."""
     add = parser.add_argument
     add(
         "--window",
         metavar="D",
-        type=length,
+        type=_length,
         help="the length of the window, such as 90s or 10m (default: 60s)",
     )
     add("--ignore-case", action="store_true", help="count #Rain and #rain as one hashtag")
@@ -94,7 +103,9 @@ def add_window_options(parser: argparse.ArgumentParser) -> None:
 
 def seconds_of_window(args: argparse.Namespace) -> int:
     """Return the length of a window that moves with each tweet."""
-    window: Length = args.window or DEFAULT_WINDOW
+    window: Length | None = args.window
+    if window is None:
+        return DEFAULT_SECONDS
     if window.is_in_months:
         raise WrongCall("months differ in length, so give --window in days, as in 30d")
     return window.seconds
@@ -139,6 +150,8 @@ def _lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
 
 
 def _write_series(args: argparse.Namespace) -> None:
+    from tweet_tools.analysis.calendar import WindowOptions
+
     schedule = WindowOptions(every=args.every, window=args.window).schedule(args.every)
     parser = Parser(only_edges=args.order != "file")
     with open_reader(args, parser, is_own=is_degrees) as reader:
@@ -159,7 +172,7 @@ def run_in_full() -> int:
     parser.add_argument(
         "--every",
         metavar="D",
-        type=step_length,
+        type=_step_length,
         help="write a CSV with a row every D, instead of a line for each tweet",
     )
     return run_command(_write_degrees, parser)

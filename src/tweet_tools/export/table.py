@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from tweet_tools.analysis.breakdowns import SHARE_DECIMALS
 from tweet_tools.analysis.calendar import Zone
-from tweet_tools.export.text import UNFIT_FOR_TERMINAL, csv_line, escape, storable
+from tweet_tools.export.text import UNFIT_FOR_TERMINAL, csv_cell, csv_line, escape, storable
 
 Row = Sequence[object]
 # On a terminal: shorter headings, and last the columns that have no fixed width.
@@ -38,10 +39,20 @@ def _format_cell(column: str, value: object) -> str:
     return str(value)
 
 
-def csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+def csv_texts(columns: Sequence[str], rows: Iterable[Row], *, rows_at_once: int) -> Iterator[str]:
+    """Yield a table as CSV, some lines at a time."""
     yield csv_line(columns)
-    for row in rows:
-        yield storable(csv_line(list(map(_format_cell, columns, row))))
+    remaining = iter(rows)
+    while block := list(islice(remaining, rows_at_once)):
+        cells = map(_csv_column, columns, zip(*block, strict=True))
+        lines = map(",".join, zip(*cells, strict=True))
+        yield "\n".join(lines) + "\n"
+
+
+def _csv_column(name: str, values: Sequence[object]) -> Iterator[str]:
+    """Spell the cells of one column. Most columns have few different values."""
+    cells = {value: csv_cell(storable(_format_cell(name, value))) for value in set(values)}
+    return map(cells.__getitem__, values)
 
 
 def aligned_windows(

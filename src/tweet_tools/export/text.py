@@ -40,7 +40,6 @@ FORMULA = re.compile(r"'*[-=+@\t\r]")
 # A spreadsheet that splits at semicolons ignores our quotes, unless they start the line. It then
 # starts a cell after each semicolon and each line break. No formula starts with `-)`.
 FORMULA_INSIDE = re.compile(r"""[;\n\r](?=['"]*(?:[=+@\t]|-(?!\))))""")
-NEEDS_QUOTES = re.compile('[",\r\n]')
 
 
 def _without_formulas(text: str) -> str:
@@ -51,29 +50,34 @@ def _without_formulas(text: str) -> str:
     """
     if FORMULA.match(text):
         text = "'" + text
-    return FORMULA_INSIDE.sub(lambda match: match[0] + "'", text)
+    if ";" in text or "\n" in text or "\r" in text:
+        text = FORMULA_INSIDE.sub(lambda match: match[0] + "'", text)
+    return text
 
 
-def _csv_cell(value: object) -> str:
+def csv_cell(value: object) -> str:
     """Spell one cell. The csv module would leave a lone CR unquoted, and refuse a NUL in 3.10."""
     if type(value) is int or (type(value) is str and value.isalnum()):
         return str(value)
     text = "" if value is None else str(value)
     if isinstance(value, str):
         text = _without_formulas(text)
-    if NEEDS_QUOTES.search(text):
+    if "," in text or '"' in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text
 
 
 def csv_line(row: Sequence[Any]) -> str:
-    line = ",".join(map(_csv_cell, row))
+    line = ",".join(map(csv_cell, row))
     return line + "\n" if line else '""\n'  # An empty line would be no row.
+
+
+LINES_AT_ONCE = 4096
 
 
 def in_blocks(lines: Iterator[str]) -> Iterator[str]:
     """Join lines into blocks of a few thousand, which are much faster to write than lines."""
-    while text := "".join(islice(lines, 4096)):
+    while text := "".join(islice(lines, LINES_AT_ONCE)):
         yield text
 
 

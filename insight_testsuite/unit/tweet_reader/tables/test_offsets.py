@@ -21,6 +21,7 @@ from sheets import (
     tweet_id,
     written,
 )
+from tweet_reader.ids import id_times
 
 APRIL_3 = 10 * 86400
 
@@ -52,6 +53,21 @@ def test_offsets_are_taken_row_by_row(jobs, tmp_path, small_chunks):
     dates = [spelt(second, hours=1 + (second > 5000)) for second in seconds]
     source = saved(tmp_path, {"id": ids, "date": dates, "text": ["#a"] * len(ids)})
     assert [second for second, _ in seen(source, jobs=jobs)] == list(seconds)
+
+
+def test_exact_id_that_looks_rounded_gives_its_own_offset(tmp_path):
+    lucky = int(tweet_id(300)) // 10**10 * 10**10 + 7
+    (second,) = [time - T0 for time in id_times([lucky + 5000])]
+    columns = {"id": [*IDS, lucky], "date": [*times(hours=1), spelt(second, hours=2)]}
+    assert seen(saved(tmp_path, columns | {"text": [*TEXTS, "#a"]})) == [*TWEETS, (second, "a")]
+
+
+def test_ids_that_are_only_near_their_times_correct_nothing(tmp_path):
+    """The last id fits its time with day and month swapped, by chance."""
+    seconds = [100 * row for row in range(30)] + [-22 * 86400]
+    ids = [tweet_id(second + 400) for second in seconds[:-1]] + [tweet_id(-50 * 86400)]
+    columns = {"id": ids, "date": list(map(spelt, seconds)), "text": ["#a"] * len(ids)}
+    assert [second for second, _ in seen(saved(tmp_path, columns))] == sorted(seconds)
 
 
 def test_times_without_seconds_and_rounded_ids_still_agree(tmp_path):

@@ -11,7 +11,7 @@ import pandas
 import pytest
 
 from hashtag_trends import table, tweets
-from helpers import by, command, jsonl, run, save, v1, v2
+from helpers import T0, by, command, jsonl, run, save, v1, v2
 from talks import (
     RULES,
     Said,
@@ -23,6 +23,7 @@ from talks import (
     spelt,
     voices,
 )
+from tweet_tools.analysis.breakdowns import WithTopics
 
 
 def trends(*args, **how):
@@ -163,6 +164,26 @@ def test_v2_accounts_are_shown_by_the_handles_on_their_page(tmp_path):
     page = {"data": [retweet, v2(1, "a")], "includes": {"users": users, "tweets": [original]}}
     rows = table(save(tmp_path / "in", page), by="hashtag")
     assert [(row["hashtag"], row["top_account"]) for row in rows] == [("a", "Ann"), ("b", "Bob")]
+
+
+@pytest.mark.parametrize("by", ["hashtag", "topic"])
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin"])  # Its clocks go back in this period.
+def test_overlapping_windows_have_the_rows_of_their_own_tweets(by, zone, tmp_path, monkeypatch):
+    rng = random.Random(1)
+    start = 1477699200 - T0  # 2016-10-29
+    seconds = sorted(start + rng.randrange(3 * 86400) for _ in range(300))
+    records = [v1(n, rng.sample("abcdefgh", 2), user={"id": rng.randrange(1, 9)}) for n in seconds]
+    source = save(tmp_path / "in", *records)
+    options = {"by": by, "every": "30m", "window": "1d", "timezone": zone}
+    rows = list(table(source, **options))
+    counted = WithTopics.counted
+
+    def from_scratch(self, tweets):
+        self.window = []
+        return counted(self, tweets)
+
+    monkeypatch.setattr(WithTopics, "counted", from_scratch)
+    assert rows == list(table(source, **options)) and len(rows) > 100
 
 
 def test_what_is_unknown_is_empty():

@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 
 from archives import add, pointer, table, tweets
-from helpers import by, save
+from helpers import by, save, seen, v1
 from sheets import FORMATS, HANDLES, IDS, TEXTS, saved, times
 
 CORE = {"tweet_id": IDS, "user_id": ["7", "8", "7", "9"], "date": times(hours=2), "text": TEXTS}
@@ -74,3 +74,10 @@ def test_profiles_and_what_does_not_fit(tmp_path):
     assert users == {("ann", 3), ("bob", 4), ("cy", 5)}
     assert {row["source"] for row in table(store, "tweets")} == {"App"}
     assert "'impression_count': 4" in summary
+
+
+def test_stored_hashtags_are_read_as_they_are(tmp_path):
+    """In a table's list, these would lose their ends or be repaired."""
+    source = save(tmp_path / "in", v1(0, ["wow!", "wow", "KÃ¶ln", "rain\u200c"]))
+    add(tmp_path / "a", source)
+    assert seen(tmp_path / "a") == seen(source)
