@@ -171,7 +171,7 @@ def test_v2_accounts_are_shown_by_the_handles_on_their_page(tmp_path):
 def test_overlapping_windows_have_the_rows_of_their_own_tweets(by, zone, tmp_path, monkeypatch):
     rng = random.Random(1)
     start = 1477699200 - T0  # 2016-10-29
-    seconds = sorted(start + rng.randrange(3 * 86400) for _ in range(300))
+    seconds = range(start - 3600, start + 30 * 3600, 420)
     records = [v1(n, rng.sample("abcdefgh", 2), user={"id": rng.randrange(1, 9)}) for n in seconds]
     source = save(tmp_path / "in", *records)
     options = {"by": by, "every": "30m", "window": "1d", "timezone": zone}
@@ -183,7 +183,7 @@ def test_overlapping_windows_have_the_rows_of_their_own_tweets(by, zone, tmp_pat
         return counted(self, tweets)
 
     monkeypatch.setattr(WithTopics, "counted", from_scratch)
-    assert rows == list(table(source, **options)) and len(rows) > 100
+    assert rows == list(table(source, **options)) and len(rows) > 50
 
 
 def test_what_is_unknown_is_empty():

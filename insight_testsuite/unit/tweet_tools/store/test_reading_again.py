@@ -139,3 +139,13 @@ def test_forget_takes_the_text_beside_a_copied_warehouse_or_says_that_it_is_gone
     assert not list(copy.glob("text/in.*")) and list(home.glob("text/in.*"))
     (home / "text").rename(tmp_path / "elsewhere")
     assert "could not find" in warehouse("forget", home / "w", source, "--quiet").err
+
+
+def test_another_encoding_replaces_the_text_and_the_hashtags(tmp_path):
+    """The wrong reading has more hashtags, and a longer text with the same start."""
+    text = "A start that is long and only in ASCII #雨天 ソ#東京"
+    source = tmp_path / "t.csv"
+    source.write_bytes(table("real ids", f"{text},").encode("cp932"))
+    quickly("add", store := tmp_path / "a", source, "--encoding", "cp866")
+    quickly("add", store, source, "--encoding", "cp932")
+    assert [(tweet["text"], tags_of(tweet)) for tweet in tweets(store)] == [(text, ["雨天"])]
