@@ -18,6 +18,8 @@ GARBLED = re.compile(
     """,
     re.VERBOSE,
 )
+# Portuguese in capitals, as in `“#IRMÃ”`, is likelier than a garbled `#IRMÔ`.
+CORRECT_ENDING = r"[A-ZÇ]{2}Ã[”…\xa0](?![A-Z])"
 GARBLED_WIDE_SIGN = "ï¼ƒ"  # For `＃`.
 END_OF_GARBLED_SIGN = "ƒ"  # One character is much quicker to search for.
 WORD = re.compile(r"\S+", re.ASCII)  # A garbled letter may have a no-break space in it.
@@ -28,7 +30,9 @@ NEEDS_FTFY = (
 
 
 def looks_garbled(text: str) -> bool:
-    return not text.isascii() and bool(GARBLED.search(text))
+    if text.isascii() or not GARBLED.search(text):
+        return False
+    return bool(GARBLED.search(re.sub(CORRECT_ENDING, "", text)))
 
 
 def has_garbled_hashtag(text: str) -> bool:

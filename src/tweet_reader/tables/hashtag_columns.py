@@ -177,7 +177,8 @@ def with_written(listed: Tags, text: str) -> Tags:
         if any(tag.startswith(folded(entry)) for tag in longer):
             return False
         # A list that was made by splitting the text at spaces has entries such as `rain.Then`.
-        return in_text.isdisjoint(map(folded, find_hashtags(f"#{entry}")))
+        inside = map(folded, find_hashtags(f"#{entry}"))
+        return (in_text | roughly_found).isdisjoint(inside)
 
     whole = tuple(filter(is_whole, listed))
     in_list = set(map(folded, whole))

@@ -36,6 +36,8 @@ def garbled(text):
         (garbled("Look 😀#rain “#flood”"), "rain flood"),
         (garbled("雨です ＃東京"), "東京"),
         (garbled("RT @ann: #rain #GOPDeb…"), "rain"),
+        ("“Minha #IRMÃ” #MAÇÃ\xa0boa", "IRMÃ MAÇÃ"),
+        (garbled("#CONTRÔLE"), "CONTRÔLE"),
         ("#Spaß… #CAFÉ… #MAÇÃ #VÝŠKA", "Spaß CAFÉ MAÇÃ VÝŠKA"),
     ],
 )
@@ -59,6 +61,7 @@ def test_hashtags_in_a_text(text, expected):
         ("rain\u200c wind", "More of it", "rain wind"),
         (garbled("Köln voilà"), "More of it", "Köln voilà"),
         (json.dumps([garbled("Köln"), "rain"]), "More of it", "Köln rain"),
+        ("kã¶ln rain", garbled("More #Köln #rain"), "rain Köln"),
         ("KÃ rain", garbled("More #Köln #rain"), "rain Köln"),
         (json.dumps(str([{"text": "rain", "indices": [1, 2]}])), "More of it", "rain"),
         (json.dumps(str({"hashtags": [{"text": "rain"}]})), "More of it", "rain"),
