@@ -268,7 +268,6 @@ def is_stream_notice(record: Any) -> bool:
 
 END_OF_TIME = 7_258_118_400  # The year 2200.
 MAX_HASHTAGS = 500  # In one tweet, whose edges grow with the square of that number.
-TOO_MANY_HASHTAGS = f"over {MAX_HASHTAGS} distinct hashtags"
 MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 MONTHS = {name: number for number, name in enumerate(MONTH_NAMES, 1)}
 SECONDS = {f":{second:02}": second for second in range(60)}
@@ -351,7 +350,7 @@ def listed_hashtags(tweet: Json) -> Tags | None:
 
 def check_hashtag_limit(tags: Tags) -> None:
     if len(tags) > MAX_HASHTAGS:
-        raise Damaged(TOO_MANY_HASHTAGS)
+        raise Damaged(f"over {MAX_HASHTAGS} distinct hashtags")
 
 
 # The command line.

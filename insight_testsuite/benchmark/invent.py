@@ -166,17 +166,10 @@ def csv_line(cells: Iterable[object]) -> bytes:
     return text.getvalue().encode()
 
 
-def table(seed: int) -> Iterator[bytes]:
-    for index, row in enumerate(table_rows(seed)):
-        if index == 0:
-            yield csv_line(row.keys())
-        yield csv_line(row.values())
-
-
 ID_KINDS = ("true ids", "false ids", "local times", "no ids")
 
 
-def table_with(kind: str, seed: int) -> Iterator[bytes]:
+def table(seed: int, kind: str = "true ids") -> Iterator[bytes]:
     """A table with one of the `ID_KINDS`. False ids are counted down, as in anonymised data."""
     first_id = (1000 * (START - 400) - FIRST_MILLISECOND) << 22
     for index, row in enumerate(table_rows(seed, rate=1 if kind == "false ids" else 10)):

@@ -50,7 +50,7 @@ def tables(track: Track) -> Races:
 def ids(track: Track) -> Races:
     """The reader compares a table's times with its ids, so the kind of id changes the work."""
     for kind in invent.ID_KINDS:
-        lines = invent.table_with(kind, track.seed)
+        lines = invent.table(track.seed, kind)
         source = invent.save(track.folder / "ids.csv", lines, most=int(track.scale * 1e6) + 1)
         entries = [
             peer(track, "pandas", "pandas_series.py", source),

@@ -91,7 +91,8 @@ def unquoted(cell: str) -> str:
     return cell
 
 
-def _parsed_if_it_starts(bracket: str, cell: Any) -> Any:
+def _parse_bracketed(bracket: str, cell: Any) -> Any:
+    """Parse a cell if it starts with a bracket, `[` or `{`. Return any other cell unparsed."""
     if type(cell) is str:
         cell = unquoted(cell)
         if cell.startswith(bracket):
@@ -101,12 +102,12 @@ def _parsed_if_it_starts(bracket: str, cell: Any) -> Any:
 
 
 def as_object(cell: Any) -> Json | None:
-    value = _parsed_if_it_starts("{", cell)
+    value = _parse_bracketed("{", cell)
     return value if type(value) is dict else None
 
 
 def as_list(cell: Any) -> list[Any]:
-    value = _parsed_if_it_starts("[", cell)
+    value = _parse_bracketed("[", cell)
     return value if type(value) is list else []
 
 

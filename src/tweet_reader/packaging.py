@@ -25,6 +25,8 @@ from tweet_reader.zips import zip_around
 BLOCK = 1 << 20  # Bytes in one read from a stream.
 LONG_STREAM = 40  # Blocks. From there on, a second thread pays for itself.
 
+WIDE_ENCODINGS = ("utf-16", "utf-32")
+BINARY_MARKS = (ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK)  # Workbooks and Parquet start with these.
 BLANK = rb"[\s\xef\xbb\xbf]"  # Space, or a byte-order mark.
 # An array of objects, an empty array, or an object whose keys start on its second line.
 DOCUMENT = re.compile(BLANK + rb"*((\[\s*){1,2}\{|\[\s+\]|\{[ \t\r]*\n)")
@@ -109,9 +111,6 @@ def _peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
     return head, chain([head], blocks)
 
 
-WIDE_ENCODINGS = ("utf-16", "utf-32")
-
-
 def parse_encoding(name: str) -> str:
     """Return Python's own name for an encoding that the user gives.
 
@@ -132,7 +131,7 @@ def _encoding_of(head: bytes, given: str | None) -> str | None:
     marked = json.detect_encoding(head)  # It gives these names only to a text with its mark.
     if marked in WIDE_ENCODINGS:
         return marked
-    return None if head.startswith((ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK)) else given
+    return None if head.startswith(BINARY_MARKS) else given
 
 
 def _to_utf8(blocks: Iterator[Block], encoding: str) -> Iterator[Block]:

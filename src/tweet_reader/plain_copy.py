@@ -58,7 +58,8 @@ class PlainCopy:
     def open(self) -> None:
         with suppress(OSError):  # There may be no folder for temporary files.
             self.file = tempfile.TemporaryFile(buffering=0)
-            process = os.path.realpath("/proc/self")  # A worker that is not forked has other files.
+            # The path names this process, because only a forked worker inherits its open files.
+            process = os.path.realpath("/proc/self")
             self.path = f"{process}/fd/{self.file.fileno()}"
         if not os.path.isfile(self.path):
             self.close()

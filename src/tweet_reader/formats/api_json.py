@@ -29,12 +29,11 @@ from tweet_reader.api_records import (
 )
 from tweet_reader.batch import TAKEN_AS_UTC, Batch, Parser, Remark
 from tweet_reader.errors import Refusal
-from tweet_reader.file_kinds import OLD_OFFICE_MARK, ZIP_MARK
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.json_values import Numbered, object_at, objects_in_lists
 from tweet_reader.lines import Chunk
+from tweet_reader.packaging import BINARY_MARKS
 from tweet_reader.paths import includes_file_of
-from tweet_reader.store_files import PARQUET_MARK
 from tweet_reader.times import OFFSET_AFTER_CLOCK
 
 ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
@@ -80,7 +79,7 @@ class ApiJson(Layout):
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
-    if sample.starts_with(ZIP_MARK, OLD_OFFICE_MARK, PARQUET_MARK):  # They may hold lines of JSON.
+    if sample.starts_with(*BINARY_MARKS):  # They may hold lines of JSON.
         return None
     api_sample = ApiSample(sample, parser, parser.schema)
     first = next(api_sample.tweets(), None)

@@ -83,13 +83,13 @@ def _pages_in(root: Path, table_schema: TableSchema, *, with_accounts: bool) -> 
             for page in pages_of(file, sorted(stored)):
                 for name in wanted - stored:
                     page.columns[name] = [None] * len(page)
-                page.columns["hashtags"] = list(map(_as_settled, page.columns["hashtags"]))
+                page.columns["hashtags"] = list(map(_stored_hashtags, page.columns["hashtags"]))
                 if with_accounts:
                     _fill_in_ids_and_handles(page.columns, names)
                 yield table_schema.arranged(page)
 
 
-def _as_settled(hashtags: list[str] | None) -> Tags:
+def _stored_hashtags(hashtags: list[str] | None) -> Tags:
     """Return stored hashtags as a tuple, to which the rules for a table's lists do not apply."""
     return tuple(dict.fromkeys(filter(None, hashtags or ())))
 

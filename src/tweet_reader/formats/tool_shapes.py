@@ -81,7 +81,7 @@ def _from_mastodon(status: Json, *, is_original: bool = False) -> Json:
 
 def name_numbered_actors(activities: list[Any]) -> None:
     """Replace an address such as `/ap/users/1155` in Mastodon's export by one with the account's
-    name. Only the links to the account's own posts have that name, and its boosts do not."""
+    name. The name is taken from the `url` of one of the account's posts, since a boost has none."""
     named = {}
     for activity in map(object_at, activities):
         actor = str(activity.get("actor"))

@@ -36,9 +36,9 @@ READ_AS_WINDOWS_1252 = (
     "Some bytes were not UTF-8 and were read as Windows-1252; for another encoding, give "
     "--encoding."
 )
-MOST_WINDOWS_1252 = (
-    0.25  # Of the texts. The languages of that encoding have fewer accented letters.
-)
+# The largest share of the texts' characters that may be read as Windows-1252. The languages of that
+# encoding have fewer accented letters.
+MOST_WINDOWS_1252 = 0.25
 OTHER_ENCODING = (
     "its texts are not in UTF-8, and do not look like Windows-1252; give their encoding, such as "
     "--encoding cp1251 for Cyrillic, cp1256 for Arabic, cp932 for Japanese or gb18030 for Chinese"

@@ -52,7 +52,7 @@ MAY_BE_THE_ACCOUNTS = re.compile(r"^creat(ed|ion)")
 MAY_BE_THE_COLLECTIONS = re.compile(r"^time ?stamp$")
 A_LENGTH_OF_TIME = re.compile(r"duration|length|video|elapsed|zone|offset")
 MONTH = 30 * DAY
-FROM_1900_TO_1904 = 1462 * DAY  # The two dates from which spreadsheets count their serial dates.
+FROM_1900_TO_1904 = 1462 * DAY  # Spreadsheets count their serial dates from either of those years.
 
 
 @dataclass(eq=False)
@@ -266,6 +266,7 @@ class NamedZone(NamedTuple):
 
 
 def zone_in_name(time: TimeCandidate) -> NamedZone:
+    """Return the zone in the name of the column of clock times, or else of the column of dates."""
     for column in (*time.clocks[:1], time.column):
         if not column.name_matches(NAMES_A_ZONE):
             continue

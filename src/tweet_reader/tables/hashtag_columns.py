@@ -49,7 +49,7 @@ def _as_hashtags(cell: Any) -> Tags | None:
         return _hashtags_in_object(cell)
     if type(cell) is list:
         return _hashtags_in_list(cell)
-    return cell if type(cell) is tuple else None  # An archive gives hashtags that are settled.
+    return cell if type(cell) is tuple else None  # An archive's hashtags are used as they are.
 
 
 def _parse_hashtag_cell(cell: str) -> Any:

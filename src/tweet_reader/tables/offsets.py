@@ -3,8 +3,9 @@
 1. the offset that its id gives, if most of the file's ids give one
 2. the zone that its cell names, or the one in a column of zones
 3. the user's --input-timezone
-4. the offset that most of the ids give
-5. none: the time is taken as UTC, and the summary says so
+4. the offset in the column's name, as in `Date (GMT+7)`
+5. the offset that most of the ids give
+6. none: the time is taken as UTC, and the summary says so
 """
 
 from __future__ import annotations

@@ -14,7 +14,7 @@ from math import gcd
 from operator import itemgetter
 from typing import IO, Any, NamedTuple, TypeVar
 
-from average_degree import MAX_HASHTAGS, TOO_MANY_HASHTAGS, Damaged, Json
+from average_degree import Damaged, Json, check_hashtag_limit
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.cells import BadCell, Columns
 from tweet_reader.errors import NotTweets
@@ -193,7 +193,7 @@ class PageQueue:
         for page in self.pages:
             self.file.seek(0, os.SEEK_END)
             pickled = pickle.dumps(page)
-            if self.file.tell() + len(pickled) <= WAITING_IN_MEMORY:  # It needs no folder yet.
+            if self.file.tell() + len(pickled) <= WAITING_IN_MEMORY:  # The file is still in memory.
                 self.file.write(pickled)
             else:
                 spill(self.file, pickled, cure="give --time-format, or an uncompressed file")
@@ -262,11 +262,14 @@ def _findings_about_times(
 def _rows_with_bad_hashtags(hashtags: list[CellHashtags]) -> dict[int, Damaged]:
     damage = {}
     for row in compress(count(), hashtags):
-        tags = hashtags[row] or ()
+        tags = hashtags[row]
         if isinstance(tags, BadCell):
             damage[row] = Damaged(f"its hashtags are {tags}")
-        elif len(tags) > MAX_HASHTAGS:
-            damage[row] = Damaged(TOO_MANY_HASHTAGS)
+        elif tags:
+            try:
+                check_hashtag_limit(tags)
+            except Damaged as too_many:
+                damage[row] = Damaged(*too_many.args)  # Its traceback would hold on to the page.
     return damage
 
 

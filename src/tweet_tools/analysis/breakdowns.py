@@ -136,7 +136,7 @@ class WithTopics(Breakdown):
         """
         last = self.window
         self.window = tweets
-        if last and tweets and last[0].time <= tweets[0].time <= last[-1].time <= tweets[-1].time:
+        if _slides_forward(last, tweets):
             lost = self.grouped(last[: bisect_left(last, tweets[0].time, key=time_of)])
             gained = self.grouped(tweets[bisect_right(tweets, last[-1].time, key=time_of) :])
         else:
@@ -166,6 +166,13 @@ class WithTopics(Breakdown):
             top_share=top_share,
             first=self.spell(tweets[0].time),
         )
+
+
+def _slides_forward(earlier: list[Tweet], later: list[Tweet]) -> bool:
+    """Return whether a window's tweets start within an earlier window's, and end no sooner."""
+    if not earlier or not later:
+        return False
+    return earlier[0].time <= later[0].time <= earlier[-1].time <= later[-1].time
 
 
 class ByHashtag(WithTopics):

@@ -1,4 +1,4 @@
-"""The parser for `--by text`. It is apart from `texts`, because it needs msgspec to load."""
+"""The parser for `--by text`. It is not in `texts.py`, because importing it loads msgspec."""
 
 from __future__ import annotations
 

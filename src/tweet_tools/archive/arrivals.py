@@ -20,9 +20,9 @@ from tweet_reader.times import DAY, QUARTER_HOUR
 from tweet_tools.archive import changed_keys, forgotten, schema
 from tweet_tools.archive.keys import FIRST_HANDLE
 from tweet_tools.archive.schema import COLUMNS, SOURCE_TABLES, TWEET_TABLES, rank
+from tweet_tools.archive.upgrade import IS_OLDER
 from tweet_tools.store import duck
 from tweet_tools.store.folder import Change
-from tweet_tools.store.readings import READER_VERSION
 
 NEW_ARCHIVE = "add all the sources to a new archive"
 
@@ -235,7 +235,7 @@ FROM {rows} t LEFT JOIN aliases ON aliases.alias = id"""
 
 OUTDATED = """
 CREATE TABLE outdated AS
-    SELECT source_number, tweet_id AS id FROM stored_origins JOIN sources ON key = id
+    SELECT tweet_id AS id FROM stored_origins JOIN sources ON key = id
     WHERE has_grown AND tweet_id NOT IN (SELECT tweet_id FROM {origins})"""
 WITH_OTHER_IDS = """
 SELECT source_number FROM {rows} JOIN sources USING (source_number)
@@ -248,7 +248,6 @@ IDS_DIFFER = (
 
 # The best new copy of each tweet that is to be corrected. In what follows, `n` is that new copy
 # and `o` the stored one, which may have come from another source and be the fuller of the two.
-IS_OLDER = f"coalesce(reader_version, 0) < {READER_VERSION}"
 CORRECTIONS = f"""
 CREATE TABLE corrections AS
     SELECT id, source_number, created_at, author_id, given_author_id, author_handle,

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 from tweet_reader.times import LARGEST_OFFSET, QUARTER_HOUR
 from tweet_tools.archive.forgotten import TWEET, USER
 from tweet_tools.archive.keys import NO_ACCOUNT
+from tweet_tools.archive.upgrade import IS_OLDER
 from tweet_tools.store import duck
-from tweet_tools.store.readings import READER_VERSION
 
 if TYPE_CHECKING:
     from tweet_tools.archive.arrivals import Arrivals
@@ -40,7 +40,8 @@ CREATE TABLE lost_keys AS FROM old_keys EXCEPT FROM new_keys;
 CREATE TABLE gained_keys AS FROM new_keys EXCEPT FROM old_keys;
 CREATE VIEW lost_forgotten AS FROM lost_keys JOIN forgotten_keys USING (id);
 
--- A request for a user usually still covers the tweets. These requests have lost some.
+-- A request to forget a user still covers that user's tweets under their new keys. A request is
+-- open if it covers fewer of the gained keys than it did of the lost ones.
 CREATE TABLE open_requests AS
     SELECT source_number, request
     FROM (SELECT source_number, request, count(*) AS lost FROM lost_forgotten GROUP BY ALL)
@@ -73,7 +74,7 @@ NOT_RECOGNISED = f"""
 SELECT source_number, request FROM open_requests r
 WHERE {_counts_differ("lost_keys", "gained_keys")}
     OR {_counts_differ("lost_forgotten", "left_over")}"""
-# Which of the tweets belongs to which request is not known, so each gets all of them.
+# It is not known which tweet belongs to which request, so each tweet is recorded under every one.
 FORGET_LEFT_OVER = f"""
 INSERT INTO unwanted
     SELECT id, '{TWEET}', request FROM left_over JOIN open_requests USING (source_number)"""
@@ -81,8 +82,7 @@ INSERT INTO unwanted
 # Another source, such as a copy or a pipe, that has tweets which an older reader has stored.
 
 COMPARE_SOURCES = f"""
-CREATE VIEW older_contents AS
-    FROM stored_contents WHERE coalesce(reader_version, 0) < {READER_VERSION};
+CREATE VIEW older_contents AS FROM stored_contents WHERE {IS_OLDER};
 CREATE TABLE same_tweets AS
     SELECT source_number, n.id, o.id AS old_id FROM new_contents n JOIN older_contents o USING (id)
     UNION SELECT source_number, n.id, o.id FROM new_contents n JOIN older_contents o
@@ -114,7 +114,7 @@ FORGET_AGAIN = "run `tweet-archive unforget ARCHIVE {}`, add this file, and forg
 
 
 def keep_forgotten(arrivals: Arrivals) -> None:
-    """Add to `unwanted` the new keys of forgotten tweets, or fail if they cannot be told.
+    """Add to `unwanted` the new keys of forgotten tweets, or fail if those cannot be found.
 
     `forgotten.find` has already added the incoming tweets that the requests cover by themselves.
     """

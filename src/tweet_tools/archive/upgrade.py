@@ -15,11 +15,14 @@ from tweet_tools.archive import schema
 from tweet_tools.archive.keys import FIRST_HANDLE, SHORTEST_REAL_ID
 from tweet_tools.archive.schema import COLUMNS, KEYED, SOURCE_TABLES, TWEET_TABLES
 from tweet_tools.store.folder import Change
-from tweet_tools.store.readings import FieldOptions, Reading
+from tweet_tools.store.readings import READER_VERSION, FieldOptions, Reading
 
 if TYPE_CHECKING:
     from tweet_tools.archive.arrivals import Arrivals
     from tweet_tools.store.duck import Connection
+
+# SQL for whether a row was stored by an older reader than today's.
+IS_OLDER = f"coalesce(reader_version, 0) < {READER_VERSION}"
 
 # The index and the files.
 
