@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import re
 import sys
@@ -12,7 +13,7 @@ from contextlib import AbstractContextManager
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from average_degree import Failure, not_empty
+from average_degree import Failure, Json, not_empty
 from tweet_reader.errors import errors_naming
 from tweet_reader.ids import END_OF_IDS, NEGATIVE_KEY, URI, as_id
 from tweet_reader.lines import line_chunks, to_text
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
     from tweet_tools.archive.query import Archive
 
 
-# Ids as users give them: as an argument, or in a file with one on each line.
+# Ids as users give them: as an argument, in a file with one on each line, or in the results of
+# X's batch compliance service.
 
 
 AROUND_AN_ID = " \t\r\n\ufeff\"'"
@@ -67,12 +69,24 @@ def read_ids(path: str) -> Iterator[str]:
     for number, line in numbered_lines(path):
         text = to_text(line).strip(AROUND_AN_ID)
         is_header = number == 1 and HEADER.fullmatch(text)
-        found = as_tweet_id(text)
+        event = compliance_event(text)
+        if event and event["action"] != "delete":
+            continue
+        found = as_tweet_id(str(event["id"]) if event else text)
         if found:
             yield found
         elif text and not is_header:
             cure = "give one whole id on each line, and nothing else"
             raise Failure(f"{path}:{number}: {text[:40]!r} is not a tweet's id; {cure}")
+
+
+def compliance_event(line: str) -> Json | None:
+    """Parse a line such as `{"id": "20", "action": "delete"}`. Return None for any other line."""
+    try:
+        event: Json = json.loads(line) if line.startswith("{") else {}
+    except ValueError:
+        return None
+    return event if "id" in event and "action" in event else None
 
 
 def numbered_lines(path: str) -> Iterator[tuple[int, bytes]]:
@@ -131,18 +145,18 @@ def add(args: argparse.Namespace) -> None:
 
 def forget(args: argparse.Namespace) -> None:
     """Remove tweets or users permanently, or remove a topic from its tweets."""
-    names_tweets = args.user or args.id or args.ids
+    names_tweets = args.user or args.id or args.ids or args.same_as
     if args.topic and names_tweets:
         raise WrongCall(
-            "--topic removes a label from all its tweets; give it alone, without --user, --id or "
-            "--ids"
+            "--topic removes a label from all its tweets; give it alone, without --user, --id, "
+            "--ids or --same-as"
         )
     if not args.topic and not names_tweets:
-        raise WrongCall("say what to forget: give --user, --id, --ids or --topic")
+        raise WrongCall("say what to forget: give --user, --id, --ids, --same-as or --topic")
     require("duckdb", "pyarrow", extra="store")
     from tweet_tools.archive.forget import plan_to_forget
 
-    remove(args, plan_to_forget, topics=args.topic)
+    remove(args, plan_to_forget, topics=args.topic, archives=args.same_as)
 
 
 def unforget(args: argparse.Namespace) -> None:
@@ -152,16 +166,18 @@ def unforget(args: argparse.Namespace) -> None:
     require("duckdb", "pyarrow", extra="store")
     from tweet_tools.archive.forget import plan_to_unforget
 
-    remove(args, plan_to_unforget, topics=[])
+    remove(args, plan_to_unforget, topics=[], archives=[])
 
 
-def remove(args: argparse.Namespace, plan: Planner, *, topics: list[str]) -> None:
+def remove(
+    args: argparse.Namespace, plan: Planner, *, topics: list[str], archives: list[str]
+) -> None:
     from tweet_tools.archive.forget import ForgetRequest, carry_out
 
     ids = list(args.id)
     for path in args.ids:
         ids += read_ids(path)
-    request = ForgetRequest(topics=topics, users=args.user, ids=ids)
+    request = ForgetRequest(topics=topics, users=args.user, ids=ids, archives=archives)
     removal = carry_out(
         args.store, plan, request, dry_run=args.dry_run, memory=args.memory, quiet=args.quiet
     )
@@ -242,7 +258,7 @@ def add_tweets_and_users(parser: argparse.ArgumentParser) -> None:
         parser,
         "--ids FILE",
         not_empty,
-        help="the tweets whose ids are in this file, one on each line",
+        help="the tweets whose ids are in this file: one on each line, or X's compliance results",
     )
     subcommands.add_dry_run(parser)
     subcommands.add_memory(parser, default=ADD_MEMORY)
@@ -268,6 +284,7 @@ def main() -> int:
 
     parser = program.add(forget)
     add_tweets_and_users(parser)
+    add_list(parser, "--same-as ARCHIVE", not_empty, help="all that another archive has forgotten")
     add_list(
         parser,
         "--topic NAME",

@@ -6,10 +6,12 @@ a stored row, or be left out because it was forgotten.
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Failure
@@ -68,6 +70,7 @@ class Arrivals:
     key goes into `dropped`, and its new version into `taken_TABLE`, which comes in with the rest.
     """
 
+    root: Path  # Of the archive.
     db: duck.Connection
     views: dict[str, str]  # By table, the view of the rows that come in. Each step may replace it.
     skipped: Counter[str] = field(default_factory=Counter)  # Forgotten rows, by table.
@@ -82,7 +85,7 @@ class Arrivals:
             duck.view(db, f"stored_{table}", stored, COLUMNS[table])
         duck.make_table(db, "sources", FACT_TYPES, sources)
         db.execute(START)
-        return cls(db, views={table: f"read_{table}" for table in SCRATCH_COLUMNS})
+        return cls(change.root, db, views={table: f"read_{table}" for table in SCRATCH_COLUMNS})
 
     @property
     def all_tweets(self) -> str:
@@ -179,20 +182,18 @@ class Arrivals:
 
     def skip_forgotten(self) -> None:
         """Leave out what was forgotten. A new source may show that stored rows must go too."""
-        self.db.execute(f"""CREATE TABLE unwanted AS
-            FROM (FROM stored_forgotten UNION FROM in_forgotten)
-            WHERE kind <> '{forgotten.REPLACED}'""")
+        self.db.execute(START_UNWANTED)
         if not duck.has_rows(self.db, "FROM unwanted"):
             return
-        users = self.views["users"]
-        forgotten.find(self.db, tweets=self.all_tweets, users=users)
-        changed_keys.keep_forgotten(self)
-        if duck.has_rows(self.db, "FROM unwanted EXCEPT FROM stored_forgotten"):
-            forgotten.find(
-                self.db,
-                tweets=f"(FROM {self.all_tweets} UNION ALL BY NAME FROM stored)",
-                users=f"(FROM {users} UNION ALL BY NAME FROM stored_users)",
-            )
+        forgotten.find(self.db, tweets=self.all_tweets, users=self.views["users"])
+        if duck.has_rows(self.db, NEWLY_UNWANTED):
+            self.db.execute(START_UNWANTED)  # Only the whole archive shows who owns a handle.
+            self.find_forgotten_everywhere()
+        if changed_keys.keep_forgotten(self):
+            self.find_forgotten_everywhere()
+        if duck.has_rows(self.db, NEWLY_UNWANTED):
+            self.refuse_to_delete_for_others()
+            self.take_out(f"SELECT id FROM stored WHERE {forgotten.QUOTES_GONE}")
             self.db.execute(DROP_UNWANTED)
         for table in SOURCE_TABLES:
             gone = "gone_users" if table == "users" else "gone"
@@ -202,11 +203,46 @@ class Arrivals:
             self.skipped[table] = duck.only_value(self.db, query)
             self.change(table, forgotten.ROWS_LEFT[table])
 
+    def find_forgotten_everywhere(self) -> None:
+        forgotten.find(
+            self.db,
+            tweets=f"(FROM {self.all_tweets} UNION ALL BY NAME FROM stored)",
+            users=f"(FROM {self.views['users']} UNION ALL BY NAME FROM stored_users)",
+        )
 
-DROP_UNWANTED = """
+    def refuse_to_delete_for_others(self) -> None:
+        """Fail if a request that comes with another archive covers something that is stored."""
+        for index, requests in duck.rows(self.db, HELD_FOR_OTHERS):
+            other = str(Path(index).parent)
+            command = shlex.join(["tweet-archive", "forget", str(self.root), "--same-as", other])
+            examples = " ".join(map(forgotten.as_option, requests))
+            raise Failure(
+                f"{other} has forgotten tweets or accounts that this archive holds, such as "
+                f"{examples}, and `add` does not delete them. Run `{command}`, and add it again. "
+                "Nothing has changed"
+            )
+
+
+# What was forgotten.
+
+START_UNWANTED = f"""
+CREATE OR REPLACE TABLE unwanted AS
+    FROM (FROM stored_forgotten UNION FROM in_forgotten) WHERE kind <> '{forgotten.REPLACED}'"""
+NEWLY_UNWANTED = "FROM unwanted EXCEPT FROM stored_forgotten"
+HELD_FOR_OTHERS = """
+WITH taken_over AS (
+    SELECT DISTINCT path, request FROM read_forgotten JOIN sources USING (source_number)
+    WHERE request NOT IN (SELECT request FROM stored_forgotten)
+), held AS (
+    SELECT request FROM unwanted_tweets SEMI JOIN stored USING (id)
+    UNION SELECT request FROM gone_users SEMI JOIN stored_users USING (id)
+)
+SELECT path, min(request, 3) FROM taken_over JOIN held USING (request) GROUP BY path ORDER BY path
+"""
+DROP_UNWANTED = f"""
 INSERT INTO dropped SELECT id FROM gone;
 INSERT INTO dropped_users SELECT id FROM gone_users;
-INSERT INTO in_forgotten FROM unwanted EXCEPT FROM stored_forgotten;
+INSERT INTO in_forgotten {NEWLY_UNWANTED};
 """
 
 # Row numbers, and short ids.

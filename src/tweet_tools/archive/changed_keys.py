@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from tweet_reader.times import LARGEST_OFFSET, QUARTER_HOUR
-from tweet_tools.archive.forgotten import TWEET, USER
+from tweet_tools.archive.forgotten import TWEET, USER, as_option
 from tweet_tools.archive.keys import NO_ACCOUNT
 from tweet_tools.archive.upgrade import IS_OLDER
 from tweet_tools.store import duck
@@ -113,17 +113,19 @@ MAY_COME_BACK = "forgotten tweets could come back, because they have no real id,
 FORGET_AGAIN = "run `tweet-archive unforget ARCHIVE {}`, add this file, and forget them again"
 
 
-def keep_forgotten(arrivals: Arrivals) -> None:
+def keep_forgotten(arrivals: Arrivals) -> bool:
     """Add to `unwanted` the new keys of forgotten tweets, or fail if those cannot be found.
 
     `forgotten.find` has already added the incoming tweets that the requests cover by themselves.
+    Return whether there were any others.
     """
     db = arrivals.db
     db.execute(START.format(origins=arrivals.views["origins"], rows=arrivals.views["tweets"]))
     if not duck.has_rows(db, "FROM forgotten_keys"):
-        return
+        return False
     db.execute(COMPARE_READINGS)
-    if duck.has_rows(db, "FROM open_requests"):
+    has_open_requests = duck.has_rows(db, "FROM open_requests")
+    if has_open_requests:
         db.execute(ELIMINATE)
         _refuse_if_any(
             arrivals,
@@ -143,15 +145,13 @@ def keep_forgotten(arrivals: Arrivals) -> None:
         "this version may give them other keys than the older one that stored a part of this file. "
         "First add their source again, at the path that it had. If you cannot,",
     )
+    return has_open_requests
 
 
 def _refuse_if_any(arrivals: Arrivals, requests: str, cause: str) -> None:
     """Fail if a query gives some source's number and a request. Say how to lift the requests."""
-    options = []
     query = f"SELECT DISTINCT request FROM ({requests}) ORDER BY request"
-    for (request,) in duck.rows(arrivals.db, query):
-        kind, _, key = request.partition(" ")
-        options.append(f"--user={key}" if kind == USER else f"--id={key}")
+    options = [as_option(request) for (request,) in duck.rows(arrivals.db, query)]
     if options:
         complaint = f"{MAY_COME_BACK} {cause} {FORGET_AGAIN.format(' '.join(options))}"
         arrivals.refuse_if_any(f"SELECT source_number FROM ({requests})", complaint)

@@ -29,6 +29,7 @@ class ForgetRequest:
     topics: Sequence[str] = ()
     users: Sequence[str]
     ids: Sequence[str]
+    archives: Sequence[str] = ()  # Whose requests are to be carried out here too.
 
 
 @dataclass(kw_only=True)
@@ -118,7 +119,10 @@ REMOVED = {
 NOTED = {
     "others' retweets among those tweets": f"""
         FROM tweets WHERE {IS_GONE} AND author_id NOT IN {GONE_USERS}
-            AND id NOT IN (SELECT id FROM matches)""",
+            AND id NOT IN (SELECT id FROM matches UNION SELECT id FROM copies)
+            AND (is_retweet OR retweeted_id IS NOT NULL OR {forgotten.RETWEETED_HANDLE} <> '')""",
+    "copies without a real id among those tweets": f"""
+        FROM tweets SEMI JOIN copies USING (id) WHERE author_id NOT IN {GONE_USERS}""",
     "others' replies to them, which stay": f"FROM tweets WHERE {REPLIES_TO_GONE} AND NOT {IS_GONE}",
     "others' quotes of them, which stay": f"FROM tweets WHERE {QUOTES_GONE} AND NOT {IS_GONE}",
 }
@@ -142,6 +146,8 @@ def _plan_for_tweets(archive: Archive, request: ForgetRequest) -> ArchiveRemoval
     for given, count in duck.rows(db, AMBIGUOUS):
         cure = f"give the `archive_key` that `tweets --id {given}` prints for the one that you mean"
         raise Failure(f"the id {given} names {count} tweets; {cure}. Nothing has changed")
+    for other in request.archives:
+        _take_over_requests(db, other)
     forgotten.find(db, tweets="stored", users="users")
     upgrade.remember_contents(db)
 
@@ -158,7 +164,16 @@ def _plan_for_tweets(archive: Archive, request: ForgetRequest) -> ArchiveRemoval
             f"other accounts have had the name @{handle}, so tweets that give only that name were "
             "kept"
         )
+    removal.notes.append("Your source files are not changed, and still hold these tweets.")
     return removal
+
+
+def _take_over_requests(db: duck.Connection, root: str) -> None:
+    folder = open_archive(root)
+    with folder.reading() as index:
+        files = Archive(folder.root, index, db).files("forgotten")
+        duck.view(db, "other", files, COLUMNS["forgotten"])
+        db.execute(f"INSERT INTO unwanted FROM other WHERE kind <> '{forgotten.REPLACED}'")
 
 
 def _key_of_user(archive: Archive, user: str) -> int:

@@ -1,13 +1,15 @@
 """What a request to forget covers. `forget` asks this of the archive, and `add` of each source.
 
-The table `forgotten` holds only keys. Each has a `kind`, and the `request` that led to it, such as
-`user 7`, by which it can be lifted again.
+The table `forgotten` holds only keys and hashes. Each has a `kind`, and the `request` that led to
+it, such as `user 7`, by which it can be lifted again.
 """
 
 from __future__ import annotations
 
 from tweet_reader.hashtags import RETWEET
-from tweet_tools.archive.keys import FIRST_HANDLE, SHORTEST_REAL_ID, key_of_handle
+from tweet_reader.ids import REAL_ID_DIGITS, URI
+from tweet_reader.times import DAY
+from tweet_tools.archive.keys import FIRST_HANDLE, NO_ACCOUNT, SHORTEST_REAL_ID, key_of_handle
 from tweet_tools.archive.schema import FORGOTTEN_TWEET, REPLACED_TWEET
 from tweet_tools.store import duck
 
@@ -16,13 +18,35 @@ TWEET = FORGOTTEN_TWEET
 USER = "user"  # An account's id; or its handle, if no id was known.
 HANDLE = "handle"  # Of an account whose id is known. It covers only tweets that give no id.
 CONTENTS = "contents"  # Of a tweet from an older reader, which a newer one may give another key.
+WORDS = "words"  # Of a tweet with its author's handle, as a retweet repeats them.
+COPY = "copy"  # Of what a tweet has in common with a copy that has lost its real id.
 REPLACED = REPLACED_TWEET
+
+
+def as_option(request: str) -> str:
+    """
+    >>> as_option("user 7"), as_option("tweet -5")
+    ('--user=7', '--id=-5')
+    """
+    kind, _, key = request.partition(" ")
+    return f"--user={key}" if kind == USER else f"--id={key}"
 
 
 def handle_in(text: str) -> str:
     """Return SQL for the account that a text retweets, or null."""
     return f"nullif(regexp_extract({text}, '^{RETWEET.pattern}', 1), '')"
 
+
+def _hash_of(*parts: str) -> str:
+    """Return SQL for a hash of some values. Archives keep it, so it must never change."""
+    return f"(md5_number(concat_ws(' ', {', '.join(parts)})) >> 66)::BIGINT"
+
+
+def _with_plain_spaces(text: str) -> str:
+    return rf"trim(regexp_replace({text}, '[\s\pZ]+', ' ', 'g'))"
+
+
+# Accounts, and their own tweets.
 
 RETWEETED_HANDLE = f"coalesce(retweeted_handle, {handle_in('text')})"
 # Each key of an account, with each handle that it has had. The key is null if a tweet names an
@@ -34,7 +58,7 @@ CREATE OR REPLACE TABLE named AS
         UNION SELECT author_id, author_handle FROM candidates
         UNION SELECT retweeted_user_id, {RETWEETED_HANDLE} FROM candidates
     ) WHERE handle IS NOT NULL"""
-# A forgotten handle brings its id along. An id brings its handles, unless others have had them too.
+# A forgotten handle brings one id along. An id brings its handles, unless others have had them too.
 LINK_ACCOUNTS = f"""
 CREATE OR REPLACE VIEW owners AS
     SELECT DISTINCT id, handle_key FROM named JOIN handle_keys USING (handle)
@@ -43,14 +67,15 @@ CREATE OR REPLACE VIEW sole_owners AS
     FROM owners QUALIFY count(*) OVER (PARTITION BY handle_key) = 1;
 INSERT INTO unwanted
     SELECT o.id, kind, request FROM sole_owners o JOIN unwanted u ON u.id = handle_key
-    WHERE kind = '{USER}';
+    WHERE kind = '{USER}' AND request NOT IN (
+        SELECT request FROM unwanted WHERE kind = '{USER}' AND id >= {FIRST_HANDLE});
 INSERT INTO unwanted
     SELECT handle_key, '{HANDLE}', request FROM sole_owners JOIN unwanted USING (id)
     WHERE kind = '{USER}';
 """
-KEY_OF_CONTENTS = """(md5_number(concat_ws(
-    ' ', epoch_us(created_at), coalesce(nullif(text, ''), list_sort(hashtags)::VARCHAR)
-)) >> 66)::BIGINT"""
+KEY_OF_CONTENTS = _hash_of(
+    "epoch_us(created_at)", "coalesce(nullif(text, ''), list_sort(hashtags)::VARCHAR)"
+)
 OWN = f"""
 CREATE OR REPLACE TABLE gone_users AS
     SELECT DISTINCT id, request FROM unwanted WHERE kind IN ('{USER}', '{HANDLE}');
@@ -63,25 +88,6 @@ BY_CONTENTS = f"""
 INSERT INTO unwanted
     SELECT c.id, '{TWEET}', request FROM candidates c JOIN unwanted u ON u.id = {KEY_OF_CONTENTS}
     WHERE kind = '{CONTENTS}' AND c.id < 0"""
-# Many tables say what a row retweets only by its text, which may be cut short.
-ORIGINALS = """
-CREATE OR REPLACE TABLE originals_gone AS
-    SELECT DISTINCT lower(handle) AS handle, text, request
-    FROM candidates c JOIN unwanted_tweets USING (id) JOIN named ON named.id = author_id
-    ANTI JOIN gone_users u ON u.id = author_id AND u.request = unwanted_tweets.request
-    WHERE text <> ''"""
-BY_TEXT = f"""
-INSERT INTO unwanted
-WITH retweets AS (
-    SELECT id, lower({RETWEETED_HANDLE}) AS handle,
-        regexp_replace(text, '^{RETWEET.pattern}:? ?', '') AS words,
-        regexp_replace(words, ' ?(…|\\.\\.\\.)$', '') AS start
-    FROM candidates WHERE coalesce(retweeted_id BETWEEN 0 AND {SHORTEST_REAL_ID}, true)
-        AND lower({RETWEETED_HANDLE}) IN (SELECT handle FROM originals_gone)
-)
-SELECT id, '{TWEET}', request FROM retweets r JOIN originals_gone o
-ON o.handle = r.handle AND left(o.text, 10) = left(words, 10)
-    AND (o.text = words OR start <> words AND starts_with(o.text, start))"""
 ALIASES = f"""
 INSERT INTO unwanted
     SELECT alias, '{TWEET}', request FROM candidates JOIN unwanted_tweets USING (id)
@@ -94,6 +100,125 @@ INSERT INTO unwanted SELECT id, '{TWEET}', request FROM (
         JOIN handle_keys ON handle = {RETWEETED_HANDLE} JOIN gone_users u ON u.id = handle_key
         WHERE retweeted_user_id IS NULL
 )"""
+
+# Many tables say what a row retweets only by its text, as in `RT @ann: Wet aga…`. While the
+# original is at hand, any start of its text will do. For later sources there are only hashes: of
+# the whole text, and of the few ways in which Twitter has cut a text for a retweet.
+
+LONGEST_RETWEET = 140  # Characters, where `&amp;` counts as one.
+ELLIPSIS_LENGTHS = [len("…"), len("..."), len(" ...")]
+ELLIPSIS = r" ?(…|\.\.\.|<U\+2026>)$"  # R writes the last.
+LAST_LINK = r"\s+https?://\S+$"  # A retweet may lack the link to its original's picture.
+
+
+def _unescaped(text: str) -> str:
+    return f"replace(replace(replace({text}, '&lt;', '<'), '&gt;', '>'), '&amp;', '&')"
+
+
+def _as_compared(words: str) -> str:
+    return f"regexp_replace({_with_plain_spaces(words)}, '{ELLIPSIS}', '')"
+
+
+RETWEETED_WORDS = _unescaped(f"regexp_replace(text, '^{RETWEET.pattern}:? ?', '')")
+TEXTS = f"""
+CREATE OR REPLACE VIEW retweets AS
+    SELECT id, retweeted_id, lower({RETWEETED_HANDLE}) AS handle,
+        {_as_compared(RETWEETED_WORDS)} AS words, regexp_matches(text, '{ELLIPSIS}') AS is_cut
+    FROM candidates WHERE text <> '' AND {RETWEETED_HANDLE} IS NOT NULL;
+CREATE OR REPLACE VIEW retweets_by_words AS
+    FROM retweets WHERE coalesce(retweeted_id BETWEEN 0 AND {SHORTEST_REAL_ID}, true);
+
+-- A forgotten handle covers all its retweets already.
+CREATE OR REPLACE TABLE originals_gone AS
+    SELECT DISTINCT lower(handle) AS handle, {_unescaped("text")} AS text, t.request
+    FROM candidates c JOIN unwanted_tweets t USING (id) JOIN named ON named.id = author_id
+    LEFT JOIN handle_keys USING (handle)
+    ANTI JOIN gone_users u ON u.id = handle_key AND u.request = t.request
+    WHERE c.text <> '';
+"""
+BY_START = f"""
+INSERT INTO unwanted
+    SELECT id, '{TWEET}', request FROM retweets_by_words r
+    JOIN (SELECT *, {_as_compared("text")} AS whole FROM originals_gone) o
+    ON o.handle = r.handle AND left(whole, 10) = left(words, 10)
+    WHERE is_cut AND starts_with(whole, words)"""
+KEY_OF_WORDS = _hash_of("handle", "words")
+REMEMBER_WORDS = f"""
+INSERT INTO unwanted
+WITH originals AS (
+    SELECT *, {LONGEST_RETWEET} - length('RT @' || handle || ': ') AS room FROM originals_gone
+), forms AS (
+    SELECT handle, request, text AS form FROM originals
+    UNION SELECT handle, request, regexp_replace(text, '{LAST_LINK}', '') FROM originals
+    UNION SELECT handle, request, left(text, room - unnest({ELLIPSIS_LENGTHS}))
+        FROM originals WHERE length(text) > room
+)
+SELECT DISTINCT {KEY_OF_WORDS}, '{WORDS}', request FROM (
+    SELECT handle, {_as_compared("form")} AS words, request FROM forms
+    -- The archive may know a forgotten tweet only from its retweets.
+    UNION SELECT handle, words, request FROM retweets JOIN unwanted_tweets u ON u.id = retweeted_id
+) WHERE words <> ''
+"""
+BY_WORDS = f"""
+INSERT INTO unwanted
+    SELECT r.id, '{TWEET}', request FROM retweets_by_words r
+    JOIN unwanted u ON u.id = {KEY_OF_WORDS} WHERE kind = '{WORDS}'"""
+
+# A spreadsheet's copy of a tweet may have a rounded id and a shorter time. The rule for such copies
+# is that of `duplicates.copies_by_text`, which needs both records. Here one of the two is gone, so
+# it leaves a hash for each author and time by which a copy may look it up.
+
+HAS_REAL_ID = f"""(id >= 0 OR alias IS NOT NULL
+    OR regexp_full_match(coalesce(given_id, ''), '{URI.pattern}|\\d{{{REAL_ID_DIGITS},}}'))"""
+COMPARED = f"""
+CREATE OR REPLACE VIEW compared AS
+    SELECT id, author_id, author_handle, {HAS_REAL_ID} AS has_real_id,
+        epoch(created_at)::BIGINT AS time,
+        CASE WHEN text <> '' THEN md5({_with_plain_spaces("text")})
+            ELSE concat_ws(' ', time, list_sort(hashtags)) END AS contents
+    FROM candidates WHERE text <> '' OR author_id <> {NO_ACCOUNT} AND time % {DAY} <> 0"""
+COARSER_TIMES = f"unnest([time - time % 60, time - time % {DAY}])"
+OWN_NAMES = f"""
+    SELECT id, author_id::VARCHAR AS name FROM records WHERE author_id >= {FIRST_HANDLE}
+    UNION SELECT id, '@' || lower(author_handle) FROM records WHERE author_handle IS NOT NULL"""
+KEY_OF_COPY = _hash_of("name", "precision", "time", "contents")
+REMEMBER_COPIES = f"""
+INSERT INTO unwanted
+WITH records AS MATERIALIZED (
+    FROM compared JOIN (SELECT DISTINCT * FROM unwanted_tweets) USING (id) WHERE has_real_id
+), names AS (
+    {OWN_NAMES}
+    UNION SELECT r.id, '@' || lower(handle) FROM records r JOIN named ON named.id = author_id
+    UNION SELECT r.id, named.id::VARCHAR FROM records r
+        JOIN named ON lower(handle) = lower(author_handle)
+        WHERE author_id < {FIRST_HANDLE} AND named.id >= {FIRST_HANDLE}
+)
+SELECT DISTINCT {KEY_OF_COPY}, '{COPY}', request FROM (
+    SELECT name, 'own' AS precision, time, contents, request FROM records JOIN names USING (id)
+    UNION ALL SELECT name, 'cut', {COARSER_TIMES}, contents, request
+        FROM records JOIN names USING (id)
+    UNION ALL SELECT 'anybody', 'own', time, contents, request FROM records
+    UNION ALL SELECT 'nobody', 'own', time, contents, request
+        FROM records WHERE author_id = {NO_ACCOUNT}
+)"""
+COPIES = f"""
+CREATE OR REPLACE TABLE copies AS
+WITH records AS MATERIALIZED (
+    FROM compared WHERE NOT has_real_id
+), names AS (
+    {OWN_NAMES}
+), named_records AS (
+    FROM records JOIN names USING (id)
+), lookups AS (
+    SELECT id, name, unnest(['own', 'cut']) AS precision, time, contents FROM named_records
+    UNION ALL SELECT id, name, 'own', {COARSER_TIMES}, contents FROM named_records
+    UNION ALL SELECT id, CASE WHEN author_id = {NO_ACCOUNT} THEN 'anybody' ELSE 'nobody' END,
+        'own', time, contents FROM records
+)
+SELECT DISTINCT lookups.id, request FROM lookups JOIN unwanted u ON u.id = {KEY_OF_COPY}
+WHERE kind = '{COPY}';
+INSERT INTO unwanted SELECT id, '{TWEET}', request FROM copies;
+"""
 END = """
 CREATE OR REPLACE TABLE unwanted AS SELECT DISTINCT * FROM unwanted;
 CREATE OR REPLACE TABLE gone AS SELECT DISTINCT id FROM unwanted_tweets;
@@ -130,8 +255,12 @@ def find(db: duck.Connection, *, tweets: str, users: str) -> None:
     db.execute(OWN)
     if CONTENTS in kinds:
         db.execute(BY_CONTENTS)
-    db.execute(ORIGINALS)
+    db.execute(TEXTS)
     if duck.has_rows(db, "FROM originals_gone"):
-        db.execute(BY_TEXT)
-    for step in (ALIASES, RETWEETS, ALIASES, END):
+        db.execute(BY_START)
+    for step in (ALIASES, REMEMBER_WORDS, BY_WORDS, RETWEETS, COMPARED, REMEMBER_COPIES, COPIES):
         db.execute(step)
+    if duck.has_rows(db, "FROM copies"):  # Other rows of their table may retweet them.
+        db.execute(RETWEETS)
+    db.execute(ALIASES)
+    db.execute(END)

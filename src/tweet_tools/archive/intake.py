@@ -165,9 +165,9 @@ class Intake:
             self.store(name, TypedTable(table, misfits))
 
     def read_archive(self, root: Path) -> None:
-        """Take another archive's tables as they are. Its links follow from its tweets."""
+        """Take another archive's tables, and what it has forgotten. Links follow from tweets."""
         with schema.open_archive(root).reading() as index:
-            for name in SOURCE_TABLES:
+            for name in (*SOURCE_TABLES, "forgotten"):
                 for file in archive_files(root, index, schema.files(index, name)):
                     self.read_stored_file(name, file)
 
@@ -175,6 +175,8 @@ class Intake:
         try:
             for batch in pq.ParquetFile(file).iter_batches(5 * PIECE):
                 table = with_all_columns(pa.table(batch), COLUMNS[name])
+                if name == "forgotten" and not self.only_table:  # Here those keys may be in use.
+                    table = table.filter(pc.not_equal(table["kind"], schema.REPLACED_TWEET))
                 self.write(name, self.with_topics(name, table))
         except pa.ArrowInvalid as error:
             raise Failure(f"{file} is damaged ({error}); restore it") from None

@@ -54,6 +54,7 @@ def test_user_goes_with_tweets_context_profiles_and_links(store):
         "others' retweets among those tweets: 1",
         "others' replies to them, which stay: 1",
         "others' quotes of them, which stay: 1",
+        "Your source files are not changed, and still hold these tweets.",
     ]
     left = contents(store)
     assert ids(store) == [5, 6] and links(store) == [(9, "replied_to", 7)]
