@@ -126,13 +126,11 @@ def add(args: argparse.Namespace) -> None:
     if args.repair:
         folder.load_index()  # It must be there already.
     with folder.writing({"shelves": {}, "sources": {}}) as change:
-        added = AddedSources.of(change.index)
+        added = AddedSources.of(change.root, change.index)
         addition = AddRun(
             change=change,
             added=added,
-            sources=[
-                SourceFile.of(path, args.topic, given, added) for path in dict.fromkeys(files)
-            ],
+            sources=list(SourceFile.all_of(dict.fromkeys(files), args.topic, given, added)),
             is_repair=args.repair,
             memory=args.memory,
             quiet=args.quiet,
@@ -215,8 +213,11 @@ def network(args: argparse.Namespace) -> None:
     """Write who replied to, retweeted or quoted whom, and how often."""
     with reading(args) as archive, subcommands.output(args.out, args.store, is_network) as out:
         tests = archive.choose(topics=args.topic, since=args.since, until=args.until)
-        graph = archive.network(archive.user_keys(args.user), tests)
-        write_graph(out, options.file_format(args.out), graph)
+        users = archive.user_keys(args.user)
+        lines = archive.links_without_target(users, tests)
+        write_graph(out, options.file_format(args.out), archive.network(users, tests))
+    if lines:
+        subcommands.conclude(subcommands.Summary(lines), unread=[], quiet=args.quiet)
 
 
 def info(args: argparse.Namespace) -> None:

@@ -1,9 +1,11 @@
 """What the tests of the archive share."""
 
 import json
+import os
 
 import pandas
 import pyarrow.parquet as pq
+import pytest
 
 import tweet_archive
 from helpers import (
@@ -12,7 +14,8 @@ from helpers import (
     run_here,
     snapshot,
 )
-from tweet_tools.archive import merge, query, schema
+from tweet_reader.duplicates import key_of_bytes
+from tweet_tools.archive import keys, merge, query, schema
 
 TABLES = ("tweets", "context", "users", "network")
 MODULE = "tweet_archive"
@@ -30,6 +33,19 @@ def quickly(*args):
 
 def add(store, *sources, topic=None):
     return quickly("add", store, *sources, *(["--topic", topic] if topic else []))
+
+
+def refusal(*args):
+    """Run a command that must fail, and return its message."""
+    with pytest.raises(AssertionError) as failure:  # As `quickly` reports a status of 1.
+        quickly(*args)
+    return str(failure.value)
+
+
+def pretend_place(monkeypatch, here, there):
+    """An archive knows each source by a hash of its path. Hash as if the files lay elsewhere."""
+    here, there = os.fsencode(here), os.fsencode(there)
+    monkeypatch.setattr(keys, "key_of_bytes", lambda data: key_of_bytes(data.replace(here, there)))
 
 
 def tweets(store):

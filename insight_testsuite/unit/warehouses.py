@@ -18,7 +18,7 @@ FIXTURES = Path(__file__).parent / "tweet_tools/store/version_1"
 FLAWED = FIXTURES.with_name("flawed")
 ROWS = list(csv.reader((FIXTURES / "answers/edge.csv").read_text().splitlines()))[1:]
 DAY = 86400
-RELEASES = ["first", "second", "third"]
+RELEASES = ["first", "second", "third"]  # Of the older formats. The fourth has today's.
 ODD_TAGS = [
     "a",
     "A",

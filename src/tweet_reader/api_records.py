@@ -279,13 +279,21 @@ def full_text(tweet: Json) -> str:
 POST_URI = re.compile(r"at://(?P<did>did:[^/]+)/")
 
 
+def account_in_uri(uri: str) -> str | None:
+    """
+    >>> account_in_uri("at://did:example:ann/app.bsky.feed.post/3k"), account_in_uri("20")
+    ('did:example:ann', None)
+    """
+    match = POST_URI.match(uri)
+    return match["did"] if match else None
+
+
 def _jetstream_retweet(repost: Repost) -> Json:
     """Return a retweet that has only its original's id and author, and no hashtags of its own."""
     uri = object_at(repost.event, "record", "subject").get("uri")
-    author = POST_URI.match(str(uri))
     tweet = _jetstream_fields(repost.frame, repost.event)
     tweet["entities"] = _entities_with(())
-    tweet["retweeted_status"] = {"id": uri, "user": {"id": author["did"] if author else None}}
+    tweet["retweeted_status"] = {"id": uri, "user": {"id": account_in_uri(str(uri))}}
     return tweet
 
 
@@ -306,13 +314,22 @@ def _jetstream_fields(frame: Json, event: Json) -> Json:
 
 
 def bluesky_post(post: Json) -> Json:
-    """Return a post's text, hashtags and languages under a tweet's names."""
+    """Return a post's text, hashtags, languages, and what it answers or quotes, as a tweet's."""
     tags = []
     for facet in objects_in_lists(post, "facets"):
         tags += [feature.get("tag") for feature in objects_in_lists(facet, "features")]
     if type(post.get("tags")) is list:
         tags += post["tags"]
-    return {"text": post.get("text"), "entities": {"hashtags": tags}, "lang": post.get("langs")}
+    tweet = {"text": post.get("text"), "entities": {"hashtags": tags}, "lang": post.get("langs")}
+    if "reply" in post:
+        tweet["in_reply_to_status_id"] = object_at(post, "reply", "parent").get("uri")
+        tweet["conversation_id"] = object_at(post, "reply", "root").get("uri")
+    if "embed" in post:
+        embedded = object_at(post, "embed", "record")
+        uri = (object_at(embedded, "record") or embedded).get("uri")  # Deeper beside a picture.
+        if "/app.bsky.feed.post/" in str(uri):  # A list or a feed can be embedded too.
+            tweet["quoted_status_id"] = uri
+    return tweet
 
 
 def _mastodon_tweet(payload: str) -> Json | Damaged:

@@ -52,6 +52,9 @@ def _from_graphql(result: Json, *, is_original: bool = False) -> Json:
         original = object_at(tweet.pop("retweeted_status_result", None), "result")
         if original:
             tweet["retweeted_status"] = _from_graphql(original, is_original=True)
+        quoted = object_at(result, "quoted_status_result", "result")
+        if quoted:
+            tweet["quoted_user_id"] = _from_graphql(quoted, is_original=True)["user"]["id"]
     return tweet
 
 
@@ -60,6 +63,10 @@ def _from_gnip(activity: Json, *, is_original: bool = False) -> Json:
     tweet = activity | {"id": _gnip_id(activity), "actor": actor | {"id": _gnip_id(actor)}}
     if activity.get("verb") == "share" and not is_original:
         tweet["retweeted_status"] = _from_gnip(object_at(activity, "object"), is_original=True)
+    quoted = object_at(activity, "twitter_quoted_status")
+    if quoted:
+        tweet["quoted_status_id"] = _gnip_id(quoted)
+        tweet["quoted_user_id"] = _gnip_id(object_at(quoted, "actor"))
     return tweet
 
 

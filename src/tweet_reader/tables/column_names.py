@@ -82,14 +82,22 @@ DETAIL_NAMES = {
     "in_reply_to_status_id": """
         in_reply_to_status_id_str in_reply_to_status_id in_reply_to_tweet_id in_reply_to_id
         reply_to_status_id reply_to_tweet_id reply_to_sid reply_to_id replied_to_id reply_id
-        referenced_tweets.replied_to.id to_tweetid""",
+        referenced_tweets.replied_to.id to_tweetid to_post_uri""",
     "in_reply_to_user_id": """
         in_reply_to_user_id_str in_reply_to_user_id in_reply_to_account_id reply_to_user_id
         reply_to_uid to_userid""",
+    "in_reply_to_username": """
+        in_reply_to_screen_name in_reply_to_username reply_to_screen_name reply_to_sn to_username
+        replied_user replied_author""",
     "quoted_status_id": """
         quoted_status_id_str quoted_status_id referenced_tweets.quoted.id quoted_tweet_tweetid
-        quoted_tweet_id quoted_id quote_id""",
-    "conversation_id": "conversation_id_str conversation_id",
+        quoted_tweet_id quoted_id quote_id quote_tweet_id quoted_uri quote_url""",
+    "quoted_user_id": "quoted_status.user.id_str quoted_user_id quoted_author_id quote_author_id",
+    "quoted_username": """
+        quoted_status.user.screen_name quoted_screen_name quoted_username quoted_user quoted_author
+        quote_author quote_url""",
+    "quoted_tweet": "quoted_status quoted_tweet",  # As a whole object.
+    "conversation_id": "conversation_id_str conversation_id to_root_post_uri",
     "retweet_count": """
         public_metrics.retweet_count public_metrics.repost_count retweet_count retweets_count
         tweet_retweet_count repost_count reblogs_count n_retweets retweets reposts""",
@@ -342,4 +350,7 @@ def quoted_names(names: Sequence[str]) -> str:
     return ", ".join(shown)
 
 
-LINKS = ("in_reply_to_status_id", "in_reply_to_user_id", "quoted_status_id", "conversation_id")
+LINKS = (
+    *("in_reply_to_status_id", "in_reply_to_user_id"),
+    *("quoted_status_id", "quoted_user_id", "conversation_id"),
+)

@@ -427,6 +427,7 @@ def _as_reposted(tweet: Json, reposter: Json | None) -> Json:
 # Details that only the archive keeps: replies, quotes, counts and profiles.
 
 KEYS = {role: role for role in DETAIL_NAMES} | {"references": "referenced_tweets"}
+QUOTE_KEYS = ("quoted_status_id", "quoted_user_id", "quoted_username")
 LONGEST_COUNT = 18  # Digits.
 
 
@@ -447,6 +448,26 @@ def _add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
                 tweet[key] = value
             elif tweet[holder] and value is not None:
                 tweet[holder][key] = value
+
+
+def add_quoted_tweets(tweets: list[Json], table: TweetColumns) -> None:
+    """Fill in what each row quotes, from a whole object or from the columns that retweets share."""
+    quoted = {}
+    for row, cell in enumerate(first_filled(table.columns, table.roles.get("quoted_tweet", ()))):
+        if whole := as_object(cell):
+            quoted[row] = whole
+    shared = [role for role in ("id", "author_id", "author") if f"referred_{role}" in table.roles]
+    for name in table.roles.get("retweet", ()) if shared else ():
+        referred = {role: table.cells(f"referred_{role}") for role in shared}
+        for row, kind in enumerate(table.columns[name]):
+            if str(kind).lower() in ("quote", "quoted"):
+                quoted[row] = {role: cells[row] for role, cells in referred.items()}
+    if not quoted:
+        return
+    rows, found = table.as_originals(quoted)
+    for row, *values in zip(rows, found.ids("id"), *found.authors(), strict=True):
+        for key, value in zip(QUOTE_KEYS, values, strict=True):
+            tweets[row][key] = tweets[row].get(key) or value
 
 
 def _values_of(key: str, cells: list[Any]) -> list[Any]:

@@ -3,8 +3,13 @@
 An account that some sources know only by its handle has a key for that, and another for its id.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
+from tweet_reader.api_records import POST_URI
 from tweet_tools.archive import forgotten, schema
 from tweet_tools.archive.keys import FIRST_HANDLE
+from tweet_tools.store import duck
 
 # Snapshots go by `last_seen`. One without it goes among them by its count of tweets, which grows
 # unless tweets are deleted; so it is compared with the highest count that the others had reached.
@@ -16,11 +21,16 @@ TIE_BREAKERS = ["tweet_count", "followers_count", *schema.USER]
 OLDEST_FIRST = ", ".join(f"{key} NULLS FIRST" for key in ["reached", "last_seen", *TIE_BREAKERS])
 
 
+# No column has the id behind a negative `quoted_user_id`, but the quoted post's URI has it.
+GIVEN_QUOTED_USER = f"nullif(regexp_extract(given_quoted_id, '^{POST_URI.pattern}', 1), '')"
+
+
 def _names_in_tweets(retweeted_handle: str) -> str:
     return f"""
-        SELECT unnest([author_id, retweeted_user_id, in_reply_to_user_id]) AS id,
-            unnest([given_author_id, given_retweeted_user_id, given_in_reply_to_user_id]),
-            unnest([author_handle, {retweeted_handle}, NULL])
+        SELECT unnest([author_id, retweeted_user_id, in_reply_to_user_id, quoted_user_id]) AS id,
+            unnest([given_author_id, given_retweeted_user_id, given_in_reply_to_user_id,
+                {GIVEN_QUOTED_USER}]),
+            unnest([author_handle, {retweeted_handle}, NULL, NULL])
         FROM (FROM tweets UNION ALL FROM context)"""
 
 
@@ -37,6 +47,12 @@ ALL_NAMES = f"{PROFILE_NAMES} UNION ALL {_names_in_tweets(forgotten.RETWEETED_HA
 
 # The network.
 
+WITHOUT_TARGET = """
+SELECT count(*) FILTER (
+        replied_to_id IS NOT NULL AND in_reply_to_user_id IS NULL AND retweeted_id IS NULL),
+    count(*) FILTER ((is_retweet OR retweeted_id IS NOT NULL) AND retweeted_user_id IS NULL),
+    count(*) FILTER (quoted_id IS NOT NULL AND quoted_user_id IS NULL)
+FROM tweets WHERE {chosen}"""
 ACCOUNTS = f"""
 CREATE TABLE accounts AS
     SELECT DISTINCT * FROM ({PROFILE_NAMES} UNION ALL {_names_in_tweets("retweeted_handle")})
@@ -70,3 +86,13 @@ EDGES = """
 SELECT sources.name, targets.name, kind, weight
 FROM links JOIN nodes sources ON sources.id = source_id JOIN nodes targets ON targets.id = target_id
 ORDER BY source_id, target_id, kind"""
+
+
+def links_without_target(db: duck.Connection, chosen: str, values: Sequence[Any]) -> list[str]:
+    """Return a line on the links that the network lacks of the chosen `tweets`, if it lacks any."""
+    query = WITHOUT_TARGET.format(chosen=chosen)
+    ((replies, retweets, quotes),) = duck.rows(db, query, values)
+    total = replies + retweets + quotes
+    kinds = f"replies: {replies}, retweets: {retweets}, quotes: {quotes}"
+    line = f"links left out of the network, because their target is not known: {total} ({kinds})"
+    return [line] if total else []

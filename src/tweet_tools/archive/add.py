@@ -7,17 +7,16 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.duplicates import key_of_bytes
 from tweet_reader.store_files import archive_files, is_as_listed, is_lost
 from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
 from tweet_reader.system import CORES
 from tweet_tools.archive import schema, upgrade
 from tweet_tools.archive.added import AddedSource, AddedSources, SourceFile
-from tweet_tools.archive.schema import SOURCE_TABLES
+from tweet_tools.archive.keys import key_of_source
 from tweet_tools.cli.subcommands import Summary
 from tweet_tools.export.text import storable
 from tweet_tools.store.folder import Change
@@ -34,6 +33,14 @@ WHY_REJECTED = "because they lack a numeric id, a numeric author or a time in a 
 FORGETS_MAY_BE_LOST = (
     "the list of what was forgotten may be incomplete; run your forget commands again"
 )
+
+
+class Staged(NamedTuple):
+    """What the summary says of a merge."""
+
+    skipped: Counter[str]  # The forgotten rows, by table.
+    removed: int  # The stored tweets that the sources have shown to be forgotten.
+    notes: list[str]
 
 
 @dataclass(kw_only=True)
@@ -129,13 +136,14 @@ class AddRun:
         rejected = sum(intake.rejected["tweets"] for intake in intakes)
         if rejected and not any(intake.taken["tweets"] for intake in intakes):
             raise Failure(f"none of the {rejected} tweets could be stored, {WHY_REJECTED}")
-        skipped = self.stage(sources, all_intakes)
+        staged = self.stage(sources, all_intakes)
         self.unread += [intake.unread for intake in all_intakes if intake.unread]
-        return _report(intakes, skipped)
+        return _report(intakes, staged)
 
     def take_in_all(self, sources: list[SourceFile]) -> list[Intake]:
         """Read some sources, and then any replaced files. Return what became of each, in order."""
         from tweet_tools.archive.intake import Intake, take_in
+        from tweet_tools.archive.last_rows import unfinished_row
 
         scratch = self.change.scratch
         jobs = []
@@ -148,6 +156,7 @@ class AddRun:
                     scratch=scratch,
                     topics=topics,
                     options=source.options,
+                    unfinished=unfinished_row(source, scratch),
                 )
             )
         for number, (path, table) in enumerate(self.replaced_files.items(), len(sources)):
@@ -157,23 +166,26 @@ class AddRun:
         intakes = read_all(take_in, jobs, workers=_workers_for(sources), quiet=self.quiet)
         return sorted(intakes, key=lambda intake: intake.number)
 
-    def stage(self, sources: list[SourceFile], intakes: list[Intake]) -> Counter[str]:
-        """Merge what the files held. Return how many rows of each table were skipped."""
+    def stage(self, sources: list[SourceFile], intakes: list[Intake]) -> Staged:
+        """Merge what the files held."""
         from tweet_tools.archive.intake import join_small_files
 
         join_small_files(self.change.scratch)
         # Only now, so that no worker carries DuckDB.
+        from tweet_tools.archive import accounts
         from tweet_tools.archive.arrivals import Arrivals
+        from tweet_tools.archive.last_rows import finish_last_rows
         from tweet_tools.archive.merge import merge
         from tweet_tools.store import duck
 
         facts = []
         new_keys: dict[int, int] = {}
+        with_origins = set(self.added.by_path.values())  # A rotated source has lost them.
         for source, intake in zip(sources, intakes, strict=False):
             if intake.is_done:
                 last = source.continued()  # Asked after the reading, in case of a rotation.
-                facts.append(_facts_of(source, intake, last))
                 new_keys |= self.record(source, intake, last)
+                facts.append(_facts_of(source, intake, last, has_origins=last in with_origins))
 
         with duck.connect(self.memory, self.change.scratch) as db:
             arrivals = Arrivals.of(self.change, db, facts)
@@ -181,28 +193,37 @@ class AddRun:
             if any(intake.has_row_numbers for intake in intakes):
                 arrivals.follow_row_numbers()
             upgrade.match_older_rows(arrivals)
+            finish_last_rows(arrivals)
             arrivals.replace_earlier_readings()
             arrivals.correct_earlier_readings()
             arrivals.finish()
             incoming = sum(intake.taken.total() for intake in intakes)
             merge(self.change, db, incoming, quiet=self.quiet)
-        return arrivals.skipped
+            files = map(self.change.locate, schema.files(self.change.index, "tweets"))
+            duck.view(db, "tweets", files, schema.TWEET)
+            notes = accounts.links_without_target(db, "true", [])
+        return Staged(skipped=arrivals.skipped, removed=arrivals.removed, notes=notes)
 
     def record(
         self, source: SourceFile, intake: Intake, last: AddedSource | None
     ) -> dict[int, int]:
         """Note a reading in the index. Return the new keys of any rows that repeat stored ones."""
-        vague_files = source.last.vague_files if source.last else VagueRecords()
-        if not last:
-            vague_files.keep_latest()
+        vague_files = replace(last.vague_files) if last else VagueRecords()
+        if source.last and source.last is not last:  # The file may only have been edited.
+            vague_files.latest = vague_files.latest + source.last.vague_files.latest
         new_keys = vague_files.take_in(self.change, intake.vague_files, self.added.vague_files())
+        intake.rename(new_keys)
         if source.reading:
-            self.added[os.path.realpath(source.path)] = AddedSource(
+            added = AddedSource(
+                path=os.path.realpath(source.path),
                 reading=source.reading,
                 topics=intake.topics,
+                gave_tweets=intake.taken["tweets"] > 0,
                 has_real_ids=intake.taken["tweets"] > intake.without_real_id,
+                last_row=None if source.ends_with_whole_line() else intake.last_row,
                 vague_files=vague_files,
             )
+            self.added.put(added, continued=last)
         return new_keys
 
     def growth_since(self, before: int) -> str:
@@ -210,30 +231,36 @@ class AddRun:
         return f"new tweets: {after - before}, now in the archive: {after}"
 
 
-def _facts_of(source: SourceFile, intake: Intake, last: AddedSource | None) -> SourceFacts:
+def _facts_of(
+    source: SourceFile, intake: Intake, last: AddedSource | None, *, has_origins: bool
+) -> SourceFacts:
     """`last` is the record of the source's last reading, if it still has all that it had then."""
     from tweet_tools.archive.arrivals import SourceFacts
 
     options = source.options
-    key = None
-    if source.reading:
-        real_path = os.path.realpath(source.path)
-        key = key_of_bytes(os.fsencode(real_path))
     facts = SourceFacts(
         source_number=intake.number,
         path=storable(source.path),
-        key=key,
+        key=key_of_source(os.path.realpath(source.path)) if source.reading else None,
         chooses_hashtags=options.choose_hashtags,
     )
     if not last:
         return facts
     has_other_ids = options.column_for("id") != last.reading.options.column_for("id")
-    return facts._replace(
-        has_grown=True,
+    facts = facts._replace(
+        earlier_key=key_of_source(last.path) if has_origins else None,
         has_new_rules=not last.reading.is_current_under(options),
         has_new_id_column=last.has_real_ids and has_other_ids,
         has_new_options=options != last.reading.options,
         has_new_encoding=options.encoding != last.reading.options.encoding,
+    )
+    if not intake.unfinished:
+        return facts
+    return facts._replace(
+        unfinished_key=intake.unfinished.key,
+        unfinished_author=intake.unfinished.author_key,
+        # Other options may make other rows damaged, and so put another tweet in its place.
+        finished_key=None if facts.has_new_options else intake.finished_key,
     )
 
 
@@ -245,22 +272,25 @@ def _workers_for(sources: list[SourceFile]) -> int:
     return max(1, min(CORES, MAX_WORKERS, PICKLES_AT_ONCE // largest_pickle))
 
 
-def _report(intakes: list[Intake], skipped: Counter[str]) -> Summary:
+def _report(intakes: list[Intake], staged: Staged) -> Summary:
     """Say what was read, and what was not kept."""
     taken = sum((intake.taken for intake in intakes), Counter[str]())
     rejected = sum((intake.rejected for intake in intakes), Counter[str]())
     misfits = sum((intake.misfits for intake in intakes), Counter[str]())
     dropped = Counter(name for intake in intakes for name in sorted(intake.dropped))
     tally = sum_of_tallies(intake.tally for intake in intakes)
-    read = ", ".join(f"{name}: {taken[name]}" for name in SOURCE_TABLES)
+    read = _by_table(taken)
     lines = [*tally.faults, f"read {read}, notices: {tally.notices}, damaged: {tally.damaged}"]
     lines += [remark.text for remark in tally.remarks if remark.is_about_fields]
     passed_over = [intake.path for intake in intakes if intake.passed_over]
     if passed_over:
         lines.append(name_files_without_tweets(passed_over))
-    if skipped.total():
-        listed = ", ".join(f"{name}: {skipped[name]}" for name in SOURCE_TABLES)
-        lines.append(f"skipped because they were forgotten: {listed}")
+    if taken["forgotten"]:
+        lines.append("What the added archives have forgotten is now forgotten here too.")
+    if staged.skipped.total():
+        lines.append(f"skipped because they were forgotten: {_by_table(staged.skipped)}")
+    if staged.removed:
+        lines.append(f"stored tweets removed, because a `forget` covers them: {staged.removed}")
     losses = {
         f"not stored, {WHY_REJECTED}": rejected,
         "values stored as null, because they do not fit their column": misfits,
@@ -273,4 +303,9 @@ def _report(intakes: list[Intake], skipped: Counter[str]) -> Summary:
     warnings = [tally.warning()]
     if rejected["tweets"]:
         warnings.append(f"tweets not stored, {WHY_REJECTED}: {rejected['tweets']}")
-    return Summary(lines, warnings)
+    return Summary(lines + staged.notes, warnings)
+
+
+def _by_table(rows: Counter[str]) -> str:
+    """An account's profile comes with many of its tweets, and most of those copies are counted."""
+    return f"tweets: {rows['tweets']}, context: {rows['context']}, profile copies: {rows['users']}"

@@ -36,17 +36,21 @@ class SourceFacts(NamedTuple):
     path: str
     key: int | None  # Under which its origins are stored. A pipe and an archive have none.
     chooses_hashtags: bool  # Whether its options say which column gives the hashtags.
-    has_grown: bool = False  # Whether it still has all that it had at its last reading.
+    # The other facts are for a source that still has all that it had at its last reading.
+    earlier_key: int | None = None  # Under which that stored its origins, if they are still there.
     has_new_rules: bool = False  # Whether that was by another reader, or with other options.
     has_new_id_column: bool = False  # Whether it had real ids, and the user has now chosen others.
     has_new_options: bool = False
     has_new_encoding: bool = False
+    unfinished_key: int | None = None  # Of the tweet that its last row gave then; see `last_rows`.
+    unfinished_author: int | None = None
+    finished_key: int | None = None  # Of the tweet that this row gives now.
 
 
 FACT_TYPES = dict.fromkeys(SourceFacts._fields, "BOOLEAN") | {
-    "source_number": "BIGINT",
     "path": "VARCHAR",
-    "key": "BIGINT",
+    **dict.fromkeys(("source_number", "key", "earlier_key"), "BIGINT"),
+    **dict.fromkeys(("unfinished_key", "unfinished_author", "finished_key"), "BIGINT"),
 }
 SCRATCH_COLUMNS = {name: columns for name, columns in COLUMNS.items() if name != "network"} | {
     "origins": {"tweet_id": "BIGINT"}
@@ -58,7 +62,10 @@ CREATE TABLE in_forgotten AS SELECT * EXCLUDE (source_number) FROM read_forgotte
 CREATE TABLE taken_tweets AS FROM stored_tweets LIMIT 0;
 CREATE TABLE taken_context AS FROM stored_context LIMIT 0;
 CREATE VIEW stored AS FROM stored_tweets UNION ALL FROM stored_context;
-CREATE VIEW read_sources AS SELECT key AS id FROM sources;
+CREATE VIEW read_sources AS SELECT unnest([key, earlier_key]) AS id FROM sources;
+CREATE TABLE dropped_forgotten AS FROM stored_forgotten LIMIT 0;
+CREATE VIEW old_forgotten AS
+    FROM stored_forgotten ANTI JOIN dropped_forgotten USING (id, kind, request);
 """
 
 
@@ -74,6 +81,7 @@ class Arrivals:
     db: duck.Connection
     views: dict[str, str]  # By table, the view of the rows that come in. Each step may replace it.
     skipped: Counter[str] = field(default_factory=Counter)  # Forgotten rows, by table.
+    removed: int = 0  # Stored tweets that turn out to be covered by a request to forget.
     view_numbers: count[int] = field(default_factory=count)
 
     @classmethod
@@ -148,8 +156,7 @@ class Arrivals:
 
     def correct_earlier_readings(self) -> None:
         """Let a better reading of a tweet correct what an earlier reading got wrong."""
-        has_new_rules = duck.has_rows(self.db, "FROM sources WHERE has_new_rules")
-        if not has_new_rules and not duck.has_rows(self.db, f"FROM stored WHERE {IS_OLDER}"):
+        if not any(duck.has_rows(self.db, rows) for rows in REASONS_TO_CORRECT):
             return
         self.db.execute(CORRECTIONS.format(rows=self.all_tweets))
         self.take_out("SELECT id FROM corrections")
@@ -193,6 +200,7 @@ class Arrivals:
             self.find_forgotten_everywhere()
         if duck.has_rows(self.db, NEWLY_UNWANTED):
             self.refuse_to_delete_for_others()
+            self.removed = duck.only_value(self.db, COUNT_STORED_AND_GONE)
             self.take_out(f"SELECT id FROM stored WHERE {forgotten.QUOTES_GONE}")
             self.db.execute(DROP_UNWANTED)
         for table in SOURCE_TABLES:
@@ -227,8 +235,8 @@ class Arrivals:
 
 START_UNWANTED = f"""
 CREATE OR REPLACE TABLE unwanted AS
-    FROM (FROM stored_forgotten UNION FROM in_forgotten) WHERE kind <> '{forgotten.REPLACED}'"""
-NEWLY_UNWANTED = "FROM unwanted EXCEPT FROM stored_forgotten"
+    FROM (FROM old_forgotten UNION FROM in_forgotten) WHERE kind <> '{forgotten.REPLACED}'"""
+NEWLY_UNWANTED = "FROM unwanted EXCEPT FROM old_forgotten"
 HELD_FOR_OTHERS = """
 WITH taken_over AS (
     SELECT DISTINCT path, request FROM read_forgotten JOIN sources USING (source_number)
@@ -239,6 +247,7 @@ WITH taken_over AS (
 )
 SELECT path, min(request, 3) FROM taken_over JOIN held USING (request) GROUP BY path ORDER BY path
 """
+COUNT_STORED_AND_GONE = "SELECT count(*) FROM stored_tweets SEMI JOIN gone USING (id)"
 DROP_UNWANTED = f"""
 INSERT INTO dropped SELECT id FROM gone;
 INSERT INTO dropped_users SELECT id FROM gone_users;
@@ -271,8 +280,8 @@ FROM {rows} t LEFT JOIN aliases ON aliases.alias = id"""
 
 OUTDATED = """
 CREATE TABLE outdated AS
-    SELECT tweet_id AS id FROM stored_origins JOIN sources ON key = id
-    WHERE has_grown AND tweet_id NOT IN (SELECT tweet_id FROM {origins})"""
+    SELECT tweet_id AS id FROM stored_origins JOIN sources ON earlier_key = id
+    WHERE tweet_id NOT IN (SELECT tweet_id FROM {origins})"""
 WITH_OTHER_IDS = """
 SELECT source_number FROM {rows} JOIN sources USING (source_number)
 WHERE has_new_id_column AND id NOT IN (SELECT id FROM stored UNION SELECT id FROM stored_forgotten)
@@ -282,6 +291,10 @@ IDS_DIFFER = (
     f"--column id=NAME that you gave before, or {NEW_ARCHIVE}"
 )
 
+REASONS_TO_CORRECT = (
+    "FROM sources WHERE has_new_rules OR unfinished_key IS NOT NULL",
+    f"FROM stored WHERE {IS_OLDER}",
+)
 # The best new copy of each tweet that is to be corrected. In what follows, `n` is that new copy
 # and `o` the stored one, which may have come from another source and be the fuller of the two.
 CORRECTIONS = f"""
@@ -303,8 +316,13 @@ HAS_MISREAD_TEXT = "NOT coalesce(starts_with(o.text, left(n.decoded_text, -3)), 
 IS_CUT = f"""coalesce(n.text_length, 0) < length(o.text) AND NOT {HAS_MISREAD_TEXT}
     AND starts_with(o.text, coalesce(n.text_start, ''))"""
 IS_NO_RETWEET = f"NOT n.is_retweet AND {forgotten.handle_in('o.text')} IS NULL"
+# An older reader's `hashtag_source` cannot be trusted: one took an empty cell for `entities`.
+HAS_MORE_HASHTAGS = f"""{IS_OLDER} AND n.id IS NOT NULL AND (
+    len(o.hashtags) = 0
+    OR len(n.hashtags) > len(o.hashtags) AND list_has_all(n.hashtags, o.hashtags))"""
 TAKES_HASHTAGS = f"""(
-    {IS_NO_RETWEET} AND o.hashtag_source >= {FROM_ORIGINAL}
+    {HAS_MORE_HASHTAGS}
+    OR {IS_NO_RETWEET} AND o.hashtag_source >= {FROM_ORIGINAL}
     OR {rank("n.hashtag_source")} > {rank("o.hashtag_source")}
     OR n.hashtag_source = o.hashtag_source AND NOT coalesce({IS_CUT}, false))"""
 OLD_TIME = "epoch(o.created_at)::BIGINT"
@@ -352,6 +370,7 @@ WITH_OTHER_HASHTAGS = f"""
 SELECT source_number FROM taken_tweets o JOIN corrections n ON n.id = o.id
 JOIN sources USING (source_number)
 WHERE len(o.hashtags) > 0 AND NOT has_new_options AND NOT chooses_hashtags
+    AND o.id NOT IN (SELECT unfinished_key FROM sources WHERE unfinished_key IS NOT NULL)
 GROUP BY source_number
 HAVING 2 * count_if({LOSES_ALL_HASHTAGS}) > count(*)"""
 HASHTAGS_DIFFER = (

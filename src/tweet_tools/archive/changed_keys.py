@@ -27,17 +27,20 @@ CREATE VIEW new_contents AS
     SELECT source_number, {CONTENTS} FROM {{rows}} SEMI JOIN new_keys USING (source_number, id);
 CREATE VIEW stored_contents AS SELECT {CONTENTS}, reader_version FROM stored_tweets WHERE id < 0;
 CREATE VIEW forgotten_keys AS
-    SELECT id, request FROM stored_forgotten WHERE kind = '{TWEET}' AND id < 0;
+    SELECT id, request FROM old_forgotten WHERE kind = '{TWEET}' AND id < 0;
 """
 
 # A source that is read again, and still has all that it had at its last reading.
 
 COMPARE_READINGS = """
 CREATE VIEW old_keys AS
-    SELECT source_number, tweet_id AS id FROM stored_origins JOIN sources ON key = id
-    WHERE has_grown;
-CREATE TABLE lost_keys AS FROM old_keys EXCEPT FROM new_keys;
-CREATE TABLE gained_keys AS FROM new_keys EXCEPT FROM old_keys;
+    SELECT source_number, tweet_id AS id FROM stored_origins JOIN sources ON earlier_key = id;
+
+-- A last row that has been finished is known by its place, and has been settled already.
+CREATE TABLE lost_keys AS FROM old_keys EXCEPT FROM new_keys
+    EXCEPT SELECT source_number, unfinished_key FROM sources WHERE finished_key IS NOT NULL;
+CREATE TABLE gained_keys AS FROM new_keys EXCEPT FROM old_keys
+    EXCEPT SELECT source_number, finished_key FROM sources;
 CREATE VIEW lost_forgotten AS FROM lost_keys JOIN forgotten_keys USING (id);
 
 -- A request to forget a user still covers that user's tweets under their new keys. A request is
@@ -107,7 +110,7 @@ WITH overlapping AS (
 )
 SELECT source_number, request FROM overlapping JOIN missing USING (origin)
 SEMI JOIN unknown USING (source_number)
-WHERE origin NOT IN (SELECT key FROM sources WHERE has_grown)"""
+WHERE origin NOT IN (SELECT earlier_key FROM sources WHERE earlier_key IS NOT NULL)"""
 
 MAY_COME_BACK = "forgotten tweets could come back, because they have no real id, and"
 FORGET_AGAIN = "run `tweet-archive unforget ARCHIVE {}`, add this file, and forget them again"
@@ -143,7 +146,7 @@ def keep_forgotten(arrivals: Arrivals) -> bool:
         arrivals,
         FORGOTTEN_IN_OVERLAP,
         "this version may give them other keys than the older one that stored a part of this file. "
-        "First add their source again, at the path that it had. If you cannot,",
+        "First add their source again. If you cannot,",
     )
     return has_open_requests
 

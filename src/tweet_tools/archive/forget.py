@@ -50,11 +50,11 @@ def carry_out(
 ) -> ArchiveRemoval:
     if dry_run:
         with reading(root, memory=memory) as archive:
-            return plan(archive, request, AddedSources.of(archive.index))
+            return plan(archive, request, AddedSources.of(archive.root, archive.index))
     folder = open_archive(root)
     folder.load_index()  # It must be there already.
     with folder.writing({}) as change, duck.connect(memory, change.scratch) as db:
-        added = AddedSources.of(change.index)
+        added = AddedSources.of(change.root, change.index)
         removal = plan(Archive(folder.root, change.index, db), request, added)
         rewrite(change, db, removal.queries, quiet=quiet)
         added.save_in(change)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -12,6 +13,7 @@ from tweet_reader.api_records import (
     HASHTAG_KEYS,
     LONG_FORMS,
     TEXT_KEYS,
+    account_in_uri,
     best_hashtags,
     is_from_archive,
 )
@@ -56,15 +58,24 @@ TWEET_KEYS = [
 ]
 # As `tweet-archive tweets` prints them.
 OUR_MARKS = ("entities.from_text", "is_context", "is_retweet", "archive_key")
+# The keys under which a table's row may give the handle of the account that it points to.
+TARGET_HANDLES = {
+    "in_reply_to_user_id": "in_reply_to_username",
+    "quoted_user_id": "quoted_username",
+}
+# A handle, or a link to one of its tweets. `/i/status/20` names no account.
+HANDLE = re.compile(r"(@|https?://[^/]+/(?!i/))?(?P<name>\w[\w.@-]*)(/status/\S+)?")
 SCHEMA = (
     *TWEET_KEYS,
+    *("quoted_tweet", "quoted_user_id", *TARGET_HANDLES.values()),
     *OUR_MARKS,
     *dotted_keys("quoted_status", *TWEET_KEYS),
     *dotted_keys("includes.users", *USER_KEYS),
 )
 CHECKED = {  # By table, the columns whose values this module has made itself.
     **dict.fromkeys(
-        schema.TWEET_TABLES, {*KEYED, "alias", "created_at", "is_retweet", "hashtag_source"}
+        schema.TWEET_TABLES,
+        {*KEYED, "quoted_user_id", "alias", "created_at", "is_retweet", "hashtag_source"},
     ),
     "users": {"id", "last_seen"},
 }
@@ -86,6 +97,19 @@ class TableBatch(Batch):
     @property
     def tweets(self) -> int:
         return self.in_tables
+
+    @property
+    def collected(self) -> int:
+        """The number of its tweets that are no mere context."""
+        if self.typed:
+            return len(self.typed["tweets"].table)
+        return len(self.loose["tweets"]["id"]) if self.loose else 0
+
+    def key_at(self, column: str, row: int) -> int:
+        """Return a key of one of its collected tweets."""
+        if self.typed:
+            return int(self.typed["tweets"].table[column][row].as_py())
+        return int(self.loose["tweets"][column][row])
 
 
 class ParsedRecords(NamedTuple):
@@ -114,13 +138,15 @@ class TableParser(Parser):
         return True
 
     def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
-        from tweet_reader.tables.to_tweets import details_in  # Here, because JSON needs no tables.
+        # Here, because JSON needs no tables.
+        from tweet_reader.tables.to_tweets import add_quoted_tweets, details_in
 
         may_nest_tweets = any(table.records) or "original" in table.roles or table.has_reposters
         if may_nest_tweets:
             records = super().dicts_of_table(table, times, tags)
         else:
             records = details_in(table)
+        add_quoted_tweets(records, table)
         attach_tweets(records, table, times, tags)
         return records
 
@@ -195,8 +221,8 @@ def _add_to_tables(batch: TableBatch, rows: list[Row]) -> None:
             if parsed:
                 _add_author(profiles, parsed, other, time)
     tables = {
-        "tweets": _tweet_columns(collected) | _aliases_of(collected.tweets),
-        "context": _tweet_columns(context),
+        "tweets": _tweet_columns(collected, profiles) | _aliases_of(collected.tweets),
+        "context": _tweet_columns(context, profiles),
         "users": _user_columns(_distinct(profiles)),
     }
     for name, columns in tables.items():
@@ -298,7 +324,8 @@ class Fields:
         return [None if value is None else as_id(value) for value in values]
 
 
-def _tweet_columns(parsed: ParsedRecords) -> Columns:
+def _tweet_columns(parsed: ParsedRecords, profiles: list[Profile]) -> Columns:
+    """Return the columns of some tweets. Add to `profiles` the handles that they point to."""
     tweets, records = parsed
     fields = Fields(records)
     ids = [tweet.id for tweet in tweets]
@@ -321,6 +348,8 @@ def _tweet_columns(parsed: ParsedRecords) -> Columns:
     }
     for name, targets in _pointers_of(tweets, fields).items():
         columns |= _key_columns(name, targets)
+    columns.pop("given_quoted_user_id", None)  # The archive has no such column.
+    profiles += _point_to_handles(columns, tweets, fields)
     for row, tweet in enumerate(tweets):
         if not tweet.has_real_id:
             columns["id"][row] = None  # The intake fills in its key.
@@ -337,6 +366,17 @@ def _use_handles(columns: Columns, row: int, tweet: Tweet) -> None:
     columns["author_id"][row] = key_of_handle(handle) if handle else NO_ACCOUNT
     if tweet.original_author_handle and not tweet.original_author_id:
         columns["retweeted_user_id"][row] = key_of_handle(tweet.original_author_handle)
+
+
+def _point_to_handles(columns: Columns, tweets: list[Tweet], fields: Fields) -> Iterator[Profile]:
+    """Where a reply or a quote has only its target's handle, that gives the key. No column of a
+    tweet holds the handle itself, so yield a profile with it."""
+    for name, key in TARGET_HANDLES.items():
+        for row, cell in enumerate(fields.column(key) if key in fields.present else ()):
+            handle = HANDLE.fullmatch(cell) if type(cell) is str else None
+            if handle and columns[name][row] is None and not tweets[row].is_retweet:
+                columns[name][row] = key_of_handle(handle["name"])
+                yield Profile({}, None, handle["name"], None)
 
 
 def _key_columns(name: str, ids: list[str | None]) -> Columns:
@@ -381,10 +421,12 @@ def _pointers_of(tweets: list[Tweet], fields: Fields) -> dict[str, list[str | No
         "replied_to_id": fields.ids("in_reply_to_status_id"),
         "retweeted_id": [tweet.original_id for tweet in tweets],
         "quoted_id": fields.ids("quoted_status_id"),
+        "quoted_user_id": fields.ids("quoted_user_id"),
     }
     for row, (tweet, record) in enumerate(zip(tweets, fields.records, strict=True)):
         if tweet.is_retweet:  # A v1.1 retweet of a quote repeats the quote's fields.
             pointers["quoted_id"][row] = None
+            pointers["quoted_user_id"][row] = None
         elif type(record.get("quoted_status")) is dict and not pointers["quoted_id"][row]:
             pointers["quoted_id"][row] = id_of(record["quoted_status"])
         if not record.keys().isdisjoint(REFERENCE_KEYS):
@@ -394,6 +436,10 @@ def _pointers_of(tweets: list[Tweet], fields: Fields) -> dict[str, list[str | No
                     pointers[reference.tweet_column][row] = id_of(link)
         if tweet.id and tweet.id.startswith("http"):
             _drop_local_numbers(pointers, row)
+    for posts, accounts in (REFERENCES["replied_to"], REFERENCES["quoted"]):
+        for row, post in enumerate(pointers[posts]):
+            if post and not pointers[accounts][row]:  # Bluesky's URIs name their accounts.
+                pointers[accounts][row] = account_in_uri(post)
     return pointers
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from tweet_reader.store_files import archive_files
 from tweet_reader.summary import Tally
 from tweet_reader.tweet import Tweet
 from tweet_tools.archive import from_pickles, from_tweets, schema
+from tweet_tools.archive.added import LastRow
 from tweet_tools.archive.arrow_columns import TypedTable, typed_table, with_all_columns
 from tweet_tools.archive.keys import SHORTEST_REAL_ID
 from tweet_tools.archive.schema import COLUMNS, REQUIRED, SOURCE_TABLES, TWEET_TABLES
@@ -95,6 +96,7 @@ class Intake:
     topics: list[str]
     options: FieldOptions = FieldOptions()
     only_table: str | None = None  # If the path is a file of an archive: the table that it is of.
+    unfinished: LastRow | None = None  # Of the source's last reading, if it has grown since.
     unread: str = ""  # Why none of it was taken.
     passed_over: str = ""  # Or why it has nothing to take.
     tally: Tally = field(default_factory=Tally)
@@ -106,6 +108,8 @@ class Intake:
     without_real_id: int = 0  # Collected tweets.
     has_row_numbers: bool = False
     vague_files: list[VagueFile] = field(default_factory=list)
+    last_row: LastRow | None = None  # If the source is a table.
+    finished_key: int | None = None  # Of the tweet that is now in the place of the unfinished one.
 
     @property
     def folder(self) -> Path:
@@ -191,6 +195,7 @@ class Intake:
             for batch in reader.batches():
                 if isinstance(batch, from_tweets.TableBatch):
                     self.fill_in_keys(batch)
+                    self.note_last_rows(batch)
                     self.take_batch(batch, held)
         for name, columns in held.items():
             self.store(name, from_tweets.typed(name, columns))
@@ -213,6 +218,25 @@ class Intake:
             unused = iter(keys)
             columns["id"] = [next(unused) if key is None else key for key in columns["id"]]
         self.write("origins", pa.table({"tweet_id": pa.array(keys, pa.int64())}))
+
+    def note_last_rows(self, batch: from_tweets.TableBatch) -> None:
+        """Find in a batch what `last_rows` needs. A stream's half lines give no tweets."""
+        if not batch.is_collection or not batch.collected:
+            return
+        first = self.last_row.place + 1 if self.last_row else 0
+        places = range(first, first + batch.collected)
+        if self.unfinished and self.unfinished.place in places:
+            self.finished_key = batch.key_at("id", self.unfinished.place - first)
+        self.last_row = LastRow(
+            place=places[-1], key=batch.key_at("id", -1), author_key=batch.key_at("author_id", -1)
+        )
+
+    def rename(self, new_keys: dict[int, int]) -> None:
+        """Follow some changes of keys in what was noted of the last rows."""
+        if self.last_row and self.last_row.key in new_keys:
+            self.last_row = replace(self.last_row, key=new_keys[self.last_row.key])
+        if self.finished_key in new_keys:
+            self.finished_key = new_keys[self.finished_key]
 
     def take_batch(self, batch: from_tweets.TableBatch, held: dict[str, Columns]) -> None:
         """Store a batch's Arrow tables, and hold its lists until they are worth converting."""

@@ -10,6 +10,8 @@
 Copies of a tweet merge by taking the larger value, so the better known author wins.
 """
 
+import os
+
 from tweet_reader.duplicates import key_of_bytes
 from tweet_reader.ids import END_OF_IDS, NEGATIVE_KEY, REAL_ID_DIGITS
 
@@ -56,3 +58,8 @@ def key_of_argument(text: str) -> int:
 
 def key_of_handle(handle: str) -> int:
     return FIRST_HANDLE + key_of_bytes(handle.lower().encode(errors="surrogatepass"))
+
+
+def key_of_source(real_path: str) -> int:
+    """Return the key under which the table `origins` lists a source's tweets."""
+    return key_of_bytes(os.fsencode(real_path))

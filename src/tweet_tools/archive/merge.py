@@ -213,7 +213,8 @@ def _merge_copies(
 TARGETS = "unnest([replied_to_id, retweeted_id, quoted_id])"
 
 # `in_TABLE` is what comes in, and `stored_TABLE` what the archive has. The stored rows whose keys
-# are in `dropped` and `dropped_users` go. So do the origins of the sources in `read_sources`.
+# are in `dropped` and `dropped_users` go. So do the rows in `dropped_forgotten`, and the origins of
+# the sources in `read_sources`.
 PLAN = f"""
 CREATE VIEW old_tweets AS FROM stored_tweets ANTI JOIN dropped USING (id);
 CREATE VIEW old_context AS FROM stored_context ANTI JOIN dropped USING (id);
@@ -263,6 +264,7 @@ UNION ALL SELECT 'context', id FROM stored_context SEMI JOIN dropped USING (id)
 UNION ALL SELECT 'users', id FROM in_users
 UNION ALL SELECT 'users', id FROM stored_users SEMI JOIN dropped_users USING (id)
 UNION ALL SELECT 'forgotten', id FROM in_forgotten
+UNION ALL SELECT 'forgotten', id FROM dropped_forgotten
 UNION ALL SELECT DISTINCT 'origins', id FROM in_origins
 UNION ALL SELECT DISTINCT 'origins', id FROM stored_origins SEMI JOIN read_sources USING (id)
 """
@@ -298,7 +300,7 @@ ROWS = {
     "context": f"FROM (FROM in_context UNION ALL {KEPT}) ANTI JOIN promoted USING (id)",
     "users": """SELECT * EXCLUDE (last_seen), max(last_seen) AS last_seen
         FROM (FROM in_users UNION ALL FROM job ANTI JOIN dropped_users USING (id)) GROUP BY ALL""",
-    "forgotten": "FROM in_forgotten UNION FROM job",
+    "forgotten": "FROM in_forgotten UNION (FROM job EXCEPT FROM dropped_forgotten)",
     "origins": "FROM in_origins UNION FROM job ANTI JOIN read_sources USING (id)",
 }
 ROUGH_ROWS = {table: f"FROM in_{table} UNION ALL FROM job" for table in ROWS} | {

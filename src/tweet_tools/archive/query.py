@@ -252,6 +252,13 @@ class Archive:
             is_directed=True,
         )
 
+    def links_without_target(self, users: Sequence[int], tests: Tests) -> list[str]:
+        """Return a line on the links that `network` leaves out, if there are any."""
+        if users:
+            tests = tests | {f"author_id {_among(users)}": users}
+        self.use("tweets")
+        return accounts.links_without_target(self.db, _all_of(tests), _values_of(tests))
+
     def info(self) -> Json:
         def rows(shelf: str) -> int:
             return sum(bucket.rows for bucket in schema.buckets(self.index, shelf))

@@ -6,13 +6,20 @@ rewrites its files. Its rows then still have no `reader_version`, until a new co
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from average_degree import Json
 from tweet_reader.ids import ROUNDING_STEP
-from tweet_reader.store_files import ARCHIVE_VERSION, CHECKS, archive_files, footer_check
+from tweet_reader.store_files import (
+    ARCHIVE_VERSION,
+    CHECKS,
+    archive_files,
+    footer_check,
+    is_as_listed,
+)
 from tweet_tools.archive import schema
-from tweet_tools.archive.keys import FIRST_HANDLE, SHORTEST_REAL_ID
+from tweet_tools.archive.keys import FIRST_HANDLE, SHORTEST_REAL_ID, key_of_source
 from tweet_tools.archive.schema import COLUMNS, KEYED, SOURCE_TABLES, TWEET_TABLES
 from tweet_tools.store.folder import Change
 from tweet_tools.store.readings import READER_VERSION, FieldOptions, Reading
@@ -27,8 +34,30 @@ IS_OLDER = f"coalesce(reader_version, 0) < {READER_VERSION}"
 # The index and the files.
 
 
-def sources_of_version_1(index: Json) -> Json:
-    """Return the records of the sources as this version has them. The first release kept none."""
+def records_of_sources(root: Path, index: Json) -> Json:
+    """Return an index's records of its sources, with the fields that older releases lacked."""
+    is_older = index["version"] < ARCHIVE_VERSION
+    records: Json = _sources_of_version_1(index) if is_older else index["sources"]
+    incomplete = {path: record for path, record in records.items() if "gave_tweets" not in record}
+    origins = _sources_with_origins(root, index) if incomplete else set()
+    for path, record in incomplete.items():
+        record["path"] = path
+        record["gave_tweets"] = record.get("has_real_ids", False) or key_of_source(path) in origins
+    return records
+
+
+def _sources_with_origins(root: Path, index: Json) -> set[int]:
+    import pyarrow.parquet as pq  # Here, because an `add` that finds nothing new needs no pyarrow.
+
+    keys = set()
+    for name in schema.files(index, "origins"):
+        if is_as_listed(root, index, name):  # A repair must get past a lost file.
+            keys.update(pq.ParquetFile(root / name).read(["id"])["id"].unique().to_pylist())
+    return keys
+
+
+def _sources_of_version_1(index: Json) -> Json:
+    """Return the records of the sources as version 2 has them. The first release kept none."""
     records: Json = {}
     for key in ("partial_sources", "sources"):
         for path, entry in index.get(key, {}).items():

@@ -6,10 +6,14 @@ import argparse
 import hashlib
 import os
 import struct
+import zlib
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from average_degree import Failure, Json
 from tweet_tools.store.folder import Change
@@ -19,7 +23,7 @@ if TYPE_CHECKING:
 
 # Raise this with any change to the reader that can make an unchanged file give other tweets. The
 # stores then read each source again when it is next given. Releases that recorded none count as 0.
-READER_VERSION = 3
+READER_VERSION = 4
 END_OF_FILE = 16 << 10  # Bytes at each end, by which a file is recognised after it has grown.
 Stamp = list[int]  # A source's size and times, which tell whether it has changed.
 
@@ -63,6 +67,7 @@ class Reading:
 
     stamp: Stamp  # The size comes first, and then the time of the last write. A pipe's is empty.
     ends: str | None = None  # A hash of the file's first and last bytes, if it is a local file.
+    start: int | None = None  # The last of its `checks_of_start`. Version 2.0.0 recorded none.
     reader: int = READER_VERSION
     options: FieldOptions = FieldOptions()
 
@@ -75,7 +80,11 @@ class Reading:
             encoding=stored["options"].get("encoding"),  # Version 2.0.0 has none.
         )
         return cls(
-            stamp=stored["stamp"], ends=stored["ends"], reader=stored["reader"], options=options
+            stamp=stored["stamp"],
+            ends=stored["ends"],
+            start=stored.get("start"),
+            reader=stored["reader"],
+            options=options,
         )
 
     @classmethod
@@ -90,7 +99,9 @@ class Reading:
             options = last.options if given == FieldOptions() else given
             if last.is_current_under(options):
                 return last
-        reading = cls(stamp=stamp, ends=_hash_of_ends(path, stamp), options=given)
+        ends = _hash_of_ends(path, stamp)
+        start = checks_of_start(path, stamp)[-1] if ends else None
+        reading = cls(stamp=stamp, ends=ends, start=start, options=given)
         if last and given == FieldOptions() and last.is_start_of(path, reading):
             return replace(reading, options=last.options)
         return reading
@@ -104,6 +115,14 @@ class Reading:
         if self.ends is None:
             return self.stamp[:2] == later.stamp[:2]
         return self.size <= later.size and self.ends == _hash_of_ends(path, self.stamp)
+
+    def is_still_at(self, path: str) -> bool:
+        """Return whether a path has a file with all that this reading saw."""
+        if not os.path.isfile(path):
+            return False
+        stat = os.stat(path)
+        now = Reading(stamp=[stat.st_size, stat.st_mtime_ns])
+        return self.stamp[:2] == now.stamp or self.is_start_of(path, now)
 
     def is_current_under(self, options: FieldOptions) -> bool:
         """Return whether today's reader, with some options, would read the source as this did."""
@@ -121,6 +140,96 @@ def _hash_of_ends(path: str, stamp: Stamp) -> str | None:
         file.seek(size - length)
         end = file.read(length)
     return hashlib.blake2b(start + end, digest_size=16).hexdigest()
+
+
+def checks_of_start(path: str, stamp: Stamp) -> list[int]:
+    """Return the CRC-32 of a file's first 0, 1, 2, 4, 8… bytes. Growing only extends this list."""
+    with open(path, "rb") as file:
+        start = file.read(min(stamp[0], END_OF_FILE))
+    lengths = [2**power for power in range(len(start).bit_length())]
+    return [zlib.crc32(start[:length]) for length in (0, *lengths)]
+
+
+# Recognising a file that was read under another path, as before a folder was renamed or a log was
+# rotated.
+
+
+class FileRecord(Protocol):
+    """A store's record of a file's last reading at some path."""
+
+    @property
+    def path(self) -> str: ...
+
+    @property
+    def reading(self) -> Reading: ...
+
+    @property
+    def gave_tweets(self) -> bool: ...
+
+
+Record = TypeVar("Record", bound=FileRecord)
+OLDER_RECORDS_TRIED = 100  # Without a `start`, each record costs a look into each new file.
+
+
+@dataclass(frozen=True)
+class FilePlan(Generic[Record]):
+    """How a file is to be read."""
+
+    reading: Reading
+    moved_from: Record | None = None  # If it was last read under another path, which has lost it.
+
+
+class KnownFiles(Generic[Record]):
+    """Finds the record of a file by the file's contents."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        # A file without tweets may be only a header, with which many other files start too.
+        self.records = [each for each in records if each.gave_tweets and each.reading.ends]
+        self.by_ends = defaultdict(list)
+        self.by_start = defaultdict(list)
+        for record in self.records:
+            self.by_ends[record.reading.ends].append(record)
+            self.by_start[record.reading.start].append(record)
+
+    @cached_property
+    def lost_without_start(self) -> list[Record]:
+        """The most recently written of the files that have no `start`, and have left their path."""
+        records = sorted(self.by_start[None], key=lambda each: each.reading.stamp[1], reverse=True)
+        return list(islice(filter(_has_left_its_path, records), OLDER_RECORDS_TRIED))
+
+    def plan(
+        self, path: str, stamp: Stamp, given: FieldOptions, last: Record | None
+    ) -> FilePlan[Record]:
+        """Return how a file is to be read. `last` is the record of its path.
+
+        Unless some are given, the file keeps the options of a recorded one that it equals, or of
+        one that it continues and that has left its path.
+        """
+        reading = Reading.plan(path, stamp, given, last.reading if last else None)
+        if not self.records or not reading.ends or last and _is_continued(last, reading):
+            return FilePlan(reading)
+        equal = [each for each in self.by_ends[reading.ends] if each.reading.size == reading.size]
+        shorter = [each for check in checks_of_start(path, stamp) for each in self.by_start[check]]
+        candidates = [*equal, *shorter, *self.lost_without_start]
+        for record in sorted(candidates, key=lambda each: each.reading.size, reverse=True):
+            is_free = record.path == path or _has_left_its_path(record)
+            if is_free and record.reading.is_start_of(path, reading):
+                return FilePlan(Reading.plan(path, stamp, given, record.reading), record)
+        if equal:
+            return FilePlan(Reading.plan(path, stamp, given, equal[0].reading))
+        return FilePlan(reading)
+
+
+def _is_continued(record: FileRecord, reading: Reading) -> bool:
+    """Return whether a file is the one that was last read at its path."""
+    if record.reading.stamp == reading.stamp:
+        return True
+    may_be_only_a_header = record.reading.ends and not record.gave_tweets
+    return not may_be_only_a_header and record.reading.is_start_of(record.path, reading)
+
+
+def _has_left_its_path(record: FileRecord) -> bool:
+    return not record.reading.is_still_at(record.path)
 
 
 # Rows without a real id, a text or seconds are copies only if one whole file repeats another; see

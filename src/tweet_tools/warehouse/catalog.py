@@ -87,16 +87,40 @@ class CleanedText:
 
 
 @dataclass(kw_only=True)
+class RotatedReading:
+    """What a path held before it got other contents. That file may turn up under another name."""
+
+    reading: Reading
+    file: str | None  # The name of the `TweetsFile` with those of its tweets that only it had.
+
+
+@dataclass(kw_only=True)
 class SourceEntry(TimeRange):
     """What the index records of one source."""
 
-    reading: Reading | None = None  # The last. None while it is known only by its old counts.
+    reading: Reading | None = None  # The last. None if it has only old counts, or has moved.
     tweets_read: int | None = None  # At that reading. None if version 1 or 2 did it.
     earlier: TimeRange = field(default_factory=TimeRange)  # Of what it had before a rotation.
     cleaned: dict[str, CleanedText] = field(default_factory=dict)  # By path.
     files: list[TweetsFile] = field(default_factory=list)
     vague_files: VagueRecords = field(default_factory=VagueRecords)
     counts: OldCounts | None = None
+    rotated: list[RotatedReading] = field(default_factory=list)
+    former_paths: list[str] = field(default_factory=list)  # From which it has moved here.
+
+    @property
+    def has_moved_away(self) -> bool:
+        """Whether the file that was last read at this path has been rolled up under another."""
+        return self.reading is None and self.counts is None
+
+    def latest_files(self) -> list[TweetsFile]:
+        return [file for file in self.files if file.is_latest]
+
+    def reader_of(self, file: TweetsFile) -> int:
+        """Return the version of the reader that gave a file's tweets, or 0 if that is not known."""
+        if file.is_latest and self.reading:
+            return self.reading.reader
+        return next((each.reading.reader for each in self.rotated if each.file == file.name), 0)
 
     def file_names(self) -> Iterator[str]:
         for file in self.files:
@@ -112,6 +136,10 @@ class SourceEntry(TimeRange):
             cleaned[path] = CleanedText(reading=reading, relative_path=text["relative_path"])
         last_reading = Reading.from_json(stored["reading"]) if stored["reading"] else None
         counts = OldCounts(**stored["counts"]) if stored["counts"] else None
+        rotated = [
+            RotatedReading(reading=Reading.from_json(each["reading"]), file=each["file"])
+            for each in stored.get("rotated", ())  # Version 2.0.0 has none.
+        ]
         return cls(
             first=stored["first"],
             last=stored["last"],
@@ -122,6 +150,8 @@ class SourceEntry(TimeRange):
             files=[TweetsFile(**file) for file in stored["files"]],
             vague_files=VagueRecords.from_json(stored["vague_files"]),
             counts=counts,
+            rotated=rotated,
+            former_paths=stored.get("former_paths", []),
         )
 
 

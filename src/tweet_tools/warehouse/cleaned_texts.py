@@ -86,6 +86,11 @@ def put_in_place(
     current = _texts_of_present_sources(catalog, folder)
     former = set(_texts_in(folder)).difference(current, placed)
     _remove_if_held(former, holders=placed)
+    removed = {str(text) for text in former if not text.exists()}
+    for entry in catalog.sources.values():
+        if entry.former_paths or entry.has_moved_away:  # Another text has those lines now.
+            for path in removed.intersection(entry.cleaned):
+                del entry.cleaned[path]
     for earlier, entry in rotated.items():  # Its new name may have been rolled up before.
         others = [text for text in current.keys() - placed if current[text].overlaps(entry)]
         _remove_if_held([earlier], holders=others)
@@ -101,7 +106,8 @@ def _texts_of_present_sources(catalog: Catalog, folder: Path) -> dict[Path, Sour
     texts = {}
     for path, entry in catalog.sources.items():
         text = text_of(path, folder)
-        if text.exists() and (URI.match(path) or os.path.exists(path)):
+        is_present = URI.match(path) or os.path.exists(path)
+        if text.exists() and is_present and not entry.has_moved_away:
             texts[text] = entry
     return texts
 

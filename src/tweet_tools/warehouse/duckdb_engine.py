@@ -59,7 +59,7 @@ class DuckEngine:
 
     def view_by_source(self, name: str, numbers: Mapping[Path, int]) -> None:
         self.db.execute(
-            "CREATE TABLE owners AS SELECT unnest(?) AS name, unnest(?) AS source",
+            "CREATE OR REPLACE TABLE owners AS SELECT unnest(?) AS name, unnest(?) AS source",
             [[path.name for path in numbers], list(numbers.values())],
         )
         tweets = duck.with_file_names(self.db, numbers, TWEETS)

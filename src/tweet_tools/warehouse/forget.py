@@ -28,7 +28,8 @@ class WarehouseRemoval(NamedTuple):
 
 
 def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> WarehouseRemoval:
-    paths = {path for name in given for path in _sources_under(catalog, local_path(name))}
+    names = [_as_recorded(catalog, local_path(name)) for name in given]
+    paths = {path for name in names for path in _sources_under(catalog, name)}
     sources = {path: catalog.sources[path] for path in sorted(paths)}
     intact = {}
     for path, entry in sources.items():
@@ -40,6 +41,9 @@ def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> 
     things += [f"the cleaned text {text}" for text in texts]
     cure = "if it was moved, delete it yourself"
     warnings = [f"could not find the cleaned text {text}; {cure}" for text in missing]
+    for path, entry in catalog.sources.items():
+        if path not in paths and any(_paths_under(name, entry.former_paths) for name in names):
+            warnings.append(f"a source has moved to {path}, and stays; forget it under that path")
     return WarehouseRemoval(sources, texts, things, warnings)
 
 
@@ -66,14 +70,23 @@ def take_out(update: Update, paths: Iterable[str]) -> None:
         update.changed_days |= entry.days_among(update.catalog.days)
 
 
-def _sources_under(catalog: Catalog, name: str) -> list[str]:
+def _as_recorded(catalog: Catalog, name: str) -> str:
     if not URI.match(name) and name not in catalog.sources:
         name = os.path.realpath(name)
     if name == "/":  # As from "$UNSET/".
         raise Failure("/ would be every source; is a shell variable unset?")
+    return name
+
+
+def _paths_under(name: str, paths: Iterable[str]) -> list[str]:
     as_folder = name.rstrip("/") + "/"
-    found = [path for path in catalog.sources if path == name or path.startswith(as_folder)]
-    if found:
+    return [path for path in paths if path == name or path.startswith(as_folder)]
+
+
+def _sources_under(catalog: Catalog, name: str) -> list[str]:
+    found = _paths_under(name, catalog.sources)
+    former_paths = (path for entry in catalog.sources.values() for path in entry.former_paths)
+    if found or _paths_under(name, former_paths):
         return found
     known = sorted(catalog.sources) or ["none"]
     if len(known) > 5:

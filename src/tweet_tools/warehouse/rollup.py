@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from average_degree import MAX_HASHTAGS, Failure
@@ -17,9 +18,9 @@ from tweet_tools.archive import schema
 from tweet_tools.cli.output import protect_tweets
 from tweet_tools.cli.subcommands import Summary
 from tweet_tools.export.cleaning import is_cleaned_text
-from tweet_tools.store.readings import FieldOptions, Reading, Stamp
+from tweet_tools.store.readings import FieldOptions, KnownFiles, Reading, Stamp
 from tweet_tools.store.sources import UNREADABLE, archive_at, find_files, local_path, why_unread
-from tweet_tools.warehouse import cleaned_texts, upgrade
+from tweet_tools.warehouse import cleaned_texts, moved, upgrade
 from tweet_tools.warehouse.catalog import URI, SourceEntry, new_id
 from tweet_tools.warehouse.cleaned_texts import text_of
 from tweet_tools.warehouse.days import rebuild
@@ -37,6 +38,7 @@ ARCHIVED = {
     "alias": "BIGINT",
     "created_at": "TIMESTAMP",
     "hashtags": "STRING ARRAY",
+    "reader_version": "BIGINT",
 }
 FORGOTTEN = {"id": "BIGINT", "kind": "STRING"}
 Wanted = Callable[[str, Stamp], list[Source]]  # The source at a path if it is to be read, or none.
@@ -60,6 +62,11 @@ class SourceFinder:
     unread: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # On the files that are skipped.
     named: set[str] = field(default_factory=set)  # Every source in the arguments.
+    moved_from: dict[str, moved.RolledUpFile] = field(default_factory=dict)  # By the new path.
+
+    @cached_property
+    def known_files(self) -> KnownFiles[moved.RolledUpFile]:
+        return KnownFiles(moved.all_readings(self.update.catalog))
 
     def find(self, given: Sequence[str]) -> None:
         paths = []
@@ -133,10 +140,13 @@ class SourceFinder:
         self.named.add(path)
         entry = self.update.catalog.sources.get(path, SourceEntry())
         options = FieldOptions() if os.path.isdir(path) else self.options  # An archive needs none.
-        reading = Reading.plan(path, stamp, options, entry.reading)
-        if stamp and reading == entry.reading and not self.lacks_text(path, entry):
+        last = moved.last_reading_at(self.update.catalog, path)
+        plan = self.known_files.plan(path, stamp, options, last)
+        if stamp and plan.reading == entry.reading and not self.lacks_text(path, entry):
             return []
-        source = self.new_source(path, reading)
+        if plan.moved_from:
+            self.moved_from[path] = plan.moved_from
+        source = self.new_source(path, plan.reading)
         if self.cleaned:
             protect_tweets(str(text_of(path, self.cleaned)), inputs=[], is_own=is_cleaned_text)
             source.cleaned = str(self.update.change.scratch / f"{source.id}.txt")
@@ -184,6 +194,11 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
 
     parts = upgrade.parts_of_archives(catalog, sources)
     take_out(update, parts)
+    for source in sources:
+        if source.is_archive:
+            moved.take_over_archives(update, source)
+        elif source.path in finder.moved_from:
+            moved.take_over_file(update, finder.moved_from[source.path], source)
     grown = set()  # The sources that still have all that they had at their last reading,
     remade = set()  # and those that have all from which their cleaned text was made.
     for place, each in enumerate(read):
@@ -191,6 +206,8 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
         entry = catalog.sources.setdefault(source.path, SourceEntry())
         if _has_grown(update, entry, each):
             grown.add(source.path)
+        else:
+            moved.note_rotation(entry)
         if finder.cleaned and _remakes_text(entry, source, finder.cleaned, source.path in grown):
             remade.add(source.path)
         read[place] = _with_only_pairs(update, each)
@@ -201,6 +218,7 @@ def add_sources(finder: SourceFinder, given: Sequence[str]) -> Summary:
         update.changed_days |= old.days_among(catalog.days)
     for each in read:
         store(update, each, has_grown=each.source.path in grown)
+    moved.correct_older_times(update, sources)
 
     empty = [source for source in sources if source.empty]
     paths = unchanged.union(source.path for source in sources)

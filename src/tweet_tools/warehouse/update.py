@@ -96,9 +96,14 @@ class Update:
         kept = self.write_file(tweets, order=["seconds"]) if tweets else None
         self.change.retired.update(file.name for file in files)
         entry.files = [file for file in entry.files if file not in files]
+        new_name = None
         if kept:
             file = self.stage(entry, kept, files)
             file.has_keys = files[0].has_keys
+            new_name = file.name
+        for rotated in entry.rotated:
+            if rotated.file in [file.name for file in files]:
+                rotated.file = new_name
 
     def stage(self, entry: SourceEntry, path: Path, periods: Iterable[TimeRange]) -> TweetsFile:
         """Make a scratch file one of a source's. Its tweets lie within some periods."""
@@ -126,11 +131,11 @@ DROPPED_KINDS = (FORGOTTEN_TWEET, REPLACED_TWEET)
 ARCHIVE_KEY = "coalesce(try_cast(stored.id AS BIGINT), stored.key)"
 # An archive has one copy of a tweet, its best. `tweets` has only those with a pair, and a
 # correction may leave none. So ask the whole archive, and its list of the keys that it has dropped.
+KNOWN_TO_ARCHIVE = f"""
+SELECT id, false AS is_dropped FROM {{archive}}
+UNION ALL SELECT id, true FROM {{archive}}_forgotten WHERE kind IN {DROPPED_KINDS}"""
 UNKNOWN_TO_ARCHIVE = f"""
-SELECT stored.* FROM stored ANTI JOIN (
-    SELECT id FROM {{archive}}
-    UNION ALL SELECT id FROM {{archive}}_forgotten WHERE kind IN {DROPPED_KINDS}
-) AS known ON known.id = {ARCHIVE_KEY}"""
+SELECT stored.* FROM stored ANTI JOIN ({KNOWN_TO_ARCHIVE}) AS known ON known.id = {ARCHIVE_KEY}"""
 WITH_NEW_KEYS = """
 SELECT id, coalesce(new_key, key) AS key, seconds, tags, copies
 FROM tweets LEFT JOIN renamed ON old_key = key"""
@@ -158,7 +163,7 @@ def store(update: Update, read: ReadSource, *, has_grown: bool) -> None:
         path = update.write_file(WITH_NEW_KEYS, order=["seconds"])
         update.engine.view("tweets", [path] if path else [], TWEETS)
 
-    latest = [file for file in entry.files if file.is_latest]
+    latest = entry.latest_files()
     if latest:
         update.view("stored", [file.name for file in latest], TWEETS)
         update.note_days_of(_without("tweets", "stored"))
@@ -168,7 +173,7 @@ def store(update: Update, read: ReadSource, *, has_grown: bool) -> None:
         update.note_days_of("SELECT seconds FROM tweets")
 
     if source.is_archive:
-        _drop_what_archive_knows(update, entry, source)
+        drop_what_archive_knows(update, entry, source)
     elif latest and has_grown:
         update.note_days_of(_without("stored", "tweets"))
         update.keep_only(entry, latest, None)
@@ -185,7 +190,7 @@ def store(update: Update, read: ReadSource, *, has_grown: bool) -> None:
         entry.cover(period.first, period.last)
 
 
-def _drop_what_archive_knows(update: Update, entry: SourceEntry, archive: Source) -> None:
+def drop_what_archive_knows(update: Update, entry: SourceEntry, archive: Source) -> None:
     """Drop the stored copies of an archive's tweets, and of those that it has forgotten."""
     for has_keys in (True, False):
         files = [file for file in entry.files if file.has_keys == has_keys]

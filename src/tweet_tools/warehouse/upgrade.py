@@ -20,6 +20,7 @@ from average_degree import Failure, Json
 from tweet_reader.ids import REAL_ID_DIGITS
 from tweet_reader.store_files import ARCHIVE_TABLES, archive_around
 from tweet_reader.times import LARGEST_OFFSET, QUARTER_HOUR
+from tweet_tools.archive.schema import FORGOTTEN_TWEET
 from tweet_tools.store.folder import Change
 from tweet_tools.store.readings import FieldOptions, Reading, Stamp, retire_unused_records
 from tweet_tools.warehouse.catalog import (
@@ -300,6 +301,12 @@ REMAINDER = """
 SELECT minutes, tag_a, tag_b, CAST(least(kept, was - most) AS BIGINT) AS count
 FROM ({sides}) AS sides WHERE kept > 0 AND was > most"""
 
+FORGOTTEN_TWEETS = f"SELECT count(*) FROM {{archive}}_forgotten WHERE kind = '{FORGOTTEN_TWEET}'"
+MINUTES_WITH_LESS = """
+SELECT count(*) FROM (
+    SELECT minutes FROM ({sides}) AS sides GROUP BY minutes HAVING sum(was) > sum(found)
+) AS with_less"""
+
 
 class CountComparison(NamedTuple):
     """How old counts compare with a source's, over the time that both cover."""
@@ -321,7 +328,8 @@ def replace_counts(update: Update, read: list[ReadSource]) -> list[OldCounts]:
         if old is None:
             continue
         same = []
-        if old.kept and _is_superseded(path, entry, old, read):
+        is_superseded = bool(old.kept) and _is_superseded(update, path, old, read)
+        if old.kept and is_superseded:
             update.change.retired.add(old.kept)
             old.kept = None
             changed.append(old)
@@ -331,21 +339,39 @@ def replace_counts(update: Update, read: list[ReadSource]) -> list[OldCounts]:
             _subtract(update, old, [file for each in same for file in each.files])
             changed.append(old)
         was_read = entry.reading is not None
-        if old.kept is None and (same or was_read):
+        if old.kept is None and (same or was_read or is_superseded):
             update.change.retired |= old.file_names()
             entry.counts = None
-            if not was_read and _covers([each.source for each in same], old):
+            if not was_read and (is_superseded or _covers([each.source for each in same], old)):
                 del update.catalog.sources[path]  # It lives on under its new name.
     return changed
 
 
-def _is_superseded(path: str, entry: SourceEntry, old: OldCounts, read: list[ReadSource]) -> bool:
-    """Return whether the source itself has given its tweets, so that no count need be compared."""
+def _is_superseded(update: Update, path: str, old: OldCounts, read: list[ReadSource]) -> bool:
+    """Return whether the source itself has given its tweets, so that none of its counts stay."""
+    entry = update.catalog.sources[path]
     gave_tweets = bool(entry.files or entry.tweets_read)
     if entry.reading and entry.reading.stamp == old.stamp and gave_tweets:
         return True
-    archives = [each.source for each in read if each.source.is_archive]
-    return any(archive.path == path and archive.contains(old) for archive in archives)
+    return any(_is_same_archive(update, path, old, each) for each in read if each.source.is_archive)
+
+
+def _is_same_archive(update: Update, path: str, old: OldCounts, read: ReadSource) -> bool:
+    """Return whether an archive is the one that gave some counts, less what it has forgotten."""
+    archive = read.source
+    if archive.path == path and archive.contains(old):
+        return True
+    if archive.path != path:
+        if os.path.exists(path) or not read.files or not archive.overlaps(old):
+            return False
+        like = _compare_counts(update, old, read)
+        has_nothing_else = like.equal > 0 and like.more == 0
+        if not has_nothing_else and not _is_same(update, path, old, read):
+            return False
+    (forgotten,) = update.engine.query(FORGOTTEN_TWEETS.format(archive=archive.id)).only_row()
+    sides = _side_by_side(update, old, read.files)
+    (minutes,) = update.engine.query(MINUTES_WITH_LESS.format(sides=sides)).only_row()
+    return bool(forgotten and minutes <= forgotten)  # A tweet accounts for at most one minute.
 
 
 def _subtract(update: Update, old: OldCounts, files: list[Path]) -> None:

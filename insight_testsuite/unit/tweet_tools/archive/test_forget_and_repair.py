@@ -109,7 +109,7 @@ def test_forget_outlasts_every_add_until_it_is_lifted(store, source, tmp_path):
     quickly("forget", store, "--user", "@u7", "--id", 6)
     left = contents(store)
     said = add(store, shutil.copy(source, tmp_path / "copy"), topic="t")
-    assert "forgotten: tweets: 4, context: 1, users: 1" in said and contents(store) == left
+    assert "forgotten: tweets: 4, context: 1, profile copies: 1" in said and contents(store) == left
     quickly("add", store, source, "--repair")
     assert contents(store) == left
     assert json.loads(archive("info", store).out)["forgotten"] == {"ids": 1, "users": 2}

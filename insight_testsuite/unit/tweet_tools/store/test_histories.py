@@ -11,9 +11,10 @@ import pytest
 
 import edge_warehouse
 import tweet_archive
-from archives import contents, pointer, quickly, tweets
+from archives import contents, pointer, quickly, refusal, row, tweets
 from helpers import is_killed, run_here, save
 from histories import AUTHORS, TWEETS, version_of
+from sheets import tweet_id
 from warehouses import RELEASES, edge_rows, restore_release
 
 SMALL_BUCKETS = "from tweet_tools.archive import schema; schema.MAX_ROWS = 12"
@@ -119,7 +120,7 @@ class History:
         run_here(module, *args)
         assert store_is(self.model)
 
-    def take_in(self, path, records, topics="pq"):
+    def take_in(self, path, records, topics="pq", moved_from=None):
         """Save a log, and give it to both stores."""
         if self.logs.get(path) != records:
             save(path, *records)
@@ -130,10 +131,15 @@ class History:
         added = [Added(each, set() if "is_context" in each else kept) for each in records]
         args = "add", self.archive, path, "--topic", topic
         self.step(tweet_archive, args, lambda model: model.take(added))
-        args = "rollup", self.warehouse, path
-        self.step(
-            edge_warehouse, args, lambda model: model.rolled_up.setdefault(path, []).extend(records)
-        )
+
+        def roll_up(model):
+            if moved_from:
+                del model.rolled_up[moved_from]
+            if moved_from and moved_from.exists():
+                model.rolled_up[moved_from] = []
+            model.rolled_up.setdefault(path, []).extend(records)
+
+        self.step(edge_warehouse, ("rollup", self.warehouse, path), roll_up)
 
     def start_from(self, release):
         """Take over a release's stores, and give them their unchanged source once more."""
@@ -148,7 +154,8 @@ class History:
         return self.rng.choice(sorted(self.logs))
 
     def add(self):
-        self.take_in(self.new_path(), self.some_tweets())
+        self.take_in(path := self.new_path(), self.some_tweets())
+        return path
 
     def add_again(self):
         path = self.any_log()
@@ -161,14 +168,83 @@ class History:
     def rotate(self):
         self.take_in(self.any_log(), self.some_tweets())
 
+    def move(self):
+        """Rename a log, which may have grown. Its old path may then get other contents."""
+        old, new = self.add(), self.new_path()
+        records = self.logs.pop(old)
+        old.rename(new)
+        self.logs[new], self.topics[new] = records, self.topics.pop(old)
+        is_rotated = self.rng.random() < 0.5
+        if is_rotated:
+            save(old, *self.some_tweets())
+        self.take_in(new, records + self.some_tweets()[: self.rng.choice([0, 5])], moved_from=old)
+        if is_rotated:
+            self.take_in(old, self.some_tweets())
+
+    def move_archive(self):
+        self.roll_up_archive()
+        old = self.archive
+        self.archive = old.rename(self.new_path())
+        self.forget_ids()
+        self.roll_up_archive(moved_from=old)
+
+    def merge(self):
+        """Add another archive, which has forgotten a user."""
+        other, records = self.new_path(), self.some_tweets()
+        author = self.rng.choice([tweet["author_id"] for tweet, _ in self.model.archived])
+        option = f"--user={author}"
+        quickly("add", other, save(self.new_path(), *records))
+        quickly("forget", other, option)
+        assert "--same-as" in refusal("add", self.archive, other)
+        assert self.archive_is(self.model)
+
+        theirs = Model()
+        theirs.take([Added(tweet, set()) for tweet in records])
+        theirs.forget([option])
+
+        def take_over(model):
+            model.forgotten[option] = set(theirs.forgotten[option])
+            model.apply_forgets()
+
+        def add(model):
+            model.profiles += theirs.profiles
+            model.take(theirs.archived)
+
+        args = "forget", self.archive, "--same-as", other
+        self.step(tweet_archive, args, take_over)
+        self.step(tweet_archive, ("add", self.archive, other), add)
+
+    def cut_last_row(self):
+        """Give both stores a table that ends inside a row, and then all of it, perhaps renamed."""
+        seconds = [1000 * next(self.names) + second for second in range(5)]
+        records = [row(tweet_id(s), 77, s, f"#a #b #t{s}") for s in seconds]
+        for record in records:
+            record["author"] = {"id": "77", "username": "writer"}
+        columns = self.rng.sample(["id", "author_id", "created_at", "text", "username"], 5)
+        rows = [[(each["author"] | each)[name] for name in columns] for each in records]
+        lines = [",".join(cells) + "\n" for cells in [columns, *rows]]
+        old = path = self.new_path()
+        path.write_text("".join(lines[:5])[: -self.rng.randint(1, 5)])
+        quickly("add", self.archive, path)
+        self.call("rollup", self.warehouse, path)
+        if self.rng.random() < 0.5:
+            path = old.rename(self.new_path())
+        path.write_text("".join(lines))
+
+        self.kills = False  # The model does not know the half row.
+        added = [Added(record, set()) for record in records]
+        self.step(tweet_archive, ("add", self.archive, path), lambda model: model.take(added))
+        args = "rollup", self.warehouse, path
+        self.step(edge_warehouse, args, lambda model: model.rolled_up.update({path: records}))
+
     def correct(self):
         self.roll_up_archive()
         self.take_in(self.new_path(), self.some_tweets(is_corrected=True))
         self.roll_up_archive()
 
-    def roll_up_archive(self):
+    def roll_up_archive(self, moved_from=None):
         def replace(model):
-            earlier = model.rolled_up.get(self.archive, [])
+            earlier = model.rolled_up.pop(moved_from or self.archive, [])
             earlier = [tweet for tweet in earlier if tweet["id"] not in model.forgotten_ids]
             by_id = {tweet["id"]: tweet for tweet in earlier + tweets(self.archive)}
             model.rolled_up[self.archive] = list(by_id.values())
@@ -212,10 +288,10 @@ class History:
 
 
 ACTS = """add_again grow rotate correct forget_ids forget_user unforget forget_topic
-    forget_source""".split()
+    forget_source move move_archive merge cut_last_row""".split()
 
 
-@pytest.mark.parametrize("seed, release", list(enumerate([None, *RELEASES])))
+@pytest.mark.parametrize("seed, release", list(enumerate([None, *RELEASES, "fourth"])))
 def test_any_history_equals_a_fresh_build(seed, release, tmp_path, call, small_buckets):
     rng = random.Random(seed)
     history = History(tmp_path, rng, call)

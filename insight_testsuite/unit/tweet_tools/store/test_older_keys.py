@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from archives import archive, quickly, tags_of, tweets
+from archives import archive, pretend_place, quickly, refusal, tags_of, tweets
 from helpers import snapshot
 from older_keys import ENCODINGS, GLUED, PIPED, PLACE, SECRET, SOURCES, STORES, write_sources
 from sheets import spelt
-from tweet_reader.duplicates import key_of_bytes
 from warehouses import edge_rows
 
 GROWTH = f"{spelt(4)},ann,A later one #rain #hail\n".encode()
@@ -27,11 +26,7 @@ def restored(tmp_path, monkeypatch):
     for index in tmp_path.glob("*/index.json"):
         index.write_text(index.read_text().replace(str(PLACE), str(tmp_path)))
     monkeypatch.chdir(tmp_path)
-    # The archive also knows each source by a hash of its path.
-    here, there = os.fsencode(tmp_path), os.fsencode(PLACE)
-    monkeypatch.setattr(
-        "tweet_tools.archive.add.key_of_bytes", lambda path: key_of_bytes(path.replace(here, there))
-    )
+    pretend_place(monkeypatch, tmp_path, PLACE)
 
 
 def with_encoding(name):
@@ -40,12 +35,6 @@ def with_encoding(name):
 
 def secrets():
     return [tweet for tweet in tweets("archive") if SECRET in tweet["text"]]
-
-
-def refusal(*args):
-    with pytest.raises(AssertionError) as failure:  # As `quickly` reports a status of 1.
-        quickly("add", "archive", *args)
-    return str(failure.value)
 
 
 def follow_advice(message):
@@ -73,7 +62,7 @@ def test_the_warehouse_becomes_a_fresh_one(call):
 
 def test_a_recognised_tweet_stays_out_of_later_copies_until_its_request_is_lifted():
     Path("glued.csv").write_bytes(GLUED + GROWTH)
-    message = refusal("glued.csv")
+    message = refusal("add", "archive", "glued.csv")
     Path("glued.csv").write_bytes(GLUED)
     assert "forgotten: tweets: 1" in quickly("add", "archive", "glued.csv")
     Path("copy.csv").write_bytes(GLUED + GROWTH)
@@ -87,7 +76,7 @@ def test_a_recognised_tweet_stays_out_of_later_copies_until_its_request_is_lifte
 def test_a_grown_file_stops_with_a_step_that_works():
     Path("glued.csv").write_bytes(GLUED + GROWTH)
     before = snapshot(Path("archive"))
-    message = refusal("glued.csv")
+    message = refusal("add", "archive", "glued.csv")
     assert "after an upgrade" in message and "options" not in message
     assert snapshot(Path("archive")) == before
     follow_advice(message)
@@ -99,7 +88,9 @@ def test_a_grown_file_stops_with_a_step_that_works():
 
 def test_a_grown_file_with_other_options_names_them():
     Path("glued.csv").write_bytes(GLUED + GROWTH)
-    assert "options that you gave before" in refusal("glued.csv", "--input-timezone", "UTC+1")
+    assert "options that you gave before" in refusal(
+        "add", "archive", "glued.csv", "--input-timezone", "UTC+1"
+    )
 
 
 def test_a_forgotten_user_needs_no_stop_in_a_grown_file():
@@ -111,7 +102,7 @@ def test_a_forgotten_user_needs_no_stop_in_a_grown_file():
 def test_a_copy_waits_for_the_source(name):
     shutil.copy(name, "copy.csv")
     _, *options = with_encoding(name)
-    assert "First add their source again" in refusal("copy.csv", *options)
+    assert "First add their source again" in refusal("add", "archive", "copy.csv", *options)
     quickly("add", "archive", name, "copy.csv", *options)
     assert "new tweets: 0" in quickly("add", "archive", name, "copy.csv") and not secrets()
 
@@ -129,3 +120,10 @@ def test_the_index_records_the_encoding_under_one_name():
     quickly("add", "new", "cyrillic.csv", "--encoding", "Windows-1251")
     (entry,) = json.loads(Path("new/index.json").read_text())["sources"].values()
     assert entry["reading"]["options"]["encoding"] == "cp1251"
+
+
+@pytest.mark.parametrize("name", ["glued.csv", "listed.csv", "zone.csv"])
+def test_a_moved_source_is_recognised_with_its_forgotten_tweets(name):
+    os.rename(name, "moved.csv")
+    said = quickly("add", "archive", "moved.csv")
+    assert "new tweets: 0" in said and "forgotten: tweets: 1" in said and not secrets()

@@ -185,7 +185,13 @@ def test_sources_that_have_moved_since_count_no_tweet_twice(release, call):
     moved = Path("sources").rename("moved")
     names = "monday.csv", "tuesday.csv", "posts.jsonl", "full.jsonl"
     call("rollup", "warehouse", *(moved / name for name in names), *moved.glob("a.example*"))
-    assert edge_rows(call, "warehouse") == before
+    # The second release missed the zone of local.csv. Its copy of full.jsonl's tweet now takes
+    # that one's time, and their shared pair counts once.
+    misread = [row for row in before if row[3:5] == ["19", "51"]]
+    corrected = [[*row[:3], "17", *row[4:]] for row in misread if "riv" in row]
+    others = [row for row in before if row not in misread]
+    assert len(misread) == (3 if release == "second" else 0)
+    assert sorted(edge_rows(call, "warehouse")) == sorted(others + corrected)
 
 
 def test_forget_finds_text_that_moved_with_the_warehouse(release, call, tmp_path):

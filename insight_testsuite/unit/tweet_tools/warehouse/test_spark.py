@@ -11,8 +11,9 @@ import venv
 
 import pytest
 
+from archives import add, quickly, tags_of, tweets
 from helpers import jsonl, random_stream, run, save, v1, v2
-from sheets import TEXTS, as_csv, as_workbook, rows_of, times, written, zipped
+from sheets import TEXTS, as_csv, as_workbook, rows_of, times, tweet_id, written, zipped
 from warehouses import FLAWED, ODD_TAGS, ROWS, restore, restore_release, settle, warehouse
 
 pytestmark = pytest.mark.skipif(
@@ -165,6 +166,31 @@ def test_containers_and_files_read_anew_are_as_on_duckdb(tmp_path):
     warehouse("rollup", "fresh", "sources", "more.zip", "vague")
     fresh = warehouse("sql", "fresh", EVERYTHING).out
     assert warehouse("sql", "warehouse", EVERYTHING).out == fresh and ",a,b,2\n" in fresh
+
+
+def test_moved_sources_are_as_on_duckdb(tmp_path):
+    restore_release("fourth", tmp_path)
+    records = [v1(second, f"a t{second}", id=tweet_id(second)) for second in (0, 70)]
+    add("old", save(tmp_path / "in", *records))
+    warehouse("rollup", "zone_warehouse", "old")
+    (tmp_path / "old").rename("new")
+    quickly("forget", "new", "--id", tweet_id(0))
+    (tmp_path / "zone.gz").write_bytes(gzip.compress((tmp_path / "zone.csv").read_bytes()))
+    spark("rollup", "zone_warehouse", "new", "zone.gz", *SPARK)
+    warehouse("rollup", "fresh", "new", "zone.gz")
+    fresh = warehouse("sql", "fresh", EVERYTHING).out
+    assert warehouse("sql", "zone_warehouse", EVERYTHING).out == fresh and ",a,t70,1\n" in fresh
+
+
+def test_forgotten_end_leaves_the_counts_of_the_first_release(tmp_path):
+    restore_release("first", tmp_path)
+    stored = tweets((tmp_path / "log_archive").rename("moved"))
+    first = next(tweet for tweet in stored if len(tags_of(tweet)) > 1)
+    quickly("forget", "moved", "--id", first["id"])
+    spark("rollup", "warehouse_of_log", "moved", *SPARK)
+    warehouse("rollup", "fresh", "moved")
+    fresh = warehouse("sql", "fresh", EVERYTHING).out
+    assert warehouse("sql", "warehouse_of_log", EVERYTHING).out == fresh
 
 
 def test_fresh_spark_process_finds_the_table_in_the_metastore(tmp_path):

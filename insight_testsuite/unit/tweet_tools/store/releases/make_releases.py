@@ -1,13 +1,18 @@
-"""Make the stores in this folder from invented tweets, with each of the three releases.
+"""Make the stores in this folder from invented tweets, with each of the four releases.
 
-for commit in 489a293 1a04127 0d77437; do git worktree add /tmp/$commit $commit; done
-PYTHONPATH=../../..:../../../../../src python make_releases.py /tmp/{489a293,1a04127,0d77437}
+for commit in 489a293 1a04127 0d77437 b5bbe1e; do git worktree add /tmp/$commit $commit; done
+export PYTHONPATH=../../..:../../../../../src
+python make_releases.py /tmp/{489a293,1a04127,0d77437,b5bbe1e}
 
 | folder of a release | what that release did |
 | archive, warehouse, text | It took in each of `SOURCES` that it could, and misread most of them. |
 | log_archive, log_warehouse | It took in `log`, from which the random histories start. |
 | chosen_warehouse | The third release rolled up `labels.csv` with `--column hashtags=labels`. |
 | chosen_archive | It added `notes.csv` with `--column text=note`. |
+| warehouse_of_log | The first release rolled up its `log_archive`. |
+| cells_archive | The second release added `cells.csv`. The fourth added it to that archive again. |
+| live_archive, live_warehouse | The fourth took in `live` with a zone, and forgot the user ann. |
+| zone_warehouse | It rolled up `zone.csv`, and missed the offset in its header. |
 """
 
 import json
@@ -20,11 +25,12 @@ from pathlib import Path
 
 from helpers import entities, iso_time, jsonl, post, v1
 from histories import TWEETS, version_of
+from live_tables import LIVE_TABLES, LIVE_ZONE
 from sheets import spelt, tweet_id
 
 HERE = Path(__file__).resolve().parent
 PLACE = Path("/tmp/release-stores")  # The indexes name it.
-RELEASES = ["first", "second", "third"]
+RELEASES = ["first", "second", "third", "fourth"]
 FIRST_RELEASE = "import sys; from tweet_store.{}.cli import main; sys.exit(main())"
 
 
@@ -91,6 +97,19 @@ LABELS = lines(
 )
 NOTES = lines("id,user_id,date,text,note", f"{tweet_id(1)},7,{spelt(1)},One of two #a #b,See #x")
 
+CELLS = lines(
+    "id,user_id,date,text,hashtags",
+    f"{tweet_id(1)},7,{spelt(1)},Not listed #a #b,",
+    f"{tweet_id(2)},8,{spelt(2)},Listed #b #c,b c",
+    f"{tweet_id(3)},9,{spelt(3)},None at all,",
+    f"{tweet_id(4)},9,{spelt(4)},Half listed #d #e,d",
+)
+ZONE = lines(
+    "id,Date (GMT+7),text",
+    f"at://did:example:ann/post/1,{spelt(1, hours=7)},Hot #sun #heat #dust",
+    f"at://did:example:ann/post/2,{spelt(90, hours=7)},Hotter #sun #heat",
+)
+
 
 def run(checkout, store, *args):
     """Run a command of one release. It may refuse a source."""
@@ -113,6 +132,19 @@ def make(release, checkout):
         run(checkout, "warehouse", "rollup", "chosen_warehouse", "labels.csv", *options)
         run(checkout, "archive", "add", "chosen_archive", "notes.csv", "--column", "text=note")
         stores += ["chosen_warehouse", "chosen_archive"]
+    if release == "first":
+        run(checkout, "warehouse", "rollup", "warehouse_of_log", "log_archive")
+        stores.append("warehouse_of_log")
+    if release == "fourth":
+        shutil.copytree(HERE / "second/cells_archive", "cells_archive")
+        run(checkout, "archive", "add", "live_archive", "live", *LIVE_ZONE)
+        run(checkout, "archive", "forget", "live_archive", "--user", "ann")
+        run(checkout, "warehouse", "rollup", "live_warehouse", "live", *LIVE_ZONE)
+        run(checkout, "warehouse", "rollup", "zone_warehouse", "zone.csv")
+        stores += ["live_archive", "live_warehouse", "zone_warehouse"]
+    if release in ("second", "fourth"):
+        run(checkout, "archive", "add", "cells_archive", "cells.csv")
+        stores.append("cells_archive")
     for store in stores:
         shutil.copytree(store, HERE / release / store, ignore=shutil.ignore_patterns(".*"))
         shutil.rmtree(store)
@@ -127,6 +159,11 @@ if __name__ == "__main__":
         Path("sources", name).write_bytes(content)
     Path("labels.csv").write_bytes(LABELS)
     Path("notes.csv").write_bytes(NOTES)
+    Path("cells.csv").write_bytes(CELLS)
+    Path("zone.csv").write_bytes(ZONE)
+    Path("live").mkdir()
+    for name, table in LIVE_TABLES.items():
+        Path("live", name).write_text(table.caught)
     rng = random.Random(1)
     numbers = rng.choices(range(1, TWEETS + 1), k=20)
     log = [version_of(number, rng) for number in numbers]
