@@ -151,7 +151,8 @@ class Arrivals:
     def replace_earlier_readings(self) -> None:
         """Drop the tweets without a real id that a source gave before and now gives otherwise."""
         self.db.execute(OUTDATED.format(origins=self.views["origins"]))
-        self.refuse_if_any(WITH_OTHER_IDS.format(rows=self.views["tweets"]), IDS_DIFFER)
+        if duck.has_rows(self.db, "FROM sources WHERE has_new_id_column"):
+            self.refuse_if_any(WITH_OTHER_IDS.format(rows=self.views["tweets"]), IDS_DIFFER)
         self.replace("SELECT DISTINCT id FROM outdated")
 
     def correct_earlier_readings(self) -> None:

@@ -120,13 +120,14 @@ def _as_compared(words: str) -> str:
 
 
 RETWEETED_WORDS = _unescaped(f"regexp_replace(text, '^{RETWEET.pattern}:? ?', '')")
+RETWEET_PARTS = f"""
+    lower({RETWEETED_HANDLE}) AS handle, {_as_compared(RETWEETED_WORDS)} AS words,
+    regexp_matches(text, '{ELLIPSIS}') AS is_cut"""
 TEXTS = f"""
-CREATE OR REPLACE VIEW retweets AS
-    SELECT id, retweeted_id, lower({RETWEETED_HANDLE}) AS handle,
-        {_as_compared(RETWEETED_WORDS)} AS words, regexp_matches(text, '{ELLIPSIS}') AS is_cut
-    FROM candidates WHERE text <> '' AND {RETWEETED_HANDLE} IS NOT NULL;
 CREATE OR REPLACE VIEW retweets_by_words AS
-    FROM retweets WHERE coalesce(retweeted_id BETWEEN 0 AND {SHORTEST_REAL_ID}, true);
+    SELECT id, {RETWEET_PARTS} FROM candidates
+    WHERE coalesce(retweeted_id BETWEEN 0 AND {SHORTEST_REAL_ID}, true)
+        AND text <> '' AND {RETWEETED_HANDLE} IS NOT NULL;
 
 -- A forgotten handle covers all its retweets already.
 CREATE OR REPLACE TABLE originals_gone AS
@@ -145,7 +146,9 @@ INSERT INTO unwanted
 KEY_OF_WORDS = _hash_of("handle", "words")
 REMEMBER_WORDS = f"""
 INSERT INTO unwanted
-WITH originals AS (
+WITH retweets_of_gone AS MATERIALIZED (
+    SELECT request, {RETWEET_PARTS} FROM candidates JOIN unwanted_tweets u ON u.id = retweeted_id
+), originals AS (
     SELECT *, {LONGEST_RETWEET} - length('RT @' || handle || ': ') AS room FROM originals_gone
 ), forms AS (
     SELECT handle, request, text AS form FROM originals
@@ -156,8 +159,8 @@ WITH originals AS (
 SELECT DISTINCT {KEY_OF_WORDS}, '{WORDS}', request FROM (
     SELECT handle, {_as_compared("form")} AS words, request FROM forms
     -- The archive may know a forgotten tweet only from its retweets.
-    UNION SELECT handle, words, request FROM retweets JOIN unwanted_tweets u ON u.id = retweeted_id
-) WHERE words <> ''
+    UNION SELECT handle, words, request FROM retweets_of_gone
+) WHERE handle IS NOT NULL AND words <> ''
 """
 BY_WORDS = f"""
 INSERT INTO unwanted
@@ -170,13 +173,11 @@ INSERT INTO unwanted
 
 HAS_REAL_ID = f"""(id >= 0 OR alias IS NOT NULL
     OR regexp_full_match(coalesce(given_id, ''), '{URI.pattern}|\\d{{{REAL_ID_DIGITS},}}'))"""
-COMPARED = f"""
-CREATE OR REPLACE VIEW compared AS
-    SELECT id, author_id, author_handle, {HAS_REAL_ID} AS has_real_id,
-        epoch(created_at)::BIGINT AS time,
-        CASE WHEN text <> '' THEN md5({_with_plain_spaces("text")})
-            ELSE concat_ws(' ', time, list_sort(hashtags)) END AS contents
-    FROM candidates WHERE text <> '' OR author_id <> {NO_ACCOUNT} AND time % {DAY} <> 0"""
+COMPARED_FIELDS = f"""
+    id, author_id, author_handle, epoch(created_at)::BIGINT AS time,
+    CASE WHEN text <> '' THEN md5({_with_plain_spaces("text")})
+        ELSE concat_ws(' ', time, list_sort(hashtags)) END AS contents"""
+CAN_BE_COMPARED = f"(text <> '' OR author_id <> {NO_ACCOUNT} AND time % {DAY} <> 0)"
 COARSER_TIMES = f"unnest([time - time % 60, time - time % {DAY}])"
 OWN_NAMES = f"""
     SELECT id, author_id::VARCHAR AS name FROM records WHERE author_id >= {FIRST_HANDLE}
@@ -185,7 +186,9 @@ KEY_OF_COPY = _hash_of("name", "precision", "time", "contents")
 REMEMBER_COPIES = f"""
 INSERT INTO unwanted
 WITH records AS MATERIALIZED (
-    FROM compared JOIN (SELECT DISTINCT * FROM unwanted_tweets) USING (id) WHERE has_real_id
+    SELECT {COMPARED_FIELDS}, request
+    FROM candidates JOIN (SELECT DISTINCT * FROM unwanted_tweets) USING (id)
+    WHERE {HAS_REAL_ID} AND {CAN_BE_COMPARED}
 ), names AS (
     {OWN_NAMES}
     UNION SELECT r.id, '@' || lower(handle) FROM records r JOIN named ON named.id = author_id
@@ -204,7 +207,8 @@ SELECT DISTINCT {KEY_OF_COPY}, '{COPY}', request FROM (
 COPIES = f"""
 CREATE OR REPLACE TABLE copies AS
 WITH records AS MATERIALIZED (
-    FROM compared WHERE NOT has_real_id
+    SELECT {COMPARED_FIELDS} FROM candidates
+    WHERE id < 0 AND NOT {HAS_REAL_ID} AND {CAN_BE_COMPARED}  -- The first test only saves time.
 ), names AS (
     {OWN_NAMES}
 ), named_records AS (
@@ -258,7 +262,11 @@ def find(db: duck.Connection, *, tweets: str, users: str) -> None:
     db.execute(TEXTS)
     if duck.has_rows(db, "FROM originals_gone"):
         db.execute(BY_START)
-    for step in (ALIASES, REMEMBER_WORDS, BY_WORDS, RETWEETS, COMPARED, REMEMBER_COPIES, COPIES):
+    db.execute(ALIASES)
+    db.execute(REMEMBER_WORDS)
+    if duck.has_rows(db, f"FROM unwanted WHERE kind = '{WORDS}'"):
+        db.execute(BY_WORDS)
+    for step in (RETWEETS, REMEMBER_COPIES, COPIES):
         db.execute(step)
     if duck.has_rows(db, "FROM copies"):  # Other rows of their table may retweet them.
         db.execute(RETWEETS)
