@@ -166,6 +166,8 @@ def _undated_item(record: Json) -> Item:
         return bluesky_post(object_at(event, "record")) | _jetstream_fields(record, event)
     if created == "app.bsky.feed.repost":
         return Repost(record, event)
+    if created in ("app.bsky.feed.like", "app.bsky.graph.follow"):  # Most events, so be quick.
+        return Notice()
     if record.get("event") == "update" and type(record.get("payload")) is str:
         return _mastodon_tweet(record["payload"])
     if _is_notice(record, NOTICES):

@@ -106,7 +106,8 @@ INSERT INTO unwanted SELECT id, '{TWEET}', request FROM (
 # the whole text, and of the few ways in which Twitter has cut a text for a retweet.
 
 LONGEST_RETWEET = 140  # Characters, where `&amp;` counts as one.
-ELLIPSIS_LENGTHS = [len("…"), len("..."), len(" ...")]
+# A cut text leaves room for `…`, `...` or ` ...`, and does not part a letter from its accent.
+UNUSED_LENGTHS = [1, 2, 3, 4]
 ELLIPSIS = r" ?(…|\.\.\.|<U\+2026>)$"  # R writes the last.
 LAST_LINK = r"\s+https?://\S+$"  # A retweet may lack the link to its original's picture.
 
@@ -153,7 +154,7 @@ WITH retweets_of_gone AS MATERIALIZED (
 ), forms AS (
     SELECT handle, request, text AS form FROM originals
     UNION SELECT handle, request, regexp_replace(text, '{LAST_LINK}', '') FROM originals
-    UNION SELECT handle, request, left(text, room - unnest({ELLIPSIS_LENGTHS}))
+    UNION SELECT handle, request, left(text, room - unnest({UNUSED_LENGTHS}))
         FROM originals WHERE length(text) > room
 )
 SELECT DISTINCT {KEY_OF_WORDS}, '{WORDS}', request FROM (

@@ -53,6 +53,7 @@ RETWEETS = {
     "long and whole": (LONG, f"RT @ann: {LONG}"),
     "cut": (LONG, f"RT @ann: {SHOWN[: ROOM - 1].replace('&', '&amp;')}…"),
     "cut and saved": (LONG, f"RT @ann: {SHOWN[: ROOM - 1]}<U+2026>".replace("\n", "\r\n")),
+    "cut before an accent": ("x" + "e\u0301" * 90, "RT @ann: x" + "e\u0301" * 64 + "…"),
     "cut with dots": (LONG, f"RT @ann: {SHOWN[: ROOM - 3]}..."),
     "cut with a space and dots": (LONG, f"RT @ann: {SHOWN[: ROOM - 4]} ..."),
 }
