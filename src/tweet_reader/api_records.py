@@ -282,7 +282,8 @@ POST_URI = re.compile(r"at://(?P<did>did:[^/]+)/")
 
 
 def account_in_uri(uri: str) -> str | None:
-    """
+    """Return the id of the account that a Bluesky post's URI names.
+
     >>> account_in_uri("at://did:example:ann/app.bsky.feed.post/3k"), account_in_uri("20")
     ('did:example:ann', None)
     """
@@ -328,7 +329,8 @@ def bluesky_post(post: Json) -> Json:
         tweet["conversation_id"] = object_at(post, "reply", "root").get("uri")
     if "embed" in post:
         embedded = object_at(post, "embed", "record")
-        uri = (object_at(embedded, "record") or embedded).get("uri")  # Deeper beside a picture.
+        # A post that has both a quote and a picture nests the quote one level deeper.
+        uri = (object_at(embedded, "record") or embedded).get("uri")
         if "/app.bsky.feed.post/" in str(uri):  # A list or a feed can be embedded too.
             tweet["quoted_status_id"] = uri
     return tweet

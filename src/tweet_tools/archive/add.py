@@ -180,7 +180,8 @@ class AddRun:
 
         facts = []
         new_keys: dict[int, int] = {}
-        with_origins = set(self.added.by_path.values())  # A rotated source has lost them.
+        # Origins are stored by path, so those of a rotated source have been overwritten.
+        with_origins = set(self.added.by_path.values())
         for source, intake in zip(sources, intakes, strict=False):
             if intake.is_done:
                 last = source.continued()  # Asked after the reading, in case of a rotation.
@@ -214,13 +215,14 @@ class AddRun:
         new_keys = vague_files.take_in(self.change, intake.vague_files, self.added.vague_files())
         intake.rename(new_keys)
         if source.reading:
+            may_end_in_half_row = intake.last_row and not source.ends_with_whole_line()
             added = AddedSource(
                 path=os.path.realpath(source.path),
                 reading=source.reading,
                 topics=intake.topics,
                 gave_tweets=intake.taken["tweets"] > 0,
                 has_real_ids=intake.taken["tweets"] > intake.without_real_id,
-                last_row=None if source.ends_with_whole_line() else intake.last_row,
+                last_row=intake.last_row if may_end_in_half_row else None,
                 vague_files=vague_files,
             )
             self.added.put(added, continued=last)
@@ -307,5 +309,6 @@ def _report(intakes: list[Intake], staged: Staged) -> Summary:
 
 
 def _by_table(rows: Counter[str]) -> str:
-    """An account's profile comes with many of its tweets, and most of those copies are counted."""
+    """Format counts of rows for the summary. The rows of `users` are called profile copies, because
+    an account's profile comes with many of its tweets."""
     return f"tweets: {rows['tweets']}, context: {rows['context']}, profile copies: {rows['users']}"

@@ -40,7 +40,7 @@ class LastRow:
 class AddedSource:
     """What the index records of one source."""
 
-    path: str  # Its real one.
+    path: str  # Absolute, with symbolic links resolved.
     reading: Reading  # The last.
     topics: list[str]
     is_whole: bool = True  # If not, the archive has lost some of it, or may take more of it now.
@@ -69,7 +69,7 @@ class AddedSources:
     """All that the index records of its sources."""
 
     by_path: dict[str, AddedSource]
-    rotated: list[AddedSource]  # Their paths have other contents now. They may turn up elsewhere.
+    rotated: list[AddedSource]  # Files whose paths now have other contents, as after a rotation.
 
     @classmethod
     def of(cls, root: Path, index: Json) -> AddedSources:
@@ -121,7 +121,7 @@ class SourceFile:
     options: FieldOptions
     reading: Reading | None = None  # None for a pipe or an archive, which are always read.
     last: AddedSource | None = None  # The record of its path.
-    moved_from: AddedSource | None = None  # The record of its contents, if that is another.
+    moved_from: AddedSource | None = None  # Its record under the path that it had before.
 
     @classmethod
     def all_of(

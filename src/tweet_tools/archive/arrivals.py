@@ -37,14 +37,16 @@ class SourceFacts(NamedTuple):
     key: int | None  # Under which its origins are stored. A pipe and an archive have none.
     chooses_hashtags: bool  # Whether its options say which column gives the hashtags.
     # The other facts are for a source that still has all that it had at its last reading.
-    earlier_key: int | None = None  # Under which that stored its origins, if they are still there.
-    has_new_rules: bool = False  # Whether that was by another reader, or with other options.
+    earlier_key: int | None = None  # The `key` of that reading, if its origins are still stored.
+    has_new_rules: bool = False  # Whether that reading had another reader, or other options.
     has_new_id_column: bool = False  # Whether it had real ids, and the user has now chosen others.
     has_new_options: bool = False
     has_new_encoding: bool = False
-    unfinished_key: int | None = None  # Of the tweet that its last row gave then; see `last_rows`.
+    # The keys that a half-written last row gave at that reading, and the key of the tweet that the
+    # row gives now; see `last_rows`.
+    unfinished_key: int | None = None
     unfinished_author: int | None = None
-    finished_key: int | None = None  # Of the tweet that this row gives now.
+    finished_key: int | None = None
 
 
 FACT_TYPES = dict.fromkeys(SourceFacts._fields, "BOOLEAN") | {
@@ -200,7 +202,7 @@ class Arrivals:
         if changed_keys.keep_forgotten(self):
             self.find_forgotten_everywhere()
         if duck.has_rows(self.db, NEWLY_UNWANTED):
-            self.refuse_to_delete_for_others()
+            self.refuse_to_delete_for_other_archives()
             self.removed = duck.only_value(self.db, COUNT_STORED_AND_GONE)
             self.take_out(f"SELECT id FROM stored WHERE {forgotten.QUOTES_GONE}")
             self.db.execute(DROP_UNWANTED)
@@ -219,7 +221,7 @@ class Arrivals:
             users=f"(FROM {self.views['users']} UNION ALL BY NAME FROM stored_users)",
         )
 
-    def refuse_to_delete_for_others(self) -> None:
+    def refuse_to_delete_for_other_archives(self) -> None:
         """Fail if a request that comes with another archive covers something that is stored."""
         for index, requests in duck.rows(self.db, HELD_FOR_OTHERS):
             other = str(Path(index).parent)

@@ -120,7 +120,7 @@ def keep_forgotten(arrivals: Arrivals) -> bool:
     """Add to `unwanted` the new keys of forgotten tweets, or fail if those cannot be found.
 
     `forgotten.find` has already added the incoming tweets that the requests cover by themselves.
-    Return whether there were any others.
+    Return whether any request has lost track of some of its tweets, and so needed this.
     """
     db = arrivals.db
     db.execute(START.format(origins=arrivals.views["origins"], rows=arrivals.views["tweets"]))

@@ -18,13 +18,14 @@ TWEET = FORGOTTEN_TWEET
 USER = "user"  # An account's id; or its handle, if no id was known.
 HANDLE = "handle"  # Of an account whose id is known. It covers only tweets that give no id.
 CONTENTS = "contents"  # Of a tweet from an older reader, which a newer one may give another key.
-WORDS = "words"  # Of a tweet with its author's handle, as a retweet repeats them.
-COPY = "copy"  # Of what a tweet has in common with a copy that has lost its real id.
+WORDS = "words"  # A hash of a tweet's text and its author's handle, as a retweet repeats them.
+COPY = "copy"  # A hash of the author, time and text that a tweet shares with a copy without its id.
 REPLACED = REPLACED_TWEET
 
 
 def as_option(request: str) -> str:
-    """
+    """Return the option of `forget` and `unforget` that names a request.
+
     >>> as_option("user 7"), as_option("tweet -5")
     ('--user=7', '--id=-5')
     """
@@ -43,6 +44,7 @@ def _hash_of(*parts: str) -> str:
 
 
 def _with_plain_spaces(text: str) -> str:
+    """Return SQL for a text that is trimmed, and has one space for each run of white space."""
     return rf"trim(regexp_replace({text}, '[\s\pZ]+', ' ', 'g'))"
 
 
@@ -58,7 +60,8 @@ CREATE OR REPLACE TABLE named AS
         UNION SELECT author_id, author_handle FROM candidates
         UNION SELECT retweeted_user_id, {RETWEETED_HANDLE} FROM candidates
     ) WHERE handle IS NOT NULL"""
-# A forgotten handle brings one id along. An id brings its handles, unless others have had them too.
+# Forgetting a handle also forgets its account's id, if the request has no id yet. Forgetting an id
+# also forgets the account's handles, except those that other accounts have had too.
 LINK_ACCOUNTS = f"""
 CREATE OR REPLACE VIEW owners AS
     SELECT DISTINCT id, handle_key FROM named JOIN handle_keys USING (handle)
@@ -117,6 +120,7 @@ def _unescaped(text: str) -> str:
 
 
 def _as_compared(words: str) -> str:
+    """Return SQL for a text as retweets are compared: with plain spaces, and no final ellipsis."""
     return f"regexp_replace({_with_plain_spaces(words)}, '{ELLIPSIS}', '')"
 
 
@@ -170,7 +174,11 @@ INSERT INTO unwanted
 
 # A spreadsheet's copy of a tweet may have a rounded id and a shorter time. The rule for such copies
 # is that of `duplicates.copies_by_text`, which needs both records. Here one of the two is gone, so
-# it leaves a hash for each author and time by which a copy may look it up.
+# the forgotten tweet leaves a hash for each name and time that a copy may have:
+#
+# - The name is the author's id or handle. A copy without an author looks under `anybody`, and a
+#   tweet without an author is also listed under `nobody`, where copies with an author look.
+# - The precision is `own` for the tweet's time, and `cut` for that time cut to its minute or day.
 
 HAS_REAL_ID = f"""(id >= 0 OR alias IS NOT NULL
     OR regexp_full_match(coalesce(given_id, ''), '{URI.pattern}|\\d{{{REAL_ID_DIGITS},}}'))"""

@@ -100,7 +100,7 @@ class TableBatch(Batch):
 
     @property
     def collected(self) -> int:
-        """The number of its tweets that are no mere context."""
+        """The number of collected tweets in the batch. Context tweets do not count."""
         if self.typed:
             return len(self.typed["tweets"].table)
         return len(self.loose["tweets"]["id"]) if self.loose else 0

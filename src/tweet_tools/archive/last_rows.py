@@ -35,7 +35,7 @@ def unfinished_row(source: SourceFile, scratch: Path) -> LastRow | None:
     last = source.continued()
     if not last or not source.reading or last.reading.size == source.reading.size:
         return None
-    if last.reading.start is None:  # Version 2.0.0 recorded neither that nor the row.
+    if last.reading.start is None:  # Version 2.0.0 recorded no `start` and no last row.
         return _last_row_of(source.path, last.reading, scratch)
     return last.last_row
 

@@ -87,7 +87,7 @@ def take_over_file(update: Update, old: RolledUpFile, source: Source) -> None:
 
 
 def _vacate(catalog: Catalog, path: str, source: Source) -> None:
-    """Note that a path's last reading has gone to a source. If that was all, the path goes too."""
+    """Clear a path's last reading, which a source has taken over. Drop the path if it is empty."""
     entry = catalog.sources[path]
     entry.reading = None
     entry.tweets_read = None
@@ -126,7 +126,8 @@ def take_over_archives(update: Update, archive: Source) -> None:
     answer = update.engine.query(COMPARED_WITH_ARCHIVE.format(archive=archive.id))
     for number, knows_all, has_dropped_any in list(answer.rows):
         entry = lost[paths[number]]
-        # An older release kept no `ends` of files either. Leave its sources until they do harm.
+        # Older releases kept no `ends` for files either, so their source may have been a file. Take
+        # such a source over only if it would keep a tweet that the archive has dropped.
         is_surely_archive = entry.reading and entry.reading.reader > 0
         if knows_all and (is_surely_archive or has_dropped_any):
             update.view("tweets", [], TWEETS)  # The old path gives none any more.

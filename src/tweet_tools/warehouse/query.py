@@ -208,7 +208,7 @@ SELECT source, sum(tweets) FROM (
 
 def count_tweets(root: Path, sources: Mapping[str, SourceEntry], engine: Engine) -> dict[str, int]:
     """Return each source's distinct tweets with a pair, if it is known by tweets, not counts."""
-    paths = [path for path, entry in sources.items() if entry.reading or not entry.counts]
+    paths = [path for path, entry in sources.items() if entry.reading or entry.has_moved_away]
     numbers = {}
     for number, path in enumerate(paths):
         for file in sources[path].files:

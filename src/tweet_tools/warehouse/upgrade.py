@@ -364,8 +364,8 @@ def _is_same_archive(update: Update, path: str, old: OldCounts, read: ReadSource
     if archive.path != path:
         if os.path.exists(path) or not read.files or not archive.overlaps(old):
             return False
-        like = _compare_counts(update, old, read)
-        has_nothing_else = like.equal > 0 and like.more == 0
+        comparison = _compare_counts(update, old, read)
+        has_nothing_else = comparison.equal > 0 and comparison.more == 0
         if not has_nothing_else and not _is_same(update, path, old, read):
             return False
     (forgotten,) = update.engine.query(FORGOTTEN_TWEETS.format(archive=archive.id)).only_row()
