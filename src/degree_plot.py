@@ -198,12 +198,10 @@ def main() -> int:
     options.add_in(parser, nargs="+")
     add = parser.add_argument
     path = options.path_ending_in("png", "svg", "pdf", *XML_FORMATS)
-    add(
-        "out",
-        metavar="OUT",
-        type=path,
-        help="the picture to write (.png, .svg or .pdf), or a graph for Gephi (.gexf or .graphml)",
+    about_out = (
+        "the picture to write (.png, .svg or .pdf), or a graph for Gephi (.gexf or .graphml)"
     )
+    options.add_out(parser, about_out, path)
     add_calendar_options(
         parser,
         every="the step between windows (default: the length of the window)",

@@ -16,7 +16,7 @@ from tweet_tools.analysis.degree_series import series_lines
 from tweet_tools.cli import options, subcommands
 from tweet_tools.cli.errors import WrongCall, require
 from tweet_tools.cli.output import protect_tweets, starts_with
-from tweet_tools.cli.run import is_degree_series
+from tweet_tools.cli.run import SERIES_FORMATS, is_degree_series
 from tweet_tools.export.graph_files import XML_HEADER, write_graph
 from tweet_tools.export.text import write_csv
 from tweet_tools.store.folder import Folder
@@ -97,6 +97,7 @@ def info(args: argparse.Namespace) -> None:
 
 def degree(args: argparse.Namespace) -> None:
     """Write the average degree as a time series, in CSV."""
+    options.check_ending(args.out, *SERIES_FORMATS)
     window = args.window or args.every
     if window.is_in_months != args.every.is_in_months:
         raise WrongCall("give --window and --every both in months or years, or neither")

@@ -7,13 +7,18 @@ python hashtag_trends.py tweets.csv -o table.csv --every 10m
 from __future__ import annotations
 
 import argparse
+import os
+import shlex
+import shutil
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from average_degree import Json, not_empty
+from average_degree import Failure, Json, not_empty
+from tweet_reader.system import optional_library, showing_step
 from tweet_tools.analysis.baseline import add_samples_option
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Cells
 from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
@@ -21,21 +26,25 @@ from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
 from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
 from tweet_tools.analysis.python_api import (
+    Records,
     Sources,
-    record_of,
-    records_of,
+    TweetRecords,
+    blocks_of_rows,
+    record_of_window,
     run_from_keywords,
     table_options_from_keywords,
     with_warnings,
 )
-from tweet_tools.analysis.tables import OWN_HEADERS, TableOptions
-from tweet_tools.analysis.window_table import TableRow
+from tweet_tools.analysis.tables import TableOptions, rows_by_window
+from tweet_tools.analysis.tweet_fields import TweetFields
+from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command
-from tweet_tools.cli.output import starts_with, write_texts
+from tweet_tools.cli.output import INSPECTED, open_output, write_texts
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader, writes_to_terminal
-from tweet_tools.export.table import aligned_lines, aligned_windows, csv_texts
-from tweet_tools.export.text import LINES_AT_ONCE, in_blocks
+from tweet_tools.export.table import csv_texts
+from tweet_tools.export.terminal import aligned_lines
+from tweet_tools.export.text import in_blocks
 
 if TYPE_CHECKING:
     import networkx
@@ -48,11 +57,13 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   hashtag-trends tweets.csv
   hashtag-trends monday/ tuesday.jsonl.gz -o table.csv --every 10m --exclude election
   hashtag-trends crawl/ --by topic --every 1d --timezone Asia/Jakarta
+  hashtag-trends tweets.csv --every 1d -o days.xlsx
   hashtag-trends tweets.csv --every 1h --baseline
+  hashtag-trends tweets.csv --by hashtag --sort tweets --top 20 --show hashtag,tweets
+  hashtag-trends tweets.csv --by tweet --contains 'power cut' -o power.csv
   hashtag-trends tweets.csv --by text --since 2016-03-24T19:00 --until 2016-03-24T20:00 --top 5
   cat live | hashtag-trends - --every 1m --window 10m"""
-HEADER_PATTERN = "|".join(",".join(columns) + r"\r?\n" for columns in OWN_HEADERS).encode()
-is_table = starts_with(HEADER_PATTERN)
+USUAL_WIDTH = 80  # Letters, for a terminal that does not tell its own.
 
 
 # From Python. The keywords are the options, as in `no_retweets=True`; see `run_from_keywords`.
@@ -78,12 +89,13 @@ def windows(
     **keywords: Any,
 ) -> Iterator[Window]:
     """Yield a `Window` for each row of the table by window."""
-    run = run_from_keywords(sources, every, window, yields_tweets=False, **keywords)
-    found = (
-        Window(each.tick, record_of(TableRow._fields, each.row()), each.now.tweets.copy())
-        for each in run.windows(run.tweets())
-    )
-    return with_warnings(run, found)
+    parser = tweet_parser(keeps_language="lang" in keywords)
+    run = run_from_keywords(sources, every, window, parser, **keywords)
+    return with_warnings(run, map(_snapshot_of, run.windows(run.tweets())), stacklevel=2)
+
+
+def _snapshot_of(window: RollingWindow) -> Window:
+    return Window(window.tick, record_of_window(window.row()), window.now.tweets.copy())
 
 
 def table(
@@ -92,70 +104,135 @@ def table(
     every: str | int | None = None,
     window: str | int | None = None,
     *,
+    sort: str | None = None,
     top: int | None = None,
+    show: str | Iterable[str] = (),
     baseline: bool = False,
     samples: int | None = None,
     **keywords: Any,
-) -> Iterator[Json]:
-    """Yield the command's rows as dicts: by window, or by "hashtag", "topic", "ring", "text" or
-    "account"."""
-    table_options = table_options_from_keywords(by, top, baseline, samples)
-    if not table_options.needs_whole_input:
-        return (each.row for each in windows(sources, every, window, **keywords))
-    run = run_from_keywords(
-        sources, every, window, yields_tweets=False, table_options=table_options, **keywords
+) -> Records:
+    """Yield the command's rows as dicts: by window, or by "hashtag", "topic", "ring", "text",
+    "account" or "tweet". For a DataFrame, call `.to_pandas()` on the result."""
+    parser = tweet_parser(keeps_language="lang" in keywords, by=by)
+    run = run_from_keywords(sources, every, window, parser, **keywords)
+    table_options = table_options_from_keywords(
+        run.window_options, by=by, sort=sort, top=top, show=show, baseline=baseline, samples=samples
     )
-    columns = table_options.columns(run.window_options)
 
-    def rows() -> Iterator[Json]:
-        run.read_all()
-        for row in table_options.rows(Corpus(run)):
-            yield record_of(columns, row)
+    def rows() -> Iterator[Cells]:
+        if table_options.needs_whole_input:
+            run.read_all()
+            yield from table_options.rows(Corpus(run))
+        else:
+            yield from table_options.arranged(rows_by_window(run))
 
-    return with_warnings(run, rows())
+    columns = table_options.columns
+    return Records(run, columns, blocks_of_rows(columns, rows(), table_options.rows_at_once))
 
 
-def tweets(sources: Sources, **keywords: Any) -> Iterator[Json]:
-    """Yield a dict for each tweet that passes the filters, once."""
-    run = run_from_keywords(sources, every=None, window=None, yields_tweets=True, **keywords)
-    return with_warnings(run, records_of(run))
+def tweets(sources: Sources, **keywords: Any) -> Records:
+    """Yield a dict for each tweet that passes the filters, once. For a DataFrame, call
+    `.to_pandas()` on the result."""
+    run = run_from_keywords(sources, every=None, window=None, parser=tweet_parser(), **keywords)
+    return TweetRecords(run)
 
 
 # The command.
 
 
 def write_table(args: argparse.Namespace) -> None:
+    options.check_ending(args.out, "csv", "xlsx")
+    refuse_output_among_inputs(args)
     window_options = WindowOptions.of(args)
     table_options = TableOptions(
-        by=args.by, top=args.top, baseline=args.baseline, samples=args.samples
+        window_options=window_options,
+        by=args.by,
+        sort=args.sort,
+        top=args.top,
+        show=args.show,
+        baseline=args.baseline,
+        samples=args.samples,
     )
-    columns = table_options.columns(window_options)
     filters = Filters.of(args, window_options.zone)
     parser = tweet_parser(keeps_language=bool(args.lang), by=args.by)
-    with open_reader(args, parser, is_own=is_table) as reader:
+    output = TableOutput(args, table_options)
+    with open_reader(args, parser, is_own=output.is_own) as reader:
         run = TrendsRun(reader, filters, window_options)
-        write = partial(write_rows, args, run, columns)
+        write = partial(output.write, run)
         if table_options.needs_whole_input:
             with finish_even_if_interrupted(reader, lambda: write(table_options.rows(Corpus(run)))):
                 run.read_all()
+        elif table_options.sort or output.is_workbook:  # These need all the rows.
+            rows: list[Cells] = []
+            with finish_even_if_interrupted(reader, lambda: write(table_options.arranged(rows))):
+                rows.extend(rows_by_window(run))
         else:
-            write(window.row() for window in run.windows(run.tweets()))
+            write(table_options.arranged(rows_by_window(run)))
 
 
-def write_rows(
-    args: argparse.Namespace, run: TrendsRun, columns: Sequence[str], rows: Iterable[Cells]
-) -> None:
-    if not writes_to_terminal(args):
-        # A table by window may be live. The others are long, and wait for the end of the input.
-        lines = csv_texts(columns, rows, rows_at_once=LINES_AT_ONCE if args.by else 1)
-    elif args.by:
-        lines = in_blocks(aligned_lines(columns, rows))
-    else:
-        lines = aligned_windows(columns, rows, run.window_options.zone, live=run.reader.live)
-    try:
-        write_texts(args.out, lines, run.reader, is_own=is_table)
-    finally:  # A live run ends with Ctrl-C, and still gets its summary.
-        run.note_totals()
+def refuse_output_among_inputs(args: argparse.Namespace) -> None:
+    """Fail if the last input is missing, and was probably meant as the output."""
+    last = args.source[-1]
+    if len(args.source) == 1 or args.out != "-" or last == "-" or os.path.lexists(last):
+        return
+    words = sys.argv[1:]
+    words.insert(words.index(last), "-o")
+    raise Failure(
+        f"there is no input {last}; to save the table there, run: hashtag-trends "
+        f"{shlex.join(words)}"
+    )
+
+
+class TableOutput:
+    """Writes the table as a workbook, as CSV or for a terminal, according to where it goes."""
+
+    def __init__(self, args: argparse.Namespace, table_options: TableOptions) -> None:
+        self.args = args
+        self.table_options = table_options
+        self.is_workbook = options.file_format(args.out) == "xlsx"
+        if self.is_workbook and not optional_library("xlsxwriter"):
+            raise Failure("XlsxWriter is missing; run: python -m pip install XlsxWriter")
+
+    def is_own(self, path: Path) -> bool:
+        """Return whether a file is an earlier table of results. A table of tweets is data."""
+        from tweet_reader.formats.not_tweets import is_table_of_trends  # Here, as few runs need it.
+
+        if self.is_workbook:
+            from tweet_tools.export.workbook import is_own_workbook
+
+            if is_own_workbook(path):
+                return True
+        with open(path, "rb") as file:
+            header = file.readline(INSPECTED).decode(errors="replace").rstrip("\r\n").split(",")
+        if set(header) <= set(TweetFields._fields):
+            return False
+        return is_table_of_trends(set(header)) or tuple(header) == self.table_options.columns
+
+    def write(self, run: TrendsRun, rows: Iterable[Cells]) -> None:
+        try:
+            if self.is_workbook:
+                self.write_workbook(run, rows)
+            else:
+                write_texts(self.args.out, self.texts(run, rows), run.reader, is_own=self.is_own)
+        finally:  # A live run ends with Ctrl-C, and still gets its summary.
+            run.note_totals()
+
+    def write_workbook(self, run: TrendsRun, rows: Iterable[Cells]) -> None:
+        from tweet_tools.export.workbook import workbook_of  # Here, because CSV needs no library.
+
+        with showing_step("making the workbook", quiet=self.args.quiet):
+            content = workbook_of(self.table_options, rows)
+        with open_output(self.args.out, run.reader, is_own=self.is_own) as out:
+            out.write(content)
+
+    def texts(self, run: TrendsRun, rows: Iterable[Cells]) -> Iterator[str]:
+        table_options = self.table_options
+        if not writes_to_terminal(self.args):
+            return csv_texts(table_options.columns, rows, rows_at_once=table_options.rows_at_once)
+        is_live = run.reader.live and table_options.can_be_live
+        width = shutil.get_terminal_size().columns or USUAL_WIDTH
+        lines = aligned_lines(table_options, rows, width=width, live=is_live)
+        return lines if is_live else in_blocks(lines)
 
 
 def main() -> int:
@@ -166,23 +243,44 @@ def main() -> int:
         "-o",
         "--output",
         dest="out",
-        metavar="TABLE.csv",
+        metavar="TABLE",
         type=not_empty,
         default="-",
-        help="save the table as CSV (default: print it)",
+        help="save the table as .csv, or as .xlsx for Excel (default: print it)",
     )
     add(
         "--by",
         choices=list(BREAKDOWNS),
         action=options.Once,
-        help="write a row for each hashtag, topic, ring, text or account, instead of each window",
+        help=(
+            "write a row for each hashtag, topic, ring, text, account or tweet, instead of each "
+            "window; hashtags and topics are sorted by voices, not by tweets, unless you give "
+            "--sort"
+        ),
+    )
+    add(
+        "--sort",
+        metavar="COLUMN",
+        action=options.Once,
+        help="sort by this column, such as tweets, the largest first; applies before --top",
     )
     add(
         "--top",
         metavar="N",
         type=options.positive,
         action=options.Once,
-        help="with --by, keep only the first N rows, or the first N of each window",
+        help=(
+            "with --by or --sort, keep only the first N rows, or the first N of each window; for "
+            "the hashtags with the most tweets instead of the most voices, add --sort tweets"
+        ),
+    )
+    add(
+        "--show",
+        metavar="A,B,C",
+        type=options.comma_list,
+        action="extend",
+        default=[],
+        help="write only these columns, in this order, as in start,tweets",
     )
     add(
         "--baseline",

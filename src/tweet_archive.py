@@ -307,11 +307,13 @@ def main() -> int:
         tweet_id,
         help="only the conversation that starts with this tweet",
     )
-    add_list(
-        parser,
-        "--hashtag TAG",
-        not_empty,
-        help="only tweets with this hashtag, in any case; may be repeated",
+    parser.add_argument(
+        "--hashtag",
+        metavar="TAG",
+        type=options.comma_list,
+        action="extend",
+        default=[],
+        help="only tweets with this hashtag, in any case; may be repeated, or be a list: a,b",
     )
     parser.add_argument(
         "--match-case", action="store_true", help="make --hashtag match the case exactly"

@@ -21,6 +21,7 @@ from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import open_output, protect_tweets
 from tweet_tools.cli.run import (
+    DEGREES_FORMATS,
     add_window_options,
     is_degrees,
     open_reader,
@@ -44,6 +45,8 @@ def is_same_file(one: str, other: str) -> bool:
 
 
 def clean(args: argparse.Namespace) -> None:
+    options.check_ending(args.out, "txt")
+    options.check_ending(args.degrees or "", *DEGREES_FORMATS)
     if args.degrees and is_same_file(args.out, args.degrees):
         raise Failure("OUT and --degrees are the same file; give two different files")
     seconds = seconds_of_window(args)

@@ -1,10 +1,15 @@
 """Invented tweets, and ways to run the commands as real processes."""
 
 import contextlib
+import fcntl
 import io
 import json
+import os
+import pty
+import struct
 import subprocess
 import sys
+import termios
 import time
 from pathlib import Path
 from unittest import mock
@@ -115,6 +120,25 @@ def finished(words, status=0, **how):
     if status == 1:
         assert done.err.count("\n") >= 1
     return done
+
+
+def on_terminal(*args, width=200, status=0, input=None, cwd=None, **how):
+    """Run a command whose output and messages go to a terminal. Return what that shows."""
+    ours, theirs = pty.openpty()
+    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
+    env = {name: value for name, value in os.environ.items() if name != "COLUMNS"}
+    streams = {"stdin": subprocess.PIPE, "stdout": theirs, "stderr": theirs}
+    shown = b""
+    with subprocess.Popen(command(*args, **how), cwd=cwd, env=env, **streams) as process:
+        os.close(theirs)
+        process.stdin.write(input or b"")
+        process.stdin.close()
+        with contextlib.suppress(OSError):  # Which is how a terminal ends.
+            while more := os.read(ours, 1 << 16):
+                shown += more
+    os.close(ours)
+    assert process.returncode == status, shown
+    return shown.decode().replace("\r\n", "\n")
 
 
 def file_size_limit(size):

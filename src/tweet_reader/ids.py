@@ -23,6 +23,7 @@ LINK_TO_TWEET = re.compile(r"\S*(/status|twitter\.com/\w+/statuses)/(?P<id>\d+)(
 URI = re.compile(r"[A-Za-z][\w+.-]*:\S+")
 SERVER_IN_ADDRESS = re.compile(r"https?://(?P<server>[^/\s]+)/")
 NEGATIVE_KEY = re.compile(r"-[1-9][0-9]{0,17}|-[1-8][0-9]{18}")  # As the stores make them.
+COPIED_TEXT = "#text"  # With a number, it stands for the unknown original of unmarked retweets.
 FLOAT_DIGITS = 15  # A float or a spreadsheet keeps no more.
 ROUNDING_ZEROS = "0" * 10  # An id that ends in these was once shown as 1.37759E+18.
 REAL_ID_DIGITS = 8  # A shorter number may be a row number.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -30,7 +31,6 @@ from tweet_reader.zips import size_of
 if TYPE_CHECKING:
     from tweet_reader.tables.findings import Findings
 
-Place = str | os.PathLike[str]
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
 WORK_PER_FILE = 64 << 10  # Opening and examining a file takes as long as reading so many bytes.
 ORDERS = ("file", "time")
@@ -38,12 +38,18 @@ PLAIN_PARSER = Parser()
 FileStep = Callable[[str, Iterator[Batch]], Iterator[Batch]]  # Takes a file's name and batches.
 
 
+def is_data_frame(source: object) -> bool:
+    libraries = filter(None, [sys.modules.get("pandas"), sys.modules.get("polars")])
+    return any(isinstance(source, library.DataFrame) for library in libraries)
+
+
 class Reader:
-    """The tweets of files, folders or "-". Inside a `with` block, it yields lists of rows, once."""
+    """The tweets of files, folders, DataFrames or "-". Inside a `with` block, it yields lists of
+    rows, once."""
 
     def __init__(
         self,
-        source: Place | list[str] | list[Place],
+        source: Any,  # A path or a DataFrame, or a list of those.
         parser: Parser = PLAIN_PARSER,
         order: str | None = None,  # "file" or "time"; None leaves it to what the files are.
         strict: bool = False,
@@ -74,7 +80,9 @@ class Reader:
         self._cleanup = ExitStack()
         self._batches: Iterator[tuple[str, Batch]] = iter(())
         self._rows: Iterator[list[Any]] | None = None
-        names = list(map(str, source)) if isinstance(source, list) else [str(source)]
+        sources = source if isinstance(source, list) else [source]
+        self.frames = list(filter(is_data_frame, sources))
+        names = [str(each) for each in sources if not is_data_frame(each)]
         if len(names) > 1:
             names = paths.with_whole_archives(names, allow_parts=True)
         for name in names:
@@ -83,7 +91,8 @@ class Reader:
         if deleted:
             self.files = [file for file in self.files if file not in deleted]
             self.tally.add_remark(Remark(name_deleted_tweets(deleted), is_about_fields=True))
-        self.has_several_files = len(self.files) > 1  # Or, once it is read, several sheets.
+        # The sheets of a workbook count as files too, once it is read.
+        self.has_several_files = len(self.files) + len(self.frames) > 1
 
     def __enter__(self) -> Reader:
         sizes = {path: self._size_of(path) for path in self.files}
@@ -92,6 +101,8 @@ class Reader:
         order = self.order
         if not order and self.live and len(self.files) > 1:
             order = "time"  # A pipe cannot show in advance where it belongs.
+        if not order and self.frames:
+            order = "time"
         may_be_live = self.may_be_live and order != "time"
         planned = parallel.make_plan(
             sizes,
@@ -103,7 +114,7 @@ class Reader:
         )
         reading = parallel.read_parts(planned.parts, self.parser, jobs, self.interruption)
         batches = self._cleanup.enter_context(reading)
-        self._batches = self._counted(batches, total)
+        self._batches = self._counted(chain(self._batches_of_frames(), batches), total)
         self._rows = filter(None, self._in_order(self._batches, planned))
         return self
 
@@ -129,6 +140,14 @@ class Reader:
             first = list(islice(self._rows, 1))
             self._rows = chain(first, self._rows)
         return self.tally.tweets > 0
+
+    def _batches_of_frames(self) -> Iterator[tuple[str, Batch]]:
+        for number, frame in enumerate(self.frames, 1):
+            from tweet_reader.formats.data_frame import read_frame  # Here, as files do not need it.
+
+            name = f"DataFrame {number}" if len(self.frames) > 1 else "DataFrame"
+            for batch in read_frame(frame, name, self.parser):
+                yield name, batch
 
     def _add_source(self, name: str) -> None:
         if name == "-":

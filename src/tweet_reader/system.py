@@ -142,8 +142,7 @@ Advance = Callable[[int], object]  # Counts some work as done.
 @contextmanager
 def progress_bar(*, quiet: bool, unit: str, total: int | None = None) -> Iterator[Advance]:
     """Give a function that counts work done. After a second, that shows as a bar."""
-    is_watched = not quiet and os.isatty(2)
-    if is_watched and optional_library("tqdm"):
+    if _shows_progress(quiet):
         bar = optional_library("tqdm").tqdm(
             total=total, unit=unit, unit_scale=True, delay=1, leave=False
         )
@@ -151,3 +150,17 @@ def progress_bar(*, quiet: bool, unit: str, total: int | None = None) -> Iterato
             yield bar.update
     else:
         yield lambda _: None
+
+
+@contextmanager
+def showing_step(step: str, *, quiet: bool) -> Iterator[None]:
+    """Show what is being done, such as "finding topics", until the block ends."""
+    if _shows_progress(quiet):
+        with optional_library("tqdm").tqdm(desc=step, bar_format="{desc}...", leave=False):
+            yield
+    else:
+        yield
+
+
+def _shows_progress(quiet: bool) -> bool:
+    return not quiet and os.isatty(2) and bool(optional_library("tqdm"))

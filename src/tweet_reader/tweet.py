@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 from itertools import repeat
 from operator import attrgetter
@@ -17,8 +18,8 @@ from average_degree import Json, Tags
 from tweet_reader.api_records import TEXT_KEYS, full_text, hashtag_source_of
 from tweet_reader.batch import Batch, Parser
 from tweet_reader.duplicates import fingerprint_of
-from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT, retweeted_handle
-from tweet_reader.ids import NEGATIVE_KEY, as_id, has_api_fields, id_of, is_real_id
+from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT, find_hashtags, retweeted_handle
+from tweet_reader.ids import COPIED_TEXT, NEGATIVE_KEY, as_id, has_api_fields, id_of, is_real_id
 from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
 from tweet_reader.system import optional_library
 from tweet_reader.times import Times
@@ -135,6 +136,8 @@ class TweetParser(Parser):
         tweets = _tweets_of_table(table, times, tags, with_language=self.keeps_language)
         for tweet in tweets:
             complete(tweet, keeps_text=self.keeps_text)
+        if "voice" in table.roles:
+            _complete_own_tweets(tweets, table)
         return TweetList(tweets)
 
 
@@ -293,6 +296,26 @@ def _add_what_an_archive_knows(tweets: list[Tweet], table: TweetColumns) -> None
         tweet.has_real_id = key >= 0
         if key < 0:
             tweet.key = key
+
+
+def _complete_own_tweets(tweets: list[Tweet], table: TweetColumns) -> None:
+    """Let the rows of `hashtag-trends --by tweet` count as they did in their source."""
+    for tweet, voice, text in zip(tweets, table.cells("voice"), table.texts, strict=True):
+        if type(voice) is str and voice.startswith(COPIED_TEXT):
+            tweet.voice = voice
+        if text and not tweet.id:
+            tweet.fingerprint = _fingerprint_in_source(tweet, text)
+
+
+def _fingerprint_in_source(tweet: Tweet, text: str) -> int:
+    """Return the fingerprint of the row that one of our own rows was made from. That row had the
+    hashtags of its text, before they were completed, excluded or given one spelling."""
+    source = copy(tweet)
+    source.text = text
+    written = find_hashtags(text)
+    if written or tweet.is_retweet:
+        source.hashtags = written
+    return fingerprint_of(source)
 
 
 def _add_originals(tweets: list[Tweet], table: TweetColumns) -> None:

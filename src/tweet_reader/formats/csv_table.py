@@ -242,6 +242,7 @@ class CsvStart:
         if grid.joiner and grid.joiner.is_surely_unquoted:
             page = replace(table, grid=grid).first_page(self.sample, self.parser)  # With more rows.
             table_schema = infer_schema(page.columns, self.sample.name, self.parser)
+        table_schema = replace(table_schema, is_csv=True)
         table = replace(table, grid=grid.under(table_schema))
         return table.under(table_schema, can_be_shared=not self.cr_only)
 

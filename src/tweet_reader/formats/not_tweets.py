@@ -26,6 +26,15 @@ OWN_COLUMNS = (  # A table that has these is ours, whatever else it has.
     {"tag_a", "tag_b"},  # The warehouse's pairs,
     {"seconds", "tags", "copies"},  # and its tweets.
 )
+# The columns that `hashtag-trends --show` can choose. A file of tweets may have the common ones.
+COMMON_COLUMNS = set(
+    "time id text hashtag hashtags topic account tweets retweets retweeted authors".split()
+)
+TELLTALE_COLUMNS = set(
+    """start nodes edges average_degree shared_degree largest_component top rising partial
+    degree_low degree_high shared_low shared_high voices top_account top_share first last writers
+    accounts members""".split()
+)
 EDGE_LIST_COLUMNS = {"source", "target", "kind", "weight", "type"}  # Each list has some of these.
 CLEANED_LINE = rb"[ -\x7f]* \(timestamp: [^()\n]*\)\r?\n"
 
@@ -46,7 +55,12 @@ def examine_own_output(sample: FileSample, parser: Parser) -> Layout | None:
 def is_own_table(names: Iterable[str]) -> bool:
     columns = set(names)
     is_edge_list = {"source", "target"} <= columns <= EDGE_LIST_COLUMNS
-    return is_edge_list or any(map(columns.issuperset, OWN_COLUMNS))
+    return is_edge_list or is_table_of_trends(columns) or any(map(columns.issuperset, OWN_COLUMNS))
+
+
+def is_table_of_trends(columns: set[str]) -> bool:
+    """Return whether a table has only columns of our results, and not just those of tweets."""
+    return columns <= COMMON_COLUMNS | TELLTALE_COLUMNS and not columns <= COMMON_COLUMNS
 
 
 # Forms that may hold tweets, but cannot be read. The message says how to convert each.

@@ -172,12 +172,12 @@ def _cells_of(column: Any) -> list[Any]:
     if arrow.types.is_binary(column.type) or arrow.types.is_large_binary(column.type):
         return [cell.decode(errors="replace") if cell else None for cell in cells]
     if arrow.types.is_decimal(column.type):  # As Spark and databases store ids.
-        return list(map(_as_number, cells))
+        return list(map(as_number, cells))
     is_text = arrow.types.is_string(column.type) or arrow.types.is_large_string(column.type)
     return TextCells(cells) if is_text and column.null_count == 0 else cells
 
 
-def _as_number(cell: Decimal | None) -> int | float | None:
+def as_number(cell: Decimal | None) -> int | float | None:
     if cell is None:
         return None
     return int(cell) if cell == int(cell) else float(cell)

@@ -178,9 +178,20 @@ OPTIONS = {
     "id": ["id"],
     "author": ["author", "author_id"],
     "language": ["language"],
-    "retweet": [*ORIGINALS_ROLES, "retweet"],
+    "retweet": [*ORIGINALS_ROLES, "retweet", "voice"],
 }
 ALIASES = {"lang": "language", "date": "time", "retweetof": "retweet", "user": "author"}
+
+
+# The columns of `hashtag-trends --by tweet`. Each has the role of its name, and nothing is guessed.
+OWN_TWEET_COLUMNS = ("id", "time", "author", "voice", "retweet", "language", "hashtags", "text")
+
+
+def roles_of_own_tweets(names: Collection[str]) -> Roles:
+    """Return the roles in a table of tweets that we wrote, and none for any other table."""
+    if not all(name in names for name in OWN_TWEET_COLUMNS):
+        return {}
+    return {name: [name] for name in OWN_TWEET_COLUMNS}
 
 
 def parse_options(columns: Sequence[str]) -> dict[str, str]:

@@ -70,7 +70,8 @@ class SchemaGuesser:
         self.columns = list(self.by_name.values())
         self.parser = parser
         self.time_format = parser.time_format
-        self.chosen = field_roles.chosen_roles(self.names, parser.columns)
+        self.chosen = field_roles.roles_of_own_tweets(self.names)
+        self.chosen |= field_roles.chosen_roles(self.names, parser.columns)
         self.named = field_roles.named_roles(self.names, NAMES)
         taken = field_roles.used_fields(self.chosen)
         self.free = [column for column in self.columns if column.name not in taken]
@@ -305,7 +306,7 @@ class SchemaGuesser:
         return tuple(names_of(guess_text.doubtful_lists(self.free, self.hashtags)))
 
     def may_repeat_tweets(self) -> bool:
-        if not self.ids or len(self.hashtags) != 1:
+        if not self.ids or len(self.hashtags) != 1 or "voice" in self.chosen:
             return False
         return all(map(is_one_word, self.hashtags[0].cells))
 

@@ -9,7 +9,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from average_degree import Json
-from tweet_reader.cells import Columns, as_texts, is_blank
+from tweet_reader.cells import Columns, TextCells, as_texts, is_blank
+from tweet_reader.formulas import without_apostrophes
 from tweet_reader.ids import id_numbers
 from tweet_reader.tables.column_names import (
     Roles,
@@ -197,6 +198,7 @@ class TableSchema:
     doubtful_lists: tuple[str, ...] = ()  # Columns that may list hashtags, or labels.
     may_repeat_tweets: bool = False  # Whether it may have a row for each hashtag of a tweet.
     fixed_roles: frozenset[str] = frozenset()  # No field of a later record gets one of these.
+    is_csv: bool = False
 
     @property
     def has_only_time_and_text(self) -> bool:
@@ -227,4 +229,22 @@ class TableSchema:
             page.columns = columns_of(page.records, self.fields_for(page.roles))
         for name, value in self.constants.items():
             page.columns[name] = [value] * len(page)
+        if "voice" in self.roles:
+            self.decode_own_tweets(page.columns)
         return page
+
+    def decode_own_tweets(self, columns: Columns) -> None:
+        """Undo how `hashtag-trends --by tweet` spells its cells."""
+        if self.is_csv:
+            for name in columns.keys() & {"author", "voice", "hashtags", "text"}:
+                columns[name] = TextCells(map(without_apostrophes, columns[name]))
+        if self.roles.get("hashtags") == ["hashtags"]:
+            columns["hashtags"] = list(map(_own_hashtags, columns["hashtags"]))
+
+
+def _own_hashtags(cell: object) -> object:
+    """Split a cell at its spaces alone, so that even `2016` or `none` is a hashtag. A list that
+    pandas has saved is left to the usual rules."""
+    if type(cell) is str and not cell.startswith("["):
+        return tuple(dict.fromkeys(cell.split()))
+    return cell

@@ -295,6 +295,11 @@ def _originals_of(columns: Columns, roles: Roles, row_count: int) -> dict[int, J
         flagged.update(compress(count(), map(RETWEET_KIND.fullmatch, as_texts(columns[name]))))
     add_fields("original_", range(row_count))
     add_fields("referred_", flagged)
+    for row, voice in enumerate(as_texts(first_filled(columns, roles.get("voice", ())))):
+        if row in flagged and voice.startswith("#"):  # Only the original's id was known.
+            add_field(row, "id", voice.removeprefix("#"))
+        elif row in flagged and voice:
+            add_field(row, "author", voice)
     for row, cell in enumerate(first_filled(columns, roles.get("references", ()))):
         for link in map(object_at, as_list(cell)):
             if link.get("type") == "retweeted":

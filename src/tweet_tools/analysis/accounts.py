@@ -21,6 +21,8 @@ from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from tweet_reader.ids import COPIED_TEXT
+
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
 
@@ -37,7 +39,7 @@ def tweet_key(tweet_id: str) -> str:
 
 
 def text_key(number: int) -> str:
-    return f"#text{number}"
+    return f"{COPIED_TEXT}{number}"
 
 
 def _precision_of(voice: Voice) -> int:
@@ -78,6 +80,8 @@ class Accounts:
             if not author and tweet.author_handle:
                 author = key_of(tweet.author_handle)
             tweet.author = author
+            if tweet.voice and str(tweet.voice).startswith(COPIED_TEXT):  # A saved table gave it.
+                continue
             if not tweet.is_retweet:
                 tweet.voice = author or next(self.own_voices)
             elif tweet.original_author_id:
@@ -166,6 +170,13 @@ class Accounts:
     def has_id_and_handle(self, name: str) -> bool:
         """Return whether both are known of the account that a user has given by one of them."""
         return handle_key(name.removeprefix("@")) in self.links or name in self.links.values()
+
+    def as_spelt_in(self, tweets: list[Tweet]) -> Accounts:
+        """Return the same accounts, with their handles as some tweets first spell them."""
+        accounts = Accounts()
+        accounts.links = self.links
+        accounts.learn_spellings(tweets)
+        return accounts
 
     def learn_spellings(self, tweets: list[Tweet]) -> None:
         """Remember how each account's handle was first spelt, in order to show it."""

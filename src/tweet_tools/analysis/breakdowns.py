@@ -24,7 +24,8 @@ from tweet_tools.analysis.counts import (
 from tweet_tools.analysis.pipeline import Corpus
 from tweet_tools.analysis.rings import RingRow, ring_rows
 from tweet_tools.analysis.texts import example_of, group_by_text
-from tweet_tools.analysis.topics import Topics, rank_of, ranked
+from tweet_tools.analysis.topics import rank_of, ranked
+from tweet_tools.analysis.tweet_fields import TweetFields, fields_in_blocks
 from tweet_tools.export.text import join_with_spaces
 
 if TYPE_CHECKING:
@@ -48,8 +49,7 @@ class Breakdown(ABC):
 
     def __init__(self, corpus: Corpus) -> None:
         self.tweets = corpus.tweets if self.needs_all_tweets else corpus.tagged
-        self.accounts = corpus.run.accounts
-        self.accounts.learn_spellings(self.tweets)
+        self.accounts = corpus.run.accounts.as_spelt_in(self.tweets)
         self.zone = corpus.run.window_options.zone
         self.spell = cache(self.zone.spell)  # Many rows share a second.
         self.has_authors = any(tweet.author for tweet in self.tweets)
@@ -83,9 +83,13 @@ def _hashtags_cell(tweets: list[Tweet], most: int | None = None) -> str:
     return join_with_spaces(most_used_tags(tweets, most))
 
 
-def _missing_field(table: str, role: str) -> Failure:
-    cure = f"name it with --column {role}=NAME"
-    return Failure(f"--by {table} needs the {role} field, which no tweet has; {cure}")
+class FieldNeeded(Failure):
+    """A table needs a field that no tweet has."""
+
+    def __init__(self, table: str, role: str) -> None:
+        cure = f"name it with --column {role}=NAME"
+        super().__init__(f"--by {table} needs the {role} field, which no tweet has; {cure}")
+        self.role = role
 
 
 # By hashtag and by topic.
@@ -120,7 +124,7 @@ class WithTopics(Breakdown):
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
-        self.topics = Topics(self.tweets)
+        self.topics = corpus.topics
         corpus.run.note(self.topics.remarks())
         self.window: list[Tweet] = []  # The tweets that were counted last,
         self.groups: dict[str, CountedGroup] = {}  # and their hashtags or topics.
@@ -211,7 +215,7 @@ class ByRing(Breakdown):
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
         if self.tweets and not self.has_authors:
-            raise _missing_field("ring", "author")
+            raise FieldNeeded("ring", "author")
         if self.tweets and all(tweet.is_retweet is None for tweet in self.tweets):
             corpus.run.warn(
                 "No field tells which tweets are retweets, so accounts that retweeted the same "
@@ -246,7 +250,7 @@ class ByText(Breakdown):
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
         if self.tweets and not any((tweet.original or tweet).text for tweet in self.tweets):
-            raise _missing_field("text", "text")
+            raise FieldNeeded("text", "text")
         self.groups = group_by_text(self.tweets)
         self.examples = list(map(example_of, self.groups))  # By the number of the text.
         for number, tweets in enumerate(self.groups):
@@ -308,7 +312,7 @@ class ByAccount(Breakdown):
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
         if self.tweets and not self.has_authors:
-            raise _missing_field("account", "author")
+            raise FieldNeeded("account", "author")
 
     def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
         posted = defaultdict(list)  # By account: its tweets and its retweets,
@@ -344,10 +348,25 @@ class ByAccount(Breakdown):
         )
 
 
+# By tweet.
+
+
+class ByTweet(Breakdown):
+    columns = TweetFields._fields
+    needs_all_tweets = True
+
+    def rows(self, tweets: list[Tweet]) -> Iterator[Cells]:
+        for fields in fields_in_blocks(tweets, self.accounts):
+            times = list(map(self.spell, fields.time))
+            hashtags = [join_with_spaces(tags) if tags else "" for tags in fields.hashtags]
+            yield from zip(*fields._replace(time=times, hashtags=hashtags), strict=True)
+
+
 BREAKDOWNS: dict[str, type[Breakdown]] = {
     "hashtag": ByHashtag,
     "topic": ByTopic,
     "ring": ByRing,
     "text": ByText,
     "account": ByAccount,
+    "tweet": ByTweet,
 }

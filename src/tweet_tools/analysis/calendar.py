@@ -204,6 +204,11 @@ class Zone:
 UTC = Zone()
 
 
+def date_in(spelt: str) -> datetime:
+    """Undo `Zone.spell`. The result has the offset that the text has."""
+    return datetime.fromisoformat(spelt.replace("Z", "+00:00"))
+
+
 def zone_at_offset(seconds: int) -> Zone:
     return Zone(timezone(timedelta(seconds=seconds)))
 

@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import argparse
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property, partial
+from functools import partial
 from itertools import compress
 from operator import attrgetter, not_
 from typing import TYPE_CHECKING, NamedTuple
 
-from average_degree import Failure, not_empty
+from average_degree import END_OF_TIME, Failure, not_empty
 from tweet_reader.batch import Batch
 from tweet_tools.analysis.accounts import Accounts, account_of, handle_key
 from tweet_tools.analysis.calendar import Zone, time_text
 from tweet_tools.analysis.counts import tags_of
 from tweet_tools.analysis.rings import LEAST_HASHTAGS
+from tweet_tools.analysis.texts import searchable
 from tweet_tools.cli.errors import WrongCall
-from tweet_tools.cli.options import Once, add_period, positive
+from tweet_tools.cli.options import Once, add_period, comma_list, positive
 
 if TYPE_CHECKING:
     from tweet_reader.tweet import Tweet
@@ -34,15 +36,33 @@ def not_negative(text: str) -> int:
     return number
 
 
+def searched_text(text: str) -> str:
+    not_empty(text.strip())
+    return text
+
+
+def excluded_hashtags(text: str) -> list[str]:
+    """Read a value of --exclude. An empty one excludes nothing, as a script may need."""
+    return comma_list(text) if text else []
+
+
 def add_filters(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add(
         "--hashtag",
         metavar="TAG",
-        type=not_empty,
+        type=comma_list,
+        action="extend",
+        default=[],
+        help="keep only the tweets that have this hashtag; may be repeated, or be a list: a,b",
+    )
+    add(
+        "--contains",
+        metavar="TEXT",
+        type=searched_text,
         action="append",
         default=[],
-        help="keep only the tweets that have this hashtag; may be repeated",
+        help="keep only the tweets whose text contains this, in any case; may be repeated",
     )
     add(
         "--author",
@@ -55,11 +75,12 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     add(
         "--exclude",
         metavar="TAG",
-        action="append",
+        type=excluded_hashtags,
+        action="extend",
         default=[],
         help=(
             "remove this hashtag from all tweets, such as the one that you searched for; may be "
-            "repeated"
+            "repeated, or be a list: a,b"
         ),
     )
     add(
@@ -115,9 +136,10 @@ def without_sign(tag: str) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    """The user's filters. docs/trends.md says what each does."""
+    """The user's filters, which `Selection` applies. docs/trends.md says what each does."""
 
-    hashtag: Sequence[str] = ()  # `Selection` applies this one and the next two.
+    hashtag: Sequence[str] = ()
+    contains: Sequence[str] = ()
     author: Sequence[str] = ()
     exclude_author: Sequence[str] = ()
     exclude: Sequence[str] = ()
@@ -145,101 +167,137 @@ class Filters:
 
     @property
     def are_unused(self) -> bool:
-        return self == Filters(hashtag=[], author=[], exclude_author=[], exclude=[], lang=[])
+        return self == Filters(
+            hashtag=[], contains=[], author=[], exclude_author=[], exclude=[], lang=[]
+        )
 
     @property
     def unifies_spellings(self) -> bool:
         return not self.match_case and not self.ignore_case
 
-    @cached_property
-    def excluded(self) -> set[str]:
-        return {without_sign(tag).casefold() for tag in self.exclude}
+    @property
+    def languages(self) -> list[str]:
+        return sorted({code.strip().lower() for codes in self.lang for code in codes.split(",")})
 
-    @cached_property
-    def languages(self) -> set[str]:
-        return {code.lower() for codes in self.lang for code in codes.split(",")}
 
-    def apply(self, tweets: list[Tweet]) -> list[Tweet]:
+class Selection:
+    """Applies the filters, and remembers which of their values have matched some tweet."""
+
+    def __init__(self, filters: Filters) -> None:
+        self.filters = filters
+        self.wanted_tags = NamedHashtags(filters.hashtag, match_case=filters.match_case)
+        self.excluded_tags = NamedHashtags(filters.exclude, match_case=False)
+        self.wanted_texts = SearchedTexts(filters.contains)
+        self.wanted_languages = NamedLanguages(filters.languages)
+        self.wanted_accounts = NamedAccounts(filters.author)
+        self.unwanted_accounts = NamedAccounts(filters.exclude_author)
+        self.has_tweets = False
+        self.has_tweets_in_period = False
+        self.has_retweets = False
+        self.has_too_many_hashtags = False
+
+    def apply(self, tweets: list[Tweet], *, is_whole_input: bool) -> list[Tweet]:
         """Return the tweets that pass, with their hashtags changed to those that are to count."""
-        if self.since is not None:
-            tweets = [tweet for tweet in tweets if tweet.time >= self.since]
-        if self.until is not None:
-            tweets = [tweet for tweet in tweets if tweet.time < self.until]
-        if self.lang:
-            tweets = [tweet for tweet in tweets if self.languages & _languages_of(tweet)]
-        if self.no_retweets:
-            tweets = [tweet for tweet in tweets if not tweet.is_retweet]
-        if self.ignore_case:
+        self.has_tweets |= bool(tweets)
+        self.excluded_tags.look_for_unmatched(tweets)
+        verdicts = list(self.verdicts_on(tweets, is_whole_input))
+        if verdicts:
+            passes = map(all, zip(*verdicts, strict=True))
+            tweets = list(compress(tweets, passes))
+        self.change_hashtags(tweets)
+        return tweets
+
+    def verdicts_on(self, tweets: list[Tweet], is_whole_input: bool) -> Iterator[Iterable[bool]]:
+        """Yield for each filter which tweets pass. Each sees every tweet, and learns from it."""
+        if self.filters.since is not None or self.filters.until is not None:
+            yield self.are_in_period(tweets)
+        if self.wanted_tags.names:
+            yield map(self.wanted_tags.matches, tweets)
+        if self.wanted_texts.names:
+            yield map(self.wanted_texts.matches, tweets)
+        if self.wanted_languages.names:
+            yield self.wanted_languages.match_all(tweets)
+        if self.wanted_accounts.names:
+            yield self.wanted_accounts.match_all(tweets, is_whole_input)
+        if self.unwanted_accounts.names:
+            yield map(not_, self.unwanted_accounts.match_all(tweets, is_whole_input))
+        if self.filters.no_retweets:
+            yield self.are_originals(tweets)
+        if self.filters.max_hashtags is not None:
+            yield self.have_at_most(self.filters.max_hashtags, tweets)
+
+    def are_in_period(self, tweets: list[Tweet]) -> list[bool]:
+        since = self.filters.since or 0
+        until = END_OF_TIME if self.filters.until is None else self.filters.until
+        verdicts = [since <= tweet.time < until for tweet in tweets]
+        self.has_tweets_in_period |= any(verdicts)
+        return verdicts
+
+    def are_originals(self, tweets: list[Tweet]) -> list[bool]:
+        verdicts = [not tweet.is_retweet for tweet in tweets]
+        self.has_retweets |= not all(verdicts)
+        return verdicts
+
+    def have_at_most(self, hashtags: int, tweets: list[Tweet]) -> list[bool]:
+        verdicts = [not self.has_over(hashtags, tweet) for tweet in tweets]
+        self.has_too_many_hashtags |= not all(verdicts)
+        return verdicts
+
+    def change_hashtags(self, tweets: list[Tweet]) -> None:
+        """Apply --ignore-case, --long-list and --exclude, which drop no tweet."""
+        long_list = self.filters.long_list
+        if self.filters.ignore_case:
             for tweet in filter(tags_of, tweets):
                 tweet.hashtags = tuple(dict.fromkeys(map(str.casefold, tweet.hashtags)))
-        if self.max_hashtags is not None:
-            tweets = [tweet for tweet in tweets if not self.has_over(self.max_hashtags, tweet)]
-        if self.long_list:
+        if long_list:
             for tweet in tweets:
-                if len(tweet.hashtags) >= self.long_list:  # Few are, and this test is quicker.
-                    tweet.is_long_list = self.has_over(self.long_list - 1, tweet)
-        if self.exclude:
+                if len(tweet.hashtags) >= long_list:  # Few are, and this test is quicker.
+                    tweet.is_long_list = self.has_over(long_list - 1, tweet)
+        if self.excluded_tags.names:
             for tweet in filter(tags_of, tweets):
                 self.remove_excluded(tweet)
-        return tweets
 
     def remove_excluded(self, tweet: Tweet) -> None:
         tags = tweet.hashtags
-        tweet.hashtags = tuple([tag for tag in tags if tag.casefold() not in self.excluded])
+        excluded = self.excluded_tags.asked
+        tweet.hashtags = tuple([tag for tag in tags if tag.casefold() not in excluded])
         if len(tags) >= LEAST_HASHTAGS:
-            tweet.excluded_hashtags = tuple(self.excluded.intersection(map(str.casefold, tags)))
+            tweet.excluded_hashtags = tuple(excluded.intersection(map(str.casefold, tags)))
 
     def has_over(self, hashtags: int, tweet: Tweet) -> bool:
         if len(tweet.hashtags) <= hashtags:
             return False
-        return self.match_case or len(set(map(str.casefold, tweet.hashtags))) > hashtags
-
-
-def _languages_of(tweet: Tweet) -> set[str]:
-    """Return a tweet's languages in lower case, each also without its region."""
-    if not tweet.language:
-        return set()
-    found = {tweet.language.lower()}
-    for code in tweet.language.lower().split():
-        language, _, _ = code.partition("-")
-        found |= {code, language}
-    return found
-
-
-# The filters that name hashtags or accounts.
-
-
-class Selection:
-    """Applies --hashtag, --author and --exclude-author, and remembers which names have matched."""
-
-    def __init__(self, filters: Filters) -> None:
-        self.wanted_tags = NamedHashtags(filters.hashtag, match_case=filters.match_case)
-        self.wanted_accounts = NamedAccounts(filters.author)
-        self.unwanted_accounts = NamedAccounts(filters.exclude_author)
-
-    def apply(self, tweets: list[Tweet], *, is_whole_input: bool) -> list[Tweet]:
-        """Return the tweets that pass. Each filter sees every tweet, since it learns from them."""
-        verdicts: list[Iterable[bool]] = []
-        if self.wanted_tags.names:
-            verdicts.append(map(self.wanted_tags.matches, tweets))
-        if self.wanted_accounts.names:
-            verdicts.append(self.wanted_accounts.match_all(tweets, is_whole_input))
-        if self.unwanted_accounts.names:
-            verdicts.append(map(not_, self.unwanted_accounts.match_all(tweets, is_whole_input)))
-        if not verdicts:
-            return tweets
-        passes = map(all, zip(*verdicts, strict=True))
-        return list(compress(tweets, passes))
+        return self.filters.match_case or len(set(map(str.casefold, tweet.hashtags))) > hashtags
 
     def warnings(self) -> Iterator[str]:
+        """Yield a line for each filter with a value that matched no tweet, and may be a mistake."""
         unmatched_by_option = {
             "--hashtag": self.wanted_tags.unmatched(),
+            "--exclude": self.excluded_tags.unmatched(),
+            "--contains": list(map(repr, self.wanted_texts.unmatched())),
             "--author": self.wanted_accounts.unmatched(),
             "--exclude-author": self.unwanted_accounts.unmatched(),
         }
         for option, names in unmatched_by_option.items():
             if names:
                 yield f"{option} matched no tweet: {' '.join(names)}"
+        if codes := self.wanted_languages.unmatched():
+            commonest = ", ".join(self.wanted_languages.commonest()) or "none"
+            yield f"--lang matched no tweet: {' '.join(codes)}; the commonest codes: {commonest}"
+        limits = {"--since": self.filters.since, "--until": self.filters.until}
+        given = [option for option, time in limits.items() if time is not None]
+        if given and self.has_tweets and not self.has_tweets_in_period:
+            yield f"{' with '.join(given)} matched no tweet"
+
+    def remarks(self) -> Iterator[str]:
+        """Yield a line for each filter that found nothing to drop, which is seldom a mistake."""
+        if self.filters.no_retweets and not self.has_retweets:
+            yield "--no-retweets matched no tweet, and left out nothing"
+        if self.filters.max_hashtags is not None and not self.has_too_many_hashtags:
+            yield "--max-hashtags matched no tweet, and left out nothing"
+
+
+# The values that the filters name.
 
 
 class NamedHashtags:
@@ -256,8 +314,69 @@ class NamedHashtags:
         self.found |= found
         return bool(found)
 
+    def look_for_unmatched(self, tweets: list[Tweet]) -> None:
+        for tweet in filter(tags_of, tweets):
+            if len(self.found) == len(self.asked):
+                return
+            self.matches(tweet)
+
     def unmatched(self) -> list[str]:
         return [name for name in self.names if self.key_of(without_sign(name)) not in self.found]
+
+
+class SearchedTexts:
+    """The texts of --contains."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.asked = list(map(searchable, names))
+        self.found: set[str] = set()
+
+    def matches(self, tweet: Tweet) -> bool:
+        """A retweet may be cut short, or have no text, so its original's text counts too."""
+        text = tweet.text or ""
+        if tweet.original and tweet.original.text:
+            text = f"{text}\0{tweet.original.text}"
+        text = searchable(text)
+        is_match = False
+        for words in self.asked:
+            if words in text:
+                self.found.add(words)
+                is_match = True
+        return is_match
+
+    def unmatched(self) -> list[str]:
+        return [name for name in self.names if searchable(name) not in self.found]
+
+
+class NamedLanguages:
+    """The codes of --lang, in lower case."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+        self.uses = Counter[str]()  # Of the tweets' languages, as the input spells them.
+
+    def match_all(self, tweets: list[Tweet]) -> list[bool]:
+        languages = [tweet.language or "" for tweet in tweets]
+        self.uses.update(languages)
+        wanted = {each for each in set(languages) if not _codes_in(each).isdisjoint(self.names)}
+        return [language in wanted for language in languages]
+
+    def unmatched(self) -> list[str]:
+        found = set().union(*map(_codes_in, self.uses))
+        return [name for name in self.names if name not in found]
+
+    def commonest(self) -> list[str]:
+        return [language for language, _ in self.uses.most_common(5) if language]
+
+
+def _codes_in(language: str) -> set[str]:
+    """Return a tweet's languages in lower case, each also without its region."""
+    found = {language.lower()} if language else set()
+    for code in language.lower().split():
+        without_region, _, _ = code.partition("-")
+        found |= {code, without_region}
+    return found
 
 
 LIKE_AN_ID = re.compile(r"\d+|did:.*")
@@ -332,6 +451,8 @@ class RequiredField(NamedTuple):
 def _required_fields(filters: Filters) -> list[RequiredField]:
     required = [_author_field_for("--author", name) for name in filters.author]
     required += [_author_field_for("--exclude-author", name) for name in filters.exclude_author]
+    if filters.contains:
+        required.append(RequiredField(_has_text, _lack_of("text", "--contains")))
     if filters.lang:
         required.append(RequiredField(attrgetter("language"), _lack_of("language", "--lang")))
     if filters.no_retweets:
@@ -342,6 +463,10 @@ def _required_fields(filters: Filters) -> list[RequiredField]:
 def _lack_of(role: str, option: str) -> str:
     cure = f"leave out the option or the file, or name the field with --column {role}=NAME"
     return f"{option} needs a {role} field, which no tweet has in this file; {cure}"
+
+
+def _has_text(tweet: Tweet) -> bool:
+    return tweet.text is not None
 
 
 def _tells_of_retweets(tweet: Tweet) -> bool:

@@ -37,6 +37,7 @@ from tweet_tools.analysis.filters import FieldCheck, Filters, Selection
 from tweet_tools.analysis.gaps import Gap, GapFinder, remarks_on_gaps
 from tweet_tools.analysis.retweets import RecentOriginals, complete_retweets, infer_retweets
 from tweet_tools.analysis.spellings import FirstSpellings, use_commonest_spellings
+from tweet_tools.analysis.topics import Topics
 from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
 
@@ -54,14 +55,14 @@ DATES_ALONE = (
 
 
 def tweet_parser(*, keeps_language: bool = True, by: str | None = None) -> Parser:
-    """Return the parser for the `Reader` of a `TrendsRun`. `by` is the user's --by."""
+    """Return the parser for the `Reader` of a `TrendsRun`. `by` names the table to be made."""
     if not optional_library("msgspec"):
         raise Failure("msgspec is missing; run: python -m pip install msgspec")
     from tweet_reader.tweet import TweetParser
     from tweet_tools.analysis.letters_parser import LettersParser
 
     parser_class = LettersParser if by == "text" else TweetParser
-    return parser_class(keeps_text=True, keeps_language=keeps_language)
+    return parser_class(keeps_text=True, keeps_language=keeps_language or by == "tweet")
 
 
 class TrendsRun:
@@ -144,7 +145,7 @@ class TrendsRun:
             self.infer_retweets_and_warn(tweets)
         self.field_check.fail_if_missing(self.accounts)
         tweets = self.apply_filters(tweets)
-        self.warn_of_unmatched_names()
+        self.report_unmatched_filters()
         tagged = list(filter(tags_of, tweets))
         if self.filters.unifies_spellings:
             use_commonest_spellings(tagged)
@@ -173,7 +174,7 @@ class TrendsRun:
             yield passing
         self.check_dates(tweets)  # Under --order file, only a file's end shows that it has dates.
         self.field_check.fail_if_missing()
-        self.warn_of_unmatched_names()
+        self.report_unmatched_filters()
 
     def check_dates(self, tweets: list[Tweet]) -> None:
         """Refuse a zone west of UTC if the input has dates without times."""
@@ -228,16 +229,16 @@ class TrendsRun:
 
     def apply_filters(self, tweets: list[Tweet]) -> list[Tweet]:
         passing = self.selection.apply(tweets, is_whole_input=self.has_whole_input)
-        passing = self.filters.apply(passing)
         self.totals.filtered_out += len(tweets) - len(passing)
         if passing:
             latest = passing[-1] if self.is_collection else max(passing, key=time_of)
             self.newest = max(self.newest, latest.time)
         return passing
 
-    def warn_of_unmatched_names(self) -> None:
+    def report_unmatched_filters(self) -> None:
         for warning in self.selection.warnings():
             self.warn(warning)
+        self.note(self.selection.remarks())
 
     def windows(self, batches: Batches) -> Iterator[RollingWindow]:
         """Yield the window at each tick of the table. If the user gave no step, one is chosen."""
@@ -293,6 +294,10 @@ class Corpus:
     def tagged(self) -> list[Tweet]:
         """The tweets that have hashtags, in time order."""
         return list(filter(tags_of, self.tweets))
+
+    @cached_property
+    def topics(self) -> Topics:
+        return Topics(self.tagged)
 
 
 LEADING = 20  # Hashtags that the remarks look at.

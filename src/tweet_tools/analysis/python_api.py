@@ -1,45 +1,58 @@
-"""What the notebook functions of `hashtag_trends` are made of: keywords in, and dicts out."""
+"""What the notebook functions are made of: keywords in, and dicts out."""
 
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, tzinfo
 from functools import lru_cache
+from itertools import chain, islice
 from numbers import Integral
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from average_degree import END_OF_TIME, Json, not_empty
-from tweet_reader.reader import Place, Reader
-from tweet_tools.analysis.accounts import Accounts, account_of, tweet_key
+from tweet_reader.batch import TAKEN_AS_UTC, Parser
+from tweet_reader.reader import Reader, is_data_frame
 from tweet_tools.analysis.baseline import sample_count
+from tweet_tools.analysis.breakdowns import Cells
 from tweet_tools.analysis.calendar import (
     UTC,
     Length,
     WindowOptions,
     Zone,
+    date_in,
     length,
     step_length,
     zone_named,
 )
-from tweet_tools.analysis.filters import LONG_LIST, Filters, not_negative
-from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
-from tweet_tools.analysis.tables import TableOptions
+from tweet_tools.analysis.filters import (
+    LONG_LIST,
+    Filters,
+    excluded_hashtags,
+    not_negative,
+    searched_text,
+)
+from tweet_tools.analysis.pipeline import TrendsRun
+from tweet_tools.analysis.tables import TEXT_COLUMNS, TIME_COLUMNS, TableOptions
+from tweet_tools.analysis.tweet_fields import TweetFields, fields_as_read
+from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli.errors import escape_controls
-from tweet_tools.cli.options import positive
+from tweet_tools.cli.options import comma_list, positive
 from tweet_tools.export.text import storable
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    import pandas
 
 
 # The options of `hashtag-trends`, as keywords.
 
 
-Sources = Place | Sequence[Place]
+Sources = Any  # A path or a DataFrame, or a list of those.
 Item = TypeVar("Item")
 EARLIEST_SECONDS = 10**9  # In 2001. A smaller number is more likely a year, or a date: 20220131.
 
@@ -48,10 +61,10 @@ def run_from_keywords(
     sources: Sources,
     every: str | int | None,
     window: str | int | None,
-    yields_tweets: bool,  # Whether the caller gets each tweet, and so needs its language.
-    table_options: TableOptions | None = None,
+    parser: Parser,
     *,
     hashtag: str | Iterable[str] = (),
+    contains: str | Iterable[str] = (),
     author: str | int | Iterable[str | int] = (),
     exclude: str | Iterable[str] = (),
     exclude_author: str | int | Iterable[str | int] = (),
@@ -75,7 +88,7 @@ def run_from_keywords(
     quiet: bool = True,
 ) -> TrendsRun:
     """Return the run that some keywords ask for, or raise ValueError. Nothing is read yet."""
-    _check_flags(
+    check_flags(
         no_retweets=no_retweets,
         match_case=match_case,
         ignore_case=ignore_case,
@@ -83,73 +96,105 @@ def run_from_keywords(
         strict=strict,
         quiet=quiet,
     )
-    try:
-        paths = list(map(not_empty, _as_texts(sources)))
+    with as_value_errors():
+        inputs = as_inputs(sources)
         zone = _as_zone(timezone)
         window_options = WindowOptions(
             every=_as_length(every, step_length), window=_as_length(window, length), zone=zone
         )
         filters = Filters(
-            hashtag=list(map(not_empty, _as_texts(hashtag))),
+            hashtag=as_list(hashtag),
+            contains=list(map(searched_text, _as_texts(contains))),
             author=list(map(not_empty, _as_texts(author))),
-            exclude=_as_texts(exclude),
+            exclude=as_list(exclude, excluded_hashtags),
             exclude_author=list(map(not_empty, _as_texts(exclude_author))),
             max_hashtags=None if max_hashtags is None else positive(str(max_hashtags)),
             no_retweets=no_retweets,
             lang=_as_texts(lang),
-            since=_as_time(since, zone),
-            until=_as_time(until, zone),
+            since=as_time(since, zone),
+            until=as_time(until, zone),
             match_case=match_case,
             ignore_case=ignore_case,
             long_list=not_negative(str(long_list)),
             no_infer_retweets=no_infer_retweets,
         )
-    except argparse.ArgumentTypeError as error:
-        raise ValueError(str(error)) from None
     named = [f"{role}={name}" for role, name in (columns or {}).items()]
-    by = table_options.by if table_options else None
-    parser = tweet_parser(keeps_language=yields_tweets or bool(filters.lang), by=by)
     input_zone = None if input_timezone is None else str(input_timezone)
     parser = replace(
         parser, columns=named, time_format=time_format, input_timezone=input_zone, encoding=encoding
     )
-    reader = Reader(paths, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
+    reader = Reader(inputs, parser, order=order, strict=strict, jobs=jobs, quiet=quiet)
     return TrendsRun(reader, filters, window_options)
 
 
 def table_options_from_keywords(
-    by: str | None, top: int | None, baseline: bool, samples: int | None
+    window_options: WindowOptions,
+    *,
+    by: str | None,
+    sort: str | None,
+    top: int | None,
+    show: str | Iterable[str],
+    baseline: bool,
+    samples: int | None,
 ) -> TableOptions:
     """Return the table that some keywords ask for, or raise ValueError."""
-    _check_flags(baseline=baseline)
+    check_flags(baseline=baseline)
+    with as_value_errors("show: "):
+        shown = as_list(show)
     return TableOptions(
+        window_options=window_options,
         by=by,
-        top=_as_number("top", top, positive),
+        sort=sort,
+        top=as_number("top", top, positive),
+        show=shown,
         baseline=baseline,
-        samples=_as_number("samples", samples, sample_count),
+        samples=as_number("samples", samples, sample_count),
     )
 
 
-def _as_number(keyword: str, value: int | None, read: Callable[[str], int]) -> int | None:
+@contextmanager
+def as_value_errors(prefix: str = "") -> Iterator[None]:
+    """Turn the complaints about a command's options into those about a function's arguments."""
     try:
-        return None if value is None else read(str(value))
+        yield
     except argparse.ArgumentTypeError as error:
-        raise ValueError(f"{keyword}: {error}") from None
+        raise ValueError(f"{prefix}{error}") from None
 
 
-def _check_flags(**flags: object) -> None:
+def as_number(keyword: str, value: int | None, read: Callable[[str], int]) -> int | None:
+    with as_value_errors(f"{keyword}: "):
+        return None if value is None else read(str(value))
+
+
+def check_flags(**flags: object) -> None:
     """Refuse a value such as "no", which Python would take as true."""
     for name, value in flags.items():
         if value not in (True, False, None):
             raise ValueError(f"{name} must be True or False, not {value!r}")
 
 
-def _as_texts(one_or_more: object) -> list[str]:
+def as_inputs(sources: Sources) -> list[Any]:
+    """Return a list of paths and DataFrames."""
+    if is_data_frame(sources):
+        return [sources]
+    return [each if is_data_frame(each) else not_empty(str(each)) for each in _as_items(sources)]
+
+
+def as_list(one_or_more: object, split: Callable[[str], list[str]] = comma_list) -> list[str]:
+    """Return the items of "a,b", or of ["a", "b"]."""
+    return [item for text in _as_texts(one_or_more) for item in split(text)]
+
+
+def _as_items(one_or_more: object) -> list[object]:
     if one_or_more is None:
         return []
     if isinstance(one_or_more, str | os.PathLike) or not isinstance(one_or_more, Iterable):
-        return [str(one_or_more)]
-    return list(map(str, one_or_more))
+        return [one_or_more]
+    return list(one_or_more)
+
+
+def _as_texts(one_or_more: object) -> list[str]:
+    return list(map(str, _as_items(one_or_more)))
 
 
 def _as_length(value: str | int | None, read: Callable[[str], Length]) -> Length | None:
@@ -160,7 +205,7 @@ def _as_zone(value: str | tzinfo | None) -> Zone:
     return UTC if value is None else zone_named(str(value))
 
 
-def _as_time(value: str | int | date | None, zone: Zone) -> int | None:
+def as_time(value: str | int | date | None, zone: Zone) -> int | None:
     if value is None:
         return None
     if isinstance(value, Integral) and EARLIEST_SECONDS <= int(value) < END_OF_TIME:
@@ -168,69 +213,138 @@ def _as_time(value: str | int | date | None, zone: Zone) -> int | None:
     return zone.read(str(value))
 
 
-def with_warnings(run: TrendsRun, items: Iterable[Item]) -> Iterator[Item]:
-    """Read while the items are taken. Then warn of what must not go unnoticed."""
+def with_warnings(
+    run: TrendsRun, items: Iterable[Item], stacklevel: int
+) -> Generator[Item, None, None]:
+    """Read while the items are taken. Then warn of what must not go unnoticed. `stacklevel` counts
+    the calls from here up to the user's code."""
     try:
         with run.reader:
             yield from items
     finally:
         run.records = []  # Free the tweets, because the calling program keeps running.
+    for warning in _warnings_of(run):
+        warnings.warn(escape_controls(warning), stacklevel=stacklevel)
+
+
+def _warnings_of(run: TrendsRun) -> Iterator[str]:
     tally = run.reader.tally
     if tally.damaged or tally.late.count:
-        warnings.warn(f"not all counted:\n{escape_controls(tally.summary())}", stacklevel=2)
-    for warning in run.warnings:
-        warnings.warn(escape_controls(warning), stacklevel=2)
+        yield f"not all counted:\n{tally.summary()}"
+    zone = run.window_options.zone
+    if not zone.is_utc and any(remark.text == TAKEN_AS_UTC for remark in tally.remarks):
+        yield (
+            f"Times had no offset, so they were taken as UTC and then converted to {zone}. If they "
+            "are local times, also give input_timezone."
+        )
+    yield from run.warnings
 
 
 # Tweets and rows as dicts. pandas refuses half an emoji, so all text is made `storable`.
 
 
-def record_of(columns: Iterable[str], row: Iterable[object]) -> Json:
-    cells = [storable(cell) if type(cell) is str else cell for cell in row]
-    return dict(zip(columns, cells, strict=True))
+Block = Sequence[Sequence[Any]]  # Some rows, as a sequence of cells for each column.
 
 
-def records_of(run: TrendsRun) -> Iterator[Json]:
-    """Yield a dict for each tweet of a run."""
-    date_of = lru_cache(maxsize=64)(run.window_options.zone.date_of)  # Many tweets share a second.
-    accounts = run.accounts
-    for tweet in _linked_tweets(run):
-        author = storable(accounts.name(tweet.author)) if tweet.author else None
-        has_own_words = tweet.voice == tweet.author
-        yield {
-            "id": _text_or_none(tweet.id),
-            "time": date_of(tweet.time),
-            "author": author,
-            "voice": author if has_own_words else _text_or_none(_voice_name(tweet, accounts)),
-            "retweet": tweet.is_retweet,
-            "language": _text_or_none(tweet.language),
-            "hashtags": list(map(storable, tweet.hashtags)),
-            "text": _text_or_none(tweet.text),
-        }
+class Records(Iterator[Json]):
+    """An iterator of dicts, which can also make a DataFrame of the dicts that it has left."""
+
+    def __init__(self, run: TrendsRun, columns: Sequence[str], blocks: Iterable[Block]) -> None:
+        self._columns = columns
+        self._zone = run.window_options.zone
+        self._blocks = with_warnings(run, blocks, stacklevel=3)
+        self._rows: Iterator[Sequence[Any]] = iter(())  # Those left of the latest block.
+
+    def __next__(self) -> Json:
+        row = next(self._rows, None)
+        while row is None:
+            self._rows = zip(*next(self._blocks), strict=True)
+            row = next(self._rows, None)
+        return self._record_of(row)
+
+    def _record_of(self, row: Sequence[Any]) -> Json:
+        return dict(zip(self._columns, row, strict=True))
+
+    def close(self) -> None:
+        """Stop reading, as a generator's `close` does."""
+        self._rows = iter(())
+        self._blocks.close()
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """Return a DataFrame whose times are datetimes in the chosen zone."""
+        import pandas
+
+        cells: dict[str, list[Any]] = {name: [] for name in self._columns}
+        begun = list(zip(*self._rows, strict=True))
+        with without_cycle_checks():
+            for block in chain([begun], self._blocks):
+                for column, more in zip(cells.values(), block, strict=False):
+                    column += more
+            for name in TIME_COLUMNS.intersection(cells):
+                times = pandas.to_datetime(self._seconds_of(cells[name]), unit="s", utc=True)
+                cells[name] = times.tz_convert(self._zone.clocks)
+            return pandas.DataFrame(cells)
+
+    def _seconds_of(self, times: list[Any]) -> Any:
+        return [int(date_in(spelt).timestamp()) for spelt in times]
 
 
-def _linked_tweets(run: TrendsRun) -> Iterator[Tweet]:
-    """Yield each tweet with its accounts linked. On a stream, only earlier tweets can link them."""
-    for tweets in run.tweets():
-        if run.is_collection:
-            run.accounts.learn_spellings(tweets)
-            yield from tweets
-            continue
-        for tweet in tweets:
-            run.accounts.link_next([tweet])
-            run.accounts.learn_spellings([tweet])
-            yield tweet
+class TweetRecords(Records):
+    """The dicts of `tweets()`. Its blocks have times in seconds, which pandas converts quickly."""
+
+    def __init__(self, run: TrendsRun) -> None:
+        super().__init__(run, TweetFields._fields, map(_block_of_tweets, fields_as_read(run)))
+        self._date_of = lru_cache(maxsize=64)(self._zone.date_of)  # Many tweets share a second.
+
+    def _record_of(self, row: Sequence[Any]) -> Json:
+        record = super()._record_of(row)
+        record["time"] = self._date_of(record["time"])
+        return record
+
+    def _seconds_of(self, times: list[Any]) -> Any:
+        import numpy
+
+        return numpy.array(times, dtype="int64")
 
 
-def _voice_name(tweet: Tweet, accounts: Accounts) -> str | None:
-    """Return whose words a tweet carries. If no account is known, the name starts with "#"."""
-    account = account_of(tweet.voice)
-    if account:
-        return accounts.name(account)
-    if isinstance(tweet.voice, str):
-        return tweet.voice
-    return tweet_key(tweet.original_id) if tweet.original_id else None
+@contextmanager
+def without_cycle_checks() -> Iterator[None]:
+    """Pause Python's search for cycles. It would visit each of a million tweets again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
-def _text_or_none(text: str | None) -> str | None:
-    return storable(text) if text else None
+def blocks_of_rows(columns: Sequence[str], rows: Iterator[Cells], at_once: int) -> Iterator[Block]:
+    while some := list(islice(rows, at_once)):
+        yield list(map(_storable_column, columns, zip(*some, strict=True)))
+
+
+def _storable_column(name: str, cells: Any) -> Any:
+    return _storable_texts(cells) if name in TEXT_COLUMNS else cells
+
+
+def record_of_window(row: TableRow) -> Json:
+    return row._replace(top=storable(row.top), rising=storable(row.rising))._asdict()
+
+
+def _block_of_tweets(fields: TweetFields) -> TweetFields:
+    return fields._replace(
+        id=_storable_texts(fields.id),
+        author=_storable_texts(fields.author),
+        voice=_storable_texts(fields.voice),
+        language=_storable_texts(fields.language),
+        hashtags=[list(map(storable, tags)) if tags else [] for tags in fields.hashtags],
+        text=_storable_texts(fields.text),
+    )
+
+
+def _storable_texts(texts: list[str | None]) -> list[str | None]:
+    joined = " ".join(filter(None, texts))
+    if storable(joined) == joined:  # As nearly always, and one test is much quicker than many.
+        return texts
+    return [text and storable(text) for text in texts]

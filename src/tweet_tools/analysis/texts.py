@@ -114,6 +114,15 @@ def _decoded(text: str) -> str:
     return unicodedata.normalize("NFC", decode_entities(as_written(text)))
 
 
+def searchable(text: str) -> str:
+    r"""Return a text as --contains compares it: decoded, in lower case, and on one line.
+
+    >>> searchable("Q&amp;A on\nSTRASSE") == searchable("q&a on Straße")
+    True
+    """
+    return _decoded(text).casefold().replace("\r\n", " ").replace("\n", " ")
+
+
 def _whole_text(tweet: Tweet) -> str:
     """Return all that a tweet says, without a retweet's `RT @name:` and with plain spaces."""
     return with_plain_spaces(_without_retweet_mark(_decoded(tweet.text or "")))

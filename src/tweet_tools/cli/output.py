@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from average_degree import Failure, move_aside
 from tweet_reader.errors import NoTweets
+from tweet_reader.file_kinds import ZIP_MARK
 from tweet_reader.lines import to_text
 from tweet_reader.packaging import read_blocks
 from tweet_tools.cli.errors import say, with_controls_escaped
@@ -160,6 +161,8 @@ def protect_tweets(path: str, *, inputs: Collection[str], is_own: IsOwn) -> None
 def _may_be_replaced(target: Path, is_own: IsOwn) -> bool:
     if _holds_only_numbers(target):  # As after the challenge's last run, so that is told quickly.
         return True
+    if starts_with(re.escape(ZIP_MARK))(target):  # Any workbook would be taken for tweets below.
+        return is_own(target)
     from tweet_reader.detect import FileContent, probe  # Here, because most runs do not need it.
 
     finding = probe(str(target))

@@ -125,6 +125,8 @@ EXAMPLES = """examples (D is seconds, or like 90s, 10m, 2h, 7d, 1w or 1mo):
   average-degree hourly_files/ series.csv --every 10m --window 1h"""
 
 
+DEGREES_FORMATS = ("txt", "csv", "tsv")  # A number on each line is also a table of one column.
+SERIES_FORMATS = ("csv", "txt")
 is_degree_series = starts_with(SERIES_HEADER.encode() + rb"\r?\n")
 
 
@@ -138,6 +140,7 @@ def _write_degrees(args: argparse.Namespace) -> None:
     if args.every:
         _write_series(args)
         return
+    options.check_ending(args.out, *DEGREES_FORMATS)
     seconds = seconds_of_window(args)
     with open_reader(args, Parser(), is_own=is_degrees) as reader:
         window = open_window(seconds, args, reader)
@@ -152,6 +155,7 @@ def _lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
 def _write_series(args: argparse.Namespace) -> None:
     from tweet_tools.analysis.calendar import WindowOptions
 
+    options.check_ending(args.out, *SERIES_FORMATS)
     schedule = WindowOptions(every=args.every, window=args.window).schedule(args.every)
     parser = Parser(only_edges=args.order != "file")
     with open_reader(args, parser, is_own=is_degrees) as reader:

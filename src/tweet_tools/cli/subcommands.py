@@ -5,12 +5,14 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
 from average_degree import Failure, Json, not_empty
+from tweet_reader.store_files import INDEX, READERS_LOCK
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command, say
 from tweet_tools.cli.output import IsOwn, open_output, protect_tweets
@@ -33,11 +35,14 @@ class CommandLine:
         self.store = store
         self.parser = options.command_line(about, examples, name)
         self.commands = self.parser.add_subparsers(required=True, metavar="COMMAND")
+        self.parser.has_subcommands = True
 
     def add(self, command: Command) -> argparse.ArgumentParser:
         """Add a function as the subcommand of its name. Its docstring is its help."""
         about = command.__doc__
-        parser = self.commands.add_parser(command.__name__, help=about, description=about)
+        parser: argparse.ArgumentParser = self.commands.add_parser(
+            command.__name__, help=about, description=about
+        )
         about_store = f"the {self.store.lower()}'s folder"
         parser.add_argument("store", metavar=self.store, type=not_empty, help=about_store)
         options.add_quiet(parser)
@@ -48,9 +53,41 @@ class CommandLine:
         return run_command(self.dispatch, self.parser)
 
     def dispatch(self, args: argparse.Namespace) -> None:
+        self.refuse_swapped_paths(args)
         summary = args.command(args)
         if summary and not args.quiet:
             say(summary)
+
+    def refuse_swapped_paths(self, args: argparse.Namespace) -> None:
+        """Fail if the store was given last, as in `add tweets.csv archive`, and show the cure."""
+        sources = getattr(args, "sources", [])
+        if not sources or not _looks_like_source(args.store):
+            return
+        last = sources[-1]
+        meant = self.parser.words.copy()
+        if not _looks_like_source(last):
+            store = last
+            meant.remove(last)
+        elif os.path.isdir(args.store):
+            return  # It may be meant as the store, which will say that it is not empty.
+        else:
+            store = self.store.lower()  # The store was left out.
+        meant.insert(meant.index(args.store), store)
+        raise Failure(
+            f"{args.store} is not a valid {self.store.lower()}, whose folder must come first; did "
+            f"you mean: {self.parser.prog} {shlex.join(meant)}"
+        )
+
+
+def _looks_like_source(path: str) -> bool:
+    """Return whether a path is a file, or a folder that has files and is no store."""
+    if path == "-":
+        return True
+    if not os.path.isdir(path):
+        return os.path.exists(path)
+    names = set(os.listdir(path))
+    is_empty = all(name.startswith(".") for name in names)
+    return not is_empty and names.isdisjoint([INDEX, READERS_LOCK])
 
 
 def add_sources(parser: argparse.ArgumentParser) -> None:
@@ -67,9 +104,7 @@ def add_dry_run(parser: argparse.ArgumentParser) -> None:
 
 def add_graph_file(parser: argparse.ArgumentParser) -> None:
     path = options.path_ending_in(*GRAPH_FORMATS)
-    parser.add_argument(
-        "out", metavar="OUT", type=path, help="the file to write: .csv, .gexf or .graphml"
-    )
+    options.add_out(parser, "the file to write: .csv, .gexf or .graphml", path)
 
 
 def add_memory(parser: argparse.ArgumentParser, *, default: int) -> None:

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, BinaryIO
+from unicodedata import east_asian_width
+
+from tweet_reader.formulas import with_apostrophes
 
 # Spelling out the characters that a format cannot hold.
 
@@ -33,26 +36,17 @@ def storable(text: str) -> str:
     return escape(text, UNFIT_FOR_UTF8) if "\\" in text else text
 
 
+def is_wide(character: str) -> bool:
+    """Return whether a character is as wide as two letters, as Chinese and emoji are."""
+    return east_asian_width(character) in "WF"
+
+
+def letters_in(text: str) -> int:
+    """Return a text's width in letters."""
+    return len(text) if text.isascii() else len(text) + sum(map(is_wide, text))
+
+
 # CSV in which a spreadsheet finds no formula.
-
-
-FORMULA = re.compile(r"'*[-=+@\t\r]")
-# A spreadsheet that splits at semicolons ignores our quotes, unless they start the line. It then
-# starts a cell after each semicolon and each line break. No formula starts with `-)`.
-FORMULA_INSIDE = re.compile(r"""[;\n\r](?=['"]*(?:[=+@\t]|-(?!\))))""")
-
-
-def _without_formulas(text: str) -> str:
-    """Put an apostrophe before anything that a spreadsheet would run.
-
-    >>> print(_without_formulas("=1+1"), _without_formulas("a;=1+1 ;-)"))
-    '=1+1 a;'=1+1 ;-)
-    """
-    if FORMULA.match(text):
-        text = "'" + text
-    if ";" in text or "\n" in text or "\r" in text:
-        text = FORMULA_INSIDE.sub(lambda match: match[0] + "'", text)
-    return text
 
 
 def csv_cell(value: object) -> str:
@@ -61,7 +55,7 @@ def csv_cell(value: object) -> str:
         return str(value)
     text = "" if value is None else str(value)
     if isinstance(value, str):
-        text = _without_formulas(text)
+        text = with_apostrophes(text)
     if "," in text or '"' in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text

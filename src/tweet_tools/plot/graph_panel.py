@@ -16,6 +16,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.transforms import Bbox
 
 from tweet_tools.analysis.counts import most_used
+from tweet_tools.export.text import letters_in
 from tweet_tools.plot.data import Inches
 from tweet_tools.plot.style import (
     FONT_SIZE,
@@ -24,7 +25,6 @@ from tweet_tools.plot.style import (
     Fonts,
     TopicStyle,
     label_of,
-    letters_in,
     zoom,
 )
 

@@ -160,10 +160,13 @@ def filters_in_words(settings: PlotSettings, most: int | None = None) -> str:
 def _kept_by(filters: Filters, zone: Zone, most: int | None) -> Iterator[str]:
     if filters.hashtag:
         yield f"with {_listed_hashtags(filters.hashtag, most, ' or ')}"
+    if filters.contains:
+        quoted = [f"“{text}”" for text in filters.contains]
+        yield f"containing {_listed(quoted, most, ' or ')}"
     if filters.author:
         yield f"by {_listed(filters.author, most, ' or ')} and retweets of them"
     if filters.lang:
-        yield f"in {_listed(sorted(filters.languages), most)}"
+        yield f"in {_listed(filters.languages, most)}"
     if filters.since is not None:
         yield f"from {zone.spell(filters.since)}"
     if filters.until is not None:

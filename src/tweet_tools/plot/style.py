@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
-from unicodedata import bidirectional, east_asian_width
+from unicodedata import bidirectional
 
 import matplotlib
 from matplotlib import font_manager, ft2font
@@ -96,11 +96,6 @@ def _font_files() -> Iterator[str]:
 def label_of(tag: str) -> str:
     text = "#" + escape(tag)
     return text if len(text) <= MAX_LABEL_LENGTH else text[: MAX_LABEL_LENGTH - 1] + "…"
-
-
-def letters_in(label: str) -> int:
-    """Return a label's width in letters. An East Asian letter counts as two."""
-    return len(label) + sum(east_asian_width(sign) in "WF" for sign in label)
 
 
 RIGHT_TO_LEFT = {"R", "AL"}  # Unicode's classes for letters such as Hebrew's and Arabic's.

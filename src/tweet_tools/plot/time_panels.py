@@ -25,6 +25,7 @@ from matplotlib.transforms import Bbox
 from tweet_reader.times import DAY
 from tweet_tools.analysis.calendar import Zone, duration_in_words
 from tweet_tools.analysis.gaps import Gap
+from tweet_tools.export.text import letters_in
 from tweet_tools.plot import labels
 from tweet_tools.plot.data import (
     Bin,
@@ -45,7 +46,6 @@ from tweet_tools.plot.style import (
     Fonts,
     TopicStyle,
     label_of,
-    letters_in,
     looks_of,
     zoom,
 )

@@ -204,6 +204,6 @@ def test_live_pipe_without_the_field_fails_before_it_ends():
 @pytest.mark.parametrize("module", ["hashtag_trends", "degree_plot"])
 def test_missing_msgspec_is_said_in_one_line(module, networkx_python, tmp_path):
     source = save(tmp_path / "in", v1(0, "a b"))
-    out = ["-o"] * (module == "hashtag_trends") + [tmp_path / "out.gexf"]
+    out = ["-o", tmp_path / ("out.csv" if module == "hashtag_trends" else "out.gexf")]
     done = finished([networkx_python, SRC / f"{module}.py", source, *out], status=1)
     assert done.err.count("\n") == 1 and "pip install msgspec" in done.err

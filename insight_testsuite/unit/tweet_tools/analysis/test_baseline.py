@@ -1,9 +1,7 @@
 """`--baseline`."""
 
 import os
-import pty
 import random
-import subprocess
 from collections import Counter
 
 import networkx
@@ -12,7 +10,7 @@ import pytest
 
 import oracle
 from hashtag_trends import table, windows
-from helpers import by, command, iso_time, run, save, v1
+from helpers import by, iso_time, on_terminal, run, save, v1
 from sheets import as_csv, written
 from talks import RULES, as_counted, by_pair, interrupt_live_run, random_talk, voices
 from tweet_tools.analysis import baseline
@@ -213,10 +211,8 @@ def test_saved_table_is_the_notebooks_and_is_replaced(tmp_path):
 
 def test_terminal_shows_each_range_after_its_degree(tmp_path):
     source = save(tmp_path / "in", by(1, 0, "a b c"), by(2, 0, "a b"))
-    ours, theirs = pty.openpty()
-    words = command(source, "--baseline", module="hashtag_trends")
-    subprocess.run(words, stdout=theirs, check=True)
-    header, line = (text.split()[4:10] for text in os.read(ours, 9999).decode().splitlines())
+    shown = on_terminal(source, "--baseline", "--quiet", module="hashtag_trends")
+    header, line = (text.split()[4:10] for text in shown.splitlines())
     assert header == ["degree", "low", "high", "shared", "low", "high"]
     assert line == ["2.00"] * 3 + ["1.00"] * 3
 

@@ -1,9 +1,7 @@
 """`--by hashtag` and `--by topic`."""
 
 import os
-import pty
 import random
-import subprocess
 from collections import Counter, defaultdict
 
 import networkx
@@ -11,7 +9,7 @@ import pandas
 import pytest
 
 from hashtag_trends import table, tweets
-from helpers import T0, by, command, jsonl, run, save, v1, v2
+from helpers import T0, by, jsonl, on_terminal, run, save, v1, v2
 from talks import (
     RULES,
     Said,
@@ -207,10 +205,8 @@ def test_saved_table_is_the_notebooks_and_is_never_taken_for_tweets(by_what, tmp
 
 def test_terminal_gets_aligned_columns(tmp_path):
     source = save(tmp_path / "in", *[by(1, 0, "long_hashtag")] * 100, by(22, 1, ["\x1b[2J"]))
-    ours, theirs = pty.openpty()
-    words = command(source, "--by", "hashtag", module="hashtag_trends")
-    subprocess.run(words, stdout=theirs, check=True)
-    header, *lines = os.read(ours, 9999).decode().splitlines()
+    shown = on_terminal(source, "--by", "hashtag", "--quiet", module="hashtag_trends")
+    header, *lines = shown.splitlines()
     assert {line.index("2016") for line in lines} == {header.index("first")}
     assert lines[0].index("100") + 3 == header.index("tweets") + 6 and "\x1b" not in lines[1]
 

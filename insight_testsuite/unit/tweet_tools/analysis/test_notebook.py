@@ -67,7 +67,8 @@ def test_frame_is_clean_from_any_mix_of_formats(tmp_path):
     save(tmp_path / "sky.jsonl", post(0, "a", langs=["de", "en"]))
     save(tmp_path / "x.jsonl", {"data": [v2(1, "A")]})
     (tmp_path / "t.csv").write_text("date,username,text\n2016-03-24 17:50:02,ann,#b\n")
-    frame = pandas.DataFrame(tweets(tmp_path, timezone="Europe/Berlin"))
+    with pytest.warns(UserWarning, match="taken as UTC and then converted to Europe/Berlin"):
+        frame = pandas.DataFrame(tweets(tmp_path, timezone="Europe/Berlin"))
     assert frame["time"].dt.strftime("%H:%M:%S").tolist() == ["18:50:00", "18:50:01", "18:50:02"]
     assert frame["hashtags"].tolist() == [["a"], ["a"], ["b"]] and frame["language"][0] == "de en"
 

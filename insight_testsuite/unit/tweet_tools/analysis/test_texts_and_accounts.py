@@ -3,10 +3,7 @@
 import csv
 import io
 import itertools
-import os
-import pty
 import random
-import subprocess
 import unicodedata
 from collections import Counter
 from typing import NamedTuple
@@ -14,7 +11,7 @@ from typing import NamedTuple
 import pytest
 
 from hashtag_trends import table, tweets, windows
-from helpers import T0, by, command, jsonl, run, save, v1
+from helpers import T0, by, jsonl, on_terminal, run, save, v1
 from talks import planted_talk, random_talk, spelt
 from tweet_tools.analysis.texts import first_letters, has_enough_letters
 
@@ -250,10 +247,7 @@ def test_texts_stay_text_in_a_file_and_on_a_terminal(tmp_path):
     header, *rows = csv.reader(io.StringIO(out.read_bytes().decode(), newline=""))
     assert ",".join(header) == "tweets,retweets,writers,top_account,first,last,hashtags,id,text"
     assert [row[-1] for row in rows] == ["'" + texts[0], texts[1], r"half \ud83d"]
-    ours, theirs = pty.openpty()
-    words = command(source, "--by", "text", module="hashtag_trends")
-    subprocess.run(words, stdout=theirs, check=True)
-    lines = os.read(ours, 9999).decode().splitlines()
+    lines = on_terminal(source, "--by", "text", "--quiet", module="hashtag_trends").splitlines()
     assert len(lines) == 4 and lines[2].endswith(r"two lines \u001b[2J")
 
 

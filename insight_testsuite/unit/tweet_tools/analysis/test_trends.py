@@ -1,11 +1,8 @@
 import csv
 import io
 import itertools
-import os
-import pty
 import random
 import signal
-import subprocess
 import time
 import tracemalloc
 from collections import Counter
@@ -17,7 +14,7 @@ import pytest
 
 import oracle
 from hashtag_trends import windows
-from helpers import T0, by, command, iso_time, jsonl, live, run, save, v1, v2, wait_for
+from helpers import T0, by, iso_time, jsonl, live, on_terminal, run, save, v1, v2, wait_for
 from talks import RULES, TABLE_WITHOUT_START, as_counted, by_pair, random_talk, spelt, voices
 
 MODULE = "hashtag_trends"
@@ -179,9 +176,7 @@ def test_summary_names_the_step_and_the_query(tmp_path):
 
 def test_terminal_gets_aligned_columns_and_no_control_characters(tmp_path):
     source = save(tmp_path / "in", v1(0, ["\x1b[2J", "=b"]), *[v1(60, "a b c")] * 1000)
-    ours, theirs = pty.openpty()
-    subprocess.run(command(source, "--every", "1m", module=MODULE), stdout=theirs, check=True)
-    lines = os.read(ours, 9999).decode().splitlines()
+    lines = on_terminal(source, "--every", "1m", "--quiet", module=MODULE).splitlines()
     assert len(lines) == 3 and "\x1b" not in lines[1]
     assert lines[0].index("top") == lines[2].index("a:1000") == lines[1].index("\\u001b")
     assert table("-", input=jsonl(v1(0, ["=b"])))[0]["top"] == "'=b:1"

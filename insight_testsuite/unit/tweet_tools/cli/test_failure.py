@@ -188,7 +188,8 @@ def test_each_failure_is_one_line_with_its_cause(source, tmp_path):
     "call", ["--window -1", "--window 1mo", "--every 0", "--jobs 0", "--window 999999d", "extra"]
 )
 def test_wrong_call_is_exit_2(call, source):
-    assert "usage:" in run(source, "-", *call.split(), status=2).err
+    (line,) = run(source, "-", *call.split(), status=2).err.splitlines()
+    assert ": error: " in line
 
 
 def test_summary(tmp_path):

@@ -104,11 +104,12 @@ def test_any_other_text_is_moved_aside(content, average_degree, source, tmp_path
 @pytest.mark.parametrize(
     "module, words",
     [
-        ("average_degree", ["in", "out.gexf", "--every", "1m", "--quiet"]),
-        ("hashtag_trends", ["in", "-o", "out.gexf"]),
-        ("tweets_cleaned", ["in", "out.gexf"]),
-        ("tweets_cleaned", ["empty", "out.gexf"]),
-        ("tweets_cleaned", ["in", "-", "--degrees", "out.gexf"]),
+        ("average_degree", ["in", "out.csv", "--every", "1m", "--quiet"]),
+        ("hashtag_trends", ["in", "-o", "out.csv"]),
+        ("hashtag_trends", ["in", "-o", "out.xlsx"]),
+        ("tweets_cleaned", ["in", "out.txt"]),
+        ("tweets_cleaned", ["empty", "out.txt"]),
+        ("tweets_cleaned", ["in", "-", "--degrees", "out.txt"]),
         ("degree_plot", ["in", "out.gexf"]),
         ("tweet_archive", ["network", "a", "out.gexf"]),
         ("edge_warehouse", ["graph", "w", "out.gexf"]),
@@ -122,10 +123,11 @@ def test_every_command_keeps_notes_and_replaces_its_own_output(module, words, tm
         run("add", tmp_path / "a", source, module=module)
     if module == "edge_warehouse":
         run("rollup", tmp_path / "w", source, module=module)
-    (tmp_path / "out.gexf").write_text("Olé, my notes\n")
-    assert "out.gexf.1" in run(*words, module=module, cwd=tmp_path).err
+    (out,) = [word for word in words if word.startswith("out.")]
+    (tmp_path / out).write_text("Olé, my notes\n")
+    assert f"{out}.1" in run(*words, module=module, cwd=tmp_path).err
     assert "held before" not in run(*words, module=module, cwd=tmp_path).err
-    assert [path.read_text() for path in tmp_path.glob("out.gexf.*")] == ["Olé, my notes\n"]
+    assert [path.read_text() for path in tmp_path.glob(f"{out}.*")] == ["Olé, my notes\n"]
 
 
 @pytest.mark.parametrize("options, status", [(["--quiet"], 0), (["--strict"], 1)])
@@ -164,6 +166,7 @@ def test_own_output_means_the_exact_header(tmp_path):
     run("rollup", tmp_path / "w", source, module="edge_warehouse")
     theirs = tmp_path / "theirs.csv"
     theirs.write_text("source,target,text,date\nann,bob,hello,soon\n")
+    (tmp_path / "theirs.txt").write_text(theirs.read_text())
     (tmp_path / "weights.csv").write_text("source,target,weight\nann,bob,1\n")
     (tmp_path / "notes.csv").write_text("time,nodes,edges,average_degree,shared_degree,notes\n")
     networkx.write_gexf(networkx.path_graph(3), tmp_path / "theirs.gexf")
@@ -179,7 +182,7 @@ def test_own_output_means_the_exact_header(tmp_path):
             ["theirs.gexf", "theirs.graphml", "photo.png", "paper.pdf", "logo.svg"],
         ),
         "hashtag_trends": (["in", "-o"], ["notes.csv"]),
-        "tweets_cleaned": (["in"], ["theirs.csv"]),
+        "tweets_cleaned": (["in"], ["theirs.txt"]),
     }
     for module, (words, names) in calls.items():
         for name in names:

@@ -1,14 +1,12 @@
 """What --quiet still says, and what never reaches a terminal."""
 
 import json
-import os
-import pty
 import subprocess
 
 import pytest
 
 from archives import pickled, row
-from helpers import T0, command, run, save, v1
+from helpers import T0, command, on_terminal, run, save, v1
 
 CONTROLS = "\x1b[2J\x07\r\x9b\x7f"
 CALLS = {
@@ -24,15 +22,6 @@ each_command = pytest.mark.parametrize("module", CALLS)
 
 def tweet(tags="a b", **more):
     return v1(0, tags, id=1, user={"id": 7, "name": CONTROLS, "screen_name": "ann"}, **more)
-
-
-def on_terminal(*args, module, cwd):
-    ours, theirs = pty.openpty()
-    subprocess.run(command(*args, module=module), stdout=theirs, stderr=theirs, cwd=cwd, check=True)
-    shown = os.read(ours, 99999).decode().replace("\r\n", "\n")
-    os.close(ours)
-    os.close(theirs)
-    return shown
 
 
 def is_harmless(text):
