@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Failure, Json, not_empty
-from tweet_reader.system import optional_library, showing_step
+from tweet_reader.system import optional_library
 from tweet_tools.analysis.baseline import add_samples_option
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Cells
 from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
@@ -220,7 +220,7 @@ class TableOutput:
     def write_workbook(self, run: TrendsRun, rows: Iterable[Cells]) -> None:
         from tweet_tools.export.workbook import workbook_of  # Here, because CSV needs no library.
 
-        with showing_step("making the workbook", quiet=self.args.quiet):
+        with run.showing_step("making the workbook"):
             content = workbook_of(self.table_options, rows)
         with open_output(self.args.out, run.reader, is_own=self.is_own) as out:
             out.write(content)

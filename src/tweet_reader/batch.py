@@ -46,6 +46,7 @@ class Remark(NamedTuple):
     text: str
     below_window: int | None = None  # Then it matters only to a window of fewer seconds.
     is_about_fields: bool = False  # Whether it says how a file's fields or sheets were read.
+    is_routine: bool = False  # If not, it warns of something that may make the numbers wrong.
 
 
 TAKEN_AS_UTC = "Times had no offset and were taken as UTC; for local times, give --input-timezone."

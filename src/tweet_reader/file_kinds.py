@@ -31,6 +31,8 @@ DOCUMENT_NAME = r"""(?ix)
     | .*\.(md | rst | rtf | docx? | pptx? | od[tp] | py | pyc | ipynb | r | rmd | sh)
     | .*\.(svg | gexf | graphml)
     | _(common_)?metadata | thumbs\.db | desktop\.ini | ~\$.*"""
+# How our report starts. It quotes tweets, and may lie in their folder.
+REPORT_START = rb'<!DOCTYPE html>\n(?:.*\n){,3}<meta name="generator" content="hashtag-average-deg'
 ZIP_MARK = b"PK\x03\x04"
 OLD_OFFICE_MARK = b"\xd0\xcf\x11\xe0"
 SHOWN = 60  # Bytes of a file's start, for a message.
@@ -51,6 +53,8 @@ def refuse_other_kinds(head: bytes, name: str, *, has_encoding: bool) -> None:
         return
     if is_document(name):
         raise NotTweets("by its name it is a document, a program or metadata")
+    if re.match(REPORT_START, head):
+        raise NotTweets("it is a report of degree-plot")
     if re.match(MEDIA, head):
         raise NotTweets("it is a picture, a PDF, a recording or a font")
     if compression_of(head):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from average_degree import END_OF_TIME, NAMED_FAULTS
@@ -69,26 +69,31 @@ class Tally:
             self.remarks.append(remark)
 
     def note(self, text: str) -> None:
-        self.add_remark(Remark(text))
+        self.add_remark(Remark(text, is_routine=True))
 
     def warning(self) -> str:
         """Return the line that even --quiet prints, or nothing."""
         return f"damaged: {self.damaged}, the first at {self.faults[0]}" if self.damaged else ""
 
     def summary(self) -> str:
+        return "\n".join(line.text for line in self.lines())
+
+    def lines(self) -> Iterator[Remark]:
+        """Yield the lines of the summary."""
+        yield from map(Remark, self.faults)
         counts = f"tweets: {self.tweets}, late: {self.late.count}, notices: {self.notices}"
-        lines = [*self.faults, f"{counts}, damaged: {self.damaged}"]
+        is_all_counted = not self.damaged and not self.late.count
+        yield Remark(f"{counts}, damaged: {self.damaged}", is_routine=is_all_counted)
         if self.tweets and not self.tagged:
-            lines.append(
+            yield Remark(
                 "No tweet had any hashtag. Check that the tweets were saved with their entities "
                 "or their text."
             )
         if self.late.count >= MANY_LATE:
-            lines.append(self.late.advice())
+            yield Remark(self.late.advice())
         for remark in self.remarks:
             if remark.below_window is None or self.window_seconds < remark.below_window:
-                lines.append(remark.text)
-        return "\n".join(lines)
+                yield remark
 
 
 def sum_of_tallies(tallies: Iterable[Tally]) -> Tally:

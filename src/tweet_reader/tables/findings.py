@@ -169,7 +169,7 @@ class Findings:
     # The summary.
 
     def remarks(self) -> list[Remark]:
-        lines = [self.fields_line()]
+        lines = []
         if self.verdict.are_trusted and any(self.offsets.id_offsets):
             lines.append(OFFSETS_FROM_IDS)
         if self.offsets.taken_as_utc:
@@ -180,7 +180,8 @@ class Findings:
             lines.append(ROUNDED_IDS)
         if self.has_windows_1252:
             lines.append(READ_AS_WINDOWS_1252)
-        remarks = [Remark(line, is_about_fields=True) for line in lines]
+        remarks = [Remark(self.fields_line(), is_about_fields=True, is_routine=True)]
+        remarks += [Remark(line, is_about_fields=True) for line in lines]
         seconds = precision_of(self.resolution)
         if seconds in RESOLUTIONS:
             coarse = f"The times are whole {RESOLUTIONS[seconds]}, which is coarser than the window"

@@ -13,13 +13,14 @@ from __future__ import annotations
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import chain, islice
 from shlex import quote
 from typing import TYPE_CHECKING
 
 from average_degree import END_OF_TIME, Failure
-from tweet_reader.batch import Batch, Parser
+from tweet_reader.batch import Batch, Parser, Remark
 from tweet_reader.duplicates import (
     FileOverlap,
     SeenTweets,
@@ -28,7 +29,7 @@ from tweet_reader.duplicates import (
     merge_copies,
 )
 from tweet_reader.reader import Reader
-from tweet_reader.system import optional_library
+from tweet_reader.system import optional_library, showing_step
 from tweet_reader.times import DAY, precision_of
 from tweet_tools.analysis.accounts import Accounts
 from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step
@@ -263,9 +264,18 @@ class TrendsRun:
         held += batches
         return round_step(map(time_of, chain.from_iterable(held)), self.window_options), held
 
+    def showing_step(self, step: str) -> AbstractContextManager[None]:
+        """Name a long step on the terminal, where the reader's progress bar was."""
+        return showing_step(step, quiet=self.reader.quiet)
+
     def warn(self, text: str) -> None:
         self.warnings.append(text)
-        self.note([text])
+        self.caution([text])
+
+    def caution(self, remarks: Iterable[str]) -> None:
+        """Add warnings to the summary. Unlike `warn`, this does not tell a notebook."""
+        for remark in remarks:
+            self.reader.tally.add_remark(Remark(remark))
 
     def note(self, remarks: Iterable[str]) -> None:
         for remark in remarks:
@@ -273,7 +283,8 @@ class TrendsRun:
 
     def note_totals(self) -> None:
         self.note(self.totals.remarks(duplicates_without_id=self.overlap.dropped))
-        self.note(remarks_on_gaps(self.gaps, self.window_options.zone))
+        self.caution(self.totals.likely_queries())
+        self.caution(remarks_on_gaps(self.gaps, self.window_options.zone))
 
 
 class Corpus:
@@ -329,6 +340,8 @@ class RunTotals:
         if self.long_lists:
             long = f"tweets with {self.filters.long_list} or more hashtags"
             yield f"{long}, which share one voice: {self.long_lists}"
+
+    def likely_queries(self) -> Iterator[str]:
         spellings: dict[str, list[str]] = {}
         for tag, _ in self.uses.most_common(LEADING):
             spellings.setdefault(tag.casefold(), []).append(tag)

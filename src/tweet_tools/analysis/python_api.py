@@ -223,8 +223,12 @@ def with_warnings(
             yield from items
     finally:
         run.records = []  # Free the tweets, because the calling program keeps running.
-    for warning in _warnings_of(run):
-        warnings.warn(escape_controls(warning), stacklevel=stacklevel)
+    warn_of(_warnings_of(run), stacklevel)
+
+
+def warn_of(faults: Iterable[str], stacklevel: int) -> None:
+    for fault in faults:
+        warnings.warn(escape_controls(fault), stacklevel=stacklevel + 1)
 
 
 def _warnings_of(run: TrendsRun) -> Iterator[str]:

@@ -12,7 +12,7 @@ from average_degree import Failure, HashtagWindow
 from tweet_tools.analysis.baseline import Baseline
 from tweet_tools.analysis.calendar import Length, Schedule, round_step, round_up
 from tweet_tools.analysis.counts import VoiceCounts, time_of
-from tweet_tools.analysis.pipeline import Corpus
+from tweet_tools.analysis.pipeline import Corpus, TrendsRun
 from tweet_tools.analysis.topics import Topics, ranked
 from tweet_tools.plot.data import (
     COLUMNS,
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 # The window that --at asks for: that of a time, or of the peak. The tweets come as they were read.
 
 
-def _window_ending_at(end: int, tweets: list[Tweet], schedule: Schedule) -> ShownWindow:
+def window_ending_at(end: int, tweets: list[Tweet], schedule: Schedule) -> ShownWindow:
     """Return the tweets that the table's row for a time would have. They all lie before it."""
     start = schedule.start_before(end)
     arrived = takewhile(lambda tweet: tweet.time < end, tweets)
@@ -79,6 +79,14 @@ class WindowScore(NamedTuple):
     def why(self) -> str:
         links = "shared links" if self.shared_edges else "links"
         return f"the window with the most {links}"
+
+
+class CollectOptions(NamedTuple):
+    """The user's --at, --samples and --no-baseline."""
+
+    at: int | str | None
+    samples: int | None
+    has_baseline: bool
 
 
 class PlotCollector:
@@ -137,11 +145,27 @@ class PlotCollector:
                 window.span.start, window.tick, score.why, window.now.tweets.copy()
             )
 
-    def contents(self, topics: Topics, settings: PlotSettings) -> PlotData:
+    @property
+    def settings(self) -> PlotSettings:
+        return PlotSettings(
+            window=self.schedule.window,
+            window_options=self.run.window_options,
+            filters=self.run.filters,
+            has_inferred_retweets=self.run.has_inferred_retweets,
+            samples=self.baseline.samples if self.baseline else None,
+        )
+
+    def contents(self) -> PlotData:
         """Return all that the picture shows, once the windows have been counted."""
         points = thin(self.points)
         if self.baseline:
-            points = _with_bands(points, self.baseline)
+            with self.run.showing_step("sampling the baseline"):
+                points = _with_bands(points, self.baseline)
+        with self.run.showing_step("finding the topics"):
+            return self.contents_with(points, self.corpus.topics)
+
+    def contents_with(self, points: list[Point], topics: Topics) -> PlotData:
+        settings = self.settings
         curves = topic_curves(topics, self.corpus, points)
         shown = self.shown()
         precision = self.run.precision
@@ -171,7 +195,7 @@ class PlotCollector:
             return None
         if isinstance(self.at, int):
             self.check_at(self.at)
-            return _window_ending_at(self.at, self.corpus.as_read, self.schedule)
+            return window_ending_at(self.at, self.corpus.as_read, self.schedule)
         if self.at == "peak":
             return _window_at_peak(self.corpus.as_read, self.schedule.window.seconds)
         if self.best:
@@ -192,6 +216,17 @@ class PlotCollector:
                 f"--at is outside the tweets, which are from {first} to {last}; give the time at "
                 "which the window ends, which is after its tweets"
             )
+
+
+def collect(run: TrendsRun, options: CollectOptions) -> PlotCollector:
+    """Count the windows of all that a run has read."""
+    with run.showing_step("matching duplicates, accounts and retweets"):
+        corpus = Corpus(run)
+    with run.showing_step("counting the windows"):
+        baseline = Baseline(corpus.tweets, options.samples) if options.has_baseline else None
+        collector = PlotCollector(corpus, window_for(corpus), options.at, baseline)
+        collector.count_windows()
+    return collector
 
 
 def _with_bands(points: list[Point], baseline: Baseline) -> list[Point]:

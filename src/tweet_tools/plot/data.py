@@ -34,6 +34,21 @@ class Inches(NamedTuple):
 
 FULL_SIZE = Inches(8, 11)
 CURVES_SIZE = Inches(8, 5)
+GRAPH_SIZE = Inches(8, 6)
+PANELS = ("volume", "degree", "topics", "graph")  # From the top down.
+
+
+class PictureOptions(NamedTuple):
+    """The user's --title, --size, --dpi and --panels."""
+
+    title: str | None = None
+    size: Inches | None = None
+    dpi: int = 150
+    panels: Sequence[str] = ()  # Without any, all that the data allows are drawn.
+    may_drop_panels: bool = False  # If they do not all fit. Otherwise the picture is refused.
+
+    def wants(self, panel: str) -> bool:
+        return panel in self.panels or not self.panels
 
 
 class Point(NamedTuple):
@@ -140,6 +155,31 @@ class PlotData:
     topics: Sequence[LeadingTopic] = ()
     coverage: TopicCoverage | None = None
 
+    @property
+    def panels(self) -> list[str]:
+        """The panels for which there is something to draw."""
+        has_data = {
+            "volume": self.volume,
+            "degree": self.points,
+            "topics": self.topics,
+            "graph": self.shown,
+        }
+        return [panel for panel in PANELS if has_data[panel]]
+
+    @property
+    def marked_window(self) -> ShownWindow | None:
+        """The window whose graph is drawn, if the time axis can show which it is."""
+        shown = self.shown
+        return shown if shown and shown.tweets and not shown.is_whole_period else None
+
+    def gaps_in(self, panel: str, stretch: Stretch) -> list[Gap]:
+        """Return the gaps that a panel marks. Only the volume has those shorter than a window,
+        because a collector that ran briefly each day would otherwise bury the curves."""
+        if panel == "graph" or not self.window:
+            return []
+        shortest = 0 if panel == "volume" else self.window.seconds
+        return [gap for gap in self.gaps if gap.seconds >= shortest and _overlaps(gap, stretch)]
+
     def beginning_of(self, point: Point) -> int:
         """Return the time from which a point is drawn. Windows that overlap cannot each be drawn
         across their own time, so they are drawn across their last step."""
@@ -161,6 +201,10 @@ class PlotData:
                 drawn.append(before._replace(time=beginning, rising=()))
             drawn.append(point)
         return drawn
+
+
+def _overlaps(gap: Gap, points: Stretch) -> bool:
+    return points[0].time < gap.end and gap.start < points[-1].time
 
 
 def span_of(points: Stretch) -> int:

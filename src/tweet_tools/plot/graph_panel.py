@@ -8,7 +8,6 @@ from collections.abc import Callable
 from heapq import nlargest
 from typing import Any, NamedTuple
 
-import matplotlib
 import networkx
 import numpy
 from matplotlib.axes import Axes
@@ -24,6 +23,7 @@ from tweet_tools.plot.style import (
     OTHER_TOPICS,
     Fonts,
     TopicStyle,
+    font_size,
     label_of,
     zoom,
 )
@@ -209,6 +209,7 @@ def _spread(points: Any, widths: Any, size: Inches) -> Any:
 # Drawing.
 
 
+OVERHANG = 3  # Points by which a label may pass the top or the bottom of the panel.
 HALO = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.4}
 DOTS: Any = {"edgecolors": "white", "linewidths": 0.6, "zorder": 2, "clip_on": False}
 
@@ -308,6 +309,7 @@ def _draw_edges(axes: Axes, part: networkx.Graph[str], places: Places) -> None:
 def _draw_labels(axes: Axes, places: Places, sizes: dict[str, float], lettering: Fonts) -> None:
     """Label the hashtags, the most used first, wherever there is still room."""
     taken: list[Bbox] = []
+    frame = axes.get_window_extent().padded(OVERHANG * axes.figure.dpi / 72)
     largest = max(sizes.values())
     for tag in sorted(sizes, key=sizes.__getitem__, reverse=True):
         label = label_of(tag)
@@ -318,14 +320,16 @@ def _draw_labels(axes: Axes, places: Places, sizes: dict[str, float], lettering:
             textcoords="offset points",
             bbox=HALO,
             family=lettering.families,
-            size=matplotlib.rcParams["font.size"] * (0.82 + 0.25 * sizes[tag] / largest),
+            size=font_size(0.82 + 0.25 * sizes[tag] / largest),
         )
         gap = math.sqrt(sizes[tag]) / 2 + 1  # The dot's radius, and a point.
         for side in SIDES:
             position = (side.right * gap, side.up * gap)
             text.set(ha=side.horizontal_alignment, va=side.vertical_alignment, position=position)
             box = text.get_window_extent()
-            if not box.count_overlaps(taken) and 0 < box.x0 < box.x1 < axes.figure.bbox.x1:
+            is_on_page = 0 < box.x0 < box.x1 < axes.figure.bbox.x1
+            is_in_panel = frame.y0 <= box.y0 and box.y1 <= frame.y1
+            if is_on_page and is_in_panel and not box.count_overlaps(taken):
                 taken.append(box)
                 lettering.drawn(label)
                 break

@@ -14,52 +14,57 @@ from tweet_tools.analysis.filters import Filters, without_sign
 from tweet_tools.plot.data import Bin, PlotData, PlotSettings, ShownWindow, Volume
 
 KEY = "A larger dot or a wider line is in more tweets. A faint line has only one voice."
-SHARED_KEY = "shared degree (links of two or more voices)"
-BAND_KEY = "its range in random samples of the same size"
+LONGEST_DRAWN = "Drawn: the 70 most used hashtags and 70 others."  # For `drawn_in_words`.
 MOST_LISTED = 12  # Of the hashtags or accounts that a filter names.
+MOST_LISTED_BRIEFLY = 3
 
 
 def default_title(window: Length | None) -> str:
     title = "Average degree of the hashtag graph"
-    return f"{title}, over a {_length_in_words(window)} window" if window else title
+    return f"{title}, over a {length_in_words(window)} window" if window else title
 
 
 def heading(shown: ShownWindow, graph: networkx.Graph[str], zone: Zone) -> str:
-    when = _period_in_words(max(shown.start, 0), shown.end, zone)
+    when = period_in_words(max(shown.start, 0), shown.end, zone)
     if networkx.is_empty(graph):
         return f"No two hashtags shared a tweet from {when}"
     return f"{shown.why.capitalize()}: {when}"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def graph_key(shown: ShownWindow, graph: networkx.Graph[str], drawn: set[str]) -> str:
-    lone = networkx.number_of_isolates(graph)
-    linked = len(graph) - lone
-    text = ""
-    if linked:
-        shared = sum(edge["voices"] > 1 for _, _, edge in graph.edges(data=True))
-        links = _counted(graph.number_of_edges(), "link")
-        text = f"{linked:,} linked hashtags and {links}, {shared:,} shared. "
+def size_of_graph(graph: networkx.Graph[str]) -> str:
+    linked = len(graph) - networkx.number_of_isolates(graph)
+    if not linked:
+        return ""
+    shared = sum(edge["voices"] > 1 for _, _, edge in graph.edges(data=True))
+    links = counted(graph.number_of_edges(), "link")
+    return f"{linked:,} linked hashtags and {links}, {shared:,} shared."
+
+
+def drawn_in_words(shown: ShownWindow, drawn: set[str]) -> str:
+    """Say which hashtags of a window are drawn, unless they all are."""
     ranking = most_used_tags(shown.tweets, len(drawn) + 1)
-    if len(ranking) > len(drawn):
-        leading = len(list(takewhile(drawn.__contains__, ranking)))
-        text += f"Drawn: the {leading} most used hashtags"
-        text += f" and {_counted(len(drawn) - leading, 'other')}." if leading < len(drawn) else "."
-    return f"{text}\n{KEY}".strip()
+    if len(ranking) <= len(drawn):
+        return ""
+    leading = len(list(takewhile(drawn.__contains__, ranking)))
+    others = f" and {counted(len(drawn) - leading, 'other')}" if leading < len(drawn) else ""
+    return f"Drawn: the {leading} most used hashtags{others}."
 
 
 def volume_key(volume: Volume) -> str:
     if not volume.length:
         return "tweets in each window"
-    return f"tweets in {_length_in_words(volume.length)} bins"
+    return f"tweets in {length_in_words(volume.length)} bins"
 
 
-def busiest_in_words(busiest: Bin, zone: Zone) -> str:
-    when = _period_in_words(max(busiest.start, 0), busiest.end, zone)
-    return f"busiest: {_counted(busiest.tweets, 'tweet')}, {when}"
+def names_of_busiest(busiest: Bin, zone: Zone) -> list[str]:
+    """Return labels for the highest bar, the longest first."""
+    when = period_in_words(max(busiest.start, 0), busiest.end, zone)
+    tweets = counted(busiest.tweets, "tweet")
+    return [f"busiest: {tweets}, {when}", f"busiest: {tweets}", f"{busiest.tweets:,}"]
 
 
 def coverage_in_words(contents: PlotData) -> Iterator[str]:
@@ -83,15 +88,12 @@ def _percent(part: int, whole: int) -> str:
     return f"{part / whole:.0%}" if 100 * part >= whole else "under 1%"
 
 
-def footnote(settings: PlotSettings | None) -> str:
+def footnote(settings: PlotSettings | None, most_listed: int = MOST_LISTED) -> str:
     """Say how the picture was made. A saved table does not tell its settings."""
     made_with = f"Drawn by {RELEASE}."
     if not settings:
         return made_with
-    windows = f"{_length_in_words(settings.window)} windows"
-    if settings.window_options.every:
-        windows += f" at {_length_in_words(settings.window_options.every)} steps"
-    sentences = [f"{windows}, in {settings.zone}.", filters_in_words(settings, MOST_LISTED)]
+    sentences = [f"{windows_in_words(settings)}.", filters_in_words(settings, most_listed)]
     if settings.samples:
         sentences.append(
             f"The band is from {settings.samples:,} samples, in which a tweet and its retweets "
@@ -108,9 +110,9 @@ def day_and_clock(time: int, zone: Zone) -> tuple[str, str]:
     return date.strftime("%Y-%m-%d"), date.strftime("%H:%M:%S")
 
 
-def _period_in_words(start: int, end: int, zone: Zone) -> str:
+def period_in_words(start: int, end: int, zone: Zone) -> str:
     """
-    >>> _period_in_words(0, 90, Zone()), _period_in_words(0, 86400, Zone())
+    >>> period_in_words(0, 90, Zone()), period_in_words(0, 86400, Zone())
     ('1970-01-01 00:00:00 to 00:01:30', '1970-01-01 00:00 to 1970-01-02 00:00')
     """
     start_day, start_clock = day_and_clock(start, zone)
@@ -122,9 +124,9 @@ def _period_in_words(start: int, end: int, zone: Zone) -> str:
     return f"{start_day} {start_clock} to {until}"
 
 
-def _length_in_words(length: Length) -> str:
+def length_in_words(length: Length) -> str:
     """
-    >>> _length_in_words(Length(7200)), _length_in_words(Length(1, Unit.WEEK))
+    >>> length_in_words(Length(7200)), length_in_words(Length(1, Unit.WEEK))
     ('2-hour', '1-week')
     """
     if length.unit is Unit.SECOND and length.count > 60:
@@ -132,6 +134,13 @@ def _length_in_words(length: Length) -> str:
             if length.count % UNITS[unit] == 0:
                 return f"{length.count // UNITS[unit]}-{name}"
     return f"{length.count}-{length.unit.name.lower()}"
+
+
+def windows_in_words(settings: PlotSettings) -> str:
+    windows = f"{length_in_words(settings.window)} windows"
+    if settings.window_options.every:
+        windows += f" at {length_in_words(settings.window_options.every)} steps"
+    return f"{windows}, in {settings.zone}"
 
 
 def filters_in_words(settings: PlotSettings, most: int | None = None) -> str:
@@ -162,11 +171,11 @@ def _kept_by(filters: Filters, zone: Zone, most: int | None) -> Iterator[str]:
         yield f"with {_listed_hashtags(filters.hashtag, most, ' or ')}"
     if filters.contains:
         quoted = [f"“{text}”" for text in filters.contains]
-        yield f"containing {_listed(quoted, most, ' or ')}"
+        yield f"containing {listed(quoted, most, ' or ')}"
     if filters.author:
-        yield f"by {_listed(filters.author, most, ' or ')} and retweets of them"
+        yield f"by {listed(filters.author, most, ' or ')} and retweets of them"
     if filters.lang:
-        yield f"in {_listed(filters.languages, most)}"
+        yield f"in {listed(filters.languages, most)}"
     if filters.since is not None:
         yield f"from {zone.spell(filters.since)}"
     if filters.until is not None:
@@ -177,7 +186,7 @@ def _left_out_by(filters: Filters, most: int | None) -> Iterator[str]:
     if filters.exclude:
         yield _listed_hashtags(filters.exclude, most)
     if filters.exclude_author:
-        yield f"tweets by {_listed(filters.exclude_author, most)} and retweets of them"
+        yield f"tweets by {listed(filters.exclude_author, most)} and retweets of them"
     if filters.no_retweets:
         yield "retweets"
     if filters.max_hashtags is not None:
@@ -185,12 +194,12 @@ def _left_out_by(filters: Filters, most: int | None) -> Iterator[str]:
 
 
 def _listed_hashtags(tags: Sequence[str], most: int | None, separator: str = ", ") -> str:
-    return _listed(["#" + without_sign(tag) for tag in tags], most, separator)
+    return listed(["#" + without_sign(tag) for tag in tags], most, separator)
 
 
-def _listed(items: Sequence[str], most: int | None, separator: str = ", ") -> str:
+def listed(items: Sequence[str], most: int | None, separator: str = ", ") -> str:
     """
-    >>> _listed("abc", 2), _listed("abc", None)
+    >>> listed("abc", 2), listed("abc", None)
     ('a, b and 1 more', 'a, b, c')
     """
     named = items[:most]

@@ -21,7 +21,8 @@ from tweet_reader.parallel import unbuffered_stdin
 from tweet_tools.analysis.baseline import Band
 from tweet_tools.analysis.calendar import UTC, Length, Zone, zone_at_offset
 from tweet_tools.analysis.window_table import Rising
-from tweet_tools.plot.data import Point, steps_in
+from tweet_tools.plot.data import PlotData, Point, steps_in, thin
+from tweet_tools.plot.volume import volume_of_table
 
 HEADER = re.compile(r'\W*time[" ]*(?P<delimiter>[,;\t])[" ]*nodes', re.IGNORECASE)
 OFFSET = re.compile(r"[+-]\d\d:\d\d$")
@@ -133,6 +134,23 @@ def read_series(source: str) -> SavedTable:
                     f"{place}: this row does not have an ISO time and numbers; repair it"
                 ) from None
     return SavedTable(sorted(points, key=attrgetter("time")), zone)
+
+
+def contents_of_series(source: str, zone: Zone | None, *, has_baseline: bool) -> PlotData:
+    """Return what the picture of a saved table shows."""
+    series = read_series(source)
+    points = thin(series.points)
+    if not has_baseline:
+        points = [point._replace(band=None) for point in points]
+    contents = PlotData(
+        points=points,
+        zone=zone or series.zone,
+        window=series.window,
+        step=series.step,
+        windows_are_consecutive=series.windows_are_consecutive,
+    )
+    contents.volume = volume_of_table(contents)
+    return contents
 
 
 def _zone_of(time: str) -> Zone:

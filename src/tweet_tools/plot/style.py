@@ -19,6 +19,7 @@ DARK = "#444444"
 BLACK = "#111111"
 FONT = "DejaVu Sans"
 FONT_SIZE = 9  # In points, unless the picture is small.
+SMALLEST_FONT = 7  # Journals accept no less.
 MAX_LABEL_LENGTH = 24
 STYLE: Any = {
     "text.usetex": False,
@@ -29,6 +30,16 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+# The marks of the panels over time, which their legends repeat.
+SHADE: Any = {"facecolor": "#f3f3f3", "linewidth": 0, "zorder": 0}
+BAND: Any = {"color": "#d4d4d4", "linewidth": 1.5, "zorder": 0.4}  # Visible even if low = high.
+HATCH: Any = {"facecolor": "none", "edgecolor": "#d0d0d0", "hatch": "////", "linewidth": 0.3}
+MARK: Any = {"color": DARK, "linewidth": 1.5, "zorder": 0.5}  # A strip, to hide no shade.
+TWEETS: Any = {"color": "#b4b4b4", "linewidth": 0.5}  # The outline shows a bar under a pixel wide.
+RETWEETS: Any = {"color": "#666666", "linewidth": 0.5}
+AVERAGE: Any = {"color": "#8c8c8c"}
+SHARED: Any = {"color": BLACK}
+STEM: Any = {"color": BLACK, "linewidth": 0.6, "linestyle": "dotted", "zorder": 4}
 
 
 class TopicStyle(NamedTuple):
@@ -52,13 +63,22 @@ OTHER_TOPICS = TopicStyle("#a8a8a8", "o", scale=1)
 
 def zoom() -> float:
     """Return the factor by which a small picture shrinks its letters, lines and dots."""
-    return float(matplotlib.rcParams["font.size"] / FONT_SIZE)
+    return font_size() / FONT_SIZE
 
 
-def sized_style(font_size: float) -> Any:
-    share = font_size / FONT_SIZE
+def font_size(share: float = 1) -> float:
+    """Return a share of the picture's usual font size in points, but never too small a size."""
+    return max(float(matplotlib.rcParams["font.size"]) * share, SMALLEST_FONT)
+
+
+def small_font() -> float:
+    return font_size(5 / 6)
+
+
+def sized_style(points: float) -> Any:
+    share = points / FONT_SIZE
     lines = {"lines.linewidth": 1.2 * share, "lines.markersize": 4.5 * share}
-    return STYLE | lines | {"font.size": font_size}
+    return STYLE | lines | {"font.size": points}
 
 
 def looks_of(topics: Sequence[LeadingTopic]) -> dict[str, TopicStyle]:

@@ -8,69 +8,56 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from heapq import nlargest
-from itertools import groupby, product
-from math import ceil
+from itertools import groupby, pairwise, product
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy
 from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.markers import CARETDOWN
-from matplotlib.patches import Patch
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from tweet_reader.times import DAY
 from tweet_tools.analysis.calendar import Zone, duration_in_words
 from tweet_tools.analysis.gaps import Gap
-from tweet_tools.export.text import letters_in
 from tweet_tools.plot import labels
-from tweet_tools.plot.data import (
-    Bin,
-    LeadingTopic,
-    PlotData,
-    Point,
-    ShownWindow,
-    Stretch,
-    Volume,
-    span_of,
-)
+from tweet_tools.plot.data import Bin, LeadingTopic, PlotData, Point, Stretch, span_of
 from tweet_tools.plot.graph_panel import Box
 from tweet_tools.plot.style import (
+    AVERAGE,
+    BAND,
     BLACK,
     DARK,
     GREY,
-    OTHER_TOPICS,
+    HATCH,
+    MARK,
+    RETWEETS,
+    SHADE,
+    SHARED,
+    STEM,
+    TWEETS,
     Fonts,
-    TopicStyle,
+    font_size,
     label_of,
     looks_of,
+    small_font,
     zoom,
 )
 
 BREAK = 0.04  # The share of the figure's width that stands for a silence that is cut out.
 ROOM_FOR_TICK = 0.25  # Inches.
 INTO_GAP = 0.002  # Of the time axis. Curves reach so far into a gap, so a short piece still shows.
-SHADE: Any = {"facecolor": "#f3f3f3", "linewidth": 0, "zorder": 0}
-BAND: Any = {"color": "#d4d4d4", "linewidth": 1.5, "zorder": 0.4}  # Visible even if low = high.
-HATCH: Any = {"facecolor": "none", "edgecolor": "#b4b4b4", "hatch": "////", "linewidth": 0.3}
-MARK: Any = {"color": DARK, "linewidth": 1.5, "zorder": 0.5}  # A strip, to hide no shade.
-TWEETS: Any = {"color": "#b4b4b4", "linewidth": 0.5}  # The outline shows a bar under a pixel wide.
-RETWEETS: Any = {"color": "#666666", "linewidth": 0.5}
-AVERAGE: Any = {"color": "#8c8c8c"}
-SHARED: Any = {"color": BLACK}
-LABEL: Any = {"size": "small", "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.5}}
-STEM: Any = {"color": BLACK, "linewidth": 0.6, "linestyle": "dotted", "zorder": 4}
-
-
-class Panels(NamedTuple):
-    """Where each panel lies, from the top down."""
-
-    volume: Box | None
-    degrees: Box
-    topics: Box | None
+LABEL: Any = {"bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.5}}
+LINE_OF_LABELS = 1.35  # Its height, in ems.
+BELOW_ZERO = 0.03  # Of the highest degree. The time axis would hide a degree of 0.
+SCALES = {  # The label of each panel's scale, the longest first.
+    "volume": ["tweets"],
+    "degree": ["degree"],
+    "topics": ["voices by topic", "voices"],
+}
 
 
 class Steps:
@@ -79,10 +66,9 @@ class Steps:
     def __init__(self, stretch: Stretch, gaps: Sequence[Gap]) -> None:
         self.stretch = stretch
         first, last = stretch[0].time, stretch[-1].time
-        self.gaps = [gap for gap in gaps if first < gap.end and gap.start < last]
         times = [point.time for point in stretch]
         breaks = []  # Where the line stops and where it starts again, for each gap in turn.
-        for gap in self.gaps:
+        for gap in gaps:
             overlap = min(INTO_GAP * (last - first), gap.seconds / 3)
             breaks += [gap.start + overlap, gap.end - overlap]
         ends_of_gaps = numpy.clip(breaks, first, last)
@@ -102,65 +88,66 @@ class Steps:
 class Timeline:
     """Draws the panels that share the time axis."""
 
-    def __init__(self, figure: Figure, contents: PlotData, lettering: Fonts) -> None:
+    def __init__(
+        self, figure: Figure, contents: PlotData, lettering: Fonts, *, marks_window: bool
+    ) -> None:
         self.figure = figure
         self.contents = contents
         self.points = contents.points
         self.lettering = lettering
+        self.marked_window = contents.marked_window if marks_window else None
         self.risers = highest_risers(self.points)
         self.stretches = contents.stretches
-        self.steps = [Steps(stretch, contents.gaps) for stretch in self.stretches]
+        self.cut_width = max(BREAK, 1.5 * small_font() / 72 / figure.get_figwidth())
 
-    def draw(self, panels: Panels) -> None:
-        left = panels.degrees.x
+    def draw(self, boxes: dict[str, Box]) -> None:
+        """Draw some panels, given the place of each from the top down."""
+        painters = {
+            "volume": self.draw_volume,
+            "degree": self.draw_degrees,
+            "topics": self.draw_topics,
+        }
+        tallest = max(boxes.values(), key=attrgetter("height"))
+        *_, lowest = boxes.values()
+        left = lowest.x
         previous = None
-        volume = self.contents.volume
-        for steps, width in zip(self.steps, self.widths(panels.degrees.width), strict=True):
-            stretch = steps.stretch
+        for stretch, width in zip(self.stretches, self.widths(lowest.width), strict=True):
             column = []
-            if panels.volume and volume:
-                box = panels.volume._replace(x=left, width=width)
-                column.append(self.draw_volume(box, steps, volume))
-            degrees_box = panels.degrees._replace(x=left, width=width)
-            column.append(self.draw_degrees(degrees_box, steps))
-            if panels.topics:
-                box = panels.topics._replace(x=left, width=width)
-                column.append(self.draw_topics(box, steps))
-            for axes in column[:-1]:
-                axes.tick_params(labelbottom=False)
-                axes.set_xlabel("")
+            for panel, box in boxes.items():
+                axes = self.new_panel(panel, box._replace(x=left, width=width), stretch)
+                painters[panel](axes, stretch)
+                column.append(axes)
+            self.label_times(column, stretch)
             if previous:
-                self.name_cut(degrees_box, stretch[0].time - previous[-1].time)
+                self.name_cut(tallest._replace(x=left), stretch[0].time - previous[-1].time)
             previous = stretch
-            left += width + BREAK
+            left += width + self.cut_width
 
     def widths(self, whole: float) -> Any:
         spans = numpy.array(list(map(span_of, self.stretches)))
         shares = numpy.maximum(spans / spans.sum(), 0.3)
-        return shares / shares.sum() * (whole - BREAK * (len(self.stretches) - 1))
+        return shares / shares.sum() * (whole - self.cut_width * (len(self.stretches) - 1))
 
-    def draw_volume(self, box: Box, steps: Steps, volume: Volume) -> Axes:
+    def steps_of(self, panel: str, stretch: Stretch) -> Steps:
+        return Steps(stretch, self.contents.gaps_in(panel, stretch))
+
+    def draw_volume(self, axes: Axes, stretch: Stretch) -> None:
+        volume = self.contents.volume
+        assert volume
         busiest = volume.busiest
-        axes = self.new_panel(box, steps, top=max(1, busiest.tweets) * 1.25)
+        axes.set_ylim(0, _top_above(max(1, busiest.tweets), axes, lines_of_labels=1.2))
         _draw_bars(axes, volume.bins, "tweets", TWEETS)
         _draw_bars(axes, volume.bins, "retweets", RETWEETS)
         _set_count_axis(axes)
-        if steps.stretch[0].time < busiest.end and busiest.start < steps.stretch[-1].time:
+        if stretch[0].time < busiest.end and busiest.start < stretch[-1].time:
             _name_busiest(axes, busiest, self.contents.zone)
-        keys = [Patch(label=labels.volume_key(volume), **TWEETS)]
-        if any(each.retweets for each in volume.bins):
-            keys.append(Patch(label="of which retweets", **RETWEETS))
-        if any(each.gaps for each in self.steps):
-            keys.append(Patch(label="possible gap in collecting", **HATCH))
-        self.label_panel(axes, steps, "tweets", keys, columns=len(keys))
-        return axes
 
-    def draw_degrees(self, box: Box, steps: Steps) -> Axes:
-        stretch = steps.stretch
-        highest = max(map(_highest_degree, self.points))
-        headroom = 1.45 if self.risers else 1.1
-        axes = self.new_panel(box, steps, top=max(1, highest) * headroom)
-        axes.set_ylim(bottom=-0.03 * max(1, highest))  # The axis would hide a degree of 0.
+    def draw_degrees(self, axes: Axes, stretch: Stretch) -> None:
+        steps = self.steps_of("degree", stretch)
+        highest = max(1, *map(_highest_degree, self.points))
+        rows = _rows_of_names(axes) if self.risers else 0
+        top = _top_above(highest, axes, lines_of_labels=rows)
+        axes.set_ylim(-BELOW_ZERO * highest, top)
         _shade_partial_windows(axes, stretch)
         degrees = steps.heights([point.degree for point in stretch])
         axes.plot(steps.days, degrees, gid="degree", **AVERAGE)
@@ -172,91 +159,106 @@ class Timeline:
             low = steps.heights([band.shared_low for band in bands])
             high = steps.heights([band.shared_high for band in bands])
             axes.fill_between(steps.days, low, high, gid="baseline", **BAND)
-        axes.yaxis.set_major_locator(ticker.MaxNLocator(4, steps=[1, 2, 5, 10]))
-        shown = self.marked_window()
-        if shown:
+        axes.yaxis.set_major_locator(ticker.MaxNLocator(_most_steps(axes), steps=[1, 2, 5, 10]))
+        if shown := self.marked_window:
             axes.axvspan(shown.start / DAY, shown.end / DAY, ymin=0.98, **MARK)
-        self.label_panel(axes, steps, "degree", self.degree_keys(), columns=3)
         risers = [riser for riser in self.risers if riser.point in stretch]
         _name_risers(axes, risers, self.contents, self.lettering)
-        return axes
 
-    def marked_window(self) -> ShownWindow | None:
-        shown = self.contents.shown
-        return shown if shown and shown.tweets and not shown.is_whole_period else None
-
-    def degree_keys(self) -> list[Any]:
-        keys: list[Any] = []
-        if self.points[0].shared is not None:
-            keys.append(Line2D([], [], label=labels.SHARED_KEY, **SHARED))
-        if self.points[0].band:
-            keys.append(Patch(label=labels.BAND_KEY, **BAND))
-        keys.append(Line2D([], [], label="average degree", **AVERAGE))
-        if self.risers:
-            keys.append(Line2D([], [], label="rising hashtag", **STEM))
-        if any(point.partial for point in self.points):
-            keys.append(Patch(label="partial window", **SHADE))
-        if self.marked_window():
-            keys.append(Patch(label="drawn below", **MARK))
-        return keys
-
-    def draw_topics(self, box: Box, steps: Steps) -> Axes:
-        topics = self.contents.topics
+    def draw_topics(self, axes: Axes, stretch: Stretch) -> None:
         highest = max(max(point.topic_voices) for point in self.points)
-        axes = self.new_panel(box, steps, top=max(1, highest) * 1.08)
-        _shade_partial_windows(axes, steps.stretch)
-        _draw_topic_curves(axes, topics, steps)
+        axes.set_ylim(0, max(1, highest) * 1.08)
+        _shade_partial_windows(axes, stretch)
+        _draw_topic_curves(axes, self.contents.topics, self.steps_of("topics", stretch))
         _set_count_axis(axes)
-        keys = _topic_keys(topics, self.lettering)
-        title = " ".join(labels.coverage_in_words(self.contents))
-        self.label_panel(axes, steps, "voices by topic", keys, columns=KEY_COLUMNS, title=title)
-        return axes
 
-    def new_panel(self, box: Box, steps: Steps, *, top: float) -> Axes:
-        start, end = steps.stretch[0].time, steps.stretch[-1].time
-        axes = self.figure.add_axes(box, xlim=(start / DAY, end / DAY), ylim=(0, top))
+    def new_panel(self, panel: str, box: Box, stretch: Stretch) -> Axes:
+        """Return empty axes with their gaps. Only the leftmost of a row shows its scale."""
+        axes = self.figure.add_axes(box, xlim=(stretch[0].time / DAY, stretch[-1].time / DAY))
+        axes.set_gid(f"{panel}-panel-{self.stretches.index(stretch) + 1}")
         axes.set_facecolor("none")  # A label may reach into it from the panel beside it.
-        inches = box.width * self.figure.get_figwidth() / zoom()
-        _set_time_axis(axes, inches, start, end, self.contents.zone)
-        if steps.stretch is not self.stretches[-1]:  # The next stretch's first label is close by.
-            last_day = (end - (end - start) * ROOM_FOR_TICK / inches) / DAY
-            axes.set_xticks([day for day in axes.get_xticks() if start / DAY <= day <= last_day])
-        day, _ = labels.day_and_clock(max(start, 0), self.contents.zone)
-        label = f"from {day} ({self.contents.zone})"
-        if inches > 3 and not self.contents.windows_are_consecutive:
-            label += "; each window is drawn at its end"
-        axes.set_xlabel(label, color=DARK, labelpad=2)
-        if steps.gaps:
-            spans = [(gap.start / DAY, gap.seconds / DAY) for gap in steps.gaps]
-            axes.broken_barh(spans, (0, top), gid="gaps", zorder=0.2, **HATCH)
+        axes.tick_params(labelsize=font_size(), length=3.5 * zoom(), pad=3.5 * zoom())
         axes.grid(axis="y", alpha=0.25)
-        return axes
-
-    def label_panel(
-        self,
-        axes: Axes,
-        steps: Steps,
-        label: str,
-        keys: list[Any],
-        *,
-        columns: int,
-        title: str | None = None,
-    ) -> None:
-        """Show the scale and the legend on the leftmost panel of a row, and on no other."""
-        if steps.stretch is self.stretches[0]:
-            axes.set_ylabel(label)
-            _add_legend(axes, keys, columns, title, self.lettering)
+        if gaps := self.contents.gaps_in(panel, stretch):
+            spans = [(gap.start / DAY, gap.seconds / DAY) for gap in gaps]
+            whole_height = axes.get_xaxis_transform()
+            axes.broken_barh(spans, (0, 1), transform=whole_height, gid="gaps", zorder=0.2, **HATCH)
+        if stretch is self.stretches[0]:
+            label = axes.set_ylabel("", labelpad=4 * zoom())
+            _set_longest_that_fits(label, SCALES[panel], axes.bbox.height)
         else:
             axes.tick_params(left=False, labelleft=False)
             axes.spines["left"].set_visible(False)
+        return axes
+
+    def label_times(self, column: list[Axes], stretch: Stretch) -> None:
+        """Give the panels of one stretch the same ticks, and label those of the lowest."""
+        *upper, axes = column
+        zone = self.contents.zone
+        start, end = stretch[0].time, stretch[-1].time
+        inches = axes.bbox.width / self.figure.dpi / zoom()
+        _set_time_axis(axes, inches, start, end, zone)
+        if stretch is not self.stretches[-1]:  # The next stretch's first label is close by.
+            last_day = (end - (end - start) * ROOM_FOR_TICK / inches) / DAY
+            axes.set_xticks([day for day in axes.get_xticks() if start / DAY <= day <= last_day])
+        while _has_crowded_ticks(axes):
+            axes.set_xticks(_visible_ticks(axes)[::2])
+        for other in upper:
+            other.set_xticks(_visible_ticks(axes))
+            other.tick_params(labelbottom=False)
+        day, _ = labels.day_and_clock(max(start, 0), zone)
+        choices = [f"from {day} ({zone})", f"from {day}", day, ""]
+        if not self.contents.windows_are_consecutive:
+            choices.insert(0, f"from {day} ({zone}); each window is drawn at its end")
+            choices.insert(1, f"from {day}; windows drawn at their ends")
+        label = axes.set_xlabel("", color=DARK, labelpad=2)
+        _set_longest_that_fits(label, choices, axes.bbox.width)
 
     def name_cut(self, box: Box, seconds: int) -> None:
-        x = box.x - BREAK / 2
+        """Say to the left of a panel how long a silence was cut out there."""
+        x = box.x - self.cut_width / 2
         y = box.y + box.height / 2
-        words = f"{duration_in_words(seconds)} not shown"
-        self.figure.text(
-            x, y, words, rotation=90, ha="center", va="center", color=GREY, size="small"
+        label = self.figure.text(
+            x, y, "", rotation=90, ha="center", va="center", color=GREY, size=small_font()
         )
+        duration = duration_in_words(seconds)
+        choices = [f"{duration} not shown", f"{duration} cut", "cut"]
+        _set_longest_that_fits(label, choices, box.height * self.figure.bbox.height)
+
+
+def _set_longest_that_fits(label: Text, choices: list[str], pixels: float) -> None:
+    """Give a label the first of some wordings that fits into so many pixels, or else the last."""
+    for words in choices:
+        label.set_text(words)
+        if max(label.get_window_extent().size) <= pixels:
+            return
+
+
+def _height_of(axes: Axes) -> float:
+    """Return a panel's height in points."""
+    return float(axes.bbox.height * 72 / axes.figure.dpi)
+
+
+def _top_above(highest: float, axes: Axes, *, lines_of_labels: float) -> float:
+    """Return the top of a scale that leaves room for labels above its highest value."""
+    room = lines_of_labels * LINE_OF_LABELS * small_font() / _height_of(axes)
+    return highest * 1.1 / (1 - room)
+
+
+def _most_steps(axes: Axes) -> int:
+    """Return into how many steps a panel's scale can be divided, so that its labels stay apart."""
+    return min(4, max(2, int(_height_of(axes) / (1.6 * font_size()))))
+
+
+def _visible_ticks(axes: Axes) -> list[float]:
+    first_day, last_day = axes.get_xlim()
+    return [day for day in axes.get_xticks() if first_day <= day <= last_day]
+
+
+def _has_crowded_ticks(axes: Axes) -> bool:
+    space = 0.4 * font_size() * axes.figure.dpi / 72
+    boxes = [label.get_window_extent() for label in axes.get_xticklabels()]
+    return any(box.x1 + space > following.x0 for box, following in pairwise(boxes))
 
 
 def _highest_degree(point: Point) -> float:
@@ -284,20 +286,27 @@ def _name_busiest(axes: Axes, busiest: Bin, zone: Zone) -> None:
         shift, alignment = 5, "left"
     else:
         shift, alignment = -5, "right"
-    axes.plot(middle, 1.09 * busiest.tweets, marker=CARETDOWN, color=BLACK, clip_on=False)
-    axes.annotate(
-        labels.busiest_in_words(busiest, zone),
-        (middle, 1.14 * busiest.tweets),
-        xytext=(shift, 0),
+    tip = busiest.tweets * 1.04
+    axes.plot(middle, tip, marker=CARETDOWN, color=BLACK, clip_on=False)
+    label = axes.annotate(
+        "",
+        (middle, tip),
+        xytext=(shift, 1),
         textcoords="offset points",
         ha=alignment,
-        va="center",
+        va="bottom",
+        size=small_font(),
         **LABEL,
     )
+    axes.set_zorder(1)  # The label may reach over the next stretch.
+    leftmost = axes.figure.axes[0].bbox.x0
+    room = axes.figure.bbox.x1 - x if alignment == "left" else x - leftmost
+    margin = 2 * abs(shift) * axes.figure.dpi / 72
+    _set_longest_that_fits(label, labels.names_of_busiest(busiest, zone), room - margin)
 
 
 def _set_count_axis(axes: Axes) -> None:
-    axes.yaxis.set_major_locator(ticker.MaxNLocator(4, integer=True))
+    axes.yaxis.set_major_locator(ticker.MaxNLocator(_most_steps(axes), integer=True))
     axes.yaxis.set_major_formatter(ticker.EngFormatter(sep=""))
 
 
@@ -327,33 +336,12 @@ def _shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
         start = last.time
 
 
-def _add_legend(
-    axes: Axes, keys: list[Any], columns: int, title: str | None, lettering: Fonts
-) -> None:
-    """Put the keys above the panel, where they can hide nothing."""
-    axes.legend(
-        handles=keys,
-        ncols=columns,
-        title=title,
-        title_fontsize="small",
-        alignment="left",
-        prop={"family": lettering.families, "size": "small"},
-        labelspacing=0.35,
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        frameon=False,
-        borderpad=0,
-        borderaxespad=0.3,
-        columnspacing=1.2,
-        handlelength=1.3,
-    )
-
-
 # The names of rising hashtags, above the degrees.
 
 
 MAX_RISING = 10
-HEIGHTS = (0.96, 0.87, 0.78)  # Of the rows of names, as shares of the panel's.
+MOST_ROWS = 3  # Of names.
+ROWS_SHARE = 0.35  # They may take so much of the panel's height.
 OVERHANG = 9  # Pixels by which a name may pass the panel's right edge.
 
 
@@ -375,21 +363,29 @@ def highest_risers(points: Sequence[Point]) -> list[Riser]:
     return nlargest(MAX_RISING, best.values(), key=attrgetter("score"))
 
 
+def _rows_of_names(axes: Axes) -> int:
+    fitting = int(ROWS_SHARE * _height_of(axes) / (LINE_OF_LABELS * small_font()))
+    return min(max(fitting, 1), MOST_ROWS)
+
+
 def _name_risers(axes: Axes, risers: list[Riser], contents: PlotData, lettering: Fonts) -> None:
     """Write each hashtag beside a stem from its window, in the highest place that is free."""
     names: list[Bbox] = []
     stems: dict[Point, Bbox] = {}
     frame = axes.get_window_extent()
-    _, top = axes.get_ylim()
+    bottom, top = axes.get_ylim()
+    row_height = (top - bottom) * LINE_OF_LABELS * small_font() / _height_of(axes)
+    below_mark = top - 0.04 * (top - bottom)
+    heights = [below_mark - row * row_height for row in range(_rows_of_names(axes))]
     for tag, _, point in risers:
         middle = (contents.beginning_of(point) + point.time) / 2
         day = middle / DAY
         foot = max(point.degree, point.shared or 0)
         label = label_of(tag)
         text = axes.text(day, 0, f" {label} ", family=lettering.families, va="top", **LABEL)
+        text.set_fontsize(small_font())
         other_stems = [stem for other, stem in stems.items() if other != point]
-        for side, share in product(("left", "right"), HEIGHTS):
-            height = share * top
+        for side, height in product(("left", "right"), heights):
             text.set(y=height, ha=side)
             box = text.get_window_extent()
             stem = Bbox(axes.transData.transform([(day, foot), (day, height)])).padded(0.5)
@@ -399,41 +395,17 @@ def _name_risers(axes: Axes, risers: list[Riser], contents: PlotData, lettering:
             if is_inside and not is_hidden and not hides_a_name:
                 axes.plot((day, day), (foot, height), **STEM)
                 stems.setdefault(point, stem)
-                names.append(box.padded(-0.12 * box.height))
+                names.append(box)
                 lettering.drawn(label)
                 break
         else:
             text.remove()
 
 
-# The panel of topics. Its legend also explains the dots of the graph.
+# The panel of topics.
 
 
-KEY_COLUMNS = 2
-LONGEST_KEY = 46  # Letters.
 MARKS = 6  # On each curve. With them it can be told without its colour.
-
-
-def rows_of_keys(topics: Sequence[LeadingTopic]) -> int:
-    """Return the rows of the legend, with its title and its key for other hashtags."""
-    return 1 + ceil((len(topics) + 1) / KEY_COLUMNS)
-
-
-def _topic_label(topic: LeadingTopic) -> str:
-    tags = list(map(label_of, topic.leading_tags))
-    while len(tags) > 1 and letters_in(" ".join(tags)) > LONGEST_KEY:
-        tags.pop()
-    return " ".join(tags)
-
-
-def _topic_keys(topics: Sequence[LeadingTopic], lettering: Fonts) -> list[Line2D]:
-    def key(label: str, look: TopicStyle, line: Literal["solid", "none"]) -> Line2D:
-        lettering.drawn(label)
-        return Line2D([], [], label=label, color=look.colour, marker=look.marker, linestyle=line)
-
-    looks = looks_of(topics)
-    keys = [key(_topic_label(topic), looks[topic.name], "solid") for topic in topics]
-    return [*keys, key("any other hashtag, in the graph", OTHER_TOPICS, "none")]
 
 
 def _draw_topic_curves(axes: Axes, topics: Sequence[LeadingTopic], steps: Steps) -> None:

@@ -71,7 +71,7 @@ def drawn(path):
 def contents_of(tmp_path, monkeypatch):
     """Run the command, and return what it would draw."""
     seen = []
-    monkeypatch.setattr(degree_plot, "drawn", lambda _, contents: seen.append(contents) or NOTHING)
+    monkeypatch.setattr(degree_plot, "drawn", lambda contents, *_: seen.append(contents) or NOTHING)
 
     def contents_of(source, *options):
         run_here(degree_plot, source, tmp_path / "unused.svg", *options)

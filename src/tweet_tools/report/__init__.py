@@ -1,0 +1,1 @@
+"""The report that `degree-plot` writes as one HTML page."""
