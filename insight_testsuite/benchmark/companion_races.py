@@ -19,6 +19,20 @@ from hashtag_trends import tweets
 with open(sys.argv[2], "w") as out:
     print(pandas.DataFrame(tweets(sys.argv[1])).shape, file=out)
 """
+TO_PANDAS = FRAME.replace(
+    "pandas.DataFrame(tweets(sys.argv[1]))", "tweets(sys.argv[1]).to_pandas()"
+)
+FROM_FRAME = """
+import sys, pandas
+from hashtag_trends import table
+with open(sys.argv[2], "w") as out:
+    print(table(pandas.read_csv(sys.argv[1]), every="10m").to_pandas().shape, file=out)
+"""
+FIGURE = """
+import sys
+from degree_plot import figure
+figure(sys.argv[1]).savefig(sys.argv[2], format="png")
+"""
 DAYS_BY_HASHTAG = "--by", "hashtag", "--every", "1h", "--window", "1d"
 
 
@@ -76,6 +90,48 @@ def who_and_what(track: Track) -> Races:
     yield f"who and what in a CSV of {tweets:,} tweets, {size(table)}", entries(table)
 
 
+def everyday(track: Track) -> Races:
+    """Race the report against the commands whose results it holds, and time the other recipes."""
+
+    def saved(name: str, module: str, ending: str, source: Path, *options: object) -> Entry:
+        out = track.folder / f"out.{ending}"
+        return command(name, module, out, source, "-o", out, *options)
+
+    for tweets in (int(track.scale * 1e6), int(track.scale * 1e4)):
+        source = track.csv_of(tweets)
+        parts = [saved("", "degree_plot", "svg", source), table_of(track, "", source, "--baseline")]
+        for by in ("hashtag", "topic", "account", "text", "ring"):
+            parts.append(table_of(track, "", source, "--by", by, "--top", 10))
+        in_turn = " && ".join(part.command for part in parts)
+        report = [
+            Entry("its picture and six tables, in turn", in_turn, track.out),
+            saved("the report", "degree_plot", "html", source),
+        ]
+        yield f"the report, a CSV of {tweets:,} tweets", report
+        frames = [
+            in_python(track, "`DataFrame(tweets())`", FRAME, source),
+            in_python(track, "`tweets().to_pandas()`", TO_PANDAS, source),
+        ]
+        yield f"a DataFrame of {tweets:,} tweets", frames
+        trends = "hashtag_trends"
+        column = "--size", "3.3x4", "--panels", "volume,degree"
+        top = "--by", "hashtag", "--sort", "tweets", "--top", 20, "--show", "hashtag,tweets"
+        others = [
+            table_of(track, "`--every 10m`", source, "--every", "10m"),
+            saved("the same as a workbook", trends, "xlsx", source, "--every", "10m"),
+            in_python(track, "the same from `pandas.read_csv`", FROM_FRAME, source),
+            table_of(track, "`--by hashtag --sort tweets --top 20`", source, *top),
+            table_of(
+                track, "`--by tweet --contains rain`", source, "--by=tweet", "--contains=rain"
+            ),
+            table_of(track, "`--by tweet`", source, "--by", "tweet"),
+            saved("`--by tweet` as a workbook", trends, "xlsx", source, "--by", "tweet"),
+            saved("a PDF with two panels", "degree_plot", "pdf", source, *column),
+            in_python(track, "`figure()`", FIGURE, source),
+        ]
+        yield f"other everyday jobs, {tweets:,} tweets", others
+
+
 def companions(track: Track) -> Races:
     def entry(name: str, module: str, out: Path, *options: object) -> Entry:
         return command(name, module, out, track.tweets, out, *options)
@@ -92,4 +148,4 @@ def companions(track: Track) -> Races:
     yield f"cleaner and picture, {size(track.tweets)}", entries
 
 
-RACES = {race.__name__: race for race in (trends, who_and_what, companions)}
+RACES = {race.__name__: race for race in (trends, who_and_what, everyday, companions)}

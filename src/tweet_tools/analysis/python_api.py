@@ -15,7 +15,7 @@ from itertools import chain, islice
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from average_degree import END_OF_TIME, Json, not_empty
+from average_degree import END_OF_TIME, Json, Tags, not_empty
 from tweet_reader.batch import TAKEN_AS_UTC, Parser
 from tweet_reader.reader import Reader, is_data_frame
 from tweet_tools.analysis.baseline import sample_count
@@ -43,7 +43,7 @@ from tweet_tools.analysis.tweet_fields import TweetFields, fields_as_read
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli.errors import escape_controls
 from tweet_tools.cli.options import comma_list, positive
-from tweet_tools.export.text import storable
+from tweet_tools.export.text import are_storable, storable
 
 if TYPE_CHECKING:
     import pandas
@@ -278,16 +278,18 @@ class Records(Iterator[Json]):
         """Return a DataFrame whose times are datetimes in the chosen zone."""
         import pandas
 
-        cells: dict[str, list[Any]] = {name: [] for name in self._columns}
-        begun = list(zip(*self._rows, strict=True))
+        columns: dict[str, Any] = {name: [] for name in self._columns}
+        begun = list(zip(*self._rows, strict=True))  # Empty, unless some dicts have been taken.
         with without_cycle_checks():
             for block in chain([begun], self._blocks):
-                for column, more in zip(cells.values(), block, strict=False):
-                    column += more
-            for name in TIME_COLUMNS.intersection(cells):
-                times = pandas.to_datetime(self._seconds_of(cells[name]), unit="s", utc=True)
-                cells[name] = times.tz_convert(self._zone.clocks)
-            return pandas.DataFrame(cells)
+                for column, cells in zip(columns.values(), block, strict=False):
+                    column += cells
+            for name in TIME_COLUMNS.intersection(columns):
+                times = pandas.to_datetime(self._seconds_of(columns[name]), unit="s", utc=True)
+                columns[name] = times.tz_convert(self._zone.clocks)
+            for name in list(columns):  # One at a time, so that each list's memory is freed soon.
+                columns[name] = pandas.Series(columns[name])
+            return pandas.DataFrame(columns, copy=False)
 
     def _seconds_of(self, times: list[Any]) -> Any:
         return [int(date_in(spelt).timestamp()) for spelt in times]
@@ -342,13 +344,18 @@ def _block_of_tweets(fields: TweetFields) -> TweetFields:
         author=_storable_texts(fields.author),
         voice=_storable_texts(fields.voice),
         language=_storable_texts(fields.language),
-        hashtags=[list(map(storable, tags)) if tags else [] for tags in fields.hashtags],
+        hashtags=_storable_lists(fields.hashtags),
         text=_storable_texts(fields.text),
     )
 
 
 def _storable_texts(texts: list[str | None]) -> list[str | None]:
-    joined = " ".join(filter(None, texts))
-    if storable(joined) == joined:  # As nearly always, and one test is much quicker than many.
+    if are_storable(filter(None, texts)):
         return texts
     return [text and storable(text) for text in texts]
+
+
+def _storable_lists(lists: list[Tags]) -> list[list[str]]:
+    if are_storable(chain.from_iterable(lists)):
+        return list(map(list, lists))
+    return [list(map(storable, tags)) for tags in lists]

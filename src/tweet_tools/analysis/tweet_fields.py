@@ -52,16 +52,12 @@ def _link_next(tweet: Tweet, accounts: Accounts) -> None:
 
 
 def _fields_of(tweets: list[Tweet], accounts: Accounts) -> TweetFields:
-    authors = [accounts.name(tweet.author) if tweet.author else None for tweet in tweets]
-    voices = [
-        author if tweet.voice == tweet.author else _voice_name(tweet, accounts)
-        for tweet, author in zip(tweets, authors, strict=True)
-    ]
+    name_of: Any = accounts.handles.get  # It has most names, and is quicker than the full rules.
     return TweetFields(
         id=[tweet.id or None for tweet in tweets],
         time=[tweet.time for tweet in tweets],
-        author=authors,
-        voice=voices,
+        author=[name_of(tweet.author) or tweet.author for tweet in tweets],
+        voice=[name_of(tweet.voice) or _voice_name(tweet, accounts) for tweet in tweets],
         retweet=[tweet.is_retweet for tweet in tweets],
         language=[tweet.language or None for tweet in tweets],
         hashtags=[tweet.hashtags for tweet in tweets],

@@ -159,14 +159,16 @@ def _draw_if_it_fits(new_page: NewPage, panels: Sequence[str], points: float) ->
 
 def _panels_that_fit(new_page: NewPage, panels: Sequence[str]) -> list[Sequence[str]]:
     """Return the largest choice of panels that fits, and others for the panels that it lacks."""
+    counts = range(len(panels) - 1, 0, -1)
+    candidates = [some for count in counts for some in combinations(panels, count)]
+    candidates.sort(key=lambda some: "degree" not in some)  # The degree is the picture's subject.
     choices: list[Sequence[str]] = []
     offered: set[str] = set()
-    for count in range(len(panels) - 1, 0, -1):
-        for choice in sorted(combinations(panels, count), key=lambda some: "degree" not in some):
-            with _style_of(SMALLEST_FONT):
-                if not offered.issuperset(choice) and new_page(choice, is_brief=True).fits:
-                    choices.append(choice)
-                    offered.update(choice)
+    with _style_of(SMALLEST_FONT):
+        for candidate in candidates:
+            if not offered.issuperset(candidate) and new_page(candidate, is_brief=True).fits:
+                choices.append(candidate)
+                offered.update(candidate)
     return choices
 
 

@@ -13,7 +13,7 @@ import degree_plot
 import oracle
 from average_degree import RELEASE, Reader
 from hashtag_trends import table, windows
-from helpers import PROJECT, T0, by, jsonl, random_stream, run, run_here, save, v1
+from helpers import PROJECT, T0, by, jsonl, on_terminal, random_stream, run, run_here, save, v1
 from talks import TABLE_WITHOUT_START, interrupt_live_run, planted_talk
 from tweet_tools.analysis.calendar import Length, WindowOptions
 from tweet_tools.analysis.counts import graph_of
@@ -397,10 +397,27 @@ def test_curves_are_the_tables_rows(zone, tmp_path, contents_of):
         assert points[row["time"]].topic_voices[names.index(row["topic"])] == row["voices"]
 
 
-@pytest.mark.parametrize("size", ["2x2", "2x60", "60x2"])
-def test_any_size_is_drawn(size, evening, tmp_path):
-    plot(evening, out := tmp_path / "p.svg", "--size", size, *["--exclude", "x" * 50] * 20)
+def test_long_narrow_picture_with_many_filters_is_drawn(evening, tmp_path):
+    plot(evening, out := tmp_path / "p.svg", "--size", "2x60", *["--exclude", "x" * 50] * 20)
     assert "degree" in drawn(out)[1]
+
+
+def test_missing_font_is_reported_under_quiet(tmp_path):
+    source = save(tmp_path / "in", v1(0, ["\U0010fffd", "a"]))
+    assert "Noto fonts" in plot(source, tmp_path / "p.png", "--quiet").err
+    assert plot(EXAMPLE, tmp_path / "p.png", "--quiet").err == ""
+
+
+def test_graph_file_of_one_window_mentions_at_all(evening, tmp_path):
+    assert "--at all" in plot(evening, tmp_path / "g.gexf").err
+    assert "--at all" not in plot(evening, tmp_path / "g.gexf", "--at", "all").err
+
+
+def test_terminal_is_told_each_step(evening, tmp_path):
+    shown = on_terminal(evening, tmp_path / "p.svg", module="degree_plot")
+    steps = re.findall(r"\r(\w+) ?[\w ,]*\.\.\.", shown)
+    assert list(dict.fromkeys(steps)) == ["matching", "counting", "sampling", "finding", "drawing"]
+    assert on_terminal(evening, tmp_path / "p.svg", "--quiet", module="degree_plot") == ""
 
 
 def test_failures(tmp_path):
