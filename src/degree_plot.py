@@ -18,13 +18,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from average_degree import Failure
 from tweet_reader.file_kinds import REPORT_START
-from tweet_tools.analysis import python_api
+from tweet_tools.analysis import python_api, records
 from tweet_tools.analysis.baseline import add_samples_option, sample_count
 from tweet_tools.analysis.calendar import WindowOptions, Zone, add_calendar_options, time_text
 from tweet_tools.analysis.filters import Filters, add_filters
 from tweet_tools.analysis.pipeline import TrendsRun, tweet_parser
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import WrongCall, require, run_command, say
+from tweet_tools.cli.mistakes import did_you_mean
 from tweet_tools.cli.options import file_format
 from tweet_tools.cli.output import open_output, protect_tweets, starts_with
 from tweet_tools.cli.run import finish_even_if_interrupted, open_reader
@@ -106,11 +107,11 @@ def figure(
         given_zone = zone if keywords.get("timezone") else None
         contents = contents_of_series(files[0], given_zone, has_baseline=not no_baseline)
     else:
-        with python_api.without_cycle_checks():
+        with records.without_cycle_checks():
             reading = _contents_once_read(run, collect_options)
-            (contents,) = python_api.with_warnings(run, reading, stacklevel=3)
+            (contents,) = records.with_warnings(run, reading, stacklevel=3)
     picture = draw(contents, picture_options)
-    python_api.warn_of(picture.faults_in("png").splitlines(), stacklevel=2)
+    records.warn_of(picture.faults_in("png").splitlines(), stacklevel=2)
     return picture
 
 
@@ -262,7 +263,7 @@ def reported(
     picture_options: PictureOptions,
     sources: Sequence[str],
 ) -> PlotOutput:
-    from tweet_tools.report.findings import gather_report  # Here, as a picture needs no report.
+    from tweet_tools.report.contents import gather_report  # Here, as a picture needs no report.
     from tweet_tools.report.page import page_of
 
     report = gather_report(collector, contents, picture_options, sources)
@@ -273,7 +274,7 @@ def panel_names(text: str) -> list[str]:
     names = options.comma_list(text)
     for name in names:
         if name not in PANELS:
-            cure = options.did_you_mean(name, PANELS) or f"choose from {', '.join(PANELS)}"
+            cure = did_you_mean(name, PANELS) or f"choose from {', '.join(PANELS)}"
             raise argparse.ArgumentTypeError(f"there is no panel {name!r}; {cure}")
     return names
 

@@ -25,14 +25,12 @@ from tweet_tools.analysis.calendar import WindowOptions, add_calendar_options
 from tweet_tools.analysis.counts import graph_of
 from tweet_tools.analysis.filters import Filters, add_filters
 from tweet_tools.analysis.pipeline import Corpus, TrendsRun, tweet_parser
-from tweet_tools.analysis.python_api import (
+from tweet_tools.analysis.python_api import Sources, run_from_keywords, table_options_from_keywords
+from tweet_tools.analysis.records import (
     Records,
-    Sources,
     TweetRecords,
     blocks_of_rows,
     record_of_window,
-    run_from_keywords,
-    table_options_from_keywords,
     with_warnings,
 )
 from tweet_tools.analysis.tables import TableOptions, rows_by_window

@@ -34,9 +34,10 @@ from tweet_reader.times import DAY, precision_of
 from tweet_tools.analysis.accounts import Accounts
 from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step
 from tweet_tools.analysis.counts import NEARLY_ALL, tags_of, time_of
-from tweet_tools.analysis.filters import FieldCheck, Filters, Selection
+from tweet_tools.analysis.filters import Filters
 from tweet_tools.analysis.gaps import Gap, GapFinder, remarks_on_gaps
 from tweet_tools.analysis.retweets import RecentOriginals, complete_retweets, infer_retweets
+from tweet_tools.analysis.selection import FieldCheck, Selection
 from tweet_tools.analysis.spellings import FirstSpellings, use_commonest_spellings
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.analysis.window_table import RollingWindow

@@ -1,31 +1,25 @@
-"""What the notebook functions are made of: keywords in, and dicts out."""
+"""Turn the keywords of the notebook functions into the commands' options."""
 
 from __future__ import annotations
 
 import argparse
-import gc
 import os
-import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, tzinfo
-from functools import lru_cache
-from itertools import chain, islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-from average_degree import END_OF_TIME, Json, Tags, not_empty
-from tweet_reader.batch import TAKEN_AS_UTC, Parser
+from average_degree import END_OF_TIME, not_empty
+from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader, is_data_frame
 from tweet_tools.analysis.baseline import sample_count
-from tweet_tools.analysis.breakdowns import Cells
 from tweet_tools.analysis.calendar import (
     UTC,
     Length,
     WindowOptions,
     Zone,
-    date_in,
     length,
     step_length,
     zone_named,
@@ -38,22 +32,14 @@ from tweet_tools.analysis.filters import (
     searched_text,
 )
 from tweet_tools.analysis.pipeline import TrendsRun
-from tweet_tools.analysis.tables import TEXT_COLUMNS, TIME_COLUMNS, TableOptions
-from tweet_tools.analysis.tweet_fields import TweetFields, fields_as_read
-from tweet_tools.analysis.window_table import TableRow
-from tweet_tools.cli.errors import escape_controls
+from tweet_tools.analysis.tables import TableOptions
 from tweet_tools.cli.options import comma_list, positive
-from tweet_tools.export.text import are_storable, storable
 
 if TYPE_CHECKING:
-    import pandas
-
-
-# The options of `hashtag-trends`, as keywords.
+    pass
 
 
 Sources = Any  # A path or a DataFrame, or a list of those.
-Item = TypeVar("Item")
 EARLIEST_SECONDS = 10**9  # In 2001. A smaller number is more likely a year, or a date: 20220131.
 
 
@@ -211,151 +197,3 @@ def as_time(value: str | int | date | None, zone: Zone) -> int | None:
     if isinstance(value, Integral) and EARLIEST_SECONDS <= int(value) < END_OF_TIME:
         return int(value)  # Such as `Window.time`, or one of numpy's integers.
     return zone.read(str(value))
-
-
-def with_warnings(
-    run: TrendsRun, items: Iterable[Item], stacklevel: int
-) -> Generator[Item, None, None]:
-    """Read while the items are taken. Then warn of what must not go unnoticed. `stacklevel` counts
-    the calls from here up to the user's code."""
-    try:
-        with run.reader:
-            yield from items
-    finally:
-        run.records = []  # Free the tweets, because the calling program keeps running.
-    warn_of(_warnings_of(run), stacklevel)
-
-
-def warn_of(faults: Iterable[str], stacklevel: int) -> None:
-    for fault in faults:
-        warnings.warn(escape_controls(fault), stacklevel=stacklevel + 1)
-
-
-def _warnings_of(run: TrendsRun) -> Iterator[str]:
-    tally = run.reader.tally
-    if tally.damaged or tally.late.count:
-        yield f"not all counted:\n{tally.summary()}"
-    zone = run.window_options.zone
-    if not zone.is_utc and any(remark.text == TAKEN_AS_UTC for remark in tally.remarks):
-        yield (
-            f"Times had no offset, so they were taken as UTC and then converted to {zone}. If they "
-            "are local times, also give input_timezone."
-        )
-    yield from run.warnings
-
-
-# Tweets and rows as dicts. pandas refuses half an emoji, so all text is made `storable`.
-
-
-Block = Sequence[Sequence[Any]]  # Some rows, as a sequence of cells for each column.
-
-
-class Records(Iterator[Json]):
-    """An iterator of dicts, which can also make a DataFrame of the dicts that it has left."""
-
-    def __init__(self, run: TrendsRun, columns: Sequence[str], blocks: Iterable[Block]) -> None:
-        self._columns = columns
-        self._zone = run.window_options.zone
-        self._blocks = with_warnings(run, blocks, stacklevel=3)
-        self._rows: Iterator[Sequence[Any]] = iter(())  # Those left of the latest block.
-
-    def __next__(self) -> Json:
-        row = next(self._rows, None)
-        while row is None:
-            self._rows = zip(*next(self._blocks), strict=True)
-            row = next(self._rows, None)
-        return self._record_of(row)
-
-    def _record_of(self, row: Sequence[Any]) -> Json:
-        return dict(zip(self._columns, row, strict=True))
-
-    def close(self) -> None:
-        """Stop reading, as a generator's `close` does."""
-        self._rows = iter(())
-        self._blocks.close()
-
-    def to_pandas(self) -> pandas.DataFrame:
-        """Return a DataFrame whose times are datetimes in the chosen zone."""
-        import pandas
-
-        columns: dict[str, Any] = {name: [] for name in self._columns}
-        begun = list(zip(*self._rows, strict=True))  # Empty, unless some dicts have been taken.
-        with without_cycle_checks():
-            for block in chain([begun], self._blocks):
-                for column, cells in zip(columns.values(), block, strict=False):
-                    column += cells
-            for name in TIME_COLUMNS.intersection(columns):
-                times = pandas.to_datetime(self._seconds_of(columns[name]), unit="s", utc=True)
-                columns[name] = times.tz_convert(self._zone.clocks)
-            for name in list(columns):  # One at a time, so that each list's memory is freed soon.
-                columns[name] = pandas.Series(columns[name])
-            return pandas.DataFrame(columns, copy=False)
-
-    def _seconds_of(self, times: list[Any]) -> Any:
-        return [int(date_in(spelt).timestamp()) for spelt in times]
-
-
-class TweetRecords(Records):
-    """The dicts of `tweets()`. Its blocks have times in seconds, which pandas converts quickly."""
-
-    def __init__(self, run: TrendsRun) -> None:
-        super().__init__(run, TweetFields._fields, map(_block_of_tweets, fields_as_read(run)))
-        self._date_of = lru_cache(maxsize=64)(self._zone.date_of)  # Many tweets share a second.
-
-    def _record_of(self, row: Sequence[Any]) -> Json:
-        record = super()._record_of(row)
-        record["time"] = self._date_of(record["time"])
-        return record
-
-    def _seconds_of(self, times: list[Any]) -> Any:
-        import numpy
-
-        return numpy.array(times, dtype="int64")
-
-
-@contextmanager
-def without_cycle_checks() -> Iterator[None]:
-    """Pause Python's search for cycles. It would visit each of a million tweets again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-def blocks_of_rows(columns: Sequence[str], rows: Iterator[Cells], at_once: int) -> Iterator[Block]:
-    while some := list(islice(rows, at_once)):
-        yield list(map(_storable_column, columns, zip(*some, strict=True)))
-
-
-def _storable_column(name: str, cells: Any) -> Any:
-    return _storable_texts(cells) if name in TEXT_COLUMNS else cells
-
-
-def record_of_window(row: TableRow) -> Json:
-    return row._replace(top=storable(row.top), rising=storable(row.rising))._asdict()
-
-
-def _block_of_tweets(fields: TweetFields) -> TweetFields:
-    return fields._replace(
-        id=_storable_texts(fields.id),
-        author=_storable_texts(fields.author),
-        voice=_storable_texts(fields.voice),
-        language=_storable_texts(fields.language),
-        hashtags=_storable_lists(fields.hashtags),
-        text=_storable_texts(fields.text),
-    )
-
-
-def _storable_texts(texts: list[str | None]) -> list[str | None]:
-    if are_storable(filter(None, texts)):
-        return texts
-    return [text and storable(text) for text in texts]
-
-
-def _storable_lists(lists: list[Tags]) -> list[list[str]]:
-    if are_storable(chain.from_iterable(lists)):
-        return list(map(list, lists))
-    return [list(map(storable, tags)) for tags in lists]

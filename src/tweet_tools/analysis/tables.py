@@ -17,7 +17,7 @@ from tweet_tools.analysis.counts import time_of
 from tweet_tools.analysis.pipeline import Corpus, TrendsRun
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli.errors import WrongCall
-from tweet_tools.cli.options import did_you_mean
+from tweet_tools.cli.mistakes import did_you_mean
 from tweet_tools.export.text import LINES_AT_ONCE
 
 if TYPE_CHECKING:

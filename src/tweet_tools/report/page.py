@@ -22,7 +22,7 @@ from tweet_tools.export.table import format_cell
 from tweet_tools.export.text import escape
 from tweet_tools.plot import labels
 from tweet_tools.plot.style import RIGHT_TO_LEFT
-from tweet_tools.report.findings import LeadingRows, NotableWindow, Pictures, Report
+from tweet_tools.report.contents import LeadingRows, NotableWindow, Pictures, Report
 
 MOST_LISTED = 12  # Of the sources, or of the items in a cell.
 LONGEST_TEXT = 1000  # Characters.
