@@ -108,11 +108,6 @@ def everyday(track: Track) -> Races:
             saved("the report", "degree_plot", "html", source),
         ]
         yield f"the report, a CSV of {tweets:,} tweets", report
-        frames = [
-            in_python(track, "`DataFrame(tweets())`", FRAME, source),
-            in_python(track, "`tweets().to_pandas()`", TO_PANDAS, source),
-        ]
-        yield f"a DataFrame of {tweets:,} tweets", frames
         trends = "hashtag_trends"
         column = "--size", "3.3x4", "--panels", "volume,degree"
         top = "--by", "hashtag", "--sort", "tweets", "--top", 20, "--show", "hashtag,tweets"
@@ -132,6 +127,16 @@ def everyday(track: Track) -> Races:
         yield f"other everyday jobs, {tweets:,} tweets", others
 
 
+def data_frames(track: Track) -> Races:
+    for tweets in (int(track.scale * 1e6), int(track.scale * 1e4)):
+        source = track.csv_of(tweets)
+        entries = [
+            in_python(track, "`DataFrame(tweets())`", FRAME, source),
+            in_python(track, "`tweets().to_pandas()`", TO_PANDAS, source),
+        ]
+        yield f"a DataFrame of {tweets:,} tweets", entries
+
+
 def companions(track: Track) -> Races:
     def entry(name: str, module: str, out: Path, *options: object) -> Entry:
         return command(name, module, out, track.tweets, out, *options)
@@ -148,4 +153,4 @@ def companions(track: Track) -> Races:
     yield f"cleaner and picture, {size(track.tweets)}", entries
 
 
-RACES = {race.__name__: race for race in (trends, who_and_what, everyday, companions)}
+RACES = {race.__name__: race for race in (trends, who_and_what, everyday, data_frames, companions)}

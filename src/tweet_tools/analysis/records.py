@@ -21,7 +21,7 @@ from tweet_tools.analysis.tables import TEXT_COLUMNS, TIME_COLUMNS
 from tweet_tools.analysis.tweet_fields import TweetFields, fields_as_read
 from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli.errors import escape_controls
-from tweet_tools.export.text import are_storable, storable
+from tweet_tools.export.text import storable
 
 if TYPE_CHECKING:
     import pandas
@@ -93,6 +93,7 @@ class Records(Iterator[Json]):
 
     def to_pandas(self) -> pandas.DataFrame:
         """Return a DataFrame whose times are datetimes in the chosen zone."""
+        import numpy
         import pandas
 
         columns: dict[str, Any] = {name: [] for name in self._columns}
@@ -102,13 +103,14 @@ class Records(Iterator[Json]):
                 for column, cells in zip(columns.values(), block, strict=False):
                     column += cells
             for name in TIME_COLUMNS.intersection(columns):
-                times = pandas.to_datetime(self._seconds_of(columns[name]), unit="s", utc=True)
+                seconds = numpy.fromiter(self._seconds_of(columns[name]), dtype="int64")
+                times = pandas.to_datetime(seconds, unit="s", utc=True)
                 columns[name] = times.tz_convert(self._zone.clocks)
-            for name in list(columns):  # One at a time, so that each list's memory is freed soon.
-                columns[name] = pandas.Series(columns[name])
+            for name in TEXT_COLUMNS.intersection(columns):  # pandas is slower to take a list.
+                columns[name] = numpy.fromiter(columns[name], dtype=object)
             return pandas.DataFrame(columns, copy=False)
 
-    def _seconds_of(self, times: list[Any]) -> Any:
+    def _seconds_of(self, times: list[Any]) -> list[int]:
         return [int(date_in(spelt).timestamp()) for spelt in times]
 
 
@@ -124,10 +126,8 @@ class TweetRecords(Records):
         record["time"] = self._date_of(record["time"])
         return record
 
-    def _seconds_of(self, times: list[Any]) -> Any:
-        import numpy
-
-        return numpy.array(times, dtype="int64")
+    def _seconds_of(self, times: list[Any]) -> list[int]:
+        return times
 
 
 @contextmanager
@@ -167,12 +167,23 @@ def _block_of_tweets(fields: TweetFields) -> TweetFields:
 
 
 def _storable_texts(texts: list[str | None]) -> list[str | None]:
-    if are_storable(filter(None, texts)):
+    if _are_storable(texts):
         return texts
     return [text and storable(text) for text in texts]
 
 
 def _storable_lists(lists: list[Tags]) -> list[list[str]]:
-    if are_storable(chain.from_iterable(lists)):
+    if _are_storable(lists):
         return list(map(list, lists))
     return [list(map(storable, tags)) for tags in lists]
+
+
+def _are_storable(cells: object) -> bool:
+    """Return True if `storable` would surely change none of some cells. msgspec tests them all in
+    one call, and Python keeps the UTF-8 that it made, which pandas needs next."""
+    import msgspec  # Here, because a command says in its own way that it is missing.
+
+    try:
+        return b"\\u" not in msgspec.msgpack.encode(cells)
+    except UnicodeEncodeError:
+        return False

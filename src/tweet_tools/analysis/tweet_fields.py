@@ -53,16 +53,15 @@ def _link_next(tweet: Tweet, accounts: Accounts) -> None:
 
 def _fields_of(tweets: list[Tweet], accounts: Accounts) -> TweetFields:
     name_of: Any = accounts.handles.get  # It has most names, and is quicker than the full rules.
-    return TweetFields(
-        id=[tweet.id or None for tweet in tweets],
-        time=[tweet.time for tweet in tweets],
-        author=[name_of(tweet.author) or tweet.author for tweet in tweets],
-        voice=[name_of(tweet.voice) or _voice_name(tweet, accounts) for tweet in tweets],
-        retweet=[tweet.is_retweet for tweet in tweets],
-        language=[tweet.language or None for tweet in tweets],
-        hashtags=[tweet.hashtags for tweet in tweets],
-        text=[tweet.text or None for tweet in tweets],
-    )
+    ids = [tweet.id or None for tweet in tweets]
+    times = [tweet.time for tweet in tweets]
+    authors = [name_of(tweet.author) or tweet.author for tweet in tweets]
+    voices = [name_of(tweet.voice) or _voice_name(tweet, accounts) for tweet in tweets]
+    are_retweets = [tweet.is_retweet for tweet in tweets]
+    languages = [tweet.language or None for tweet in tweets]
+    hashtags = [tweet.hashtags for tweet in tweets]
+    texts = [tweet.text or None for tweet in tweets]
+    return TweetFields(ids, times, authors, voices, are_retweets, languages, hashtags, texts)
 
 
 def _voice_name(tweet: Tweet, accounts: Accounts) -> str | None:

@@ -36,14 +36,6 @@ def storable(text: str) -> str:
     return escape(text, UNFIT_FOR_UTF8) if "\\" in text else text
 
 
-def are_storable(texts: Iterable[str]) -> bool:
-    """Return True if `storable` would surely change none of some texts, in one quick test."""
-    try:
-        return b"\\u" not in "".join(texts).encode()
-    except UnicodeEncodeError:
-        return False
-
-
 def is_wide(character: str) -> bool:
     """Return whether a character is as wide as two letters, as Chinese and emoji are."""
     return east_asian_width(character) in "WF"

@@ -27,21 +27,25 @@ DAY_ZERO = datetime(1899, 12, 30)
 CURE = "save it as .csv"
 MEASURED_ROWS = 200  # For the widths of the columns.
 WIDEST_COLUMN = 80  # Letters.
-# A fixed date gives the same bytes for the same tweets. Any program that saves the workbook again
-# changes that date, or the name of who saved it.
-SAVED_AT = datetime(2000, 1, 1)
+SAVED_AT = datetime(2000, 1, 1)  # A fixed date, so that the same tweets give the same bytes.
 PROJECT, _ = RELEASE.split()
-MARKS = (f"<cp:lastModifiedBy>{PROJECT} ", f"{SAVED_AT.isoformat()}Z</dcterms:modified>")
+# What the properties of our workbooks say. A program that saves one again changes some of this.
+MARKS = (
+    f"<cp:lastModifiedBy>{PROJECT} ",
+    f"{SAVED_AT.isoformat()}Z</dcterms:modified>",
+    "<Application>Microsoft Excel</Application>",
+)
 CellWriter = Callable[[int, int, Any], object]  # Takes a row's number, a column's, and a value.
 
 
 def is_own_workbook(path: Path) -> bool:
     """Return whether a file is a workbook of results that nobody has saved since we wrote it."""
     try:
-        with zipfile.ZipFile(path) as book, book.open("docProps/core.xml") as file:
-            properties = file.read(1 << 16).decode(errors="replace")
+        with zipfile.ZipFile(path) as book:
+            parts = [book.open(f"docProps/{name}.xml").read(1 << 16) for name in ("core", "app")]
     except Exception:  # A damaged zip can fail in many ways, and is not ours in any of them.
         return False
+    properties = b"".join(parts).decode(errors="replace")
     return all(mark in properties for mark in MARKS)
 
 

@@ -132,13 +132,10 @@ def _described(
     corpus = collector.corpus
     in_table = window_ending_at(point.time, corpus.as_read, collector.schedule).tweets
     tweets = _tweets_during(point, corpus)
-    return NotableWindow(
-        point=point,
-        reasons=reasons,
-        hashtags=most_used_tags(in_table, TOP_SHOWN),
-        texts=_leading_rows(by_text, tweets, TEXTS_OF_WINDOW).rows if by_text else [],
-        rising_text=_first_text_with(point.rising[0].tag, tweets) if point.rising else None,
-    )
+    hashtags = most_used_tags(in_table, TOP_SHOWN)
+    texts = _leading_rows(by_text, tweets, TEXTS_OF_WINDOW).rows if by_text else []
+    rising_text = _first_text_with(point.rising[0].tag, tweets) if point.rising else None
+    return NotableWindow(point, reasons, hashtags, texts, rising_text)
 
 
 def _first_text_with(tag: str, tweets: list[Tweet]) -> str | None:

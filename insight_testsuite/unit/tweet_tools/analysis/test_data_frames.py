@@ -70,6 +70,7 @@ def test_bad_frames_are_refused_and_bad_rows_are_reported(path):
 def test_to_pandas_has_the_dicts_that_are_left(tmp_path):
     records = planted_talk(random.Random(1)).records
     source = save(tmp_path / "in", v1(0, ["\ud83d"], text="half \ud83d"), *records)
+    assert next(tweets(source))["hashtags"] == [r"\ud83d"]
     expected = pandas.DataFrame(tweets(source, timezone="Asia/Jakarta"))
     for taken in (0, 2):
         found = tweets(source, timezone="Asia/Jakarta")

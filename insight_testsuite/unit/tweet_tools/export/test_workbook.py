@@ -2,6 +2,7 @@
 
 import random
 from datetime import datetime
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -86,6 +87,16 @@ def test_only_our_own_unchanged_workbook_is_replaced(tmp_path):
         content = out.read_bytes()
         assert "remove it" in run(source, "-o", out, module=MODULE, status=1).err
         assert out.read_bytes() == content
+
+
+def test_workbook_that_another_program_saved_with_our_dates_is_kept(tmp_path):
+    """LibreOffice does that when it converts a file."""
+    source = save(tmp_path / "in", by(1, 0, "a b"))
+    run(source, "-o", tmp_path / "ours.xlsx", module=MODULE)
+    with ZipFile(tmp_path / "ours.xlsx") as ours, ZipFile(tmp_path / "t.xlsx", "w") as theirs:
+        for name in ours.namelist():
+            theirs.writestr(name, ours.read(name).replace(b"Microsoft Excel", b"LibreOffice"))
+    assert "remove it" in run(source, "-o", tmp_path / "t.xlsx", module=MODULE, status=1).err
 
 
 def test_ctrl_c_writes_the_rows_so_far(tmp_path):
