@@ -5,6 +5,7 @@ It is no file, so `Reader` calls this module itself. Its rows count as lines, fr
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
@@ -14,9 +15,12 @@ from tweet_reader.batch import Batch, Parser
 from tweet_reader.cells import Columns, TextCells
 from tweet_reader.errors import Refusal, errors_naming
 from tweet_reader.formats.parquet import PAGE_ROWS, as_number
+from tweet_reader.tables.column_names import NAMES, named_roles, used_fields
 from tweet_reader.tables.read import infer_schema, read_whole
 from tweet_reader.tables.schema import EXAMINED_ROWS, Page
 
+ID_ROLES = [role for role in NAMES if role == "id" or role.endswith("_id")]
+LARGEST_EXACT_FLOAT = 2**53
 PLAIN_TYPES = {str, int, bool, type(None)}
 MISSING_TYPES = ("NAType", "NaTType")  # Of pandas.
 
@@ -27,6 +31,7 @@ def read_frame(frame: Any, name: str, parser: Parser) -> Iterator[Batch]:
         series = _series_by_name(frame)
         first_rows = {key: _cells_of(column.head(EXAMINED_ROWS)) for key, column in series.items()}
         table_schema = infer_schema(first_rows, "-", parser)
+        _warn_of_rounded_ids(series, name)
         columns = {key: _cells_of(series[key]) for key in table_schema.stored_fields}
         for batch in read_whole(_pages_of(columns, len(frame)), table_schema, parser):
             batch.is_collection = True
@@ -46,6 +51,23 @@ def _series_by_name(frame: Any) -> dict[str, Any]:
             if level.name is not None or level.dtype.kind == "M":
                 series[str(level.name or "index")] = level.to_series()
     return series | {str(name): frame[name] for name in frame.columns}
+
+
+def _warn_of_rounded_ids(series: dict[str, Any], frame_name: str) -> None:
+    """pandas reads a column of ids as floats if it has an empty cell, as one of originals has."""
+    for name in used_fields(named_roles(series, ID_ROLES)):
+        largest = _plain_value(series[name].max()) if _has_floats(series[name]) else None
+        if largest and largest > LARGEST_EXACT_FLOAT:
+            warnings.warn(
+                f"{frame_name}: the ids in the column {name!r} were rounded to floats, so they "
+                "cannot match duplicates, accounts or originals. Read that column with dtype=str, "
+                "or give the file itself.",
+                stacklevel=1,
+            )
+
+
+def _has_floats(series: Any) -> bool:
+    return str(series.dtype).lower().startswith(("float", "double"))
 
 
 def _cells_of(series: Any) -> list[Any]:

@@ -119,11 +119,11 @@ class TableOptions:
         return tuple(self.show) or self.all_columns
 
     def rows(self, corpus: Corpus) -> Iterator[Cells]:
-        """Yield the rows of a table that needs the whole input."""
+        """Return the rows of a table that needs the whole input. A missing field fails at once,
+        before a header has been written."""
         if self.by:
-            yield from self.with_shown_cells(self.rows_by(BREAKDOWNS[self.by](corpus), corpus.run))
-        else:
-            yield from self.arranged(_rows_with_baseline(corpus, self.samples))
+            return self.with_shown_cells(self.rows_by(BREAKDOWNS[self.by](corpus), corpus.run))
+        return self.arranged(_rows_with_baseline(corpus, self.samples))
 
     def arranged(self, rows: Iterable[Cells]) -> Iterator[Cells]:
         """Apply --sort, --top and --show to the rows of a table by window."""

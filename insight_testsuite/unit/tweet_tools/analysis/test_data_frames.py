@@ -67,6 +67,15 @@ def test_bad_frames_are_refused_and_bad_rows_are_reported(path):
         assert len(list(tweets(frame))) == 2
 
 
+def test_ids_that_pandas_rounded_get_a_warning(path):
+    path.write_text(CSV.replace("likes", "retweeted_id").replace(",1\n", ",713060436591427584\n"))
+    with pytest.warns(UserWarning, match="'retweeted_id' were rounded.*dtype=str"):
+        list(tweets(pandas.read_csv(path)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert list(tweets(pandas.read_csv(path, dtype=str))) == list(tweets(path))
+
+
 def test_to_pandas_has_the_dicts_that_are_left(tmp_path):
     records = planted_talk(random.Random(1)).records
     source = save(tmp_path / "in", v1(0, ["\ud83d"], text="half \ud83d"), *records)

@@ -265,7 +265,8 @@ def test_saved_table_is_replaced_and_is_never_taken_for_tweets(options, tmp_path
 @pytest.mark.parametrize("kind, role", [("text", "text"), ("account", "author")])
 def test_table_needs_its_field(kind, role, tmp_path):
     (source := tmp_path / "t.csv").write_text("date,hashtags\n2016-03-24 17:50:00,a b\n")
-    assert f"--column {role}=NAME" in trends(source, "--by", kind, status=1).err
+    refusal = trends(source, "--by", kind, status=1)
+    assert f"--column {role}=NAME" in refusal.err and refusal.out == ""
     assert trends("-", "--by", kind, input=b"").out.count("\n") == 1
 
 
