@@ -13,9 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from average_degree import Json, Tags
 from tweet_reader.batch import TAKEN_AS_UTC
 from tweet_tools.analysis.breakdowns import Cells
-from tweet_tools.analysis.calendar import (
-    date_in,
-)
+from tweet_tools.analysis.calendar import date_in
 from tweet_tools.analysis.pipeline import TrendsRun
 from tweet_tools.analysis.tables import TEXT_COLUMNS, TIME_COLUMNS
 from tweet_tools.analysis.tweet_fields import TweetFields, fields_as_read

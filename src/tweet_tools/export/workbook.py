@@ -141,11 +141,7 @@ class SheetWriter:
         return partial(self.sheet.write_number, cell_format=as_number)
 
     def write_text(self, row: int, column: int, text: str) -> None:
-        text = storable(text)
-        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for XML.
-            self.sheet.write_rich_string(row, column, "<", "r", text[2:], self.as_text)
-        else:
-            self.sheet.write_string(row, column, text, self.as_text)
+        self.sheet.write_string(row, column, storable(text), self.as_text)
 
     def write_time(self, row: int, column: int, spelt: str) -> None:
         days = _days_for_excel(spelt)
