@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tweet_reader.batch import Parser
+from tweet_reader.cells import Columns, as_texts
 from tweet_reader.errors import Refusal
 from tweet_reader.file_kinds import SAVE_AS_CSV, TEXT_KEY, describe_start, is_binary, shows_tweets
 from tweet_reader.formats import csv_syntax
@@ -35,6 +36,7 @@ TELLTALE_COLUMNS = set(
     degree_low degree_high shared_low shared_high voices top_account top_share first last writers
     accounts members""".split()
 )
+COUNT = r"\d{1,9}(\.0)?"  # Shorter than a tweet's id. A workbook may give it as a float.
 EDGE_LIST_COLUMNS = {"source", "target", "kind", "weight", "type"}  # Each list has some of these.
 CLEANED_LINE = rb"[ -\x7f]* \(timestamp: [^()\n]*\)\r?\n"
 
@@ -61,6 +63,15 @@ def is_own_table(names: Iterable[str]) -> bool:
 def is_table_of_trends(columns: set[str]) -> bool:
     """Return whether a table has only columns of our results, and not just those of tweets."""
     return columns <= COMMON_COLUMNS | TELLTALE_COLUMNS and not columns <= COMMON_COLUMNS
+
+
+def is_table_of_counts(first_rows: Columns) -> bool:
+    """Return whether a table such as `time,tweets,text` is ours. Its header could be that of a
+    file of tweets, but its column `tweets` has counts."""
+    if "tweets" not in first_rows or not first_rows.keys() <= COMMON_COLUMNS:
+        return False
+    cells = as_texts(first_rows["tweets"])
+    return bool(cells) and all(re.fullmatch(COUNT, cell) for cell in cells)
 
 
 # Forms that may hold tweets, but cannot be read. The message says how to convert each.

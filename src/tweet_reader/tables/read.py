@@ -19,7 +19,7 @@ from tweet_reader.batch import Batch, Parser
 from tweet_reader.cells import BadCell, Columns
 from tweet_reader.errors import NotTweets
 from tweet_reader.formats.base import FileText, Layout
-from tweet_reader.formats.not_tweets import OWN_TABLE, is_own_table
+from tweet_reader.formats.not_tweets import OWN_TABLE, is_own_table, is_table_of_counts
 from tweet_reader.json_values import Numbered
 from tweet_reader.lines import SPAN_CHUNK, line_chunks
 from tweet_reader.packaging import read_blocks
@@ -45,7 +45,7 @@ AnyTable = TypeVar("AnyTable", bound="Table")
 
 def infer_schema(first_rows: Columns, path: str, parser: Parser) -> TableSchema:
     """Decide how a table is read, from all the columns of its first rows; or refuse it."""
-    if is_own_table(first_rows):
+    if is_own_table(first_rows) or is_table_of_counts(first_rows):
         raise NotTweets(OWN_TABLE)
     constants = {name: cell for name, cell in partitions_of(path).items() if name not in first_rows}
     guesser = SchemaGuesser(first_rows, constants, parser)

@@ -92,6 +92,21 @@ def test_table_with_chosen_columns_is_replaced_and_is_not_taken_for_tweets(tmp_p
     assert "tweets: 1," in run(out.parent, module=MODULE).err
 
 
+@pytest.mark.parametrize("name", ["top.csv", "top.xlsx"])
+@pytest.mark.parametrize("show", ["time,tweets,text", "tweets,text"])
+def test_counts_of_texts_beside_the_tweets_are_not_taken_for_tweets(show, name, tmp_path):
+    source = save(tmp_path / "crawl/in", by(1, 0, "a b", text="Rain on the way #a #b"))
+    out = tmp_path / "crawl" / name
+    run(source, "-o", out, "--by", "text", "--every", "1m", "--show", show, module=MODULE)
+    assert "tweets: 1," in run(out.parent, module=MODULE).err
+
+
+def test_column_named_tweets_that_has_texts_is_read(tmp_path):
+    source = tmp_path / "in.csv"
+    source.write_text("time,tweets\n2016-03-24 18:00:05,Rain on the way #a #b\n")
+    assert run(source, "-").out == "1.00\n"
+
+
 def test_reader_knows_each_column_of_our_results():
     tables = [each.columns for by, each in BREAKDOWNS.items() if by != "tweet"]
     columns = set().union(TableRow._fields, Band._fields, *tables)
