@@ -107,7 +107,7 @@ def figure(
         given_zone = zone if keywords.get("timezone") else None
         contents = contents_of_series(files[0], given_zone, has_baseline=not no_baseline)
     else:
-        with records.without_cycle_checks():
+        with records.without_garbage_collection():
             reading = _contents_once_read(run, collect_options)
             (contents,) = records.with_warnings(run, reading, stacklevel=3)
     picture = draw(contents, picture_options)

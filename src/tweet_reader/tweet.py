@@ -136,7 +136,7 @@ class TweetParser(Parser):
         tweets = _tweets_of_table(table, times, tags, with_language=self.keeps_language)
         for tweet in tweets:
             complete(tweet, keeps_text=self.keeps_text)
-        if "voice" in table.roles:
+        if table.is_own_tweet_table:
             _complete_own_tweets(tweets, table)
         return TweetList(tweets)
 

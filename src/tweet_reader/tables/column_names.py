@@ -194,6 +194,11 @@ def roles_of_own_tweets(names: Collection[str]) -> Roles:
     return {name: [name] for name in OWN_TWEET_COLUMNS}
 
 
+def is_own_tweet_table(roles: Roles) -> bool:
+    """Return whether a table is read as one of `--by tweet`. No other has the role `voice`."""
+    return "voice" in roles
+
+
 def parse_options(columns: Sequence[str]) -> dict[str, str]:
     """Read each ROLE=NAME. An empty NAME says that the file has no such field."""
     chosen: dict[str, str] = {}

@@ -306,7 +306,9 @@ class SchemaGuesser:
         return tuple(names_of(guess_text.doubtful_lists(self.free, self.hashtags)))
 
     def may_repeat_tweets(self) -> bool:
-        if not self.ids or len(self.hashtags) != 1 or "voice" in self.chosen:
+        if field_roles.is_own_tweet_table(self.chosen):
+            return False
+        if not self.ids or len(self.hashtags) != 1:
             return False
         return all(map(is_one_word, self.hashtags[0].cells))
 

@@ -16,6 +16,7 @@ from tweet_reader.tables.column_names import (
     Roles,
     columns_of,
     find_roles,
+    is_own_tweet_table,
     names_in,
     suggests_kind,
     used_fields,
@@ -198,7 +199,7 @@ class TableSchema:
     doubtful_lists: tuple[str, ...] = ()  # Columns that may list hashtags, or labels.
     may_repeat_tweets: bool = False  # Whether it may have a row for each hashtag of a tweet.
     fixed_roles: frozenset[str] = frozenset()  # No field of a later record gets one of these.
-    is_csv: bool = False
+    is_csv: bool = False  # Our CSV files have apostrophes before formulas; our workbooks do not.
 
     @property
     def has_only_time_and_text(self) -> bool:
@@ -229,7 +230,7 @@ class TableSchema:
             page.columns = columns_of(page.records, self.fields_for(page.roles))
         for name, value in self.constants.items():
             page.columns[name] = [value] * len(page)
-        if "voice" in self.roles:
+        if is_own_tweet_table(self.roles):
             self.decode_own_tweets(page.columns)
         return page
 

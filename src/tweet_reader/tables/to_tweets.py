@@ -32,6 +32,7 @@ from tweet_reader.tables.column_names import (
     columns_of,
     find_roles,
     first_filled,
+    is_own_tweet_table,
     names_in,
     normalised,
     used_fields,
@@ -74,6 +75,10 @@ class TweetColumns:
     @property
     def has_reposters(self) -> bool:
         return "reposter" in self.roles or "reposter_id" in self.roles
+
+    @property
+    def is_own_tweet_table(self) -> bool:
+        return is_own_tweet_table(self.roles)
 
     def cells(self, role: str) -> list[Any]:
         if role not in self.roles:

@@ -204,8 +204,8 @@ class Zone:
 UTC = Zone()
 
 
-def date_in(spelt: str) -> datetime:
-    """Undo `Zone.spell`. The result has the offset that the text has."""
+def parse_table_time(spelt: str) -> datetime:
+    """Parse a time as `Zone.spell` writes it, such as `2016-03-24T18:00:00Z`, with its offset."""
     return datetime.fromisoformat(spelt.replace("Z", "+00:00"))
 
 

@@ -5,16 +5,11 @@ from __future__ import annotations
 import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
 
 from average_degree import not_empty
 from tweet_tools.analysis.calendar import Zone, time_text
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.options import Once, add_period, comma_list, positive
-
-if TYPE_CHECKING:
-    pass
-
 
 LONG_LIST = 6  # Hashtags.
 
@@ -27,6 +22,7 @@ def not_negative(text: str) -> int:
 
 
 def searched_text(text: str) -> str:
+    """Read a value of --contains. Spaces around it count, but spaces alone are refused."""
     not_empty(text.strip())
     return text
 

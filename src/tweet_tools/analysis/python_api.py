@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, tzinfo
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from average_degree import END_OF_TIME, not_empty
 from tweet_reader.batch import Parser
@@ -34,10 +34,6 @@ from tweet_tools.analysis.filters import (
 from tweet_tools.analysis.pipeline import TrendsRun
 from tweet_tools.analysis.tables import TableOptions
 from tweet_tools.cli.options import comma_list, positive
-
-if TYPE_CHECKING:
-    pass
-
 
 Sources = Any  # A path or a DataFrame, or a list of those.
 EARLIEST_SECONDS = 10**9  # In 2001. A smaller number is more likely a year, or a date: 20220131.

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from average_degree import Json, Tags
 from tweet_reader.batch import TAKEN_AS_UTC
 from tweet_tools.analysis.breakdowns import Cells
-from tweet_tools.analysis.calendar import date_in
+from tweet_tools.analysis.calendar import parse_table_time
 from tweet_tools.analysis.pipeline import TrendsRun
 from tweet_tools.analysis.tables import TEXT_COLUMNS, TIME_COLUMNS
 from tweet_tools.analysis.tweet_fields import TweetFields, fields_as_read
@@ -96,7 +96,7 @@ class Records(Iterator[Json]):
 
         columns: dict[str, Any] = {name: [] for name in self._columns}
         begun = list(zip(*self._rows, strict=True))  # Empty, unless some dicts have been taken.
-        with without_cycle_checks():
+        with without_garbage_collection():
             for block in chain([begun], self._blocks):
                 for column, cells in zip(columns.values(), block, strict=False):
                     column += cells
@@ -109,7 +109,7 @@ class Records(Iterator[Json]):
             return pandas.DataFrame(columns, copy=False)
 
     def _seconds_of(self, times: list[Any]) -> list[int]:
-        return [int(date_in(spelt).timestamp()) for spelt in times]
+        return [int(parse_table_time(spelt).timestamp()) for spelt in times]
 
 
 class TweetRecords(Records):
@@ -129,8 +129,8 @@ class TweetRecords(Records):
 
 
 @contextmanager
-def without_cycle_checks() -> Iterator[None]:
-    """Pause Python's search for cycles. It would visit each of a million tweets again and again."""
+def without_garbage_collection() -> Iterator[None]:
+    """Pause the garbage collector, which would visit each of a million tweets again and again."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -178,8 +178,8 @@ def _storable_lists(lists: list[Tags]) -> list[list[str]]:
 
 def _are_storable(cells: object) -> bool:
     """Return True if `storable` would surely change none of some cells. msgspec tests them all in
-    one call, and Python keeps the UTF-8 that it made, which pandas needs next."""
-    import msgspec  # Here, because a command says in its own way that it is missing.
+    one call. Python then caches each text's UTF-8, which pandas needs next."""
+    import msgspec  # Here, so that `tweet_parser` can first report a missing msgspec in one line.
 
     try:
         return b"\\u" not in msgspec.msgpack.encode(cells)

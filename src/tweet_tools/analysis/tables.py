@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from tweet_tools.analysis.baseline import Band, Baseline
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Breakdown, Cells
-from tweet_tools.analysis.calendar import Schedule, WindowOptions, WindowSpan, date_in
+from tweet_tools.analysis.calendar import Schedule, WindowOptions, WindowSpan, parse_table_time
 from tweet_tools.analysis.counts import time_of
 from tweet_tools.analysis.pipeline import Corpus, TrendsRun
 from tweet_tools.analysis.window_table import TableRow
@@ -171,7 +171,7 @@ def _largest_first(rows: Iterable[Cells], column: str, place: int) -> list[Cells
     def size_of(cell: Any) -> float:
         if cell is None:
             return -inf
-        return date_in(cell).timestamp() if column in TIME_COLUMNS else float(cell)
+        return parse_table_time(cell).timestamp() if column in TIME_COLUMNS else float(cell)
 
     return sorted(rows, key=lambda row: size_of(row[place]), reverse=True)
 

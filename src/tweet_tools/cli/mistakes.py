@@ -9,12 +9,9 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from tweet_tools.cli.errors import say
-
-if TYPE_CHECKING:
-    pass
 
 
 class CommandParser(argparse.ArgumentParser):
@@ -22,7 +19,7 @@ class CommandParser(argparse.ArgumentParser):
 
     def __init__(self, **how: Any) -> None:
         self.option_names: list[str] = []
-        self.words: list[str] = []  # Those that this parser was given.
+        self.words: list[str] = []  # The arguments that this parser was given.
         self.has_subcommands = False  # Then each subcommand's parser knows its own options.
         super().__init__(**how)
 

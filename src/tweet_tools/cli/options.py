@@ -197,7 +197,8 @@ def add_period(
 
 
 def comma_list(text: str) -> list[str]:
-    """
+    """Read an option's value that is a list with commas. An empty list is refused.
+
     >>> comma_list("rain, flood,")
     ['rain', 'flood']
     """

@@ -82,7 +82,8 @@ class TerminalColumn:
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    """
+    """Break a text into lines of at most `width` letters. A wide character counts as two.
+
     >>> _wrapped("rain and hail", 8), _wrapped("東京の雨", 5)
     (['rain and', 'hail'], ['東京', 'の雨'])
     """

@@ -15,7 +15,7 @@ from typing import Any
 import xlsxwriter
 
 from average_degree import RELEASE, Failure
-from tweet_tools.analysis.calendar import date_in
+from tweet_tools.analysis.calendar import parse_table_time
 from tweet_tools.analysis.tables import TEXT_COLUMNS, TIME_COLUMNS, TableOptions
 from tweet_tools.export.table import Row, decimals_of, format_cell
 from tweet_tools.export.text import letters_in, storable
@@ -59,7 +59,7 @@ def workbook_of(table: TableOptions, rows: Iterable[Row]) -> bytes:
         rows = _with_offsets(rows, names.index("time"))
         names.append("utc_offset")
     places = list(range(len(names)))
-    if "start" in names and not table.show:  # Or a day's row would seem to be a day late.
+    if "start" in names and not table.show:  # A day's `time` is the next day's midnight.
         places.insert(0, places.pop(names.index("start")))
     properties = {"created": SAVED_AT, "comments": f"Written by {RELEASE}. Times are in {zone}."}
     if table.by != "tweet":  # Tweets are data, and so lack the mark that lets a run replace them.
@@ -95,7 +95,7 @@ def _is_too_long(cell: Any) -> bool:
 
 
 def _with_offsets(rows: list[Row], place_of_time: int) -> list[Row]:
-    """Add each time's offset from UTC. Excel's dates have none, and tweets may be read again."""
+    """Add each time's offset from UTC, which Excel's dates lack, so that the sheet reads back."""
     clock_length = len("2016-03-24T17:51:10")
     return [(*row, str(row[place_of_time])[clock_length:]) for row in rows]
 
@@ -121,7 +121,8 @@ class SheetWriter:
             writers.append((column, place, self.writer_for(name, place, rows)))
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(rows), len(places) - 1)
-        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})  # Ids are meant to be.
+        # Ids are text on purpose, so Excel should not mark them as mistakes.
+        sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
         for number, row in enumerate(rows, 1):
             for column, place, write in writers:
                 cell = row[place]
@@ -158,7 +159,7 @@ def _days_for_excel(spelt: str) -> float | None:
     >>> _days_for_excel("2016-03-24T18:00:00+07:00")
     42453.75
     """
-    local = date_in(spelt).replace(tzinfo=None)
+    local = parse_table_time(spelt).replace(tzinfo=None)
     return (local - DAY_ZERO) / timedelta(days=1) if local >= FIRST_DAY else None
 
 

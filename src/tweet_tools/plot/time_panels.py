@@ -53,7 +53,7 @@ INTO_GAP = 0.002  # Of the time axis. Curves reach so far into a gap, so a short
 LABEL: Any = {"bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.5}}
 LINE_OF_LABELS = 1.35  # Its height, in ems.
 BELOW_ZERO = 0.03  # Of the highest degree. The time axis would hide a degree of 0.
-SCALES = {  # The label of each panel's scale, the longest first.
+Y_LABELS = {  # The possible labels of each panel's y-axis, the longest first.
     "volume": ["tweets"],
     "degree": ["degree"],
     "topics": ["voices by topic", "voices"],
@@ -185,7 +185,7 @@ class Timeline:
             axes.broken_barh(spans, (0, 1), transform=whole_height, gid="gaps", zorder=0.2, **HATCH)
         if stretch is self.stretches[0]:
             label = axes.set_ylabel("", labelpad=4 * zoom())
-            _set_longest_that_fits(label, SCALES[panel], axes.bbox.height)
+            _set_longest_that_fits(label, Y_LABELS[panel], axes.bbox.height)
         else:
             axes.tick_params(left=False, labelleft=False)
             axes.spines["left"].set_visible(False)

@@ -45,7 +45,8 @@ class NotableWindow(NamedTuple):
     reasons: list[str]
     hashtags: dict[str, int]  # As in the table's `top`.
     texts: list[Json]  # Rows of --by text.
-    # The first text with the leading rising hashtag. News is told in many ways, so no text leads.
+    # The first text with the leading rising hashtag. People report news in their own words, so
+    # the window's most repeated texts may not mention it.
     rising_text: str | None
 
 
@@ -214,9 +215,15 @@ def _criteria_for(points: list[Point]) -> Iterator[Criterion]:
     yield Criterion(volume, why_busy, most=2)
     yield Criterion(attrgetter("rise"), lambda _: "It has rising hashtags.", most=2)
     if points[0].band:
-        yield Criterion(_shared_excess, lambda _: "Its shared degree is above the baseline.", 2)
-        yield Criterion(_degree_excess, lambda _: "Its average degree is above the baseline.", 1)
-        yield Criterion(_shared_shortfall, lambda _: "Its shared degree is below the baseline.", 1)
+        yield Criterion(
+            _shared_excess, lambda _: "Its shared degree is above the baseline.", most=2
+        )
+        yield Criterion(
+            _degree_excess, lambda _: "Its average degree is above the baseline.", most=1
+        )
+        yield Criterion(
+            _shared_shortfall, lambda _: "Its shared degree is below the baseline.", most=1
+        )
 
 
 def _shared_excess(point: Point) -> float:
