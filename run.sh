@@ -5,6 +5,7 @@
 #
 # Libraries that Python lacks are installed once, into the user's cache folder.
 # AVERAGE_DEGREE_PYTHON names an interpreter to use as it is, with nothing installed.
+[ -n "${BASH_VERSION:-}" ] || exec bash "$0" "$@" # As in `sh run.sh`.
 set -u
 
 here=$(CDPATH="" cd -- "$(dirname -- "${BASH_SOURCE[0]}")" && pwd)

@@ -49,6 +49,13 @@ def test_run_sh_passes_options_on_from_any_directory(copy):
     assert (copy / "tweet_output/output.txt").read_text().startswith("time,nodes")
 
 
+@pytest.mark.parametrize("shell", [["sh"], ["bash", "--posix"]])
+def test_run_sh_can_be_given_to_sh(shell, copy):
+    env = os.environ | {"AVERAGE_DEGREE_PYTHON": sys.executable}
+    subprocess.run([*shell, "run.sh"], cwd=copy, env=env, check=True)
+    assert (copy / "tweet_output/output.txt").read_text() == EXPECTED
+
+
 def test_run_sh_offline_goes_on_with_networkx_and_asks_once(copy, bare, tmp_path):
     add_networkx(tmp_path)
     first, second = (bash(copy / "run.sh", env=bare) for _ in range(2))
