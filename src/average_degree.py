@@ -6,8 +6,8 @@
 Two hashtags are joined when a tweet holds both, until the newest such tweet is over 60 s old.
 
 Copied anywhere, this file does that whole job with only networkx, on the JSON Lines of Twitter's
-v1.1 stream. Inside its project, and so in `run.sh`, `main` runs a faster command instead. That
-command reads any file of tweets, and feeds the same `HashtagWindow` that is defined here.
+v1.1 stream. Inside its project, and so in `run.sh`, the same `average_degrees` and `HashtagWindow`
+run: only the reading, which is faster and takes any file of tweets, and the options differ.
 """
 
 from __future__ import annotations
@@ -21,6 +21,7 @@ import shutil
 import signal
 import sys
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 from functools import lru_cache
 from heapq import heappop, heappush
@@ -46,6 +47,8 @@ class Damaged(ValueError):
 
 
 class StreamTweet(NamedTuple):
+    """All that the graph needs of a tweet."""
+
     time: int  # Whole seconds since 1970.
     tags: Tags
 
@@ -53,11 +56,14 @@ class StreamTweet(NamedTuple):
 # The loop.
 
 
-def average_degrees(tweets: Iterable[StreamTweet], window: HashtagWindow) -> Iterator[str]:
+def average_degrees(tweets: Iterable[tuple[int, Tags]], window: HashtagWindow) -> Iterator[str]:
     """Yield a line for each tweet: the average degree once the window has taken it."""
-    for tweet in tweets:
-        window.add(tweet.time, tweet.tags)
-        yield window.average_degree + "\n"
+    line = window.average_degree + "\n"
+    for time, tags in tweets:
+        if time != window.clock or len(tags) > 1:  # Most tweets move no clock and join no hashtags.
+            window.add(time, tags)
+            line = window.average_degree + "\n"
+        yield line
 
 
 # The window.
@@ -175,10 +181,26 @@ JSON_DECODER = json.JSONDecoder(
     parse_constant=lambda _: None,  # pandas writes NaN for a missing value.
     parse_int=lambda digits: int(digits[:600]),  # Python may refuse a longer number.
 )
-NAMED_FAULTS = 5  # The rest are only counted.
+NAMED_FAULTS = 5  # Damaged lines after these are only counted.
+FOR_THE_REST = (
+    "this file alone takes the v1.1 stream's JSON Lines, as IN OUT [--window D]. For more, run it "
+    "in its project's src/ folder, or install the project: python -m pip install ."
+)
+# What the stream sends. Any other input is refused, because it could give a wrong number.
 STREAM_NOTICES = set(
     "limit delete scrub_geo status_withheld user_withheld disconnect warning info friends".split()
 )
+TWEET_KEY = re.compile(
+    r"""created_at | timestamp_ms | id | id_str | text | user | lang | source | geo | coordinates
+    | place | entities | extended_(entities|tweet) | retweeted(_status)? | quoted_status\w* | scopes
+    | in_reply_to_\w+ | \w+_count | is_quote_status | favorited | truncated | display_text_range
+    | contributors | possibly_sensitive\w* | filter_level | withheld_\w+ | edit_\w+ | editable
+    | _\w+  # A database adds keys such as `_id`.""",
+    re.VERBOSE,
+)
+# An array, indented JSON or a tar file has some lines that would pass for the stream's.
+OTHER_START = re.compile(r"\[\s*(\{|$) | \{$ | [^{]*[^\0][\0-\x08]", re.VERBOSE)
+TIMELINE_TWEETS = 10  # So many tweets, each older than the last, are surely no stream's.
 
 
 class Stream:
@@ -187,13 +209,16 @@ class Stream:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.tweets = self.notices = self.damaged = 0
-        self._check = StreamCheck(path)
+        self._last_time: int | None = None  # Of the tweets that may be a timeline's.
+        self._steps_back = 0  # How much more often their time has fallen than risen.
 
     def __iter__(self) -> Iterator[StreamTweet]:
         with self._open() as file:
             for number, line in enumerate(file, 1):
-                yield from self._tweets_on(line, number)
-        self._check.at_end(has_only_damage=self.damaged > 0 and self.tweets == 0)
+                yield from self._tweets_on(line.strip(SPACE), number)
+        self._check_order(most_steps_back=0)
+        if self.damaged and not self.tweets:
+            self._refuse("has no readable tweets")
 
     def _open(self) -> TextIO:
         with self.path.open("rb") as file:
@@ -203,50 +228,56 @@ class Stream:
         return self.path.open(encoding="utf-8", errors="surrogateescape", newline="\n")
 
     def _tweets_on(self, line: str, number: int) -> Iterator[StreamTweet]:
-        if self.tweets + self.notices + self.damaged == 0:
-            self._check.first_line(line)
-        try:
-            records = json_values(line)
-        except Damaged as damage:
-            self._count_damage(number, damage)
-            return
-        for record in records:
+        if self.tweets + self.notices + self.damaged == 0 and OTHER_START.match(line):
+            self._refuse("is not JSON Lines")
+        for record in values_on_line(line):
             if is_stream_notice(record):
                 self.notices += 1
                 continue
             try:
                 yield self._tweet_of(record)
             except Damaged as damage:
-                self._count_damage(number, damage)
+                self.damaged += 1
+                if self.damaged <= NAMED_FAULTS:
+                    print(f"{self.path}:{number}: {damage}", file=sys.stderr)
 
     def _tweet_of(self, record: Any) -> StreamTweet:
-        self._check.record(record)
+        if isinstance(record, Damaged):
+            raise record
+        if not has_streams_shape(record) and re.search("(?i)created_?at", repr(record)):
+            self._refuse("has a record that the stream does not send, such as a search result")
         if type(record) is not dict or type(record.get("created_at")) is not str:
             raise Damaged("no created_at")
         tweet = StreamTweet(parse_time(record["created_at"]), hashtags(record))
         check_hashtag_limit(tweet.tags)
-        self._check.order(record, tweet.time)
+        if is_from_rest_api(record):
+            if self._last_time is not None and tweet.time != self._last_time:
+                self._steps_back += 1 if tweet.time < self._last_time else -1
+            self._last_time = tweet.time
+            self._check_order(most_steps_back=TIMELINE_TWEETS - 2)
         self.tweets += 1
         return tweet
 
-    def _count_damage(self, number: int, damage: Damaged) -> None:
-        self.damaged += 1
-        if self.damaged <= NAMED_FAULTS:
-            print(f"{self.path}:{number}: {damage}", file=sys.stderr)
+    def _check_order(self, most_steps_back: int) -> None:
+        if self._steps_back > most_steps_back:
+            self._refuse("is a timeline, with its newest tweets first")
+
+    def _refuse(self, why: str) -> NoReturn:
+        raise Failure(f"{self.path} {why}; {FOR_THE_REST}")
 
 
-def json_values(line: str) -> list[Any]:
-    """Return the values on a line. All of it must parse: a broken tweet may hold a whole one."""
+def values_on_line(line: str) -> list[Any]:
+    """Return the values on a line, or else one `Damaged`: a broken tweet may hold a whole one."""
     line = line.strip(SPACE)
     if line and not line.endswith(("}", "]")):
-        raise Damaged("not JSON, or cut off")
+        return [Damaged("not JSON, or cut off")]
     values = []
     position = 0
     while position < len(line):
         try:
             value, end = JSON_DECODER.raw_decode(line, position)
         except (ValueError, RecursionError):
-            raise Damaged("not JSON, or cut off") from None
+            return [Damaged("not JSON, or cut off")]
         values.append(value)
         position = after_spaces(line, end)
     return values
@@ -264,13 +295,24 @@ def is_stream_notice(record: Any) -> bool:
     return is_event or record.keys() <= STREAM_NOTICES
 
 
+def has_streams_shape(record: Any) -> bool:
+    """Return whether a record has only the keys of the stream's tweets, and lists its hashtags."""
+    if type(record) is not dict or not all(map(TWEET_KEY.fullmatch, record)):
+        return False
+    return record.get("entities") is not None or not re.search("[#＃]", repr(record))
+
+
+def is_from_rest_api(tweet: Json) -> bool:
+    """A timeline's tweets differ from the stream's only in this, and in their order."""
+    return "id_str" in tweet and "user" in tweet and "timestamp_ms" not in tweet
+
+
 # Parsing: a tweet's time and hashtags.
 
 END_OF_TIME = 7_258_118_400  # The year 2200.
 MAX_HASHTAGS = 500  # In one tweet, whose edges grow with the square of that number.
 MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 MONTHS = {name: number for number, name in enumerate(MONTH_NAMES, 1)}
-SECONDS = {f":{second:02}": second for second in range(60)}
 
 CLOCK = r"(?P<hour>\d\d?):(?P<minute>\d\d):(?P<second>\d\d)(?:[.,]\d+)? *"
 ZONE = r"(?:Z|UTC|GMT|(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>[0-5]\d)?)?"
@@ -286,26 +328,16 @@ def parse_time(text: str) -> int:
     >>> parse_time("Thu Mar 24 17:51:10 +0000 2016"), parse_time("2016-03-24T18:51:10+01:00")
     (1458841870, 1458841870)
     """
-    # Both spellings usually have their seconds in this place. Each minute is then parsed once.
-    second = SECONDS.get(text[16:19])
-    try:
-        if second is not None and text[13] == ":":
-            time = seconds_since_1970(f"{text[:16]}:00{text[19:]}") + second
-        else:
-            time = seconds_since_1970(text)
-        if 0 <= time < END_OF_TIME:
-            return time
-    except ValueError:
-        pass
+    match = TWITTER_TIME.fullmatch(text.strip()) or ISO_TIME.fullmatch(text.strip())
+    if match:
+        with suppress(ValueError):  # Such as 30 February.
+            time = seconds_since_1970(match.groupdict(default="0"))
+            if 0 <= time < END_OF_TIME:
+                return time
     raise Damaged(f"no readable time between 1970 and 2200 in {text!a:.50}")
 
 
-@lru_cache(maxsize=4096)
-def seconds_since_1970(text: str) -> int:
-    match = TWITTER_TIME.fullmatch(text.strip()) or ISO_TIME.fullmatch(text.strip())
-    if not match:
-        raise ValueError(text)
-    part = match.groupdict(default="0")
+def seconds_since_1970(part: dict[str, str]) -> int:
     month = MONTHS.get(part["month"].lower()) or int(part["month"])
     offset = timedelta(minutes=60 * int(part["hours"]) + int(part["minutes"]))
     zone = timezone(-offset if part["sign"] == "-" else offset)
@@ -358,14 +390,12 @@ def check_hashtag_limit(tags: Tags) -> None:
 RELEASE = f"hashtag-average-degree {__version__}"
 SUMMARY = "Write the rolling average degree of a hashtag graph, one line per tweet."
 DEGREE_LINE = re.compile(rb"\d+\.\d\d\r?\n?")
+PLAIN_LINE = re.compile(rb"[\w .]*\r?\n?")  # A number or a few words: no tweet, no table.
 UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 def main() -> NoReturn:
-    """Run the project's faster command if it is there, and else this file alone.
-
-    It exits rather than returns, because a zipapp would drop the status.
-    """
+    """Run the full command, if the project is there. A zipapp would drop a returned status."""
     if find_spec("tweet_reader") and find_spec("tweet_tools"):
         from tweet_tools.cli.run import run_in_full
 
@@ -376,15 +406,12 @@ def main() -> NoReturn:
 def run_alone() -> int:
     """Run this file by itself, and return its exit status."""
     parser = argparse.ArgumentParser(description=SUMMARY)
-    parser.add_argument("--version", action="version", version=RELEASE)
-    parser.add_argument(
-        "source", metavar="IN", type=not_empty, help="a file with one JSON tweet per line"
-    )
-    parser.add_argument("out", metavar="OUT", type=not_empty, help="the file to write")
+    add = parser.add_argument
+    add("source", metavar="IN", type=not_empty, help="a file with one JSON tweet per line")
+    add("out", metavar="OUT", type=not_empty, help="the file to write")
     about_window = "the window's length, such as 90 or 10m (default: 60s)"
-    parser.add_argument(
-        "--window", metavar="D", type=duration, default=DEFAULT_SECONDS, help=about_window
-    )
+    add("--window", metavar="D", type=duration, default=DEFAULT_SECONDS, help=about_window)
+    add("--version", action="version", version=RELEASE)
     prepare_process(parser.prog)
     args, unknown = parser.parse_known_args()
     if unknown:
@@ -405,7 +432,7 @@ def run_alone() -> int:
 
 def prepare_process(name: str) -> None:
     """Keep messages out of the output, and remove temporary files if the process is told to end."""
-    if sys.stderr is None:  # It is closed, and `print` would use standard output instead.
+    if sys.stderr is None:  # Standard error is closed, and `print` would use standard output.
         sys.stderr = open(os.devnull, "w", errors="replace")
     for number in signal.Signals:
         is_ignored = signal.getsignal(number) == signal.SIG_IGN  # As under nohup.
@@ -413,9 +440,17 @@ def prepare_process(name: str) -> None:
             signal.signal(number, lambda *_: sys.exit(f"{name}: terminated"))
 
 
+def regular_file(name: str) -> Path:
+    is_stream = name == "-" or name.startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    if is_stream or (os.path.exists(name) and not os.path.isfile(name)):
+        raise Failure(f"{name} is not a regular file; {FOR_THE_REST}")
+    return Path(name)
+
+
 def write_whole(out: Path, lines: Iterable[str]) -> None:
     """Write all the lines or none, and never over anything but an earlier result."""
-    refuse_to_overwrite_data(out)
+    if out.exists() and not has_only_lines(out, PLAIN_LINE):
+        raise Failure(f"{out} looks like tweets or other data; remove it, or choose another OUT")
     out.parent.mkdir(parents=True, exist_ok=True)
     draft = out.with_name(f".{out.name[:50]}.{os.urandom(4).hex()}.tmp")
     try:
@@ -423,7 +458,7 @@ def write_whole(out: Path, lines: Iterable[str]) -> None:
             if out.exists():
                 shutil.copymode(out, draft)
             file.writelines(lines)
-        if out.exists() and not holds_only_degrees(out):
+        if out.exists() and not has_only_lines(out, DEGREE_LINE):
             print(f"What {out} held before is now in {move_aside(out)}", file=sys.stderr)
         draft.replace(out)
     except Failure:
@@ -433,11 +468,11 @@ def write_whole(out: Path, lines: Iterable[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def holds_only_degrees(path: Path) -> bool:
-    """Return whether a file is empty, or has a number such as 1.66 on every line."""
+def has_only_lines(path: Path, pattern: re.Pattern[bytes]) -> bool:
+    """Return whether a file is empty, or each of its lines matches a pattern."""
     with path.open("rb") as file:
         while lines := file.readlines(1 << 20):
-            if not all(DEGREE_LINE.fullmatch(line) for line in set(lines)):
+            if not all(map(pattern.fullmatch, set(lines))):
                 return False
     return True
 
@@ -477,105 +512,6 @@ def __getattr__(name: str) -> Any:
     if not find_spec("tweet_reader"):
         raise ImportError(f"{name} is not in this file; install its project: pip install .")
     return getattr(import_module(f"tweet_reader.{homes[name]}"), name)
-
-
-# Refusing other files, for which this file alone would give a wrong number or lose data.
-
-FOR_THE_REST = (
-    "this file alone takes the v1.1 stream's JSON Lines, as IN OUT [--window D]. For more, run it "
-    "in its project's src/ folder, or install the project: python -m pip install ."
-)
-# Keys of search results, profiles, other APIs and other tools. The stream's tweets have none.
-FOREIGN_KEYS = """metadata full_text author_id referenced_tweets referenced_posts data commit
-    payload screen_name username action event""".split()
-TIMELINE_TWEETS = 10  # So many, each older than the last, are surely no stream's.
-ARRAY_OR_INDENTED = re.compile(r"\[\s*(\{|$)|\{$")
-BINARY = re.compile(r"[^{]*[^\0][\0-\x08]")  # A control character before the first brace.
-HASH_SIGN = re.compile("[#＃]")
-HASHTAGS_KEY = re.compile("hashtag|^tags$", re.IGNORECASE)
-AUTHOR_KEY = re.compile(
-    r"(?i)(user|author|screen|user_screen)_?(name|handle)|user_?id|author|handle"
-)
-PLAIN_LINE = re.compile(rb"[\w .]*\r?\n?")  # A number or a few words: no tweet, no table.
-
-
-class StreamCheck:
-    """Refuses a file that is no v1.1 stream, as soon as that shows."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.previous_time: int | None = None  # Of the tweets that may be a timeline's,
-        self.steps_back = 0  # and how much more often their time has fallen than risen.
-
-    def first_line(self, line: str) -> None:
-        start = line.strip(SPACE)
-        if ARRAY_OR_INDENTED.match(start) or BINARY.match(start):
-            self.refuse("is not JSON Lines")
-
-    def record(self, record: Any) -> None:
-        if is_foreign(record):
-            self.refuse("holds search results, or another API's or tool's records")
-
-    def order(self, tweet: Json, time: int) -> None:
-        if not is_from_rest_api(tweet):
-            return
-        if self.previous_time is not None and time != self.previous_time:
-            self.steps_back += 1 if time < self.previous_time else -1
-        self.previous_time = time
-        if self.steps_back >= TIMELINE_TWEETS - 1:
-            self.refuse("is a timeline, with its newest tweets first")
-
-    def at_end(self, *, has_only_damage: bool) -> None:
-        if self.steps_back > 0:
-            self.refuse("is a timeline, with its newest tweets first")
-        if has_only_damage:
-            self.refuse("has no readable tweets")
-
-    def refuse(self, why: str) -> NoReturn:
-        raise Failure(f"{self.path} {why}; {FOR_THE_REST}")
-
-
-def is_from_rest_api(tweet: Json) -> bool:
-    """A timeline's tweets differ from the stream's only in this, and in their order."""
-    return "id_str" in tweet and "user" in tweet and "timestamp_ms" not in tweet
-
-
-def is_foreign(record: Any) -> bool:
-    """Return whether a record may hold tweets that this file would miss or misread."""
-    if type(record) is list:
-        return any(type(item) is dict for item in record)
-    if type(record) is not dict:
-        return False
-    if any(record.get(key) is not None for key in FOREIGN_KEYS):
-        return True
-    if "created_at" in record and names_author_at_top_level(record):
-        return True
-    if "created_at" not in record or record.get("entities") is not None:
-        return False
-    return bool(HASH_SIGN.search(repr(record))) or any(map(HASHTAGS_KEY.search, record))
-
-
-def names_author_at_top_level(tweet: Json) -> bool:
-    """The APIs put a tweet's author in an object. Other tools write a key such as `username`."""
-    if type(tweet.get("user")) is dict or type(tweet.get("author")) is dict:
-        return False
-    return any(map(AUTHOR_KEY.fullmatch, tweet))
-
-
-def regular_file(name: str) -> Path:
-    is_stream = name == "-" or name.startswith(("/dev/std", "/dev/fd/", "/proc/"))
-    if is_stream or (os.path.exists(name) and not os.path.isfile(name)):
-        raise Failure(f"{name} is not a regular file; {FOR_THE_REST}")
-    return Path(name)
-
-
-def refuse_to_overwrite_data(out: Path) -> None:
-    if out.exists():
-        with out.open("rb") as old:
-            if not all(PLAIN_LINE.fullmatch(line) for line in old):
-                raise Failure(
-                    f"{out} looks like tweets or other data; remove it, or choose another OUT"
-                )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from average_degree import Failure, hashtags, not_empty
 from tweet_reader.api_records import TEXT_KEYS
 from tweet_reader.batch import Parser
 from tweet_reader.hashtags import find_hashtags
-from tweet_tools.analysis.degree_series import degree_lines
+from tweet_tools.analysis.degree_series import degrees_after
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command
 from tweet_tools.cli.output import open_output, protect_tweets
@@ -69,7 +69,7 @@ def clean(args: argparse.Namespace) -> None:
             with_unicode += cleaning.write_cleaned([cleaned for _, _, cleaned in rows], texts)
             texts.flush()
             if args.degrees:
-                degrees.write(degree_lines(window, rows, reader.tally.late).encode())
+                degrees.write(degrees_after(rows, window).encode())
                 degrees.flush()
         texts.write(cleaning.count_line(with_unicode))
         texts.flush()  # A full disk must show before either file is replaced.

@@ -14,13 +14,13 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from average_degree import HashtagWindow, Reader
+from average_degree import Reader
 from tweet_reader.json_values import quick_decoder
 from tweet_reader.summary import LateTweets
 from tweet_reader.system import optional_library
 from tweet_reader.tweet import TweetParser
 from tweet_tools.analysis.calendar import Length, Schedule
-from tweet_tools.analysis.degree_series import series_lines, sizes_at_ticks
+from tweet_tools.analysis.degree_series import ReportingWindow, series_lines, sizes_at_ticks
 
 PROJECT = Path(__file__).resolve().parents[2]
 SRC = PROJECT / "src"
@@ -231,8 +231,8 @@ def without_entities(count):
 def series_of(rows, step, seconds, ignore_case=False, late=None):
     """Return the CSV that `average-degree --every` writes for some rows."""
     schedule = Schedule(Length(step), Length(seconds))
-    window = HashtagWindow(seconds, ignore_case)
-    return "".join(series_lines(sizes_at_ticks(schedule, window, rows, late or LateTweets())))
+    window = ReportingWindow(seconds, ignore_case, late or LateTweets())
+    return "".join(series_lines(sizes_at_ticks(schedule, window, rows)))
 
 
 def read_tweets(source, **options):

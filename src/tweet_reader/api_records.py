@@ -18,8 +18,8 @@ from average_degree import (
     Damaged,
     Json,
     Tags,
-    json_values,
     listed_hashtags,
+    values_on_line,
 )
 from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL, FROM_TEXT, find_hashtags, from_html
 from tweet_reader.json_values import dotted_keys, is_array_of_objects, object_at, objects_in_lists
@@ -338,10 +338,10 @@ def bluesky_post(post: Json) -> Json:
 
 def _mastodon_tweet(payload: str) -> Json | Damaged:
     """Parse the payload of an event of Mastodon's stream, which is a status as a JSON string."""
-    try:
-        (status,) = json_values(payload)
-    except ValueError:
+    values = values_on_line(payload)
+    if len(values) != 1 or isinstance(values[0], Damaged):
         return Damaged("its payload is not JSON, or cut off")
+    (status,) = values
     tweet = _mastodon_post(object_at(status))
     if object_at(status, "reblog"):
         tweet["retweeted_status"] = _mastodon_post(status["reblog"])

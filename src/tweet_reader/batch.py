@@ -8,7 +8,7 @@ from itertools import repeat
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags, parse_time
+from average_degree import Damaged, Json, Tags, check_hashtag_limit, hashtags
 from tweet_reader.api_records import (
     UNUSUAL_KEYS,
     Item,
@@ -18,7 +18,14 @@ from tweet_reader.api_records import (
     unwrap_with_reposts,
 )
 from tweet_reader.packaging import parse_encoding
-from tweet_reader.times import OFFSET_AFTER_CLOCK, Times, format_time, offset_in_zone, parse_zone
+from tweet_reader.times import (
+    OFFSET_AFTER_CLOCK,
+    Times,
+    format_time,
+    offset_in_zone,
+    parse_time_by_minute,
+    parse_zone,
+)
 
 if TYPE_CHECKING:
     from tweet_reader.json_values import Numbered
@@ -184,7 +191,7 @@ class Parser:
             for item in (record,) if is_bare_tweet else self.items_in(record):
                 if type(item) is dict:
                     try:
-                        time = parse_time(item["created_at"])
+                        time = parse_time_by_minute(item["created_at"])
                         if may_be_local:
                             time = self.in_utc(time, item)
                         if item.get("entities") is None:

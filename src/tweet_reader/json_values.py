@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import cache
 from typing import Any, TypedDict
 
-from average_degree import JSON_DECODER, SPACE, Damaged, Failure, Json, after_spaces, json_values
+from average_degree import JSON_DECODER, SPACE, Damaged, Failure, Json, after_spaces, values_on_line
 from tweet_reader.lines import Chunk, to_text
 from tweet_reader.system import optional_library
 
@@ -70,14 +70,6 @@ def _type_of(keys: tuple[str, ...]) -> Any:
     return one | list[one]  # type: ignore[valid-type]
 
 
-def lenient_values(line: bytes) -> list[Any]:
-    """Return what the script makes of a line that the quick decoder would not take."""
-    try:
-        return json_values(to_text(line))
-    except Damaged as damage:
-        return [Damaged(*damage.args)]  # A new one, without a traceback that holds on to the line.
-
-
 def whole_values(chunk: Chunk, name: str) -> Iterator[Numbered]:
     """Yield the values in a chunk, with all their keys."""
     if chunk.is_document:
@@ -89,7 +81,7 @@ def whole_values(chunk: Chunk, name: str) -> Iterator[Numbered]:
         try:
             values = [decode(line)]
         except Exception:
-            values = lenient_values(line)
+            values = values_on_line(to_text(line))
         for value in values:
             yield number, value
     yield from lost_line(chunk)

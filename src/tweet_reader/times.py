@@ -6,6 +6,8 @@ import re
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 
+from average_degree import Damaged, parse_time
+
 Readings = dict[str, int]  # Seconds since 1970, under each order of day, month and year that fits.
 Times = list[int | None]  # Each row's, or None where it is not known.
 HOUR = 3600
@@ -14,6 +16,25 @@ QUARTER_HOUR = 900
 LARGEST_OFFSET = 14 * HOUR
 UTC_NAMES = {"z", "ut", "utc", "gmt"}
 OFFSET_AFTER_CLOCK = re.compile(r"(?i):\d\d[.,\d ]*([+-]\d|z|utc|gmt)")
+
+
+SECONDS_OF_CLOCK = {f":{second:02}": second for second in range(60)}
+
+
+@lru_cache(maxsize=4096)
+def parse_time_by_minute(text: str) -> int:
+    """Return what `parse_time` does, but parse each minute only once.
+
+    >>> parse_time_by_minute("Thu Mar 24 17:51:10 +0000 2016")
+    1458841870
+    """
+    second = SECONDS_OF_CLOCK.get(text[16:19])  # Both spellings usually have it in this place.
+    if second is not None and text[13] == ":":
+        try:
+            return parse_time(f"{text[:16]}:00{text[19:]}") + second
+        except Damaged:
+            pass  # The message must quote the time as it was written.
+    return parse_time(text)
 
 
 def precision_of(divisor: int) -> int:

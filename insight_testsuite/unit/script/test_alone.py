@@ -11,7 +11,7 @@ import zipfile
 
 import pytest
 
-from average_degree import HashtagWindow, Reader, Stream, average_degrees
+from average_degree import HashtagWindow, Reader, Stream, average_degrees, values_on_line
 from helpers import (
     PROJECT,
     SRC,
@@ -30,8 +30,7 @@ from helpers import (
 )
 from mutants import mutant
 from saved import AS_JSON_LINES, CLEAN, LINES, TWEETS, as_tar, as_zip
-from tweet_reader.summary import LateTweets
-from tweet_tools.analysis.degree_series import degree_lines
+from tweet_tools.analysis.degree_series import degrees_after
 
 NOTICES = [
     {"limit": {"track": 5}},
@@ -64,6 +63,7 @@ SAVED = {
     **AS_JSON_LINES,
     "stray bytes": CLEAN.replace(b"Hello", b"\xff\0\\ud83d"),
     "notices": jsonl(*NOTICES) + CLEAN,
+    "from MongoDB": jsonl(*(tweet | {"_id": {"$oid": "5f"}} for tweet in TWEETS)),
     "first line cut": CLEAN[30:60] + b"\n" + CLEAN,
     "first line of zeros": bytes(99) + b"\n" + CLEAN,
     "last line cut": CLEAN + CLEAN[:30],
@@ -115,6 +115,7 @@ OTHER_INPUT = {
     "null entities": jsonl(v1(0, text="#a #b", entities=None)),
     "wrapper with a notice's key": jsonl({"limit": 100, "results": TWEETS}),
     "author at the top level": jsonl(v1(9, "a b", user_name="ann"), v1(0, "b c", user_name="bob")),
+    "unknown key": jsonl(v1(0), v1(1, "a", labels=["b"])),
     "profile": jsonl({"created_at": iso_time(0), "screen_name": "ann", "entities": {}}),
 }
 
@@ -207,6 +208,12 @@ def test_kill_leaves_no_half_output(number, status, words, tmp_path):
     assert process.returncode == status and not (tmp_path / "out").exists()
 
 
+def keeps_its_keys(line, tweet):
+    """Noise in a key makes a record that the stream does not send, which the script refuses."""
+    records = values_on_line(line.decode(errors="replace"))
+    return all(record.keys() <= tweet.keys() for record in records if type(record) is dict)
+
+
 def random_lines(rng):
     """Yield a stream's lines: tweets of each shape, with notices and damage among them."""
     for second, tags in random_stream(rng, 400):
@@ -218,6 +225,8 @@ def random_lines(rng):
         ]
         tweet = rng.choice(shapes)
         harmed = mutant(tweet, rng)
+        if not keeps_its_keys(harmed, tweet):
+            continue
         (line,) = rng.choices([tweet, harmed, rng.choice(NOTICES), b""], [12, 6, 1, 1])
         yield line
 
@@ -234,7 +243,7 @@ def test_fast_reader_gives_the_plain_loops_bytes(seed, tmp_path, decoder, small_
     for jobs in (1, 3):
         window = HashtagWindow(seconds)
         with Reader(source, jobs=jobs) as reader:
-            assert "".join(degree_lines(window, rows, LateTweets()) for rows in reader) == expected
+            assert "".join(degrees_after(rows, window) for rows in reader) == expected
         assert reader.tally.damaged == stream.damaged
 
 

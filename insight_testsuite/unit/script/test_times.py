@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
 from average_degree import Damaged, parse_time
+from tweet_reader.times import parse_time_by_minute
 
 
 @pytest.mark.parametrize(
@@ -17,7 +20,7 @@ from average_degree import Damaged, parse_time
     ],
 )
 def test_spellings_of_time(text):
-    assert parse_time(text) == 1457113870
+    assert parse_time(text) == parse_time_by_minute(text) == 1457113870
 
 
 @pytest.mark.parametrize(
@@ -35,5 +38,6 @@ def test_spellings_of_time(text):
     ],
 )
 def test_unreadable_times(text):
-    with pytest.raises(Damaged):
-        parse_time(text)
+    for parse in (parse_time, parse_time_by_minute):
+        with pytest.raises(Damaged, match=re.escape(ascii(text))):
+            parse(text)

@@ -4,10 +4,8 @@ import networkx
 import pytest
 
 import oracle
-from average_degree import HashtagWindow
+from average_degree import HashtagWindow, average_degrees
 from helpers import T0, jsonl, random_stream, run, v1
-from tweet_reader.summary import LateTweets
-from tweet_tools.analysis.degree_series import degree_lines
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -24,8 +22,7 @@ def test_graph_equals_brute_force_after_every_tweet(seed):
         assert window.edges == window.graph.number_of_edges()
         assert window.average_degree == oracle.degree(nodes, edges)
         lines.append(window.average_degree)
-    rows = [(time, tuple(tags), None) for time, tags in tweets]
-    assert degree_lines(HashtagWindow(seconds), rows, LateTweets()).split() == lines
+    assert "".join(average_degrees(tweets, HashtagWindow(seconds))).split() == lines
 
 
 def test_edge_has_its_newest_time():

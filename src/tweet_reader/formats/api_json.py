@@ -9,12 +9,13 @@ Each record is recognised by its own keys, so a file may mix them.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
-from average_degree import TIMELINE_TWEETS, Json, is_from_rest_api, names_author_at_top_level
+from average_degree import TIMELINE_TWEETS, Json, is_from_rest_api, values_on_line
 from tweet_reader import json_values, zips
 from tweet_reader.api_records import (
     DATED_NOTICES,
@@ -31,7 +32,7 @@ from tweet_reader.batch import TAKEN_AS_UTC, Batch, Parser, Remark
 from tweet_reader.errors import Refusal
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.json_values import Numbered, object_at, objects_in_lists
-from tweet_reader.lines import Chunk
+from tweet_reader.lines import Chunk, to_text
 from tweet_reader.packaging import BINARY_MARKS
 from tweet_reader.paths import includes_file_of
 from tweet_reader.times import OFFSET_AFTER_CLOCK
@@ -43,6 +44,9 @@ API_FIELDS = set(  # Those of a tweet's keys that have a role in other tools' fi
     note_post retweeted_status author_id referenced_tweets referenced_posts""".split()
 )
 PROFILE_FIELDS = {"user", "author"}  # So have these, but only the APIs' are objects.
+AUTHOR_KEY = re.compile(
+    r"(?i)(user|author|screen|user_screen)_?(name|handle)|user_?id|author|handle"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,7 +160,14 @@ def _is_flat_with_entities(first: SampledTweet, sample: FileSample, parser: Pars
         return False
     with_all_keys = ApiSample(sample, parser, schema=None)
     whole = next(with_all_keys.tweets(), first).tweet
-    return names_author_at_top_level(whole) or _has_chosen_field(whole, parser)
+    return _names_author_at_top_level(whole) or _has_chosen_field(whole, parser)
+
+
+def _names_author_at_top_level(tweet: Json) -> bool:
+    """The APIs put a tweet's author in an object. Other tools write a key such as `username`."""
+    if type(tweet.get("user")) is dict or type(tweet.get("author")) is dict:
+        return False
+    return any(map(AUTHOR_KEY.fullmatch, tweet))
 
 
 def _has_chosen_field(tweet: Json, parser: Parser) -> bool:
@@ -318,7 +329,7 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
                     decode_texts = decode_texts or decoder_for(keys_with_texts)
                     record = decode_texts(line)
         except Exception:
-            for value in json_values.lenient_values(line):
+            for value in values_on_line(to_text(line)):
                 yield number, value
         else:
             yield number, record

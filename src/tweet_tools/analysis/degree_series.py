@@ -1,11 +1,12 @@
-"""The average degree after each tweet, or at regular ticks."""
+"""Feed the script's window from a reader: for a degree after each tweet, or at regular ticks."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from average_degree import HashtagWindow, format_degree
+from average_degree import HashtagWindow, average_degrees, format_degree
 from tweet_reader.times import format_time
 
 if TYPE_CHECKING:
@@ -24,22 +25,27 @@ class GraphSize(NamedTuple):
     edges: int
 
 
-def degree_lines(window: HashtagWindow, rows: Iterable[Row], late: LateTweets) -> str:
-    """Feed the window, and return the average degree after each row, a line each."""
-    lines = []
-    line = window.average_degree + "\n"
-    for time, tags, _ in rows:
-        if time != window.clock or len(tags) > 1:  # Most tweets can change nothing.
-            window.add(time, tags)
-            if window.late > late.count:
-                late.add(time, window.clock)
-            line = window.average_degree + "\n"
-        lines.append(line)
-    return "".join(lines)
+class ReportingWindow(HashtagWindow):
+    """The script's window, which also tells the summary of each late tweet."""
+
+    def __init__(self, seconds: int, ignore_case: bool, late_tweets: LateTweets) -> None:
+        super().__init__(seconds, ignore_case)
+        self.late_tweets = late_tweets
+
+    def add(self, time: int, tags: Collection[str]) -> None:
+        super().add(time, tags)
+        if self.late > self.late_tweets.count:
+            self.late_tweets.add(time, self.clock)
+
+
+def degrees_after(rows: Iterable[Row], window: HashtagWindow) -> str:
+    """Run the script's loop on some rows of a reader, and return its lines as one text."""
+    times_and_tags = map(itemgetter(0, 1), rows)
+    return "".join(average_degrees(times_and_tags, window))
 
 
 def sizes_at_ticks(
-    schedule: Schedule, window: HashtagWindow, rows: Iterable[Row], late: LateTweets
+    schedule: Schedule, window: HashtagWindow, rows: Iterable[Row]
 ) -> Iterator[GraphSize]:
     """Feed the window, and yield the size of its graph at each tick as the clock gets there."""
     tick = 0  # The next one due, from the first tweet on.
@@ -55,8 +61,6 @@ def sizes_at_ticks(
             tick = span.end
         if time != window.clock or len(tags) > 1:
             window.add(time, tags)
-            if window.late > late.count:
-                late.add(time, window.clock)
     if tick:
         yield _size_at(tick, window)
 

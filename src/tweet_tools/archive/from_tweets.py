@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
-from average_degree import Damaged, Json, Tags, parse_time
+from average_degree import Damaged, Json, Tags
 from tweet_reader.api_records import (
     HASHTAG_KEYS,
     LONG_FORMS,
@@ -23,7 +23,7 @@ from tweet_reader.cells import Columns
 from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_reader.ids import as_id, id_of
 from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
-from tweet_reader.times import Times
+from tweet_reader.times import Times, parse_time_by_minute
 from tweet_reader.tweet import Record, Tweet, TweetList, TweetParser, attach_tweets, tweet_in
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
@@ -264,7 +264,7 @@ def _parse_context(record: Json, *, retweet: Tweet | None) -> Tweet | None:
     If the record is the original of `retweet`, the hashtags that were found for that are reused.
     """
     try:
-        time = parse_time(str(record["created_at"]))
+        time = parse_time_by_minute(str(record["created_at"]))
     except Damaged:
         return None
     if retweet and retweet.hashtag_source == FROM_ENTITIES + FROM_ORIGINAL:

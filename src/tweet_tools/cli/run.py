@@ -11,14 +11,15 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from average_degree import DEFAULT_SECONDS, SUMMARY, HashtagWindow, holds_only_degrees
+from average_degree import DEFAULT_SECONDS, DEGREE_LINE, SUMMARY, HashtagWindow, has_only_lines
 from tweet_reader.batch import Parser
 from tweet_reader.reader import Reader
 from tweet_reader.summary import Tally
 from tweet_reader.system import Interruption
 from tweet_tools.analysis.degree_series import (
     SERIES_HEADER,
-    degree_lines,
+    ReportingWindow,
+    degrees_after,
     series_lines,
     sizes_at_ticks,
 )
@@ -114,7 +115,7 @@ def seconds_of_window(args: argparse.Namespace) -> int:
 def open_window(seconds: int, args: argparse.Namespace, reader: Reader) -> HashtagWindow:
     """Return an empty window. The summary will say if the times are too coarse for it."""
     reader.tally.window_seconds = seconds
-    return HashtagWindow(seconds, args.ignore_case)
+    return ReportingWindow(seconds, args.ignore_case, reader.tally.late)
 
 
 # The full `average-degree` command. The script hands over to `run_in_full`.
@@ -132,7 +133,7 @@ is_degree_series = starts_with(SERIES_HEADER.encode() + rb"\r?\n")
 
 def is_degrees(path: Path) -> bool:
     """Return whether `average-degree` could have written a file, with or without --every."""
-    return is_degree_series(path) or holds_only_degrees(path)
+    return is_degree_series(path) or has_only_lines(path, DEGREE_LINE)
 
 
 def _write_degrees(args: argparse.Namespace) -> None:
@@ -144,12 +145,12 @@ def _write_degrees(args: argparse.Namespace) -> None:
     seconds = seconds_of_window(args)
     with open_reader(args, Parser(), is_own=is_degrees) as reader:
         window = open_window(seconds, args, reader)
-        write_texts(args.out, _lines_of(reader, window), reader, is_own=is_degrees)
+        write_texts(args.out, _degrees_of(reader, window), reader, is_own=is_degrees)
 
 
-def _lines_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
+def _degrees_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
     for rows in reader:
-        yield degree_lines(window, rows, reader.tally.late)
+        yield degrees_after(rows, window)
 
 
 def _write_series(args: argparse.Namespace) -> None:
@@ -165,7 +166,7 @@ def _write_series(args: argparse.Namespace) -> None:
 
 def _series_of(reader: Reader, window: HashtagWindow, schedule: Schedule) -> Iterator[str]:
     rows = chain.from_iterable(reader)
-    yield from series_lines(sizes_at_ticks(schedule, window, rows, reader.tally.late))
+    yield from series_lines(sizes_at_ticks(schedule, window, rows))
 
 
 def run_in_full() -> int:

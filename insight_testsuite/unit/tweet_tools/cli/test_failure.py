@@ -26,7 +26,7 @@ from tweet_reader import parallel
 from tweet_reader import packaging
 from tweet_tools.cli import run
 parallel.SHARE = 20000
-run.degree_lines = lambda *_: time.sleep(0.5) or "0.00\\n" * 9999
+run.degrees_after = lambda *_: time.sleep(0.5) or "0.00\\n" * 9999
 """
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and /dev/full")
 
