@@ -506,7 +506,7 @@ def not_empty(text: str) -> str:
 
 def __getattr__(name: str) -> Any:
     """Lend the project's reader, as in `from average_degree import Reader`."""
-    homes = {"Reader": "reader", "Parser": "batch", "parse_stream": "detect"}
+    homes = {"Reader": "reader", "Parser": "model.parser", "parse_stream": "detect"}
     if name not in homes:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     if not find_spec("tweet_reader"):

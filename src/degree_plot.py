@@ -17,7 +17,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.file_kinds import REPORT_START
+from tweet_reader.files.file_kinds import REPORT_START
 from tweet_tools.analysis import python_api, records
 from tweet_tools.analysis.baseline import add_samples_option, sample_count
 from tweet_tools.analysis.calendar import WindowOptions, Zone, add_calendar_options, time_text

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from average_degree import Failure, Json, not_empty
+from tweet_reader.columns.guess.own_tables import is_table_of_trends
 from tweet_reader.system import optional_library
 from tweet_tools.analysis.baseline import add_samples_option
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Cells
@@ -47,7 +48,7 @@ from tweet_tools.export.text import in_blocks
 if TYPE_CHECKING:
     import networkx
 
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 __all__ = ["Window", "table", "tweets", "windows"]
 
@@ -193,7 +194,6 @@ class TableOutput:
 
     def is_own(self, path: Path) -> bool:
         """Return whether a file is an earlier table of results. A table of tweets is data."""
-        from tweet_reader.formats.not_tweets import is_table_of_trends  # Here, as few runs need it.
 
         if self.is_workbook:
             from tweet_tools.export.workbook import is_own_workbook

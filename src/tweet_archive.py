@@ -14,10 +14,10 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from average_degree import Failure, Json, not_empty
-from tweet_reader.errors import errors_naming
-from tweet_reader.ids import END_OF_IDS, NEGATIVE_KEY, URI, as_id
-from tweet_reader.lines import line_chunks, to_text
-from tweet_reader.packaging import detect_packaging, read_blocks
+from tweet_reader.files.lines import line_chunks, to_text
+from tweet_reader.files.packaging import detect_packaging, read_blocks
+from tweet_reader.model.errors import errors_naming
+from tweet_reader.model.ids import END_OF_IDS, NEGATIVE_KEY, URI, as_id
 from tweet_reader.system import progress_bar
 from tweet_tools.archive import schema
 from tweet_tools.cli import options, subcommands

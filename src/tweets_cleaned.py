@@ -13,9 +13,9 @@ from contextlib import ExitStack
 from functools import partial
 
 from average_degree import Failure, hashtags, not_empty
-from tweet_reader.api_records import TEXT_KEYS
-from tweet_reader.batch import Parser
-from tweet_reader.hashtags import find_hashtags
+from tweet_reader.formats.api.api_records import TEXT_KEYS
+from tweet_reader.model.hashtags import find_hashtags
+from tweet_reader.model.parser import Parser
 from tweet_tools.analysis.degree_series import degrees_after
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command

@@ -14,7 +14,7 @@ from helpers import (
     run_here,
     snapshot,
 )
-from tweet_reader.duplicates import key_of_bytes
+from tweet_reader.model.duplicates import key_of_bytes
 from tweet_tools.archive import keys, merge, query, schema
 
 TABLES = ("tweets", "context", "users", "network")

@@ -9,7 +9,7 @@ import pytest
 
 import edge_warehouse
 from helpers import forget_decoders, run_here
-from tweet_reader import json_values
+from tweet_reader.files import json_values
 from tweet_tools.archive import buckets, merge, schema
 
 # A shell's background job ignores Ctrl-C, and would pass that on to the commands under test.

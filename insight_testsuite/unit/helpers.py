@@ -15,10 +15,10 @@ from pathlib import Path
 from unittest import mock
 
 from average_degree import Reader
-from tweet_reader.json_values import quick_decoder
-from tweet_reader.summary import LateTweets
+from tweet_reader.files.json_values import quick_decoder
+from tweet_reader.model.summary import LateTweets
+from tweet_reader.model.tweet import TweetParser
 from tweet_reader.system import optional_library
-from tweet_reader.tweet import TweetParser
 from tweet_tools.analysis.calendar import Length, Schedule
 from tweet_tools.analysis.degree_series import ReportingWindow, series_lines, sizes_at_ticks
 
@@ -77,7 +77,7 @@ def random_stream(rng, length=120, steps=(0, 0, 1, 1, 5, 30, 60, 61, 400), tags=
 
 
 READ_MORE_KEYS = ("hashtag_trends", "degree_plot", "tweets_cleaned")
-QUICK_DECODER = "from tweet_reader import json_values; json_values.SMALL_INPUT = 0"
+QUICK_DECODER = "from tweet_reader.files import json_values; json_values.SMALL_INPUT = 0"
 
 
 def command(*args, module="average_degree", setup="", without=()):

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
+from importlib import import_module
 from itertools import chain
 from typing import BinaryIO, NamedTuple
 
 from average_degree import Failure
-from tweet_reader import formats
-from tweet_reader.batch import Batch, Parser
-from tweet_reader.compression import compression_of
-from tweet_reader.errors import OtherFile, errors_naming
-from tweet_reader.file_kinds import SHOWN
-from tweet_reader.formats.api_json import ApiJson, records_in
-from tweet_reader.formats.base import FileSample, FileText, Layout, RecordGoesOn, first_bytes
-from tweet_reader.lines import Chunk, Span, SpanLines, lines_back
-from tweet_reader.packaging import (
+from tweet_reader.files.compression import compression_of
+from tweet_reader.files.file_kinds import SHOWN
+from tweet_reader.files.lines import Chunk, Span, SpanLines, lines_back
+from tweet_reader.files.packaging import (
     Packaging,
     apply_packaging,
     chunks_of,
@@ -25,11 +21,37 @@ from tweet_reader.packaging import (
     read_blocks,
     widen_pipe,
 )
+from tweet_reader.files.zips import open_file
+from tweet_reader.formats.api.api_json import ApiJson, records_in
+from tweet_reader.formats.base import (
+    Examine,
+    FileSample,
+    FileText,
+    Layout,
+    RecordGoesOn,
+    first_bytes,
+)
+from tweet_reader.model.batch import Batch
+from tweet_reader.model.errors import OtherFile, errors_naming
+from tweet_reader.model.parser import Parser
 from tweet_reader.system import Interruption
-from tweet_reader.zips import open_file
 
 SMALL_BLOCK = 4096  # Bytes at a time, where the first tweet may be all that is needed.
 SHORT_LINE = 32 << 10  # Bytes that are read to look for the end of a file's first line.
+
+# Each is a module of `formats/` and its function. They are imported and tried in this order.
+FORMATS = (
+    "api.server_events.examine",
+    "api.api_json.examine",
+    "tables.parquet.examine",
+    "tables.workbook.examine",
+    "tables.archive.examine",
+    "not_tweets.examine_own_output",
+    "not_tweets.examine_unreadable",
+    "tables.csv_table.examine",
+    "tables.flat_json.examine",
+    "not_tweets.examine_unknown",
+)
 
 
 class FileDescription(NamedTuple):
@@ -66,9 +88,19 @@ def examine_file(path: str, parser: Parser) -> FileDescription:
 
 
 def _examine(sample: FileSample, packaging: Packaging, parser: Parser) -> FileDescription:
-    layout = formats.recognise(sample, parser)
+    layout = _recognise(sample, parser)
     start = first_bytes(sample.seen, SHOWN)[:SHOWN]
     return FileDescription(sample.name, packaging, layout, start)
+
+
+def _recognise(sample: FileSample, parser: Parser) -> Layout:
+    for name in FORMATS:
+        module, function = name.rsplit(".", 1)
+        examine: Examine = getattr(import_module(f"tweet_reader.formats.{module}"), function)
+        layout = examine(sample, parser)
+        if layout:
+            return layout
+    raise AssertionError("the last format takes any file")
 
 
 def parse_stream(

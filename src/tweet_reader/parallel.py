@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from average_degree import Failure
 from tweet_reader import system
-from tweet_reader.batch import Batch, Parser
 from tweet_reader.detect import (
     FileDescription,
     examine_file,
@@ -23,17 +22,19 @@ from tweet_reader.detect import (
     read_text,
     with_sizes,
 )
-from tweet_reader.errors import OtherFile, errors_naming
+from tweet_reader.files.lines import Span
+from tweet_reader.files.packaging import is_plain_lines
+from tweet_reader.files.zips import open_file
 from tweet_reader.formats.base import FileText
-from tweet_reader.lines import Span
-from tweet_reader.packaging import is_plain_lines
+from tweet_reader.model.batch import Batch
+from tweet_reader.model.errors import OtherFile, errors_naming
+from tweet_reader.model.parser import Parser
 from tweet_reader.system import Interruption
-from tweet_reader.zips import open_file
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
-    from tweet_reader.plain_copy import PlainCopy
+    from tweet_reader.files.plain_copy import PlainCopy
 
 
 # The plan.
@@ -185,7 +186,7 @@ def _read_stream(
     if part.jobs_for_copy == 1 or not _is_worth_copying(description):
         yield from with_sizes(read_text(text, description, parser), stream)
         return
-    from tweet_reader.plain_copy import PlainCopy  # Here, because a stream does not need it.
+    from tweet_reader.files.plain_copy import PlainCopy  # Here, because a stream does not need it.
 
     with ExitStack() as cleanup:
         copy = cleanup.enter_context(closing(PlainCopy(text.chunks)))

@@ -13,23 +13,24 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
-from tweet_reader import parallel, paths, system
-from tweet_reader.batch import Batch, Parser, Remark
-from tweet_reader.errors import NoTweets, OtherFile, errors_naming
-from tweet_reader.file_kinds import describe_start
-from tweet_reader.parallel import Plan
-from tweet_reader.personal_archive import deleted_tweets_among
-from tweet_reader.summary import (
+from tweet_reader import parallel, system
+from tweet_reader.files import paths
+from tweet_reader.files.file_kinds import describe_start
+from tweet_reader.files.zips import size_of
+from tweet_reader.model.batch import Batch, Remark
+from tweet_reader.model.errors import NoTweets, OtherFile, errors_naming
+from tweet_reader.model.parser import Parser
+from tweet_reader.model.summary import (
     Tally,
     list_of_paths,
     name_deleted_tweets,
     name_files_without_tweets,
 )
+from tweet_reader.parallel import Plan
 from tweet_reader.system import Advance, Interruption, progress_bar
-from tweet_reader.zips import size_of
 
 if TYPE_CHECKING:
-    from tweet_reader.tables.findings import Findings
+    from tweet_reader.columns.guess.findings import Findings
 
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
 WORK_PER_FILE = 64 << 10  # Opening and examining a file takes as long as reading so many bytes.
@@ -87,7 +88,7 @@ class Reader:
             names = paths.with_whole_archives(names, allow_parts=True)
         for name in names:
             self._add_source(name)
-        deleted = deleted_tweets_among(self.files, given=names)
+        deleted = paths.deleted_tweets_among(self.files, given=names)
         if deleted:
             self.files = [file for file in self.files if file not in deleted]
             self.tally.add_remark(Remark(name_deleted_tweets(deleted), is_about_fields=True))
@@ -143,7 +144,9 @@ class Reader:
 
     def _batches_of_frames(self) -> Iterator[tuple[str, Batch]]:
         for number, frame in enumerate(self.frames, 1):
-            from tweet_reader.formats.data_frame import read_frame  # Here, as files do not need it.
+            from tweet_reader.formats.tables.data_frame import (
+                read_frame,  # Here, as files do not need it.
+            )
 
             name = f"DataFrame {number}" if len(self.frames) > 1 else "DataFrame"
             for batch in read_frame(frame, name, self.parser):

@@ -1,19 +1,15 @@
-"""What the reader takes from the system: optional libraries, cores, temporary files, Ctrl-C."""
+"""What the reader takes from the system: optional libraries, cores, Ctrl-C and a terminal."""
 
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import sys
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import import_module
-from typing import IO, Any, NamedTuple, TypeVar
-
-from tweet_reader.errors import Refusal
+from typing import Any, NamedTuple, TypeVar
 
 # Libraries that add speed or a format. The reader also works without them.
 
@@ -63,24 +59,6 @@ def receive(get: Callable[[], Any]) -> Iterator[Any]:
         yield item
     if item.error:
         raise item.error
-
-
-# Temporary files that cannot fill the disk.
-
-
-MAX_SPILL = 100 << 30
-
-
-def has_room_for_more(file: IO[bytes]) -> bool:
-    """Return whether a temporary file is within its limits: half the free space, and 100 GB."""
-    return file.tell() <= min(shutil.disk_usage(tempfile.gettempdir()).free, MAX_SPILL)
-
-
-def spill(file: IO[bytes], data: bytes, *, cure: str) -> None:
-    """Write to a temporary file, or refuse the input if there is no room."""
-    if not has_room_for_more(file):
-        raise Refusal(f"it is too large for a temporary file in {tempfile.gettempdir()}; {cure}")
-    file.write(data)
 
 
 # Ctrl-C while a collection arrives on a pipe.

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from average_degree import Damaged, parse_time
-from tweet_reader.times import parse_time_by_minute
+from tweet_reader.model.times import parse_time_by_minute
 
 
 @pytest.mark.parametrize(

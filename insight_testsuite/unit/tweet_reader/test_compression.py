@@ -10,7 +10,7 @@ import pytest
 
 from average_degree import Failure
 from helpers import jsonl, read, run, save, seen, v1, without_extras
-from tweet_reader.packaging import read_ahead
+from tweet_reader.files.packaging import read_ahead
 from tweet_reader.system import optional_library
 
 zstd = optional_library("compression.zstd", "backports.zstd")
@@ -70,7 +70,7 @@ def test_padding_between_members_is_valid(kind, tmp_path):
 @pytest.mark.parametrize("seed", range(20))
 def test_restarted_collector_loses_no_whole_tweet_and_gains_none(seed, tmp_path, monkeypatch):
     rng, data, expected = random.Random(seed), b"", b""
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", rng.choice([50, 999, 1 << 20]))
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", rng.choice([50, 999, 1 << 20]))
     for restart in range(4):
         packed = gzip.compress(tweets(restart * 1000, 1000, rng.choice([0, 9])))
         data += (packed := packed[: rng.randrange(999, len(packed))] if restart < 3 else packed)
@@ -101,7 +101,7 @@ def skippable(content, kind=0):
 
 @pytest.mark.parametrize("block", [1, 3, 50, 1 << 20])
 def test_skippable_frames_anywhere_and_with_anything_in_them(block, tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", block)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", block)
     text = tweets(0, 9)
     decoy = zstd.compress(tweets(500, 9))
     frames = [skippable(b"size"), zstd.compress(text[:99]), skippable(decoy, 15), skippable(b"")]

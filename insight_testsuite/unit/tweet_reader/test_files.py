@@ -28,7 +28,7 @@ FORMS = {
 @pytest.mark.parametrize("name", FORMS)
 def test_files_as_people_save_them(name, block, tmp_path, decoder, monkeypatch):
     expected, _ = read(save(tmp_path / "clean", *TWEETS))
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", block)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", block)
     (tmp_path / name).write_bytes(FORMS[name])
     rows, tally = read(tmp_path / name)
     assert (rows, len(rows), tally.damaged) == (expected, 3, 0)
@@ -88,8 +88,8 @@ def test_folder_is_read_in_path_order_without_hidden_files(tmp_path):
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_record_over_the_limit_is_refused(start, jobs, tmp_path, monkeypatch):
     monkeypatch.setattr("multiprocessing.Process", multiprocessing.get_context("fork").Process)
-    monkeypatch.setattr("tweet_reader.lines.MAX_RECORD", 1000)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 100)
+    monkeypatch.setattr("tweet_reader.files.lines.MAX_RECORD", 1000)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 100)
     monkeypatch.setattr("tweet_reader.parallel.SHARE", 300)
     with pytest.raises(Failure, match="256 MB.*jq -c"):
         read(save(tmp_path / "in", start + jsonl(v1(0, text="x" * 1000))), jobs=jobs)
@@ -121,7 +121,7 @@ def test_files_leave_nothing_that_only_the_garbage_collector_frees(content, tmp_
 
 def test_challenge_file_never_loads_the_other_formats(tmp_path):
     setup = (
-        "import atexit; atexit.register(lambda: print('tweet_reader.tables.read' in sys.modules))"
+        "import atexit; atexit.register(lambda: print('tweet_reader.columns.read' in sys.modules))"
     )
     assert run(save(tmp_path / "in", *TWEETS), "-", setup=setup).out == LINES + "False\n"
 

@@ -59,7 +59,7 @@ def test_ten_stripped_tweets_are_a_collection(count, first_line, more):
 def test_includes_that_a_pipe_brings_late_are_waited_for_or_refused(tmp_path):
     retweet = v2(0, "a", referenced_tweets=[{"type": "retweeted", "id": "5"}])
     content = jsonl(retweet, {"tweets": [v2(-9, "a b", id="5")]})
-    slowly = "import tweet_reader.packaging as p; p.BLOCK = 50"
+    slowly = "import tweet_reader.files.packaging as p; p.BLOCK = 50"
     assert run("-", "-", input=content).out == "1.00\n"
     assert "--order time" in run("-", "-", input=content, setup=slowly, status=1).err
     assert run("-", "-", "--order", "time", input=content, setup=slowly).out == "1.00\n"
@@ -91,7 +91,7 @@ def test_ctrl_c_ends_a_table_on_a_pipe_with_what_was_read(options, rows, tmp_pat
 def test_ctrl_c_while_rows_are_parsed_loses_none_of_them():
     setup = """
 import os, signal
-from tweet_reader.tables import read
+from tweet_reader.columns import read
 batch_of = read.batch_of
 def interrupted(*args):
     read.batch_of = batch_of

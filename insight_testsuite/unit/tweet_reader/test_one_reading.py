@@ -245,8 +245,8 @@ def each_way(content, rng, reading, tmp_path, monkeypatch):
     packed = rng.choice(PACKERS).compress(content)
     for data, jobs in [(content, 1), (content, 2), (content, 3), (packed, 2)]:
         monkeypatch.setattr("tweet_reader.parallel.SHARE", rng.randrange(2000, 40_000))
-        monkeypatch.setattr("tweet_reader.packaging.BLOCK", rng.choice([40, 999, 1 << 20]))
-        monkeypatch.setattr("tweet_reader.lines.SPAN_CHUNK", rng.choice([99, 1 << 17]))
+        monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", rng.choice([40, 999, 1 << 20]))
+        monkeypatch.setattr("tweet_reader.files.lines.SPAN_CHUNK", rng.choice([99, 1 << 17]))
         (tmp_path / "in").write_bytes(data)
         yield reading(tmp_path / "in", jobs=jobs)
     for data in (content, packed):

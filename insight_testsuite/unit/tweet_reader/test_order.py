@@ -25,7 +25,7 @@ from helpers import (
     v2,
     without_extras,
 )
-from tweet_reader.summary import LateTweets
+from tweet_reader.model.summary import LateTweets
 
 NEWEST_FIRST = [(200, "c d e"), (100, "x y"), (100, "y z")]
 IN_TIME, AS_FILED = "1.00\n1.33\n2.00\n", "2.00\n" * 3

@@ -116,7 +116,7 @@ def test_corrupt_data_is_reported_as_by_one_process(tmp_path, small_chunks):
 
 
 NO_TEMPORARY_FOLDER = "import tempfile; tempfile.tempdir = '/no/such/folder'"
-LOW_LIMIT = "from tweet_reader import plain_copy; plain_copy.LARGEST_COPY = 20_000"
+LOW_LIMIT = "from tweet_reader.files import plain_copy; plain_copy.LARGEST_COPY = 20_000"
 FULL_DISK = file_size_limit(1_200_000)
 
 

@@ -10,13 +10,13 @@ import pytest
 from average_degree import Parser
 from helpers import T0, command, finished, iso_time, jsonl, read, run, save, v1
 from sheets import as_csv, as_json, rows_of, spelt, tweet_id
-from tweet_reader import hashtags
-from tweet_reader.api_records import best_hashtags, hashtag_source_of
-from tweet_reader.formats.flat_json import RecordFinder
-from tweet_reader.tables.time_column import TimeColumn, read_times
-from tweet_reader.tables.time_spellings import read_time, read_time_by_hour
-from tweet_reader.times import DAY, with_day_and_month_swapped
-from tweet_reader.tweet import TweetParser, complete, tweet_of_json
+from tweet_reader.columns.convert.page_times import TimeColumn, read_times
+from tweet_reader.columns.convert.time_spellings import read_time, read_time_by_hour
+from tweet_reader.formats.api.api_records import best_hashtags, hashtag_source_of
+from tweet_reader.formats.tables.flat_json import RecordFinder
+from tweet_reader.model import hashtags
+from tweet_reader.model.times import DAY, with_day_and_month_swapped
+from tweet_reader.model.tweet import TweetParser, complete, tweet_of_json
 
 PIECES = [
     *"### \n\t,.:;!?/_-&…＃·é日ि́1²\\",
@@ -206,7 +206,7 @@ def test_series_knows_of_hashtags_that_have_no_edge(tmp_path):
 
 
 def test_shared_parquet_files_give_each_row_once(tmp_path, small_chunks, monkeypatch):
-    monkeypatch.setattr("tweet_reader.formats.parquet.PAGE_ROWS", 70)
+    monkeypatch.setattr("tweet_reader.formats.tables.parquet.PAGE_ROWS", 70)
     for part in range(2):
         dates = [spelt(3000 * part + row) for row in range(3000)]
         dates[2500] = "never"

@@ -11,7 +11,7 @@ import pytest
 from average_degree import Parser, Reader
 from helpers import SRC, jsonl, random_stream, read, run, save, v1
 from tweet_reader.detect import examine_file, read_span
-from tweet_reader.lines import Span
+from tweet_reader.files.lines import Span
 
 
 def read_in_spans(path, spans):

@@ -88,7 +88,7 @@ def test_zip_on_a_pipe_is_refused():
 
 
 def test_zip_over_the_limit_is_refused_before_it_is_read(tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.zips.ANY_ZIP_MAY_HOLD", 1000)
+    monkeypatch.setattr("tweet_reader.files.zips.ANY_ZIP_MAY_HOLD", 1000)
     assert len(seen(written(tmp_path / "in", zipped(ONE)))) == 400
     with pytest.raises(Failure, match="over 100 times its size"):
         read(written(tmp_path / "in", zipped({"x": jsonl(v1(0)) * 9999})))

@@ -20,8 +20,9 @@ from functools import cached_property
 from itertools import chain, count
 from typing import NamedTuple
 
-from tweet_reader.batch import Batch, Parser
-from tweet_reader.lines import BYTE_ORDER_MARK, Chunk, Span, line_start
+from tweet_reader.files.lines import BYTE_ORDER_MARK, Chunk, Span, line_start
+from tweet_reader.model.batch import Batch
+from tweet_reader.model.parser import Parser
 
 
 class FileText(NamedTuple):

@@ -21,10 +21,10 @@ from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from tweet_reader.ids import COPIED_TEXT
+from tweet_reader.model.ids import COPIED_TEXT
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 Voice = str | int
 LONGEST_CHAIN = 3  # Links, from the lowest in the table above to the highest.

@@ -29,7 +29,7 @@ from tweet_tools.analysis.tweet_fields import TweetFields, fields_in_blocks
 from tweet_tools.export.text import join_with_spaces
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 Cells = tuple[object, ...]
 

@@ -20,7 +20,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from average_degree import DEFAULT_SECONDS, END_OF_TIME, UNITS, duration
-from tweet_reader.times import DAY, HOUR, OFFSET_AFTER_CLOCK, format_time, parse_zone
+from tweet_reader.model.times import DAY, HOUR, OFFSET_AFTER_CLOCK, format_time, parse_zone
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.options import Once, moment, more_than_zero, zone_name
 

@@ -16,7 +16,7 @@ from tweet_tools.analysis.accounts import Voice
 if TYPE_CHECKING:
     import networkx
 
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 Key = TypeVar("Key", bound=Hashable)
 Pair = tuple[str, str]

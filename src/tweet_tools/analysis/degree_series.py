@@ -7,11 +7,11 @@ from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import HashtagWindow, average_degrees, format_degree
-from tweet_reader.times import format_time
+from tweet_reader.model.times import format_time
 
 if TYPE_CHECKING:
-    from tweet_reader.batch import Row
-    from tweet_reader.summary import LateTweets
+    from tweet_reader.model.batch import Row
+    from tweet_reader.model.summary import LateTweets
     from tweet_tools.analysis.calendar import Schedule
 
 SERIES_HEADER = "time,nodes,edges,average_degree"

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from average_degree import Json, Tags
-from tweet_reader.times import Times
-from tweet_reader.tweet import Tweet, TweetParser
+from tweet_reader.model.times import Times
+from tweet_reader.model.tweet import Tweet, TweetParser
 from tweet_tools.analysis.texts import first_letters
 
 if TYPE_CHECKING:
-    from tweet_reader.tables.to_tweets import TweetColumns
+    from tweet_reader.columns.convert.tweet_columns import TweetColumns
 
 _cached_first_letters = lru_cache(maxsize=1000)(first_letters)  # Retweets repeat their text.
 

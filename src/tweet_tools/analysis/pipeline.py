@@ -20,17 +20,18 @@ from shlex import quote
 from typing import TYPE_CHECKING
 
 from average_degree import END_OF_TIME, Failure
-from tweet_reader.batch import Batch, Parser, Remark
-from tweet_reader.duplicates import (
+from tweet_reader.model.batch import Batch, Remark
+from tweet_reader.model.duplicates import (
     FileOverlap,
     SeenTweets,
     copies_by_id,
     copies_by_text,
     merge_copies,
 )
+from tweet_reader.model.parser import Parser
+from tweet_reader.model.times import DAY, precision_of
 from tweet_reader.reader import Reader
 from tweet_reader.system import optional_library, showing_step
-from tweet_reader.times import DAY, precision_of
 from tweet_tools.analysis.accounts import Accounts
 from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step
 from tweet_tools.analysis.counts import NEARLY_ALL, tags_of, time_of
@@ -44,7 +45,7 @@ from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 Batches = Iterable[list["Tweet"]]
 JUST_NOW = 600  # Seconds. A pipe whose tweets are this new is taken for a live stream.
@@ -60,7 +61,7 @@ def tweet_parser(*, keeps_language: bool = True, by: str | None = None) -> Parse
     """Return the parser for the `Reader` of a `TrendsRun`. `by` names the table to be made."""
     if not optional_library("msgspec"):
         raise Failure("msgspec is missing; run: python -m pip install msgspec")
-    from tweet_reader.tweet import TweetParser
+    from tweet_reader.model.tweet import TweetParser
     from tweet_tools.analysis.letters_parser import LettersParser
 
     parser_class = LettersParser if by == "text" else TweetParser

@@ -12,7 +12,7 @@ from numbers import Integral
 from typing import Any
 
 from average_degree import END_OF_TIME, not_empty
-from tweet_reader.batch import Parser
+from tweet_reader.model.parser import Parser
 from tweet_reader.reader import Reader, is_data_frame
 from tweet_tools.analysis.baseline import sample_count
 from tweet_tools.analysis.calendar import (

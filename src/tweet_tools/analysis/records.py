@@ -11,7 +11,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from average_degree import Json, Tags
-from tweet_reader.batch import TAKEN_AS_UTC
+from tweet_reader.model.batch import TAKEN_AS_UTC
 from tweet_tools.analysis.breakdowns import Cells
 from tweet_tools.analysis.calendar import parse_table_time
 from tweet_tools.analysis.pipeline import TrendsRun

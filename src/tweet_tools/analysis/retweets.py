@@ -19,15 +19,15 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Tags
-from tweet_reader.duplicates import order_of_posting
-from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT, HASHTAG_SOURCES, with_plain_spaces
-from tweet_reader.ids import is_real_id
+from tweet_reader.model.duplicates import order_of_posting
+from tweet_reader.model.hashtags import FROM_ORIGINAL, FROM_TEXT, HASHTAG_SOURCES, with_plain_spaces
+from tweet_reader.model.ids import is_real_id
 from tweet_tools.analysis.accounts import Voice, text_key
 from tweet_tools.analysis.counts import author_of, count_retweets, time_of
 from tweet_tools.analysis.texts import has_enough_letters, is_cut_short, retweeted_words
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 
 # What a retweet takes from its original.
@@ -59,7 +59,9 @@ def _may_lack_hashtags(original: Tweet) -> bool:
 def _hashtags_of_both(original: Tweet, retweet: Tweet) -> Tags:
     """Return an original's hashtags, and those that only its retweet has. The retweet's text is
     searched again, because an archive has replaced the retweet's hashtags by the original's."""
-    from tweet_reader.tables.hashtag_columns import with_written  # Here, as it is seldom needed.
+    from tweet_reader.columns.convert.hashtag_columns import (
+        with_written,  # Here, as it is seldom needed.
+    )
 
     known = set(map(str.casefold, original.hashtags))
     own = with_written(retweet.hashtags, retweet.text or "")

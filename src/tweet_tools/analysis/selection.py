@@ -11,7 +11,7 @@ from operator import attrgetter, not_
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import END_OF_TIME, Failure
-from tweet_reader.batch import Batch
+from tweet_reader.model.batch import Batch
 from tweet_tools.analysis.accounts import Accounts, account_of, handle_key
 from tweet_tools.analysis.counts import tags_of
 from tweet_tools.analysis.filters import Filters, without_sign
@@ -19,7 +19,7 @@ from tweet_tools.analysis.rings import LEAST_HASHTAGS
 from tweet_tools.analysis.texts import searchable
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 
 class Selection:

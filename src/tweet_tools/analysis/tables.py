@@ -21,7 +21,7 @@ from tweet_tools.cli.mistakes import did_you_mean
 from tweet_tools.export.text import LINES_AT_ONCE
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 SPAN_COLUMNS = ("start", "time")
 # The kinds of column, in all tables. Any other column has numbers.

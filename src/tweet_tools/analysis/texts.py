@@ -12,8 +12,8 @@ from collections import defaultdict
 from collections.abc import Hashable
 from typing import TYPE_CHECKING
 
-from tweet_reader.duplicates import order_of_posting
-from tweet_reader.hashtags import (
+from tweet_reader.model.duplicates import order_of_posting
+from tweet_reader.model.hashtags import (
     RETWEET,
     as_written,
     decode_entities,
@@ -23,7 +23,7 @@ from tweet_reader.hashtags import (
 )
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 LETTERS_COMPARED = 60  # Letters and digits.
 FEWEST_LETTERS = 20  # A text with fewer is grouped only with its own retweets.

@@ -12,7 +12,7 @@ from tweet_tools.analysis.counts import NEARLY_ALL, Pair, by_hashtag, voices_amo
 from tweet_tools.export.text import escape, join_with_spaces
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 SEEDS = (1, 2, 3)  # A hub can change sides with the seed, so the best of several is taken.
 TIE_BREAK = 0.001  # Up to so much is added to each weight. Louvain can stall on equal weights.

@@ -9,7 +9,7 @@ from tweet_tools.analysis.accounts import Accounts, account_of, tweet_key
 from tweet_tools.analysis.pipeline import TrendsRun
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 AT_ONCE = 4096  # Tweets. So many stay in the processor's cache while each field is taken in turn.
 

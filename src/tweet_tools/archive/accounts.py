@@ -6,7 +6,7 @@ An account that some sources know only by its handle has a key for that, and ano
 from collections.abc import Sequence
 from typing import Any
 
-from tweet_reader.api_records import POST_URI
+from tweet_reader.formats.api.api_records import POST_URI
 from tweet_tools.archive import forgotten, schema
 from tweet_tools.archive.keys import FIRST_HANDLE
 from tweet_tools.store import duck

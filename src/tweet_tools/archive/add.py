@@ -11,8 +11,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.store_files import archive_files, is_as_listed, is_lost
-from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
+from tweet_reader.files.store_files import archive_files, is_as_listed, is_lost
+from tweet_reader.model.summary import name_files_without_tweets, sum_of_tallies
 from tweet_reader.system import CORES
 from tweet_tools.archive import schema, upgrade
 from tweet_tools.archive.added import AddedSource, AddedSources, SourceFile

@@ -10,8 +10,8 @@ from itertools import chain
 from pathlib import Path
 
 from average_degree import Json
-from tweet_reader.paths import is_pipe
-from tweet_reader.store_files import last_bytes
+from tweet_reader.files.paths import is_pipe
+from tweet_reader.files.store_files import last_bytes
 from tweet_tools.archive.upgrade import records_of_sources
 from tweet_tools.export.text import storable
 from tweet_tools.store.folder import Change

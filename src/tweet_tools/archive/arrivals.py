@@ -15,10 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Failure
-from tweet_reader.hashtags import FROM_ORIGINAL, FROM_TEXT
-from tweet_reader.ids import FIRST_TIMED_ID, ID_OF_1970, IDS_PER_SECOND, ROUNDING_STEP, SLACK
-from tweet_reader.store_files import archive_files
-from tweet_reader.times import DAY, QUARTER_HOUR
+from tweet_reader.files.store_files import archive_files
+from tweet_reader.model.hashtags import FROM_ORIGINAL, FROM_TEXT
+from tweet_reader.model.ids import FIRST_TIMED_ID, ID_OF_1970, IDS_PER_SECOND, ROUNDING_STEP, SLACK
+from tweet_reader.model.times import DAY, QUARTER_HOUR
 from tweet_tools.archive import changed_keys, forgotten, schema
 from tweet_tools.archive.keys import FIRST_HANDLE
 from tweet_tools.archive.schema import COLUMNS, SOURCE_TABLES, TWEET_TABLES, rank

@@ -1,6 +1,6 @@
 """SQL that turns the archive's rows into JSON, in the shape of the v2 API."""
 
-from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL
+from tweet_reader.model.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_tools.archive.schema import REFERENCES, TWEET_METRICS, USER_METRICS
 
 # The handles for the tweets that do not have their own, as a pickle's do not.

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from average_degree import Failure
-from tweet_reader.store_files import is_as_listed
+from tweet_reader.files.store_files import is_as_listed
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import schema_of
 from tweet_tools.archive.keys import NO_ACCOUNT

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tweet_reader.times import LARGEST_OFFSET, QUARTER_HOUR
+from tweet_reader.model.times import LARGEST_OFFSET, QUARTER_HOUR
 from tweet_tools.archive.forgotten import TWEET, USER, as_option
 from tweet_tools.archive.keys import NO_ACCOUNT
 from tweet_tools.archive.upgrade import IS_OLDER

@@ -6,9 +6,9 @@ it, such as `user 7`, by which it can be lifted again.
 
 from __future__ import annotations
 
-from tweet_reader.hashtags import RETWEET
-from tweet_reader.ids import REAL_ID_DIGITS, URI
-from tweet_reader.times import DAY
+from tweet_reader.model.hashtags import RETWEET
+from tweet_reader.model.ids import REAL_ID_DIGITS, URI
+from tweet_reader.model.times import DAY
 from tweet_tools.archive.keys import FIRST_HANDLE, NO_ACCOUNT, SHORTEST_REAL_ID, key_of_handle
 from tweet_tools.archive.schema import FORGOTTEN_TWEET, REPLACED_TWEET
 from tweet_tools.store import duck

@@ -6,9 +6,9 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.api_records import checked_hashtags
-from tweet_reader.cells import BadCell, is_blank, parse_literal
-from tweet_reader.hashtags import FROM_ENTITIES, FROM_TEXT, find_hashtags
+from tweet_reader.formats.api.api_records import checked_hashtags
+from tweet_reader.model.cells import BadCell, is_blank, parse_literal
+from tweet_reader.model.hashtags import FROM_ENTITIES, FROM_TEXT, find_hashtags
 from tweet_tools.archive.safe_pickle import Frame, as_list, load_frames, wholly_plain
 from tweet_tools.archive.schema import (
     NEWER_METRICS,

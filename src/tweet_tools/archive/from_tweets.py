@@ -9,7 +9,8 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from average_degree import Damaged, Json, Tags
-from tweet_reader.api_records import (
+from tweet_reader.files.json_values import Numbered, dotted_keys, objects_in_lists
+from tweet_reader.formats.api.api_records import (
     HASHTAG_KEYS,
     LONG_FORMS,
     TEXT_KEYS,
@@ -17,14 +18,14 @@ from tweet_reader.api_records import (
     best_hashtags,
     is_from_archive,
 )
-from tweet_reader.api_records import REFERENCES as REFERENCE_KEYS
-from tweet_reader.batch import Batch, Parser, Row
-from tweet_reader.cells import Columns
-from tweet_reader.hashtags import FROM_ENTITIES, FROM_ORIGINAL
-from tweet_reader.ids import as_id, id_of
-from tweet_reader.json_values import Numbered, dotted_keys, objects_in_lists
-from tweet_reader.times import Times, parse_time_by_minute
-from tweet_reader.tweet import Record, Tweet, TweetList, TweetParser, attach_tweets, tweet_in
+from tweet_reader.formats.api.api_records import REFERENCES as REFERENCE_KEYS
+from tweet_reader.model.batch import Batch, Row
+from tweet_reader.model.cells import Columns
+from tweet_reader.model.hashtags import FROM_ENTITIES, FROM_ORIGINAL
+from tweet_reader.model.ids import as_id, id_of
+from tweet_reader.model.parser import Parser
+from tweet_reader.model.times import Times, parse_time_by_minute
+from tweet_reader.model.tweet import Record, Tweet, TweetList, TweetParser, attach_tweets, tweet_in
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
 from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, keys_of_ids
@@ -33,7 +34,7 @@ from tweet_tools.export.text import storable
 from tweet_tools.store.readings import FieldOptions
 
 if TYPE_CHECKING:
-    from tweet_reader.tables.to_tweets import TweetColumns
+    from tweet_reader.columns.convert.tweet_columns import TweetColumns
 
 AT_ONCE = 200  # Records: few enough to stay in the processor's cache.
 LARGE_BATCH = 1000  # Tweets: enough to be worth the fixed cost of typing each column.
@@ -139,7 +140,7 @@ class TableParser(Parser):
 
     def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
         # Here, because JSON needs no tables.
-        from tweet_reader.tables.to_tweets import add_quoted_tweets, details_in
+        from tweet_reader.columns.convert.to_json import add_quoted_tweets, details_in
 
         may_nest_tweets = any(table.records) or "original" in table.roles or table.has_reposters
         if may_nest_tweets:

@@ -13,14 +13,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from average_degree import Failure
-from tweet_reader.cells import Columns
-from tweet_reader.duplicates import TweetKeys, VagueFile, fingerprint_of
-from tweet_reader.errors import OtherFile
-from tweet_reader.ids import ROUNDING_ZEROS
+from tweet_reader.files.store_files import archive_files
+from tweet_reader.model.cells import Columns
+from tweet_reader.model.duplicates import TweetKeys, VagueFile, fingerprint_of
+from tweet_reader.model.errors import OtherFile
+from tweet_reader.model.ids import ROUNDING_ZEROS
+from tweet_reader.model.summary import Tally
+from tweet_reader.model.tweet import Tweet
 from tweet_reader.reader import Reader
-from tweet_reader.store_files import archive_files
-from tweet_reader.summary import Tally
-from tweet_reader.tweet import Tweet
 from tweet_tools.archive import from_pickles, from_tweets, schema
 from tweet_tools.archive.added import LastRow
 from tweet_tools.archive.arrow_columns import TypedTable, typed_table, with_all_columns

@@ -12,8 +12,8 @@ Copies of a tweet merge by taking the larger value, so the better known author w
 
 import os
 
-from tweet_reader.duplicates import key_of_bytes
-from tweet_reader.ids import END_OF_IDS, NEGATIVE_KEY, REAL_ID_DIGITS
+from tweet_reader.model.duplicates import key_of_bytes
+from tweet_reader.model.ids import END_OF_IDS, NEGATIVE_KEY, REAL_ID_DIGITS
 
 LARGEST_KEY = END_OF_IDS - 1
 FIRST_HANDLE = -(2**62)

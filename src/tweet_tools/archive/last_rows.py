@@ -17,8 +17,8 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tweet_reader.files.packaging import BLOCK, is_plain_lines
 from tweet_reader.formats.base import JSON_START
-from tweet_reader.packaging import BLOCK, is_plain_lines
 from tweet_tools.archive.added import LastRow, SourceFile
 from tweet_tools.archive.forgotten import TWEET, USER
 from tweet_tools.archive.intake import Intake, take_in

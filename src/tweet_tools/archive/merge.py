@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from average_degree import Json
-from tweet_reader.hashtags import FROM_ORIGINAL
+from tweet_reader.model.hashtags import FROM_ORIGINAL
 from tweet_reader.system import Advance, progress_bar
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import schema_of, with_all_columns

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from average_degree import Failure, Json
-from tweet_reader.ids import NEGATIVE_KEY, URI
-from tweet_reader.store_files import archive_files
+from tweet_reader.files.store_files import archive_files
+from tweet_reader.model.ids import NEGATIVE_KEY, URI
 from tweet_tools.archive import accounts, forgotten, schema
 from tweet_tools.archive.as_json import LATEST_NAMES, TWEET_JSON, USER_JSON, WITH_NAMES
 from tweet_tools.archive.keys import FIRST_HANDLE, key_of_argument, key_of_handle, key_of_id

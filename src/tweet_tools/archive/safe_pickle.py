@@ -16,9 +16,9 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 
 from average_degree import Failure
-from tweet_reader.compression import Block, LostData, compression_of, unpack
-from tweet_reader.errors import errors_naming
-from tweet_reader.packaging import read_blocks
+from tweet_reader.files.compression import Block, LostData, compression_of, unpack
+from tweet_reader.files.packaging import read_blocks
+from tweet_reader.model.errors import errors_naming
 
 
 class RecordedObject:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Json
-from tweet_reader.hashtags import HASHTAG_SOURCES
-from tweet_reader.store_files import ARCHIVE_FORMAT, ARCHIVE_VERSION, bucket_name
+from tweet_reader.files.store_files import ARCHIVE_FORMAT, ARCHIVE_VERSION, bucket_name
+from tweet_reader.model.hashtags import HASHTAG_SOURCES
 from tweet_tools.store.folder import Folder
 
 MAX_ROWS = 100_000

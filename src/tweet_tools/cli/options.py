@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from average_degree import RELEASE, Damaged, not_empty, parse_time
-from tweet_reader.times import parse_zone
+from tweet_reader.model.times import parse_zone
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.mistakes import OUTPUT_OPTION, CommandParser, possible_options
 
 if TYPE_CHECKING:
-    from tweet_reader.batch import Parser
+    from tweet_reader.model.parser import Parser
 
 
 class Once(argparse.Action):
@@ -146,7 +146,9 @@ def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
 
 
 def encoding_name(text: str) -> str:
-    from tweet_reader.packaging import parse_encoding  # Here, because a query needs no reader.
+    from tweet_reader.files.packaging import (
+        parse_encoding,  # Here, because a query needs no reader.
+    )
 
     try:
         return parse_encoding(text)

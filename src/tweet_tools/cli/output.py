@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from average_degree import Failure, move_aside
-from tweet_reader.errors import NoTweets
-from tweet_reader.file_kinds import ZIP_MARK
-from tweet_reader.lines import to_text
-from tweet_reader.packaging import read_blocks
+from tweet_reader.files.file_kinds import ZIP_MARK
+from tweet_reader.files.lines import to_text
+from tweet_reader.files.packaging import read_blocks
+from tweet_reader.model.errors import NoTweets
 from tweet_tools.cli.errors import say, with_controls_escaped
 
 if TYPE_CHECKING:

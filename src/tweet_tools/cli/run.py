@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from average_degree import DEFAULT_SECONDS, DEGREE_LINE, SUMMARY, HashtagWindow, has_only_lines
-from tweet_reader.batch import Parser
+from tweet_reader.model.parser import Parser
+from tweet_reader.model.summary import Tally
 from tweet_reader.reader import Reader
-from tweet_reader.summary import Tally
 from tweet_reader.system import Interruption
 from tweet_tools.analysis.degree_series import (
     SERIES_HEADER,

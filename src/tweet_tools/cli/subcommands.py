@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
 
 from average_degree import Failure, Json, not_empty
-from tweet_reader.store_files import INDEX, READERS_LOCK
+from tweet_reader.files.store_files import INDEX, READERS_LOCK
 from tweet_tools.cli import options
 from tweet_tools.cli.errors import run_command, say
 from tweet_tools.cli.output import IsOwn, open_output, protect_tweets

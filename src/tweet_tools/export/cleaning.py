@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from average_degree import Json, Tags
-from tweet_reader.api_records import full_text, written_hashtags
+from tweet_reader.files.json_values import object_at
+from tweet_reader.formats.api.api_records import full_text, written_hashtags
 from tweet_reader.formats.not_tweets import CLEANED_LINE
-from tweet_reader.json_values import object_at
 from tweet_tools.cli.output import starts_with
 
 TO_SPACES = bytes.maketrans(b"\t\n\r\f\v", b"     ")

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO
 from unicodedata import east_asian_width
 
-from tweet_reader.formulas import with_apostrophes
+from tweet_reader.columns.convert.formulas import with_apostrophes
 
 # Spelling out the characters that a format cannot hold.
 

@@ -31,7 +31,7 @@ from tweet_tools.plot.shown_graph import shown_graph
 from tweet_tools.plot.volume import volume_of_tweets
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 # The window that --at asks for: that of a time, or of the peak. The tweets come as they were read.
 

@@ -19,7 +19,7 @@ from tweet_tools.analysis.window_table import Rising
 if TYPE_CHECKING:
     import networkx
 
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 COLUMNS = 1500  # A curve needs no finer steps than a picture has pixels.
 LEADING_TOPICS = 5  # More colours could not be told apart.

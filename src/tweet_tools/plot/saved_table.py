@@ -13,10 +13,10 @@ from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
 from average_degree import Damaged, Failure, format_degree, parse_time
-from tweet_reader.compression import LostData
-from tweet_reader.errors import Refusal
-from tweet_reader.lines import to_text
-from tweet_reader.packaging import BLOCK, detect_packaging, read_blocks
+from tweet_reader.files.compression import LostData
+from tweet_reader.files.lines import to_text
+from tweet_reader.files.packaging import BLOCK, detect_packaging, read_blocks
+from tweet_reader.model.errors import Refusal
 from tweet_reader.parallel import unbuffered_stdin
 from tweet_tools.analysis.baseline import Band
 from tweet_tools.analysis.calendar import UTC, Length, Zone, zone_at_offset

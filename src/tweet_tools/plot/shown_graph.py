@@ -13,7 +13,7 @@ from tweet_tools.plot.labels import filters_in_words
 if TYPE_CHECKING:
     import networkx
 
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 ALWAYS_SHOWN = 20  # Hashtags.
 NODE_COLUMNS = {"uses": "long", "topic": "string"}

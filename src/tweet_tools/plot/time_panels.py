@@ -20,7 +20,7 @@ from matplotlib.markers import CARETDOWN
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
-from tweet_reader.times import DAY
+from tweet_reader.model.times import DAY
 from tweet_tools.analysis.calendar import Zone, duration_in_words
 from tweet_tools.analysis.gaps import Gap
 from tweet_tools.plot import labels

@@ -11,7 +11,7 @@ from tweet_tools.analysis.counts import count_retweets, time_of
 from tweet_tools.plot.data import Bin, PlotData, Stretch, Volume, span_of
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 BINS_ACROSS = 150
 

@@ -12,7 +12,8 @@ from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Json
-from tweet_reader.batch import Parser, Remark
+from tweet_reader.model.batch import Remark
+from tweet_reader.model.parser import Parser
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Breakdown, FieldNeeded
 from tweet_tools.analysis.counts import most_used_tags, time_of
 from tweet_tools.analysis.pipeline import Corpus
@@ -22,7 +23,7 @@ from tweet_tools.plot.data import Inches, PictureOptions, PlotData, PlotSettings
 from tweet_tools.plot.figure import draw
 
 if TYPE_CHECKING:
-    from tweet_reader.tweet import Tweet
+    from tweet_reader.model.tweet import Tweet
 
 LEADING_ROWS = 10  # Of each table.
 TEXTS_OF_WINDOW = 3

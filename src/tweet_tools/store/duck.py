@@ -14,7 +14,8 @@ from typing import Any
 import duckdb
 
 from average_degree import Failure
-from tweet_reader.system import CORES, MAX_SPILL
+from tweet_reader.files.spill import MAX_SPILL
+from tweet_reader.system import CORES
 
 Connection = duckdb.DuckDBPyConnection
 

@@ -18,7 +18,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from average_degree import Failure, Json
-from tweet_reader.store_files import INDEX, JOURNAL, READERS_LOCK
+from tweet_reader.files.store_files import INDEX, JOURNAL, READERS_LOCK
 
 STAGING = ".staging"
 WRITER_LOCK = ".writer.lock"

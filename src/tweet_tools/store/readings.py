@@ -19,7 +19,7 @@ from average_degree import Failure, Json
 from tweet_tools.store.folder import Change
 
 if TYPE_CHECKING:
-    from tweet_reader.duplicates import VagueFile
+    from tweet_reader.model.duplicates import VagueFile
 
 # Raise this with any change to the reader that can make an unchanged file give other tweets. The
 # stores then read each source again when it is next given. Releases that recorded none count as 0.
@@ -51,7 +51,7 @@ class FieldOptions:
         return asdict(self)
 
     def column_for(self, role: str) -> str | None:
-        from tweet_reader.tables.column_names import parse_options  # A query needs no reader.
+        from tweet_reader.columns.column_names import parse_options  # A query needs no reader.
 
         return parse_options(self.columns).get(role)
 
@@ -233,7 +233,7 @@ def _has_left_its_path(record: FileRecord) -> bool:
 
 
 # Rows without a real id, a text or seconds are copies only if one whole file repeats another; see
-# `tweet_reader.duplicates`. So a store keeps such a file's fingerprints, to compare later files.
+# `duplicates.py`. So a store keeps such a file's fingerprints, to compare later files.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -253,7 +253,7 @@ class VagueRecord:
         return cls(name=name, first=file.first, last=file.last)
 
     def load(self, change: Change) -> VagueFile:
-        from tweet_reader.duplicates import VagueFile
+        from tweet_reader.model.duplicates import VagueFile
 
         path = change.locate(self.name)
         data = path.read_bytes() if path.exists() else b""

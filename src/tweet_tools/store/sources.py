@@ -16,11 +16,10 @@ from typing import NamedTuple, Protocol, TypeVar
 from urllib.parse import unquote, urlsplit
 
 from average_degree import Failure
-from tweet_reader.packaging import is_plain_lines
-from tweet_reader.paths import is_pipe, list_files, with_whole_archives
-from tweet_reader.personal_archive import deleted_tweets_among
-from tweet_reader.store_files import is_archive_index
-from tweet_reader.summary import name_deleted_tweets
+from tweet_reader.files.packaging import is_plain_lines
+from tweet_reader.files.paths import deleted_tweets_among, is_pipe, list_files, with_whole_archives
+from tweet_reader.files.store_files import is_archive_index
+from tweet_reader.model.summary import name_deleted_tweets
 from tweet_reader.system import progress_bar
 
 UNREADABLE = (Failure, OSError)

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from average_degree import Json
-from tweet_reader.store_files import end_of_parquet
+from tweet_reader.files.store_files import end_of_parquet
 from tweet_tools.store.readings import Reading, Stamp, VagueRecords
 
 FORMAT = "edge warehouse"

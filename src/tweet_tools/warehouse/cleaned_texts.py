@@ -16,7 +16,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from tweet_reader.store_files import last_bytes
+from tweet_reader.files.store_files import last_bytes
 from tweet_tools.cli.output import open_output, starts_with
 from tweet_tools.export import cleaning
 from tweet_tools.warehouse.catalog import PIPE, URI, Catalog, CleanedText, SourceEntry

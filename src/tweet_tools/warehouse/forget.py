@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from average_degree import Failure
-from tweet_reader.store_files import is_lost
+from tweet_reader.files.store_files import is_lost
 from tweet_tools.store.sources import local_path
 from tweet_tools.warehouse import cleaned_texts
 from tweet_tools.warehouse.catalog import URI, Catalog, SourceEntry

@@ -11,7 +11,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from tweet_reader.ids import REAL_ID_DIGITS
+from tweet_reader.model.ids import REAL_ID_DIGITS
 from tweet_tools.store.readings import READER_VERSION, Reading
 from tweet_tools.warehouse.catalog import (
     SECONDS_A_DAY,

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from average_degree import END_OF_TIME, Failure, Json
-from tweet_reader.times import format_time
+from tweet_reader.model.times import format_time
 from tweet_tools.analysis.calendar import Length, step_length
 from tweet_tools.analysis.degree_series import GraphSize
 from tweet_tools.export.graph_files import GraphRows

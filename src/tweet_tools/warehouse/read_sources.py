@@ -15,17 +15,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from average_degree import Json, Tags
-from tweet_reader.batch import Batch
-from tweet_reader.duplicates import TweetKeys, VagueFile, fingerprint_of
-from tweet_reader.errors import OtherFile
-from tweet_reader.ids import id_of, is_real_id
-from tweet_reader.json_values import Numbered
-from tweet_reader.paths import is_pipe
+from tweet_reader.files.json_values import Numbered
+from tweet_reader.files.paths import is_pipe
+from tweet_reader.model.batch import Batch
+from tweet_reader.model.duplicates import TweetKeys, VagueFile, fingerprint_of
+from tweet_reader.model.errors import OtherFile
+from tweet_reader.model.ids import id_of, is_real_id
+from tweet_reader.model.summary import Tally
+from tweet_reader.model.times import Times
+from tweet_reader.model.tweet import (
+    IDENTITY_KEYS,
+    Tweet,
+    TweetList,
+    TweetParser,
+    attach_tweets,
+    tweet_in,
+)
 from tweet_reader.reader import Reader
-from tweet_reader.summary import Tally
 from tweet_reader.system import CORES
-from tweet_reader.times import Times
-from tweet_reader.tweet import IDENTITY_KEYS, Tweet, TweetList, TweetParser, attach_tweets, tweet_in
 from tweet_tools.cli.output import open_output
 from tweet_tools.export import cleaning
 from tweet_tools.export.text import storable
@@ -34,7 +41,7 @@ from tweet_tools.store.sources import UNREADABLE, read_all, why_unread
 from tweet_tools.warehouse.catalog import PIPE, TimeRange
 
 if TYPE_CHECKING:
-    from tweet_reader.tables.to_tweets import TweetColumns
+    from tweet_reader.columns.convert.tweet_columns import TweetColumns
 
 PIECE = 5000  # Tweets.
 

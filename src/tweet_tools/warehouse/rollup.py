@@ -10,10 +10,10 @@ from functools import cached_property
 from pathlib import Path
 
 from average_degree import MAX_HASHTAGS, Failure
-from tweet_reader.errors import LostFile
-from tweet_reader.paths import is_pipe
-from tweet_reader.store_files import INDEX, archive_files
-from tweet_reader.summary import name_files_without_tweets, sum_of_tallies
+from tweet_reader.files.paths import is_pipe
+from tweet_reader.files.store_files import INDEX, archive_files
+from tweet_reader.model.errors import LostFile
+from tweet_reader.model.summary import name_files_without_tweets, sum_of_tallies
 from tweet_tools.archive import schema
 from tweet_tools.cli.output import protect_tweets
 from tweet_tools.cli.subcommands import Summary

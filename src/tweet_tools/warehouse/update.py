@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure
-from tweet_reader.store_files import is_lost
+from tweet_reader.files.store_files import is_lost
 from tweet_tools.archive.schema import FORGOTTEN_TWEET, REPLACED_TWEET
 from tweet_tools.store.folder import Change
 from tweet_tools.warehouse.catalog import Catalog, SourceEntry, TimeRange, TweetsFile, new_id

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from average_degree import Failure, Json
-from tweet_reader.ids import REAL_ID_DIGITS
-from tweet_reader.store_files import ARCHIVE_TABLES, archive_around
-from tweet_reader.times import LARGEST_OFFSET, QUARTER_HOUR
+from tweet_reader.files.store_files import ARCHIVE_TABLES, archive_around
+from tweet_reader.model.ids import REAL_ID_DIGITS
+from tweet_reader.model.times import LARGEST_OFFSET, QUARTER_HOUR
 from tweet_tools.archive.schema import FORGOTTEN_TWEET
 from tweet_tools.store.folder import Change
 from tweet_tools.store.readings import FieldOptions, Reading, Stamp, retire_unused_records

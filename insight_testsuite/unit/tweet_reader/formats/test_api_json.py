@@ -11,7 +11,7 @@ import pytest
 from average_degree import Parser, parse_stream
 from helpers import T0, entities, forget_decoders, iso_time, jsonl, post, run, v1, v2
 from mutants import mutant
-from tweet_reader.json_values import quick_decoder
+from tweet_reader.files.json_values import quick_decoder
 
 RETWEET = [{"type": "retweeted", "id": "5"}]
 FULL = v2(-500, "a b c", id="5")

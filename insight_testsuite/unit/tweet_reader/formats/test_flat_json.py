@@ -207,7 +207,7 @@ def test_workers_share_flat_lines_with_the_same_faults(tmp_path, small_chunks):
 @pytest.mark.parametrize("extract", [None, dict])
 def test_mutants_are_read_or_counted(seed, extract, tmp_path, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 9999)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 9999)
     for record in SAME_TWEET.values():
         mutants = [with_odd_value(record, rng) for _ in range(12)]
         _, tally = read(save(tmp_path / "in", *[record] * 13, *mutants), parser=Parser((), extract))

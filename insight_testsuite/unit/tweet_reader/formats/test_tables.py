@@ -62,7 +62,7 @@ FORMS = {
 @pytest.mark.parametrize("block", [7, 1 << 20])
 @pytest.mark.parametrize("name", FORMS)
 def test_every_way_to_save_it(name, block, tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", block)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", block)
     assert seen(source := table(tmp_path, FORMS[name])) == TWEETS
     rows, tally = read(source, parser=Parser((), dict))
     assert [(row[2]["id"], row[2]["user"]["screen_name"]) for row in rows][-1] == ("13", "ann")
@@ -124,7 +124,7 @@ def dated(*dates):
 
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_the_whole_column_settles_the_order_of_a_date(jobs, tmp_path, small_chunks, monkeypatch):
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 999)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 999)
     for last, day in [("24/03/2016", 8), ("03/24/2016", -80)]:
         found = seen(table(tmp_path, dated(*["01/04/2016"] * 2000, last)), jobs=jobs)
         assert sorted(found) == sorted([(day * 86400, "a")] * 2000 + [(0, "a")])
@@ -290,7 +290,7 @@ def test_tweets_that_the_caller_rejects_are_no_misreading(tmp_path):
 def test_quote_that_never_closes_is_not_held_to_the_limit(
     jobs, tmp_path, small_chunks, monkeypatch
 ):
-    monkeypatch.setattr("tweet_reader.lines.MAX_RECORD", 50_000)
+    monkeypatch.setattr("tweet_reader.files.lines.MAX_RECORD", 50_000)
     rows = "".join(f"{T0 + n},#a #b\n" for n in range(5000))
     found, tally = read(table(tmp_path, f'time,text\n{T0},"open\n{rows}'), jobs=jobs)
     assert (len(found), tally.damaged) == (5000, 1)
@@ -349,7 +349,7 @@ def test_cut_off_gzip_is_reported(tmp_path):
 
 
 def test_cell_over_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.lines.MAX_RECORD", 999)
+    monkeypatch.setattr("tweet_reader.files.lines.MAX_RECORD", 999)
     with pytest.raises(Failure, match="256 MB"):
         read(table(tmp_path, [["time", "text"], [T0, "line\n" * 999]]))
 
@@ -417,7 +417,7 @@ def random_rows(rng, count):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_any_text_and_any_sharing_among_workers(seed, tmp_path, small_chunks, monkeypatch):
-    monkeypatch.setattr("tweet_reader.formats.csv_table.SEARCH", 1000)
+    monkeypatch.setattr("tweet_reader.formats.tables.csv_table.SEARCH", 1000)
     rng = random.Random(seed)
     names, rows = rng.sample(["id", "date", "text"], 3), list(random_rows(rng, 1500))
     rows[rng.randrange(1200, 1500)]["date"] = "soon"

@@ -11,7 +11,7 @@ import pytest
 from average_degree import Failure
 from helpers import read, run, save, seen, v1
 from sheets import IDS, TEXTS, TWEETS, as_workbook, rows_of, times, whole_tweets, written, zipped
-from tweet_reader.formats import workbook
+from tweet_reader.formats.tables import workbook
 
 ROWS = rows_of({"date": list(map(datetime.fromisoformat, times())), "text": TEXTS})
 PRICES = [["date", "price"], [datetime(2016, 3, 24), 1.5], [datetime(2016, 3, 25), 1.75]]
@@ -114,7 +114,10 @@ def test_without_its_package(tmp_path):
 
 @pytest.mark.parametrize(
     "limit, cause",
-    [("formats.workbook.LARGEST_UNPACKED", "1 GB"), ("zips.ANY_ZIP_MAY_HOLD", "100 times")],
+    [
+        ("formats.tables.workbook.LARGEST_UNPACKED", "1 GB"),
+        ("files.zips.ANY_ZIP_MAY_HOLD", "100 times"),
+    ],
 )
 def test_over_a_limit_when_unpacked(limit, cause, tmp_path, monkeypatch):
     monkeypatch.setattr(f"tweet_reader.{limit}", 100_000)

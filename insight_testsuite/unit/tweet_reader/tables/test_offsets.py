@@ -21,7 +21,7 @@ from sheets import (
     tweet_id,
     written,
 )
-from tweet_reader.ids import id_times
+from tweet_reader.model.ids import id_times
 
 APRIL_3 = 10 * 86400
 

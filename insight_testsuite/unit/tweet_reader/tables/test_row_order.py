@@ -10,7 +10,7 @@ from average_degree import Failure, Parser
 from hashtag_trends import tweets
 from helpers import T0, jsonl, read, seen
 from sheets import FORMATS, as_csv, spelt, tweet_id, written
-from tweet_reader.tables.hashtag_columns import hashtags_or_fault
+from tweet_reader.columns.convert.hashtag_columns import hashtags_or_fault
 
 EARLY = 300  # More than the rows that are examined.
 ROWS = 700

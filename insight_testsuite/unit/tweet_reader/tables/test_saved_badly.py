@@ -7,7 +7,7 @@ import pytest
 from average_degree import Failure, Parser
 from helpers import T0, read, read_tweets, run, seen
 from sheets import FORMATS, IDS, SECONDS, TEXTS, TWEETS, as_workbook, saved, spelt, times
-from tweet_reader.tweet import TweetParser
+from tweet_reader.model.tweet import TweetParser
 from tweets_cleaned import find_hashtags
 
 LONG_RETWEET = "RT @ann: " + "the water keeps on rising, " * 5

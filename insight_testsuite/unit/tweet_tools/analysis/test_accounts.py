@@ -116,7 +116,7 @@ def test_stream_links_at_least_its_window_under_any_batches(
         end = number * step
         now = users[max(end - seconds, 0) : end]
         assert count_authors(now, users[:end]) <= row["authors"] <= count_authors(now, now)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 500)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 500)
     assert list(table(source, every=step, window=seconds)) == rows
 
 

@@ -10,7 +10,7 @@ import hashtag_trends
 from hashtag_trends import table, tweets
 from helpers import by, iso_time, run, run_here, save, v1
 from talks import random_talk
-from tweet_reader.formulas import with_apostrophes, without_apostrophes
+from tweet_reader.columns.convert.formulas import with_apostrophes, without_apostrophes
 
 MODULE = "hashtag_trends"
 

@@ -125,7 +125,7 @@ def test_dates_without_times_are_never_moved_to_the_day_before(tmp_path):
 
 def test_repeat_counts_once_in_a_day_of_25_hours(tmp_path, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.pipeline.CLEARING", 0)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 200)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 200)
     start = seconds_of("2016-11-06T00:00:00-04:00") - T0
     first = by(1, start, "a", id=1)
     evening = [by(2, start + 88000, "b")] * 50

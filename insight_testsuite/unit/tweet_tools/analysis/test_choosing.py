@@ -10,7 +10,7 @@ import pytest
 from hashtag_trends import table
 from helpers import by, jsonl, on_terminal, run, save, v1
 from talks import interrupt_live_run, planted_talk
-from tweet_reader.formats.not_tweets import COMMON_COLUMNS, TELLTALE_COLUMNS
+from tweet_reader.columns.guess.own_tables import COMMON_COLUMNS, TELLTALE_COLUMNS
 from tweet_tools.analysis.baseline import Band
 from tweet_tools.analysis.breakdowns import BREAKDOWNS
 from tweet_tools.analysis.window_table import TableRow

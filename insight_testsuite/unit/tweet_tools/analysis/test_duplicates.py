@@ -9,7 +9,7 @@ import pytest
 from hashtag_trends import table, tweets
 from helpers import T0, by, iso_time, jsonl, read, read_tweets, run, save, v1
 from sheets import as_csv, as_json, as_parquet, as_workbook, rows_of, spelt, tweet_id, written
-from tweet_reader.tweet import TweetParser
+from tweet_reader.model.tweet import TweetParser
 
 LONG_ID = tweet_id(0)
 
@@ -313,7 +313,7 @@ def test_first_copy_wins_on_a_stream(tmp_path):
 
 def test_copy_is_known_while_filters_hold_the_clock_back(tmp_path, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.pipeline.CLEARING", 0)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 300)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 300)
     first = v1(0, "a b", id=1, lang="en")
     others = [v1(second, id=second, lang="de") for second in range(2, 500)]
     (row,) = table(save(tmp_path / "in", first, *others, first), every="1m", lang="en")

@@ -115,7 +115,7 @@ def test_whole_hours_of_a_zone_that_is_half_an_hour_off_are_no_gaps(tmp_path):
 
 def test_table_of_a_stream_keeps_few_times_and_still_finds_the_gaps(tmp_path, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.gaps.TIMES_KEPT", 100)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 2000)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 2000)
     with Reader(save(tmp_path / "in", *busy(*range(0, 20_000, 1000))), tweet_parser()) as reader:
         trends = TrendsRun(reader, Filters(), WindowOptions(every=Length(60)))
         assert max(len(trends.gap_finder.times) for _ in trends.windows(trends.tweets())) < 200

@@ -211,7 +211,7 @@ def test_table_of_a_stream_forgets_the_originals_that_were_used_longest_ago(
     block, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("tweet_tools.analysis.retweets.ORIGINALS_KEPT", 2)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", block)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", block)
     a, b, c = (v1(0, tag, id=number) for number, tag in enumerate("abc", 1))
     of_a, of_b = (v1(1, retweeted_status={"id": number}) for number in (1, 2))
     source = save(tmp_path / "in", a, b, of_a, c, of_a, of_b)
@@ -220,7 +220,7 @@ def test_table_of_a_stream_forgets_the_originals_that_were_used_longest_ago(
 
 
 def test_filters_do_not_change_what_a_streams_retweet_takes(tmp_path, monkeypatch):
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 100)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 100)
     source = save(tmp_path / "in", v1(0, "a b", id=1), *[v1(1, retweeted_status={"id": 1})] * 9)
     assert tags_of_retweets(source, hashtag="a", exclude="a") == ["b"] * 9
 

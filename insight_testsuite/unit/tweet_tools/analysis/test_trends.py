@@ -240,7 +240,7 @@ def test_nothing_rises_only_because_collecting_resumed(tmp_path):
 @pytest.mark.parametrize("block", [300, 50_000])
 def test_spelling_is_kept_while_any_window_counts_it(block, tmp_path, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.spellings.KEPT", 2)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", block)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", block)
     rain = {0: "Rain", 110: "RAIN", 900: "rAIN", 910: "rain"}
     stream = [v1(second, [rain.get(second, f"z{second}")]) for second in range(1000)]
     rows = [each.row for each in windows(save(tmp_path / "in", *stream), "1m")]
@@ -252,7 +252,7 @@ def test_memory_follows_the_window(tmp_path, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.pipeline.REMEMBERED", 50)
     monkeypatch.setattr("tweet_tools.analysis.spellings.KEPT", 50)
     monkeypatch.setattr("tweet_tools.analysis.retweets.ORIGINALS_KEPT", 50)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 50_000)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 50_000)
 
     def peak(count):
         tweets = (by(n, n // 5, [f"t{n}", f"u{n}"], id=n) for n in range(1, count))
@@ -289,7 +289,7 @@ def test_repeat_counts_once_however_many_tweets_lie_between(age, tmp_path):
         stream += [v1(second, "a b", id=1000 * second + n) for n in range(1, 41)]
         if second >= age:
             stream.append(v1(second - age, "a b", id=1000 * (second - age) + 1))
-    setup = "from tweet_reader import packaging; packaging.BLOCK = 2000"
+    setup = "from tweet_reader.files import packaging; packaging.BLOCK = 2000"
     done = trends(save(tmp_path / "in", *stream), "--every", "1m", setup=setup)
     assert f"as repeats: {600 - age}" in done.err and "late: 0" in done.err
     assert [row["tweets"] for row in csv.DictReader(io.StringIO(done.out))] == ["2400"] * 10

@@ -23,7 +23,7 @@ SLOW = """
 import multiprocessing, time
 multiprocessing.set_start_method("fork")  # So that the workers are the only children.
 from tweet_reader import parallel
-from tweet_reader import packaging
+from tweet_reader.files import packaging
 from tweet_tools.cli import run
 parallel.SHARE = 20000
 run.degrees_after = lambda *_: time.sleep(0.5) or "0.00\\n" * 9999

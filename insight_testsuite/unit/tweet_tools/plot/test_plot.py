@@ -435,7 +435,7 @@ def test_whole_period_has_each_tweet_once_and_each_hashtag_in_one_spelling(tmp_p
     between = [v1(second, [f"z{second}"]) for second in range(1, 999)]
     source = save(tmp_path / "in", first, *between, v1(999, "RAIN sun"), first)
     forgetful = """
-from tweet_reader import packaging
+from tweet_reader.files import packaging
 from tweet_tools.analysis import pipeline, spellings
 packaging.BLOCK, pipeline.CLEARING, spellings.KEPT = 2000, 0, 2"""
     plot(source, out := tmp_path / "g.gexf", "--at", "all", "--window", 60, setup=forgetful)
@@ -567,7 +567,7 @@ def test_each_hashtag_has_its_commonest_spelling(tmp_path):
 
 def test_very_late_copy_adds_nothing_to_the_volume(tmp_path, contents_of, monkeypatch):
     monkeypatch.setattr("tweet_tools.analysis.pipeline.CLEARING", 0)
-    monkeypatch.setattr("tweet_reader.packaging.BLOCK", 2000)
+    monkeypatch.setattr("tweet_reader.files.packaging.BLOCK", 2000)
     stream = [v1(second, id=second + 1) for second in range(999)]
     contents = contents_of(save(tmp_path / "in", *stream, *stream), "--window", 60)
     assert sum(each.tweets for each in contents.volume.bins) == 999

@@ -1,0 +1,1 @@
+"""The JSON of the APIs, their event streams, and X's personal archive."""

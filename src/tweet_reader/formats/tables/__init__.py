@@ -1,0 +1,1 @@
+"""The formats that are read as tables: CSV, workbooks, Parquet, flat JSON and the archive."""

@@ -1,0 +1,1 @@
+"""What all of the reader shares: tweets, ids, hashtags, times, batches and errors."""
