@@ -23,6 +23,7 @@ from tweet_reader.files.packaging import (
 )
 from tweet_reader.files.zips import open_file
 from tweet_reader.formats.api.api_json import ApiJson, records_in
+from tweet_reader.formats.api.to_rows import batch_of_records
 from tweet_reader.formats.base import (
     Examine,
     FileSample,
@@ -225,6 +226,6 @@ def _has_later_tweet(path: str, description: FileDescription) -> bool:
         blocks = apply_packaging(read_blocks(file), description.packaging)
         for chunk in chunks_of(blocks, description.packaging, path):
             lines = [line for line in chunk.lines if b"{" in line]
-            if Parser().take(records_in(Chunk(lines), schema=())).tweets:
+            if batch_of_records(records_in(Chunk(lines), schema=()), Parser()).tweets:
                 return True
     return False

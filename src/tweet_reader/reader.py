@@ -10,14 +10,14 @@ from contextlib import ExitStack
 from heapq import heappop, heappush
 from itertools import chain, count, groupby, islice
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
 from tweet_reader import parallel, system
 from tweet_reader.files import paths
 from tweet_reader.files.file_kinds import describe_start
 from tweet_reader.files.zips import size_of
-from tweet_reader.model.batch import Batch, Remark
+from tweet_reader.model.batch import Batch, FileFindings, Remark
 from tweet_reader.model.errors import NoTweets, OtherFile, errors_naming
 from tweet_reader.model.parser import Parser
 from tweet_reader.model.summary import (
@@ -28,9 +28,6 @@ from tweet_reader.model.summary import (
 )
 from tweet_reader.parallel import Plan
 from tweet_reader.system import Advance, Interruption, progress_bar
-
-if TYPE_CHECKING:
-    from tweet_reader.columns.guess.findings import Findings
 
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
 WORK_PER_FILE = 64 << 10  # Opening and examining a file takes as long as reading so many bytes.
@@ -268,7 +265,7 @@ class FileCount:
         self.why_not_tweets = ""
         self.held = Tally()
         self.lines_before = 0  # Those of the spans that are done.
-        self.findings: Findings | None = None  # If it is a table.
+        self.findings: FileFindings | None = None  # If it is a table.
 
     def counted(self, batches: Iterable[Batch], advance: Advance) -> Iterator[Batch]:
         """Count the file's batches as they pass. Fail at its end if it could not be read."""

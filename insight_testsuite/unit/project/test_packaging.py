@@ -32,6 +32,36 @@ def test_imports_point_one_way(path):
             assert OURS.intersection(imported_by(statement)) <= set(allowed)
 
 
+READER = SRC / "tweet_reader"
+ROOMS = """system model files columns.column_names columns.convert columns.guess columns.read
+    formats.base formats.api formats.tables formats.not_tweets detect parallel reader""".split()
+
+
+def floor_of(module):
+    """Return the place in `ROOMS` of a module such as `tweet_reader.files.zips`."""
+    (room,) = [room for room in ROOMS if f"{module}.".startswith(f"tweet_reader.{room}.")]
+    return ROOMS.index(room)
+
+
+def modules_imported_by(path):
+    """Yield all imports, also those inside functions and those that only mypy follows."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize(
+    "path", sorted(READER.rglob("*.py")), ids=lambda p: str(p.relative_to(SRC))
+)
+def test_each_part_of_the_reader_imports_only_those_below_it(path):
+    own_name = ".".join(path.relative_to(SRC).with_suffix("").parts)
+    for name in modules_imported_by(path):
+        if name.startswith("tweet_reader"):
+            assert floor_of(name) <= floor_of(own_name), name
+
+
 def test_reading_needs_no_networkx(tmp_path):
     code = """if True:
         import sys

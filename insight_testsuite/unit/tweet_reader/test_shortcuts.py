@@ -13,10 +13,11 @@ from sheets import as_csv, as_json, rows_of, spelt, tweet_id
 from tweet_reader.columns.convert.page_times import TimeColumn, read_times
 from tweet_reader.columns.convert.time_spellings import read_time, read_time_by_hour
 from tweet_reader.formats.api.api_records import best_hashtags, hashtag_source_of
+from tweet_reader.formats.api.to_tweets import tweet_of_json
 from tweet_reader.formats.tables.flat_json import RecordFinder
 from tweet_reader.model import hashtags
 from tweet_reader.model.times import DAY, with_day_and_month_swapped
-from tweet_reader.model.tweet import TweetParser, complete, tweet_of_json
+from tweet_reader.model.tweet import TweetParser, complete
 
 PIECES = [
     *"### \n\t,.:;!?/_-&…＃·é日ि́1²\\",

@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 import pickle
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
-from itertools import compress, count
+from itertools import compress, count, repeat
 from math import gcd
 from operator import itemgetter
-from typing import IO, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, cast
 
-from average_degree import Damaged, Json, check_hashtag_limit
+from average_degree import Damaged, Json, Tags, check_hashtag_limit
 from tweet_reader.columns.convert.hashtag_columns import CellHashtags
 from tweet_reader.columns.convert.offsets import UtcConverter
 from tweet_reader.columns.convert.page_times import TimeColumn, WrittenTimes
 from tweet_reader.columns.convert.schema import Page, TableSchema
+from tweet_reader.columns.convert.to_json import json_of_table
 from tweet_reader.columns.convert.tweet_columns import TweetColumns
 from tweet_reader.columns.guess.column_facts import ColumnFacts
 from tweet_reader.columns.guess.findings import Findings
@@ -28,11 +29,14 @@ from tweet_reader.columns.guess.own_tables import OWN_TABLE, is_own_table, is_ta
 from tweet_reader.files.json_values import Numbered
 from tweet_reader.files.paths import partitions_of
 from tweet_reader.files.spill import spill
-from tweet_reader.model.batch import Batch
+from tweet_reader.model.batch import Batch, TweetAndValue
 from tweet_reader.model.cells import BadCell, Columns
 from tweet_reader.model.errors import NotTweets
 from tweet_reader.model.parser import Parser
 from tweet_reader.model.times import Times, format_time
+
+if TYPE_CHECKING:
+    from tweet_reader.model.tweet import TweetParser
 
 
 def infer_schema(first_rows: Columns, path: str, parser: Parser) -> TableSchema:
@@ -178,23 +182,59 @@ def batch_of(page: Page, column: TimeColumn, facts: ColumnFacts, parser: Parser)
     hashtags = table.hashtags()
     tags = [some if type(some) is tuple else () for some in hashtags]
     damage = _rows_with_bad_hashtags(hashtags) | _rows_without_times(times, column.texts)
-    if parser.needs_dicts:
-        tweets = map(_with_time, parser.dicts_of_table(table, times, tags), times)
-        batch = parser.take(_in_order(page, tweets, damage))
+    rejected = {}
+    if parser.needs_tweets:
+        rows = _tweets_of(table, times, tags, parser)
     else:
-        batch = _batch_of_rows(page, parser.rows_of_table(table, times, tags), damage)
+        rows = list(zip(times, tags, repeat(None)))
+    if parser.needs_json:
+        rejected = _apply_parsers_functions(rows, table, times, parser, skipped=damage)
+    batch = _batch_of_rows(page, rows, damage | rejected)
+    batch.rejected = len(rejected)
     batch.notices += page.notices
     batch.bad_rows = len(batch.damage) - batch.rejected
     if page.records is not None:  # In JSON, a bad line is no row: it may be any other record.
         batch.bad_rows -= len(page.bad_lines)
-    batch.findings = _findings_about_times(column, written, converter, facts)
+    findings = _findings_about_times(column, written, converter, facts)
     rounded = filter(facts.has_rounded_ids, page.roles.get("id", [])[:1])
-    batch.findings.has_rounded_ids = table_schema.has_rounded_ids or any(rounded)
-    batch.findings.note_columns(page)
-    batch.findings.note_encoding(page)
+    findings.has_rounded_ids = table_schema.has_rounded_ids or any(rounded)
+    findings.note_columns(page)
+    findings.note_encoding(page)
     for name in page.doubtful_lists:
-        batch.findings.doubtful_lists[name] = ListCounts.of(page.columns[name], table.texts)
-    return batch
+        findings.doubtful_lists[name] = ListCounts.of(page.columns[name], table.texts)
+    batch.findings = findings
+    return parser.finish(batch)
+
+
+def _tweets_of(table: TweetColumns, times: Times, tags: list[Tags], parser: Parser) -> list[Any]:
+    from tweet_reader.columns.convert import to_tweets  # Here, because it loads msgspec.
+
+    return to_tweets.tweets_of_table(table, times, tags, cast("TweetParser", parser))
+
+
+def _apply_parsers_functions(
+    rows: list[Any], table: TweetColumns, times: Times, parser: Parser, skipped: Container[int]
+) -> dict[int, Damaged]:
+    """Replace each row by one with the parser's value. Return the rows that the parser rejects."""
+    rejected = {}
+    records = json_of_table(table, only_details=parser.needs_only_details)
+    for row, (time, record) in enumerate(zip(times, records, strict=True)):
+        if time is None or row in skipped:
+            continue
+        record["created_at"] = cached_format_time(time)
+        try:
+            rows[row] = _with_value(rows[row], time, record, parser)
+        except Damaged as damage:
+            rejected[row] = Damaged(*damage.args)  # Its traceback would hold on to the page.
+    return rejected
+
+
+def _with_value(row: Any, time: int, record: Json, parser: Parser) -> Any:
+    if parser.needs_tweets and parser.extract:
+        return TweetAndValue(row, parser.extract(record))
+    tags = parser.find_tags(record)
+    check_hashtag_limit(tags)
+    return parser.row_of(time, tags, record)
 
 
 def _findings_about_times(
@@ -238,27 +278,17 @@ def _rows_without_times(times: Times, texts: list[str]) -> dict[int, Damaged]:
     return {row: Damaged(f"no readable time in {texts[row]!a:.50}; {cure}") for row in rows}
 
 
-def _in_order(page: Page, items: Iterable[Any], damage: dict[int, Damaged]) -> list[Numbered]:
-    """Return each row's item or its damage, with the page's bad lines, in the order of lines."""
-    numbered: list[Numbered] = [(number, Damaged(cause)) for number, cause in page.bad_lines]
-    checked = (damage.get(row, item) for row, item in enumerate(items))
-    numbered += zip(page.numbers, checked, strict=True)
-    return sorted(numbered, key=itemgetter(0))
-
-
 def _batch_of_rows(page: Page, rows: list[Any], damage: dict[int, Damaged]) -> Batch:
+    """Return the rows that are not damaged, with the page's faults in the order of their lines."""
     if not damage and not page.bad_lines:
         return Batch(rows)
+    numbered: list[Numbered] = [(number, Damaged(cause)) for number, cause in page.bad_lines]
+    checked = (damage.get(place, row) for place, row in enumerate(rows))
+    numbered += zip(page.numbers, checked, strict=True)
     batch = Batch()
-    for number, item in _in_order(page, rows, damage):
+    for number, item in sorted(numbered, key=itemgetter(0)):
         if isinstance(item, Damaged):
             batch.add_fault(number, item)
         else:
             batch.rows.append(item)
     return batch
-
-
-def _with_time(tweet: Json, time: int | None) -> Json:
-    if time is not None:  # Or else its row is damaged.
-        tweet["created_at"] = cached_format_time(time)
-    return tweet

@@ -111,21 +111,6 @@ def _peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
     return head, chain([head], blocks)
 
 
-def parse_encoding(name: str) -> str:
-    """Return Python's own name for an encoding that the user gives.
-
-    >>> parse_encoding("Windows-1251")
-    'cp1251'
-    """
-    try:
-        "a".encode(name)  # Unlike a lookup, this refuses codecs such as base64.
-    except (LookupError, ValueError):
-        raise ValueError(
-            f"{name!r} is not a known encoding; give one such as cp1251, shift_jis or gb18030"
-        ) from None
-    return codecs.lookup(name).name
-
-
 def _encoding_of(head: bytes, given: str | None) -> str | None:
     """Return the encoding from which a file must be converted to UTF-8, if any."""
     marked = json.detect_encoding(head)  # It gives these names only to a text with its mark.

@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from average_degree import Tags
 
 if TYPE_CHECKING:
-    from tweet_reader.columns.guess.findings import Findings
     from tweet_reader.model.parser import Parser
+    from tweet_reader.model.tweet import Tweet
 
 # A tweet's time, its hashtags, and whatever `Parser.extract` made of it. Workers send millions of
 # these, and a named tuple takes several times as long to make and to pickle. Unpack it by name.
 Row = tuple[int, Tags, Any]
 time_of = itemgetter(0)
 tags_of = itemgetter(1)
+
+
+class TweetAndValue(NamedTuple):
+    """A tweet, and what a parser's `extract` has made of its JSON."""
+
+    tweet: Tweet
+    value: Any
 
 
 class Fault(NamedTuple):
@@ -36,6 +44,19 @@ class Remark(NamedTuple):
     is_routine: bool = False  # If not, it warns of something that may make the numbers wrong.
 
 
+class FileFindings(Protocol):
+    """What some rows have shown that only their whole file can settle."""
+
+    def add(self, other: Any) -> None:
+        """Take in the findings of the file's next rows."""
+
+    def check(self) -> None:
+        """Raise `Refusal` if the whole file shows that it was read wrongly."""
+
+    def remarks(self) -> Iterable[Remark]:
+        """Return what the summary should say of the file."""
+
+
 TAKEN_AS_UTC = "Times had no offset and were taken as UTC; for local times, give --input-timezone."
 
 
@@ -50,7 +71,7 @@ class Batch:
     notices: int = 0
     left_out: int = 0  # Tweets that have no row; see `keep_only_edges`.
     remarks: list[Remark] = field(default_factory=list)
-    findings: Findings | None = None  # What a table's rows have shown, to be checked at its end.
+    findings: FileFindings | None = None  # Only a table has any.
     # The other fields describe the file that the rows came from.
     sheet: str = ""  # Of a workbook that has several. Each counts as a file.
     file_start: bytes = b""

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from average_degree import Damaged, Json, Tags
-from tweet_reader.files.json_values import Numbered, dotted_keys, objects_in_lists
+from average_degree import Damaged, Json
+from tweet_reader.files.json_values import dotted_keys, objects_in_lists
 from tweet_reader.formats.api.api_records import (
     HASHTAG_KEYS,
     LONG_FORMS,
@@ -19,22 +18,25 @@ from tweet_reader.formats.api.api_records import (
     is_from_archive,
 )
 from tweet_reader.formats.api.api_records import REFERENCES as REFERENCE_KEYS
-from tweet_reader.model.batch import Batch, Row
+from tweet_reader.formats.api.to_tweets import tweet_of_json
+from tweet_reader.model.batch import Batch, TweetAndValue
 from tweet_reader.model.cells import Columns
 from tweet_reader.model.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_reader.model.ids import as_id, id_of
-from tweet_reader.model.parser import Parser
-from tweet_reader.model.times import Times, parse_time_by_minute
-from tweet_reader.model.tweet import Record, Tweet, TweetList, TweetParser, attach_tweets, tweet_in
+from tweet_reader.model.times import parse_time_by_minute
+from tweet_reader.model.tweet import (
+    Record,
+    Tweet,
+    TweetList,
+    TweetParser,
+    complete,
+)
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
 from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, keys_of_ids
 from tweet_tools.archive.schema import KEYED, NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
 from tweet_tools.export.text import storable
 from tweet_tools.store.readings import FieldOptions
-
-if TYPE_CHECKING:
-    from tweet_reader.columns.convert.tweet_columns import TweetColumns
 
 AT_ONCE = 200  # Records: few enough to stay in the processor's cache.
 LARGE_BATCH = 1000  # Tweets: enough to be worth the fixed cost of typing each column.
@@ -124,52 +126,30 @@ class ParsedRecords(NamedTuple):
         self.records.append(record)
 
 
-class TableParser(Parser):
-    """Makes each batch a `TableBatch`."""
+class TableParser(TweetParser):
+    """Asks for each tweet with its JSON, and makes each batch a `TableBatch`."""
 
-    hashtags_of: ClassVar[Any] = TweetParser.hashtags_of
-    takes_reposts: ClassVar[bool] = True
+    needs_only_details: ClassVar[bool] = True
+    links_accounts: ClassVar[bool] = False
 
     @classmethod
     def under(cls, options: FieldOptions) -> TableParser:
-        return cls(SCHEMA, **options.as_keywords())
+        """Return the parser for a source that is read with some options."""
+        return cls(SCHEMA, extract=_unchanged, keeps_text=True, **options.as_keywords())
 
-    @property
-    def needs_dicts(self) -> bool:
-        return True
+    def finish(self, batch: Batch) -> TableBatch:
+        tables = TableBatch(**vars(batch), in_tables=len(batch.rows))
+        tables.rows = TweetList()
+        for start in range(0, len(batch.rows), AT_ONCE):
+            _add_to_tables(tables, batch.rows[start : start + AT_ONCE])
+        if tables.tweets >= LARGE_BATCH:  # Loose values are slow to send between processes.
+            tables.typed = {name: typed(name, columns) for name, columns in tables.loose.items()}
+            tables.loose = {}
+        return tables
 
-    def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
-        # Here, because JSON needs no tables.
-        from tweet_reader.columns.convert.to_json import add_quoted_tweets, details_in
 
-        may_nest_tweets = any(table.records) or "original" in table.roles or table.has_reposters
-        if may_nest_tweets:
-            records = super().dicts_of_table(table, times, tags)
-        else:
-            records = details_in(table)
-        add_quoted_tweets(records, table)
-        attach_tweets(records, table, times, tags)
-        return records
-
-    def row_of(self, time: int, tags: Tags, record: Json) -> Row:
-        return time, tags, (tweet_in(time, tags, record), record)
-
-    def take(self, records: Iterable[Numbered]) -> TableBatch:
-        batch = TableBatch(rows=TweetList())
-        rest = iter(records)
-        for first in rest:
-            part = super().take(chain([first], islice(rest, AT_ONCE)))
-            for fault in part.damage:
-                batch.add_fault(fault.line, fault.cause)
-            batch.bad_rows += part.bad_rows
-            batch.notices += part.notices
-            batch.in_tables += len(part.rows)
-            if part.rows:
-                _add_to_tables(batch, part.rows)
-        if batch.tweets >= LARGE_BATCH:  # Loose values are slow to send between processes.
-            batch.typed = {name: typed(name, columns) for name, columns in batch.loose.items()}
-            batch.loose = {}
-        return batch
+def _unchanged(record: Json) -> Json:
+    return record
 
 
 def extend(held: Columns, more: Columns) -> None:
@@ -199,13 +179,14 @@ class Profile(Record):
         return self.record == other.record and self.handle == other.handle
 
 
-def _add_to_tables(batch: TableBatch, rows: list[Row]) -> None:
+def _add_to_tables(batch: TableBatch, rows: list[TweetAndValue]) -> None:
     """Add the columns of some tweets, and of the context and the users that came with them."""
     collected = ParsedRecords([], [])
     context = ParsedRecords([], [])
     latest_context: dict[str | None, tuple[Tweet, Json]] = {}  # By id.
     profiles: list[Profile] = []
-    for time, _, (tweet, record) in rows:
+    for tweet, record in rows:
+        time = tweet.time
         if record.get("is_context") is not True:
             collected.add(tweet, record)
         elif tweet.has_real_id:
@@ -272,7 +253,8 @@ def _parse_context(record: Json, *, retweet: Tweet | None) -> Tweet | None:
         tags, source = retweet.hashtags, FROM_ENTITIES
     else:
         tags, source = best_hashtags(record)
-    tweet = tweet_in(time, tags, record)
+    tweet = tweet_of_json(time, tags, record)
+    complete(tweet, keeps_text=True)
     tweet.hashtag_source = source
     return tweet if tweet.has_real_id else None
 

@@ -146,7 +146,7 @@ def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
 
 
 def encoding_name(text: str) -> str:
-    from tweet_reader.files.packaging import (
+    from tweet_reader.model.parser import (
         parse_encoding,  # Here, because a query needs no reader.
     )
 

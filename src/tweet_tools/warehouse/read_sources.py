@@ -12,24 +12,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from average_degree import Json, Tags
-from tweet_reader.files.json_values import Numbered
 from tweet_reader.files.paths import is_pipe
 from tweet_reader.model.batch import Batch
-from tweet_reader.model.duplicates import TweetKeys, VagueFile, fingerprint_of
+from tweet_reader.model.duplicates import TweetKeys, VagueFile
 from tweet_reader.model.errors import OtherFile
-from tweet_reader.model.ids import id_of, is_real_id
+from tweet_reader.model.ids import is_real_id
 from tweet_reader.model.summary import Tally
-from tweet_reader.model.times import Times
 from tweet_reader.model.tweet import (
-    IDENTITY_KEYS,
     Tweet,
-    TweetList,
     TweetParser,
-    attach_tweets,
-    tweet_in,
 )
 from tweet_reader.reader import Reader
 from tweet_reader.system import CORES
@@ -39,9 +32,6 @@ from tweet_tools.export.text import storable
 from tweet_tools.store.readings import Reading
 from tweet_tools.store.sources import UNREADABLE, read_all, why_unread
 from tweet_tools.warehouse.catalog import PIPE, TimeRange
-
-if TYPE_CHECKING:
-    from tweet_reader.columns.convert.tweet_columns import TweetColumns
 
 PIECE = 5000  # Tweets.
 
@@ -159,55 +149,26 @@ def _may_need_spelling_out(texts: Iterable[str]) -> bool:
 
 @dataclass(frozen=True)
 class PairParser(TweetParser):
-    """Fills in no more of a tweet than the warehouse needs."""
+    """Asks for no more of a tweet than the warehouse needs. With `extract`, that gives its text."""
 
-    schema: tuple[str, ...] = tuple(f".{key}" for key in IDENTITY_KEYS)
-    keeps_all: bool = False  # Whether the tweets without a pair are wanted too.
-    with_lines: bool = False  # Whether a tweet's text is to be its line for the cleaner.
-
+    needs_only_identity: ClassVar[bool] = True
     links_accounts: ClassVar[bool] = False
     takes_reposts: ClassVar[bool] = False
 
-    @property
-    def needs_dicts(self) -> bool:
-        return self.with_lines
-
-    def dicts_of_table(self, table: TweetColumns, times: Times, tags: list[Tags]) -> list[Json]:
-        records = super().dicts_of_table(table, times, tags)
-        attach_tweets(records, table, times, tags)
-        return records
-
-    def row_of(self, time: int, tags: Tags, record: Json) -> Tweet:
-        if self.with_lines:
-            tweet = tweet_in(time, tags, record)
-            tweet.text = cleaning.raw_line(record)
-            return tweet
-        if len(tags) < 2 and not self.keeps_all:
-            return Tweet(time, tags, has_real_id=True)  # It will need no key.
-        has_only_time_and_entities = len(record) == 2 and "entities" in record
-        if has_only_time_and_entities:
-            tweet = Tweet(time, tags)
-            tweet.fingerprint = fingerprint_of(tweet)
-            return tweet
-        tweet_id = id_of(record)
-        if tweet_id and is_real_id(tweet_id):
-            return Tweet(time, tags, id=tweet_id, has_real_id=True)
-        return super().row_of(time, tags, record)
-
-    def take(self, records: Iterable[Numbered]) -> Batch:
-        batch = super().take(records)
-        if not self.keeps_all and not self.with_lines:
-            batch.keep_only_edges(self)
-            batch.rows = TweetList(batch.rows)
-        return batch
+    def finish(self, batch: Batch) -> Batch:
+        if self.extract:
+            for tweet, line in batch.rows:
+                tweet.text = line
+            batch.rows = [tweet for tweet, _ in batch.rows]
+        return super().finish(batch)
 
 
 def _read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Iterator[list[Tweet]]:
     """Yield the tweets that have a pair. Note the rest in `source`, and write its cleaned text."""
     digest = hashlib.sha256() if is_pipe(place) else None
     parser = PairParser(
-        keeps_all=source.keeps_all or bool(digest),
-        with_lines=bool(source.cleaned),
+        extract=cleaning.raw_line if source.cleaned else None,
+        needs_only_pairs=not (source.keeps_all or digest or source.cleaned),
         **source.reading.options.as_keywords(),
     )
     order = None if source.cleaned else "file"  # Text comes in the order of `tweets-cleaned`.

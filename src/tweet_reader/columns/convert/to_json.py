@@ -27,8 +27,20 @@ from tweet_reader.model.hashtags import FROM_TEXT, retweeted_handle
 from tweet_reader.model.ids import as_id
 
 
-def tweets_in(table: TweetColumns) -> list[Json]:
-    """Return a tweet for each row, as yet without its time."""
+def json_of_table(table: TweetColumns, *, only_details: bool) -> list[Json]:
+    """Return a tweet for each row, as yet without its time.
+
+    With `only_details`, each tweet says what it quotes, and may lack the fields of a `Tweet`.
+    """
+    if not only_details:
+        return _whole_tweets(table)
+    may_nest_tweets = any(table.records) or "original" in table.roles or table.has_reposters
+    tweets = _whole_tweets(table) if may_nest_tweets else _authors_and_details(table)
+    _add_quoted_tweets(tweets, table)
+    return tweets
+
+
+def _whole_tweets(table: TweetColumns) -> list[Json]:
     rows, originals = _with_originals_from_texts(table)
     no_retweets = [None] * len(rows)
     # An original that says nothing of hashtags has no entities, so its retweet keeps its own.
@@ -125,8 +137,8 @@ QUOTE_KEYS = ("quoted_status_id", "quoted_user_id", "quoted_username")
 LONGEST_COUNT = 18  # Digits.
 
 
-def details_in(table: TweetColumns) -> list[Json]:
-    """Return for each row only its author and its details, which is quicker than `tweets_in`."""
+def _authors_and_details(table: TweetColumns) -> list[Json]:
+    """Return for each row only its author and its details, which is quicker than a whole tweet."""
     tweets: list[Json] = [{"user": user, "entities": {}} for user in _users_in(table)]
     _add_details(tweets, table.columns, table.roles)
     return tweets
@@ -144,7 +156,7 @@ def _add_details(tweets: list[Json], columns: Columns, roles: Roles) -> None:
                 tweet[holder][key] = value
 
 
-def add_quoted_tweets(tweets: list[Json], table: TweetColumns) -> None:
+def _add_quoted_tweets(tweets: list[Json], table: TweetColumns) -> None:
     """Fill in what each row quotes, from a whole object or from the columns that retweets share."""
     quoted = {}
     for row, cell in enumerate(first_filled(table.columns, table.roles.get("quoted_tweet", ()))):

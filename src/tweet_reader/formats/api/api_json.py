@@ -32,6 +32,7 @@ from tweet_reader.formats.api.api_records import (
     keys_to_decode,
     wraps_tweets,
 )
+from tweet_reader.formats.api.to_rows import batch_of_records, in_utc, items_in, keys_wanted_by
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.model.batch import TAKEN_AS_UTC, Batch, Remark
 from tweet_reader.model.errors import Refusal
@@ -72,21 +73,23 @@ class ApiJson(Layout):
             yield batch
 
     def batches(self, source: FileText, parser: Parser) -> Iterator[Batch]:
+        """Yield a batch for each chunk, or one for all of a span."""
+        keys = keys_wanted_by(parser)
         if source.span:  # Nobody waits for these lines, and one large batch is quicker to send.
-            in_chunks = (records_in(chunk, parser.schema) for chunk in source.chunks)
-            yield parser.take(chain.from_iterable(in_chunks))
+            in_chunks = (records_in(chunk, keys) for chunk in source.chunks)
+            yield batch_of_records(chain.from_iterable(in_chunks), parser)
             return
         for chunk in source.chunks:
-            batch = parser.take(chunk.decoded or records_in(chunk, parser.schema))
+            batch = batch_of_records(chunk.decoded or records_in(chunk, keys), parser)
             if chunk.is_document and batch.damage:  # Once more, slowly, for each fault's line.
-                batch = parser.take(json_values.document_values(chunk, source.name))
+                batch = batch_of_records(json_values.document_values(chunk, source.name), parser)
             yield batch
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
     if sample.starts_with(*BINARY_MARKS):  # They may hold lines of JSON.
         return None
-    api_sample = ApiSample(sample, parser, parser.schema)
+    api_sample = ApiSample(sample, parser, keys_wanted_by(parser))
     first = next(api_sample.tweets(), None)
     if first is None:
         return None if api_sample.damaged else ApiJson(is_collection=False)
@@ -101,7 +104,7 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
         is_search = True
     return ApiJson(
         is_collection=is_stripped or is_search or _is_timeline(first, api_sample),
-        first_time=parser.in_utc(first.time, first.tweet.copy()),
+        first_time=in_utc(first.time, first.tweet.copy(), parser.input_timezone),
         is_stripped=is_stripped,
         was_taken_for_live=_cannot_wait(first, sample),
         lacks_offsets=not OFFSET_AFTER_CLOCK.search(first.tweet["created_at"]),
@@ -276,9 +279,9 @@ def _tweets_and_damage(
         for number, value in _values_with_clues(chunk, sample.name, schema):
             if number > MOST_LINES:
                 return
-            for item in parser.items_in(value):
+            for item in items_in(value, parser):
                 had_entities = type(item) is dict and item.get("entities") is not None
-                batch = KEEPS_TWEETS.take([(number, item)])
+                batch = batch_of_records([(number, item)], KEEPS_TWEETS)
                 for time, _, tweet in batch.rows:
                     lacks_entities = not had_entities and "from_text" in object_at(
                         tweet, "entities"

@@ -77,18 +77,12 @@ Item = Json | Notice | Damaged
 @cache
 def keys_to_decode(schema: tuple[str, ...]) -> tuple[str, ...]:
     """Return the dotted keys that this module reads, and `schema`, wherever a tweet can be. Bare
-    tweets nearly always have entities, so their texts are left out unless `schema` has them.
-
-    A key of `schema` that starts with a dot, such as `.id`, is decoded only in the tweet itself,
-    and not in the original that a retweet carries.
-    """
-    own = [key.removeprefix(".") for key in schema if key.startswith(".")]
-    shared = [key for key in schema if not key.startswith(".")]
-    of_any_tweet = [*HASHTAG_KEYS, *dotted_keys(LONG_FORMS, *HASHTAG_KEYS), *shared]
+    tweets nearly always have entities, so their texts are left out unless `schema` has them."""
+    of_any_tweet = [*HASHTAG_KEYS, *dotted_keys(LONG_FORMS, *HASHTAG_KEYS), *schema]
     with_text = [*of_any_tweet, *WITHOUT_ENTITIES]
     included = dotted_keys("includes.tweets includes.posts", "id", *with_text)
-    in_pages = dotted_keys("data", *_record_keys(with_text), *own)
-    return (*_record_keys(of_any_tweet), *own, *in_pages, *included)
+    in_pages = dotted_keys("data", *_record_keys(with_text))
+    return (*_record_keys(of_any_tweet), *in_pages, *included)
 
 
 def _record_keys(of_any_tweet: list[str]) -> list[str]:

@@ -17,6 +17,7 @@ from itertools import chain, islice
 from average_degree import SPACE, Damaged, Json
 from tweet_reader.files.json_values import Numbered, lost_line
 from tweet_reader.files.lines import Chunk, to_text
+from tweet_reader.formats.api.to_rows import batch_of_records
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.model.batch import Batch
 from tweet_reader.model.parser import Parser
@@ -34,7 +35,7 @@ class ServerEvents(Layout):
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
         events = EventParser()
         for chunk in source.chunks:
-            yield parser.take(events.records_in(chunk))
+            yield batch_of_records(events.records_in(chunk), parser)
 
 
 class EventParser:
@@ -83,6 +84,6 @@ def _first_time(sample: FileSample) -> int | None:
     events = EventParser()
     records = chain.from_iterable(map(events.records_in, sample.chunks()))
     for record in islice(records, EXAMINED_LINES):
-        for time, _, _ in Parser().take([record]).rows:
+        for time, _, _ in batch_of_records([record], Parser()).rows:
             return int(time)
     return None
