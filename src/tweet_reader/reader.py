@@ -8,9 +8,10 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from heapq import heappop, heappush
-from itertools import chain, count, groupby, islice
+from itertools import chain, count, groupby
 from numbers import Integral
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from average_degree import END_OF_TIME, NAMED_FAULTS, Failure
 from tweet_reader import parallel, system
@@ -26,14 +27,21 @@ from tweet_reader.model.summary import (
     name_deleted_tweets,
     name_files_without_tweets,
 )
-from tweet_reader.parallel import Plan
+from tweet_reader.parallel import PathsAndBatches, Plan
 from tweet_reader.system import Advance, Interruption, progress_bar
 
 MAX_JOBS = 8  # By default. More would only wait for the one process that keeps the graph.
 WORK_PER_FILE = 64 << 10  # Opening and examining a file takes as long as reading so many bytes.
 ORDERS = ("file", "time")
 PLAIN_PARSER = Parser()
-FileStep = Callable[[str, Iterator[Batch]], Iterator[Batch]]  # Takes a file's name and batches.
+
+
+class FileBatches(NamedTuple):
+    """The batches of one file, DataFrame or sheet, as they are read."""
+
+    path: str
+    name: str  # The path, and the sheet if a workbook has several.
+    batches: Iterator[Batch]
 
 
 def is_data_frame(source: object) -> bool:
@@ -43,7 +51,8 @@ def is_data_frame(source: object) -> bool:
 
 class Reader:
     """The tweets of files, folders, DataFrames or "-". Inside a `with` block, it yields lists of
-    rows, once."""
+    rows, once. To work on each file before the rows are put in order, call `by_file` and
+    `in_order` instead."""
 
     def __init__(
         self,
@@ -54,7 +63,7 @@ class Reader:
         jobs: int | None = None,
         quiet: bool = True,
         *,
-        may_be_live: bool = True,  # If not, a pipe is examined as patiently as a file.
+        may_be_live: bool = True,  # If not, the reader waits for enough of a pipe to examine it.
         interruption: Interruption | None = None,  # Lets Ctrl-C end a collection on a pipe.
     ) -> None:
         if order not in (None, *ORDERS):
@@ -73,11 +82,9 @@ class Reader:
         self.places: set[str] = set()  # The real paths of those files, and of their folders.
         self.live = False  # Whether any is a pipe, which cannot be read again.
         self.is_sorted = False  # Known once the first rows have come.
-        # A caller may set this before reading. Each file's batches pass through it, still unsorted.
-        self.each_file: FileStep | None = None
         self._cleanup = ExitStack()
-        self._batches: Iterator[tuple[str, Batch]] = iter(())
-        self._rows: Iterator[list[Any]] | None = None
+        self._plan = Plan(parts=[], order=order, next_starts={})
+        self._batches: PathsAndBatches | None = None  # Until a caller has taken them.
         sources = source if isinstance(source, list) else [source]
         self.frames = list(filter(is_data_frame, sources))
         names = [str(each) for each in sources if not is_data_frame(each)]
@@ -102,7 +109,7 @@ class Reader:
         if not order and self.frames:
             order = "time"
         may_be_live = self.may_be_live and order != "time"
-        planned = parallel.make_plan(
+        self._plan = parallel.make_plan(
             sizes,
             self.parser,
             order,
@@ -110,34 +117,50 @@ class Reader:
             may_be_live=may_be_live,
             jobs_for_copy=self._jobs_for_copy(),
         )
-        reading = parallel.read_parts(planned.parts, self.parser, jobs, self.interruption)
+        reading = parallel.read_parts(self._plan.parts, self.parser, jobs, self.interruption)
         batches = self._cleanup.enter_context(reading)
         self._batches = self._counted(chain(self._batches_of_frames(), batches), total)
-        self._rows = filter(None, self._in_order(self._batches, planned))
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._rows = None
+        self._batches = None
         self._cleanup.close()
 
     def __iter__(self) -> Iterator[list[Any]]:
-        rows = self._rows
-        if rows is None:
-            raise RuntimeError("a Reader is read once, inside `with Reader(…) as reader:`")
-        self._rows = None
-        return rows
+        return self.in_order(self.by_file())
 
-    def batches(self) -> Iterator[Batch]:
-        """In place of rows in order, yield the parser's own batches as they are read."""
-        for _, batch in self._batches:
-            yield batch
+    def by_file(self) -> Iterator[FileBatches]:
+        """Return the batches of each file in turn. Take all of a file's before the next file."""
+        batches = self._batches
+        if batches is None:
+            raise RuntimeError("a Reader is read once, inside `with Reader(…) as reader:`")
+        self._batches = None
+        return _by_file(batches)
+
+    def in_order(self, files: Iterable[FileBatches]) -> Iterator[list[Any]]:
+        """Return the rows of `by_file` in lists. From the first collection on, they are sorted."""
+        return filter(None, self._in_order(files))
 
     def wait_for_tweet(self) -> bool:
-        """Read up to the first rows, and keep them. Return whether there has been a tweet."""
-        if self._rows is not None:
-            first = list(islice(self._rows, 1))
-            self._rows = chain(first, self._rows)
+        """Read until there are rows to yield, and keep them. Return whether any tweet has come.
+
+        A collection is read to its end, because its rows must be sorted first.
+        """
+        if self._batches is not None:
+            held = []
+            must_sort = False
+            for path, batch in self._batches:
+                held.append((path, batch))
+                must_sort = must_sort or self._must_sort(batch)
+                if batch.rows and not must_sort:
+                    break
+            self._batches = chain(held, self._batches)
         return self.tally.tweets > 0
+
+    def _must_sort(self, batch: Batch) -> bool:
+        if self._plan.order:
+            return self._plan.order == "time"
+        return batch.is_collection and bool(batch.rows)
 
     def _batches_of_frames(self) -> Iterator[tuple[str, Batch]]:
         for number, frame in enumerate(self.frames, 1):
@@ -182,28 +205,23 @@ class Reader:
             return 1
         return self.jobs or min(system.CORES, MAX_JOBS)
 
-    def _counted(
-        self, batches: Iterable[tuple[str, Batch]], size: int
-    ) -> Iterator[tuple[str, Batch]]:
+    def _counted(self, batches: PathsAndBatches, size: int) -> PathsAndBatches:
         """Pass batches on with their paths, and add them to the tally."""
         without_tweets = []
         sheets_read = []
         without_batches = dict.fromkeys(self.files)  # As an empty file is.
         passed_over = []  # Why, for each file that plainly holds no tweets.
         with progress_bar(quiet=self.quiet, unit="B", total=size or None) as advance:
-            for (path, sheet), of_file in groupby(batches, key=_path_and_sheet):
+            for path, name, its_batches in _by_file(batches):
                 without_batches.pop(path, None)
-                self.has_several_files |= bool(sheet)
-                name = f"{path}/{sheet}" if sheet else path
+                is_sheet = name != path
+                self.has_several_files |= is_sheet
                 file = FileCount(name, self.tally, self.parser, strict=self.strict)
-                counted = file.counted((batch for _, batch in of_file), advance)
-                if self.each_file:
-                    counted = self.each_file(name, counted)
-                for batch in counted:
+                for batch in file.counted(its_batches, advance):
                     yield path, batch
                 if not file.tweets:
                     without_tweets.append(name)
-                elif sheet:
+                elif is_sheet:
                     sheets_read.append(name)
                 if file.why_not_tweets:
                     passed_over.append(file.why_not_tweets)
@@ -215,20 +233,20 @@ class Reader:
         for line in lines:
             self.tally.add_remark(Remark(line, is_about_fields=bool(sheets_read)))
 
-    def _in_order(self, batches: Iterable[tuple[str, Batch]], plan: Plan) -> Iterator[list[Any]]:
-        """Yield lists of rows, some of them empty. From the first collection on, all is sorted."""
-        self.is_sorted = plan.order == "time"
-        merger = StreamMerger(plan.next_starts, self.parser.time_of)
+    def _in_order(self, files: Iterable[FileBatches]) -> Iterator[list[Any]]:
+        """Yield lists of rows, some of them empty."""
+        self.is_sorted = self._plan.order == "time"
+        merger = StreamMerger(self._plan.next_starts, self.parser.time_of)
         collected: list[Any] = []
-        for path, batch in batches:
-            if not plan.order and batch.is_collection and batch.rows:
-                self.is_sorted = True
-            if self.is_sorted:
-                collected += batch.rows
-                continue
-            if self.interruption and batch.rows:  # No row waits, so Ctrl-C can stop the run.
-                self.interruption.stop_watching()
-            yield merger.take(path, batch.rows)
+        for file in files:
+            for batch in file.batches:
+                self.is_sorted = self.is_sorted or self._must_sort(batch)
+                if self.is_sorted:
+                    collected += batch.rows
+                    continue
+                if self.interruption and batch.rows:  # No row waits, so Ctrl-C can stop the run.
+                    self.interruption.stop_watching()
+                yield merger.take(file.path, batch.rows)
         if collected:
             self.tally.note("The tweets were taken in time order; --order file keeps the file's.")
         collected.sort(key=self.parser.time_of)
@@ -236,6 +254,12 @@ class Reader:
         collected.clear()  # So that each list's memory is free once the caller is done with it.
         while waiting:
             yield waiting.popleft()
+
+
+def _by_file(batches: PathsAndBatches) -> Iterator[FileBatches]:
+    for (path, sheet), of_file in groupby(batches, key=_path_and_sheet):
+        name = f"{path}/{sheet}" if sheet else path
+        yield FileBatches(path, name, map(itemgetter(1), of_file))
 
 
 def _path_and_sheet(path_and_batch: tuple[str, Batch]) -> tuple[str, str]:

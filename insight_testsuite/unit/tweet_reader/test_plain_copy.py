@@ -78,7 +78,7 @@ def test_a_refusal_names_the_file_and_not_the_copy(tmp_path, small_chunks):
 def test_the_progress_bar_ends_near_the_stored_size(tmp_path, small_chunks):
     source = written(tmp_path / "in.gz", PACKED["in.csv.gz"])
     with Reader(source, jobs=2) as reader:
-        sizes = [batch.size for batch in reader.batches()]
+        sizes = [batch.size for file in reader.by_file() for batch in file.batches]
     assert 0.95 < sum(sizes) / source.stat().st_size <= 1
     assert max(sizes) < sum(sizes) / 10
 

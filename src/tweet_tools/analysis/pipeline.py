@@ -3,9 +3,10 @@
     read → remove duplicates → find gaps → link accounts → complete retweets → filter
          → unify spellings → count
 
-The steps run in one of two ways. `TrendsRun.whole_input` holds every tweet, so that each step sees
-all of them. That is how a collection is analysed, and any input of --by, --baseline or the picture.
-`TrendsRun.stream` takes a stream list by list, and no result may depend on where a list ends.
+Start at `TrendsRun.tweets`. After reading, the steps run in one of two ways. `whole_input` holds
+every tweet, so that each step sees all of them. That is how a collection is analysed, and any input
+of --by, --baseline or the picture. `stream` takes a stream list by list, and no result may depend
+on where a list ends.
 """
 
 from __future__ import annotations
@@ -30,7 +31,7 @@ from tweet_reader.model.duplicates import (
 )
 from tweet_reader.model.parser import Parser
 from tweet_reader.model.times import DAY, precision_of
-from tweet_reader.reader import Reader
+from tweet_reader.reader import FileBatches, Reader
 from tweet_reader.system import optional_library, showing_step
 from tweet_tools.analysis.accounts import Accounts
 from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, round_step
@@ -73,12 +74,11 @@ class TrendsRun:
 
     def __init__(self, reader: Reader, filters: Filters, window_options: WindowOptions) -> None:
         self.reader = reader
-        self.reader.each_file = self.prepare_file
         self.filters = filters
         self.window_options = window_options
         self.window_seconds = END_OF_TIME  # A stream forgets what no window this long can need.
-        # The records from `read_all`. Holding them lets a command exit without freeing each one.
-        self.records: list[Tweet] = []
+        self.records: list[Tweet] = []  # For `whole_input`: all that has been read.
+        self.is_collection = False  # Whether the reader sorts the input. Its first tweet tells.
         self.has_whole_input = False  # Whether `whole_input` has been called.
         self.has_inferred_retweets = False  # Whether repeated texts were taken for retweets.
         self.newest = 0  # The time of the newest tweet that has passed the filters.
@@ -89,12 +89,6 @@ class TrendsRun:
         self.selection = Selection(filters)
         self.totals = RunTotals(filters)
         self.warnings: list[str] = []  # A notebook is told of these too.
-
-    @cached_property
-    def is_collection(self) -> bool:
-        """Whether the reader sorts the input, and so holds all of it. Its first tweet tells."""
-        self.reader.wait_for_tweet()
-        return self.reader.is_sorted
 
     @property
     def limits_memory(self) -> bool:
@@ -113,18 +107,29 @@ class TrendsRun:
 
     def tweets(self) -> Iterator[list[Tweet]]:
         """Yield the tweets that count: a collection's in one list, and a stream's as they come."""
+        records = self.start_reading()
         if self.is_collection:
-            self.read_all()
+            self.hold(records)
             batches: Batches = [self.whole_input()]
         else:
-            batches = self.stream()
+            batches = self.stream(records)
         yield from filter(None, batches)
 
-    def prepare_file(self, name: str, batches: Iterator[Batch]) -> Iterator[Batch]:
+    def start_reading(self) -> Batches:
+        """Return the records in their order, once the first have shown if they are a collection."""
+        files = self.reader.by_file()
+        prepared = (file._replace(batches=self.prepare_file(file)) for file in files)
+        records = self.reader.in_order(prepared)
+        first = list(islice(records, 1))
+        self.is_collection = self.reader.is_sorted
+        return chain(first, records)
+
+    def prepare_file(self, file: FileBatches) -> Iterator[Batch]:
         """Do the steps that need to know a tweet's file. Also identify the accounts, because the
         workers are still parsing now, and after the sort only this process works."""
+        batches = file.batches
         if self.field_check.required:
-            batches = self.field_check.watch(name, batches)
+            batches = self.field_check.watch(file.name, batches)
         if self.reader.has_several_files:
             batches = self.overlap.without_repeats(batches)
         for batch in batches:
@@ -132,12 +137,16 @@ class TrendsRun:
             yield batch
 
     def read_all(self) -> None:
-        """Read the input to its end. After Ctrl-C, `records` has what had come by then."""
-        for tweets in self.reader:
+        """Read the input to its end, for `whole_input`, whether it is a collection or a stream."""
+        self.hold(self.start_reading())
+
+    def hold(self, batches: Batches) -> None:
+        """Keep all the records. After Ctrl-C, `records` has those that had come by then."""
+        for tweets in batches:
             self.records += tweets
 
     def whole_input(self) -> list[Tweet]:
-        """Take all that `read_all` has read through the steps, and return the tweets that count."""
+        """Take all the held records through the steps, and return the tweets that count."""
         self.has_whole_input = True
         self.check_dates(self.records)
         tweets = self.without_copies(self.records)
@@ -155,13 +164,13 @@ class TrendsRun:
         self.totals.add(tweets, tagged)
         return tweets
 
-    def stream(self) -> Iterator[list[Tweet]]:
+    def stream(self, records: Batches) -> Iterator[list[Tweet]]:
         """Take each list of a stream through the steps. Its accounts are linked later, where its
         tweets are counted."""
         originals = RecentOriginals()
         spellings = FirstSpellings()
         tweets: list[Tweet] = []
-        for tweets in self.first_copies(self.reader):
+        for tweets in self.first_copies(records):
             self.check_dates(tweets)
             self.gap_finder.add(list(map(time_of, tweets)))
             if self.limits_memory:
@@ -249,14 +258,17 @@ class TrendsRun:
         if not step:
             step, batches = self.choose_step(iter(batches))
             self.note([f"A row every {step}; choose another step with --every."])
-        window = self.rolling_window(self.window_options.schedule(step))
-        for _ in window.ticks(batches):
+        schedule = self.window_options.schedule(step)
+        self.window_seconds = schedule.longest
+        batches = iter(batches)
+        first = list(islice(batches, 1))  # They show whether the input is held whole.
+        window = self.rolling_window(schedule)
+        for _ in window.ticks(chain(first, batches)):
             yield window
 
     def rolling_window(self, schedule: Schedule) -> RollingWindow:
-        self.window_seconds = schedule.longest
-        is_linked = self.is_collection or self.has_whole_input
-        return RollingWindow(schedule, self.reader.tally, is_linked=is_linked)
+        """Return an empty window. It links accounts itself, unless `whole_input` has done so."""
+        return RollingWindow(schedule, self.reader.tally, is_linked=self.has_whole_input)
 
     def choose_step(self, batches: Iterator[list[Tweet]]) -> tuple[Length, Batches]:
         """Return a round step, and the tweets. Unless they are happening now, it takes them all."""

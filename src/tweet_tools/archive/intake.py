@@ -190,13 +190,13 @@ class Intake:
         keys = TweetKeys()
         held: dict[str, Columns] = {}
         reader = Reader(self.path, parser, "file", jobs=jobs, quiet=quiet, may_be_live=False)
-        reader.each_file = lambda _name, batches: keys.assign(batches)
         with reader:
-            for batch in reader.batches():
-                if isinstance(batch, from_tweets.TableBatch):
-                    self.fill_in_keys(batch)
-                    self.note_last_rows(batch)
-                    self.take_batch(batch, held)
+            for file in reader.by_file():
+                for batch in keys.assign(file.batches):
+                    if isinstance(batch, from_tweets.TableBatch):
+                        self.fill_in_keys(batch)
+                        self.note_last_rows(batch)
+                        self.take_batch(batch, held)
         for name, columns in held.items():
             self.store(name, from_tweets.typed(name, columns))
         self.tally = reader.tally

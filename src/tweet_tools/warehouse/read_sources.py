@@ -174,13 +174,13 @@ def _read_file(source: Source, place: str, jobs: int | None, quiet: bool) -> Ite
     order = None if source.cleaned else "file"  # Text comes in the order of `tweets-cleaned`.
     reader = Reader(place, parser, order, jobs=jobs, quiet=quiet, may_be_live=False)
     keys = TweetKeys()
-    reader.each_file = lambda _name, batches: keys.assign(batches)
     source.tally = reader.tally
     source.vague_files = keys.vague_files
     with reader, ExitStack() as stack:
         out = stack.enter_context(open_output(source.cleaned)) if source.cleaned else None
+        files = (file._replace(batches=keys.assign(file.batches)) for file in reader.by_file())
         try:
-            for tweets in reader:
+            for tweets in reader.in_order(files):
                 times = [tweet.time for tweet in tweets]
                 source.cover(min(times), max(times))
                 if out:
