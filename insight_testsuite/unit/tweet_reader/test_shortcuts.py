@@ -1,6 +1,5 @@
 """Each quick way gives what the plain way beside it gives."""
 
-import itertools
 import random
 
 import msgspec
@@ -10,13 +9,10 @@ import pytest
 from average_degree import Parser
 from helpers import T0, command, finished, iso_time, jsonl, read, run, save, v1
 from sheets import as_csv, as_json, rows_of, spelt, tweet_id
-from tweet_reader.columns.convert.page_times import TimeColumn, read_times
 from tweet_reader.columns.convert.time_spellings import read_time, read_time_by_hour
-from tweet_reader.formats.api.api_records import best_hashtags, hashtag_source_of
 from tweet_reader.formats.api.to_tweets import tweet_of_json
 from tweet_reader.formats.tables.flat_json import RecordFinder
 from tweet_reader.model import hashtags
-from tweet_reader.model.times import DAY, with_day_and_month_swapped
 from tweet_reader.model.tweet import TweetParser, complete
 
 PIECES = [
@@ -97,29 +93,6 @@ def test_plain_hashtags_are_found_as_by_all_the_rules(monkeypatch):
     assert len(set(quick)) > 100
 
 
-def page_with_ids(rng):
-    start = rng.randrange(-60 * DAY, 60 * DAY)
-    seconds = [start + rng.randrange(rng.choice([60, DAY])) for _ in range(5)]
-    swap = rng.choice([with_day_and_month_swapped, int])
-    shift = rng.choice([0, 0, rng.randrange(-4 * DAY, 4 * DAY), 90 * DAY])
-    ids = [int(tweet_id(swap(T0 + second) - T0 + shift)) for second in seconds]
-
-    column = read_times(list(map(spelt, seconds)), None)
-    column.ids = ids
-    return column
-
-
-def test_a_page_with_foreign_ids_has_the_times_of_its_rows(monkeypatch):
-    def judged():
-        pages = [page_with_ids(random.Random(seed)) for seed in range(500)]
-        return [(page.beside_ids.times, page.id_offsets) for page in pages]
-
-    assert sum(page_with_ids(random.Random(n)).has_only_foreign_ids() for n in range(500)) > 100
-    quick = judged()
-    monkeypatch.setattr(TimeColumn, "has_only_foreign_ids", lambda _: False)
-    assert quick == judged()
-
-
 def test_a_plain_record_is_one_that_needs_no_unwrapping():
     rng = random.Random(1)
     choices = {
@@ -140,17 +113,6 @@ def test_a_plain_record_is_one_that_needs_no_unwrapping():
             assert list(finder.items_in(record.copy())) == [record]
             plain += 1
     assert plain > 50
-
-
-def test_quick_hashtag_source_is_that_of_the_best_hashtags():
-    forms = [{}, {"text": "#a"}, {"entities": {}}, {"entities": {"hashtags": ["a"]}}]
-    forms.append({"entities": {"hashtags": ["a"], "from_text": True}})
-    sources = set()
-    for own, original in itertools.product(forms, [None, *forms]):
-        tweet = own | {"retweeted_status": original}
-        assert hashtag_source_of(tweet) == best_hashtags(tweet)[1]
-        sources.add(hashtag_source_of(tweet))
-    assert len(sources) == 4
 
 
 def test_times_read_by_hour_are_those_read_whole():

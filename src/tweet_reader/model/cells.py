@@ -25,10 +25,6 @@ class BadCell(ValueError):
     """A cell cannot be parsed, so its row is damaged."""
 
 
-class TextCells(list[str]):
-    """A column that is known to hold only strings, as in CSV, so that no type need be checked."""
-
-
 def is_blank(cell: Any) -> bool:
     if type(cell) is str:
         return len(cell) < 10 and (cell.strip().lower() in BLANK or cell in SPREADSHEET_ERRORS)
@@ -37,7 +33,7 @@ def is_blank(cell: Any) -> bool:
 
 
 def are_all_text(cells: list[Any]) -> bool:
-    return type(cells) is TextCells or set(map(type, cells)) <= {str}
+    return set(map(type, cells)) <= {str}
 
 
 def without_blanks(cells: list[Any]) -> list[Any]:

@@ -23,7 +23,6 @@ ONLY_INSIDE_WORD = "\u200c\u200d\u00b7\u30fb"  # The joiners and the middle dots
 # A hashtag in ASCII that is a word of its own. Only the rule for cut retweets can change it.
 PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z][A-Za-z0-9_]*)[,.:;!?]*(?!\S)")
 SHORTEST_CUT_WITH_DOTS = 135  # Characters. Twitter cut a retweet to 140, and added three dots.
-USUAL_LINK = re.compile(r"https?://[!-~]*")
 SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
@@ -181,8 +180,6 @@ def without_links(text: str) -> str:
     >>> without_links("See (t.co/a1) and/or https://example.com").split()
     ['See', '(', 'and/or']
     """
-    if "://" in text:
-        text = USUAL_LINK.sub(" ", text)  # This is quick, and mostly leaves no other link.
     if not _may_have_link(text):
         return text
     words = [_link().sub(" ", word) if _may_have_link(word) else word for word in text.split()]

@@ -36,8 +36,6 @@ MENTION = re.compile(
 )
 CUT_LINK = re.compile(r"\bh(?:t|tt|ttps?|ttps?:/?)?(?:…|\.\.\.)$")
 ELLIPSES = ("…", "...", "<U+2026>")  # R writes the last.
-ASCII_SEPARATORS = bytes(code for code in range(128) if not chr(code).isalnum())
-BEYOND_ASCII = re.compile(r"[^\0-\x7f]+")
 CHINESE_OR_JAPANESE = ("CJK ", "IDEOGRAPHIC ", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA")
 
 
@@ -72,20 +70,11 @@ def first_letters(text: str) -> str:
         text = CUT_LINK.sub("", text)
     if "@" in text:
         text = MENTION.sub(" ", text)
-    # Most texts have only ASCII between their words, and bytes can drop that much faster.
-    text = text.casefold().encode(errors="ignore").translate(None, ASCII_SEPARATORS).decode()
-    if not text.isascii():
-        text = BEYOND_ASCII.sub(lambda run: run[0].translate(ONLY_LETTERS), text)
-    return text[:LETTERS_COMPARED]
+    return text.casefold().translate(ONLY_LETTERS)[:LETTERS_COMPARED]
 
 
 def has_enough_letters(text: str) -> bool:
     """Return whether a text is long enough that nobody is likely to write it again by chance."""
-    # A shortcut: most texts have enough in their plain words, unless those may be HTML or `RT`.
-    is_plain_text = "<" not in text and "RT @" not in text and "rt @" not in text
-    plain_words = filter(str.isalpha, text.split())
-    if is_plain_text and sum(map(len, plain_words)) >= FEWEST_LETTERS:
-        return True
     return len(first_letters(text)) >= FEWEST_LETTERS
 
 

@@ -33,7 +33,7 @@ from tweet_reader.model.tweet import (
 )
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
-from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, keys_of_ids
+from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, key_of_id
 from tweet_tools.archive.schema import KEYED, NEWER_METRICS, REFERENCES, TWEET_METRICS, USER_METRICS
 from tweet_tools.export.text import storable
 from tweet_tools.store.readings import FieldOptions
@@ -285,32 +285,22 @@ def _distinct(profiles: list[Profile]) -> list[Profile]:
     return kept
 
 
-class Fields:
-    """JSON records, read a column at a time. A key that no record has is never looked up."""
+def _column(records: list[Json], key: str, fallback: str = "") -> list[Any]:
+    """Return each record's value for `key`, or for `fallback` where that is empty."""
+    if fallback:
+        return [record.get(key) or record.get(fallback) for record in records]
+    return [record.get(key) for record in records]
 
-    def __init__(self, records: list[Json]) -> None:
-        self.records = records
-        self.present: set[str] = set().union(*records)
 
-    def column(self, key: str, fallback: str = "") -> list[Any]:
-        """Return each record's value for `key`, or for `fallback` where that is empty."""
-        if key in self.present and fallback in self.present:
-            return [record.get(key) or record.get(fallback) for record in self.records]
-        name = key if key in self.present else fallback
-        if name in self.present:
-            return [record.get(name) for record in self.records]
-        return [None] * len(self.records)
-
-    def ids(self, key: str) -> list[str | None]:
-        """Return ids, from their strings if there are any: a number may have been a float."""
-        values = self.column(f"{key}_str", key)
-        return [None if value is None else as_id(value) for value in values]
+def _ids(records: list[Json], key: str) -> list[str | None]:
+    """Return ids, from their strings if there are any: a number may have been a float."""
+    values = _column(records, f"{key}_str", key)
+    return [None if value is None else as_id(value) for value in values]
 
 
 def _tweet_columns(parsed: ParsedRecords, profiles: list[Profile]) -> Columns:
     """Return the columns of some tweets. Add to `profiles` the handles that they point to."""
     tweets, records = parsed
-    fields = Fields(records)
     ids = [tweet.id for tweet in tweets]
     columns: Columns = {
         "created_at": [tweet.time for tweet in tweets],
@@ -321,18 +311,18 @@ def _tweet_columns(parsed: ParsedRecords, profiles: list[Profile]) -> Columns:
         "author_handle": [tweet.author_handle for tweet in tweets],
         "retweeted_handle": [tweet.original_author_handle for tweet in tweets],
         "is_retweet": [tweet.is_retweet for tweet in tweets],
-        "source": fields.column("source"),
-        "edit_history_tweet_ids": fields.column(*HISTORY),
-        "topics": [_topics_of(topics) if topics else None for topics in fields.column("topics")],
-        **_metric_columns(fields, TWEET_METRICS, V1_TWEET_METRICS),
+        "source": _column(records, "source"),
+        "edit_history_tweet_ids": _column(records, *HISTORY),
+        "topics": [_topics_of(topics) if topics else None for topics in _column(records, "topics")],
+        **_metric_columns(records, TWEET_METRICS, V1_TWEET_METRICS),
         **_key_columns("id", ids),
         **_key_columns("author_id", [tweet.author_id for tweet in tweets]),
         **_key_columns("retweeted_user_id", [tweet.original_author_id for tweet in tweets]),
     }
-    for name, targets in _pointers_of(tweets, fields).items():
+    for name, targets in _pointers_of(tweets, records).items():
         columns |= _key_columns(name, targets)
     columns.pop("given_quoted_user_id", None)  # The archive has no such column.
-    profiles += _point_to_handles(columns, tweets, fields)
+    profiles += _point_to_handles(columns, tweets, records)
     for row, tweet in enumerate(tweets):
         if not tweet.has_real_id:
             columns["id"][row] = None  # The intake fills in its key.
@@ -351,11 +341,13 @@ def _use_handles(columns: Columns, row: int, tweet: Tweet) -> None:
         columns["retweeted_user_id"][row] = key_of_handle(tweet.original_author_handle)
 
 
-def _point_to_handles(columns: Columns, tweets: list[Tweet], fields: Fields) -> Iterator[Profile]:
+def _point_to_handles(
+    columns: Columns, tweets: list[Tweet], records: list[Json]
+) -> Iterator[Profile]:
     """Where a reply or a quote has only its target's handle, that gives the key. No column of a
     tweet holds the handle itself, so yield a profile with it."""
     for name, key in TARGET_HANDLES.items():
-        for row, cell in enumerate(fields.column(key) if key in fields.present else ()):
+        for row, cell in enumerate(_column(records, key)):
             handle = HANDLE.fullmatch(cell) if type(cell) is str else None
             if handle and columns[name][row] is None and not tweets[row].is_retweet:
                 columns[name][row] = key_of_handle(handle["name"])
@@ -364,7 +356,7 @@ def _point_to_handles(columns: Columns, tweets: list[Tweet], fields: Fields) -> 
 
 def _key_columns(name: str, ids: list[str | None]) -> Columns:
     """Return the keys of some ids; and the ids themselves, if any of them differs from its key."""
-    keys = keys_of_ids(ids)
+    keys = [key_of_id(given) if given else None for given in ids]
     columns: Columns = {name: keys}
     if min(filter(None, keys), default=0) < 0:
         columns[f"given_{name}"] = list(map(_given_id, ids, keys))
@@ -382,7 +374,7 @@ def _aliases_of(tweets: list[Tweet]) -> Columns:
 
 
 def _user_columns(profiles: list[Profile]) -> Columns:
-    fields = Fields([profile.record for profile in profiles])
+    records = [profile.record for profile in profiles]
     columns = _key_columns("id", [profile.given_id for profile in profiles])
     for row, profile in enumerate(profiles):
         if not profile.given_id:
@@ -391,22 +383,22 @@ def _user_columns(profiles: list[Profile]) -> Columns:
         **columns,
         "username": [profile.handle for profile in profiles],
         "last_seen": [profile.last_seen for profile in profiles],
-        **{name: fields.column(name) for name in PROFILE},
-        **_metric_columns(fields, USER_METRICS, V1_USER_METRICS),
+        **{name: _column(records, name) for name in PROFILE},
+        **_metric_columns(records, USER_METRICS, V1_USER_METRICS),
     }
 
 
-def _pointers_of(tweets: list[Tweet], fields: Fields) -> dict[str, list[str | None]]:
+def _pointers_of(tweets: list[Tweet], records: list[Json]) -> dict[str, list[str | None]]:
     """Return, by column, the ids of what each tweet replies to, retweets or quotes."""
     pointers = {
-        "conversation_id": fields.ids("conversation_id"),
-        "in_reply_to_user_id": fields.ids("in_reply_to_user_id"),
-        "replied_to_id": fields.ids("in_reply_to_status_id"),
+        "conversation_id": _ids(records, "conversation_id"),
+        "in_reply_to_user_id": _ids(records, "in_reply_to_user_id"),
+        "replied_to_id": _ids(records, "in_reply_to_status_id"),
         "retweeted_id": [tweet.original_id for tweet in tweets],
-        "quoted_id": fields.ids("quoted_status_id"),
-        "quoted_user_id": fields.ids("quoted_user_id"),
+        "quoted_id": _ids(records, "quoted_status_id"),
+        "quoted_user_id": _ids(records, "quoted_user_id"),
     }
-    for row, (tweet, record) in enumerate(zip(tweets, fields.records, strict=True)):
+    for row, (tweet, record) in enumerate(zip(tweets, records, strict=True)):
         if tweet.is_retweet:  # A v1.1 retweet of a quote repeats the quote's fields.
             pointers["quoted_id"][row] = None
             pointers["quoted_user_id"][row] = None
@@ -433,9 +425,9 @@ def _drop_local_numbers(pointers: dict[str, list[str | None]], row: int) -> None
             ids[row] = None
 
 
-def _metric_columns(fields: Fields, names: Sequence[str], v1_names: Sequence[str]) -> Columns:
-    columns = {name: fields.column(old) for name, old in zip(names, v1_names, strict=True)}
-    for row, metrics in enumerate(fields.column("public_metrics")):
+def _metric_columns(records: list[Json], names: Sequence[str], v1_names: Sequence[str]) -> Columns:
+    columns = {name: _column(records, old) for name, old in zip(names, v1_names, strict=True)}
+    for row, metrics in enumerate(_column(records, "public_metrics")):
         if type(metrics) is dict:
             for key, count in metrics.items():
                 name = NEWER_METRICS.get(key, key)

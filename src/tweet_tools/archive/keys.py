@@ -33,24 +33,6 @@ def key_of_id(given: str) -> int:
     return key_of_bytes(given.encode(errors="surrogatepass"))
 
 
-def keys_of_ids(ids: list[str | None]) -> list[int | None]:
-    """Return `key_of_id` of each id. A list of only numeric ids is checked all at once.
-
-    >>> keys_of_ids(["7", None])
-    [7, None]
-    >>> keys_of_ids(["7", "9" * 19]) == [7, key_of_id("9" * 19)]
-    True
-    """
-    joined = "".join(filter(None, ids))
-    if not joined:
-        return [None] * len(ids)
-    if joined.isascii() and joined.isdigit() and max(map(len, filter(None, ids))) < 20:
-        keys = [int(given) if given else None for given in ids]
-        if max(filter(None, keys), default=0) <= LARGEST_KEY:
-            return keys
-    return [key_of_id(given) if given else None for given in ids]
-
-
 def key_of_argument(text: str) -> int:
     """Return the key that a user means by an id, or by a negative key itself."""
     return int(text) if NEGATIVE_KEY.fullmatch(text) else key_of_id(text)

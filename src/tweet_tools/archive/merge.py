@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from average_degree import Json
 from tweet_reader.model.hashtags import FROM_ORIGINAL
 from tweet_reader.system import Advance, progress_bar
 from tweet_tools.archive import schema
-from tweet_tools.archive.arrow_columns import schema_of, with_all_columns
+from tweet_tools.archive.arrow_columns import schema_of
 from tweet_tools.archive.buckets import SortedRows, range_bounds, sort_rows, write_buckets
 from tweet_tools.archive.keys import LARGEST_KEY, NO_ACCOUNT
 from tweet_tools.archive.schema import (
@@ -47,7 +47,6 @@ class RewriteQueries(NamedTuple):
     touched: str  # The shelves, and the keys on them, whose buckets may change.
     rows: Mapping[str, str]  # By table: what replaces `job`. Copies of a tweet are then merged.
     rough_rows: Mapping[str, str]  # By table: a quicker query, with about the same keys.
-    empty_columns: Collection[str] = ()  # Known to be null everywhere, so they need no sorting.
 
 
 class BucketGroup(NamedTuple):
@@ -119,18 +118,13 @@ class Rewriter:
         pile_keys = order if table == "tweets" else [key]  # One author may fill many piles.
         rough_rows = f"FROM ({self.queries.rough_rows[table]}) WHERE {where}"
         bounds = range_bounds(self.db, rough_rows, pile_keys)
-        columns = {
-            name: kind
-            for name, kind in COLUMNS[table].items()
-            if name not in self.queries.empty_columns
-        }
+        columns = COLUMNS[table]
         rows = f"SELECT {', '.join(columns)} FROM ({self.queries.rows[table]}) WHERE {where}"
         piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
         tables: Iterator[Any] = (some.cast(schema_of(columns)) for some in piles)
         if table in TWEET_TABLES:
             tables = _merge_copies(self.side, tables, order)
-        whole = (with_all_columns(some, COLUMNS[table]) for some in tables)
-        return SortedRows(whole, key, schema_of(COLUMNS[table]))
+        return SortedRows(tables, key, schema_of(columns))
 
     def rewrite(self, shelf: str, places: list[int], size: int, advance: Advance) -> None:
         change = self.change
@@ -306,17 +300,10 @@ ROWS = {
 ROUGH_ROWS = {table: f"FROM in_{table} UNION ALL FROM job" for table in ROWS} | {
     "tweets": "FROM new_tweets UNION ALL FROM job"
 }
-# These columns are null in a tweet that has Twitter's usual ids.
-OTHER_ID_COLUMNS = ["alias", *(f"given_{name}" for name in schema.KEYED if name != "id")]
-TWEETS_WITH_OTHER_IDS = f"""
-FROM (FROM arrived UNION ALL FROM stored_tweets UNION ALL FROM stored_context)
-WHERE {" OR ".join(f"{name} IS NOT NULL" for name in OTHER_ID_COLUMNS)}"""
 
 
 def merge(change: Change, db: duck.Connection, incoming: int, *, quiet: bool) -> None:
     """Stage every bucket that some `incoming` rows change. `Arrivals` has made their views."""
     db.execute(PLAN)
-    has_other_ids = duck.has_rows(db, TWEETS_WITH_OTHER_IDS)
-    empty_columns = [] if has_other_ids else OTHER_ID_COLUMNS
-    queries = RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS, empty_columns)
+    queries = RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS)
     rewrite(change, db, queries, incoming=incoming, quiet=quiet)

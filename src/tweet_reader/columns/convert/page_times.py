@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, combinations
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from tweet_reader.columns.convert.time_spellings import (
     DMY,
@@ -30,7 +30,6 @@ from tweet_reader.model.ids import (
     lags_behind_ids,
     may_have_rounded,
     offset_of_lag,
-    second_of_id,
 )
 from tweet_reader.model.times import DAY, Readings, Times, with_day_and_month_swapped
 
@@ -94,7 +93,7 @@ class TimesBesideIds(NamedTuple):
     """A page's times, compared with its ids."""
 
     times: Times  # None, where neither the cell nor the id tells day from month.
-    lags: list[int]  # See `lags_behind_ids`. It is empty if no id is near its time.
+    lags: list[int]  # See `lags_behind_ids`.
     rows_without_ids: list[int]
     is_utc: bool  # Whether every time is its id's, so that no row needs a closer look.
 
@@ -126,27 +125,10 @@ class TimeColumn:
         readings = (time for found in self.by_order.values() for time in found.values())
         return not any(time % DAY for time in chain(self.sure, readings) if time)
 
-    def has_only_foreign_ids(self) -> bool:
-        """Return whether all the ids are far from all the days of the page, even with day and month
-        swapped. Such ids tell nothing, so their rows need not be tried one by one."""
-        if not self.ids or None in self.sure:
-            return False
-        lowest = min(self.ids)
-        highest = max(self.ids)
-        if not holds_time(lowest) or not holds_time(highest):
-            return False
-        times = cast(list[int], self.sure)
-        days = range(min(times) // DAY * DAY, max(times) + 1, DAY)
-        near_ids = range(second_of_id(lowest) - NEAR - DAY, second_of_id(highest) + NEAR + 1)
-        swapped_days = map(with_day_and_month_swapped, days)
-        return not any(day in near_ids for day in chain(days, swapped_days))
-
     @cached_property
     def beside_ids(self) -> TimesBesideIds:
         """Each row's time with day and month as its id has them, however they are written."""
         times = self.in_order(self.likely_order())
-        if self.has_only_foreign_ids():
-            return TimesBesideIds(times, lags=[], rows_without_ids=[], is_utc=False)
         lags = lags_behind_ids(times, self.ids)
         distinct = set(lags)
         if max(map(abs, distinct)) <= NEAR:
@@ -188,8 +170,6 @@ class TimeColumn:
         if not self.ids or not self.open_zones:
             return []
         times, lags, _, is_utc = self.beside_ids
-        if not lags:
-            return [None] * len(times)
         if is_utc and self.are_ids_exact:
             return [0] * len(times)
         offsets = _offsets_of_lags(times, lags)

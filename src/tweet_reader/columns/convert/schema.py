@@ -29,7 +29,7 @@ from tweet_reader.columns.convert.time_spellings import (
     is_time,
     read_time,
 )
-from tweet_reader.model.cells import Columns, TextCells, as_texts, is_blank
+from tweet_reader.model.cells import Columns, as_texts, is_blank
 from tweet_reader.model.ids import id_numbers
 from tweet_reader.model.times import DAY, format_time
 
@@ -238,7 +238,7 @@ class TableSchema:
         """Undo how `hashtag-trends --by tweet` spells its cells."""
         if self.is_csv:
             for name in columns.keys() & {"author", "voice", "hashtags", "text"}:
-                columns[name] = TextCells(map(without_apostrophes, columns[name]))
+                columns[name] = list(map(without_apostrophes, columns[name]))
         if self.roles.get("hashtags") == ["hashtags"]:
             columns["hashtags"] = list(map(_own_hashtags, columns["hashtags"]))
 

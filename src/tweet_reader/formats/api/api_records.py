@@ -444,14 +444,3 @@ def best_hashtags(tweet: Json) -> tuple[Tags, int]:
                 source += FROM_ORIGINAL
             return tags, source
     return (), FROM_TEXT
-
-
-def hashtag_source_of(tweet: Json) -> int:
-    """Return the source that `best_hashtags` gives, but quickly where entities plainly decide."""
-    original = tweet.get("retweeted_status")
-    holder = original if type(original) is dict else tweet
-    entities = holder.get("entities")
-    if type(entities) is dict and "from_text" not in entities:
-        return FROM_ENTITIES if holder is tweet else FROM_ENTITIES + FROM_ORIGINAL
-    _, source = best_hashtags(tweet)
-    return source

@@ -16,7 +16,7 @@ from tweet_reader.columns.convert.schema import EXAMINED_ROWS, Page
 from tweet_reader.columns.read import infer_schema, read_whole
 from tweet_reader.formats.tables.parquet import PAGE_ROWS, as_number
 from tweet_reader.model.batch import Batch
-from tweet_reader.model.cells import Columns, TextCells
+from tweet_reader.model.cells import Columns
 from tweet_reader.model.errors import Refusal, errors_naming
 from tweet_reader.model.parser import Parser
 
@@ -104,8 +104,5 @@ def _plain_value(cell: Any) -> Any:
 def _pages_of(columns: Columns, rows: int) -> Iterator[Page]:
     for start in range(0, rows, PAGE_ROWS):
         end = min(start + PAGE_ROWS, rows)
-        page = Page(numbers=list(range(start + 1, end + 1)))
-        for name, column in columns.items():
-            cells = column[start:end]
-            page.columns[name] = TextCells(cells) if set(map(type, cells)) == {str} else cells
-        yield page
+        cells = {name: column[start:end] for name, column in columns.items()}
+        yield Page(cells, numbers=list(range(start + 1, end + 1)))

@@ -19,7 +19,6 @@ from tweet_reader.columns.convert.schema import EXAMINED_ROWS, BadLine, Page, Ta
 from tweet_reader.columns.convert.time_spellings import SERIAL, is_time
 from tweet_reader.formats.tables.csv_syntax import LONGEST_TITLE, Cells, Rows
 from tweet_reader.formats.tables.split_texts import ColumnShape, TextJoiner
-from tweet_reader.model.cells import TextCells
 from tweet_reader.model.errors import Refusal
 from tweet_reader.model.hashtags import find_hashtags
 from tweet_reader.model.parser import Parser
@@ -189,7 +188,7 @@ class Grid:
         return "time" not in self.roles or any(is_time(time, self.time_format) for time in times)
 
     def new_page(self) -> Page:
-        return Page(columns={name: TextCells() for name in self.taken or self.names})
+        return Page(columns={name: [] for name in self.taken or self.names})
 
     def add_rows(self, page: Page, rows: Rows) -> None:
         table: list[Any] = rows.cells

@@ -20,7 +20,7 @@ from tweet_reader.files.store_files import PARQUET_MARK
 from tweet_reader.files.zips import open_file, zip_around
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.model.batch import Batch
-from tweet_reader.model.cells import Columns, TextCells
+from tweet_reader.model.cells import Columns
 from tweet_reader.model.errors import Refusal
 from tweet_reader.model.parser import Parser
 from tweet_reader.system import optional_library
@@ -175,8 +175,7 @@ def _cells_of(column: Any) -> list[Any]:
         return [cell.decode(errors="replace") if cell else None for cell in cells]
     if arrow.types.is_decimal(column.type):  # As Spark and databases store ids.
         return list(map(as_number, cells))
-    is_text = arrow.types.is_string(column.type) or arrow.types.is_large_string(column.type)
-    return TextCells(cells) if is_text and column.null_count == 0 else cells
+    return cells
 
 
 def as_number(cell: Decimal | None) -> int | float | None:
@@ -194,5 +193,4 @@ def _format_times(column: Any) -> list[Any]:
     texts = distinct.dictionary.cast(arrow.timestamp("s")).cast("string").to_pylist()
     if zone is not None:
         texts = [text and f"{text}+00:00" for text in texts]
-    cells = [texts[index] for index in distinct.indices.to_pylist()]
-    return cells if column.null_count else TextCells(cells)
+    return [texts[index] for index in distinct.indices.to_pylist()]
