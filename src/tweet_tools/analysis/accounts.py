@@ -63,6 +63,12 @@ def id_of_account(account: str) -> str | None:
     return None if account.startswith("@") else account
 
 
+def ambiguous_ids(tweets: list[Tweet]) -> set[str | None]:
+    """Return the row numbers that several tweets have. Such a number cannot name an original."""
+    row_numbers = Counter(tweet.id for tweet in tweets if not tweet.has_real_id)
+    return {number for number, uses in row_numbers.items() if uses > 1}
+
+
 class Accounts:
     """What the input has shown of who is who."""
 
@@ -131,8 +137,7 @@ class Accounts:
 
     def learn_originals(self, originals: list[Tweet], retweets: list[Tweet]) -> None:
         """Link an original and its retweets, which may each know its author in another way."""
-        row_numbers = Counter(tweet.id for tweet in originals if not tweet.has_real_id)
-        ambiguous = {number for number, uses in row_numbers.items() if uses > 1}
+        ambiguous = ambiguous_ids(originals)
         for tweet in originals:
             if tweet.id and not tweet.is_retweet and tweet.id not in ambiguous:
                 self.links[tweet_key(tweet.id)] = tweet.voice

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import sys
 from bisect import bisect_left, bisect_right
-from collections import Counter, OrderedDict, defaultdict
+from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator
 from copy import copy
 from itertools import dropwhile
@@ -22,7 +22,7 @@ from average_degree import Tags
 from tweet_reader.model.duplicates import order_of_posting
 from tweet_reader.model.hashtags import FROM_ORIGINAL, FROM_TEXT, HASHTAG_SOURCES, with_plain_spaces
 from tweet_reader.model.ids import is_real_id
-from tweet_tools.analysis.accounts import Voice, text_key
+from tweet_tools.analysis.accounts import Voice, ambiguous_ids, text_key
 from tweet_tools.analysis.counts import author_of, count_retweets, time_of
 from tweet_tools.analysis.texts import has_enough_letters, is_cut_short, retweeted_words
 
@@ -96,13 +96,13 @@ def _gives_real_id(retweet: Tweet) -> bool:
 
 
 def _originals_by_id(tweets: list[Tweet], retweets: list[Tweet]) -> dict[str | None, Tweet]:
-    """Return the retweeted tweets by id. An id that several tweets share is left out."""
+    """Return the retweeted tweets by id. An ambiguous id is left out."""
     named = {retweet.original_id for retweet in retweets if retweet.original_id}
     if not named:
         return {}
-    found = [tweet for tweet in tweets if tweet.id in named and not tweet.is_retweet]
-    uses = Counter(tweet.id for tweet in found)
-    return {tweet.id: tweet for tweet in found if uses[tweet.id] == 1}
+    found = [tweet for tweet in tweets if tweet.id in named]
+    named -= ambiguous_ids(found)
+    return {tweet.id: tweet for tweet in found if tweet.id in named and not tweet.is_retweet}
 
 
 def _complete_by_words(retweets: list[Tweet], tweets: list[Tweet]) -> None:

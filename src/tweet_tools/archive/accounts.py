@@ -6,6 +6,7 @@ An account that some sources know only by its handle has a key for that, and ano
 from collections.abc import Sequence
 from typing import Any
 
+from tweet_reader.files.store_files import LATEST_PROFILE_BY
 from tweet_reader.formats.api.api_records import POST_URI
 from tweet_tools.archive import forgotten, schema
 from tweet_tools.archive.keys import FIRST_HANDLE
@@ -42,6 +43,14 @@ def same_accounts(names: str) -> str:
             AND min(id) < {FIRST_HANDLE} AND max(id) >= {FIRST_HANDLE}"""
 
 
+def latest_handles(accounts: str) -> str:
+    """Return SQL for the `account` and the latest `username` of each key that a query gives."""
+    latest_first = ", ".join(f"{name} DESC" for name in LATEST_PROFILE_BY)
+    return f"""
+        SELECT id AS account, username FROM users WHERE username IS NOT NULL AND id IN ({accounts})
+        QUALIFY 1 = row_number() OVER (PARTITION BY id ORDER BY {latest_first})"""
+
+
 PROFILE_NAMES = "SELECT id, given_id, username AS handle FROM users"
 ALL_NAMES = f"{PROFILE_NAMES} UNION ALL {_names_in_tweets(forgotten.RETWEETED_HANDLE)}"
 
@@ -69,11 +78,7 @@ CREATE TABLE links AS
 NODES = f"""
 CREATE TABLE nodes AS
     WITH ends AS (SELECT source_id AS id FROM links UNION SELECT target_id FROM links),
-    profiles AS (
-        SELECT id, username
-        FROM ({SNAPSHOTS.format(chosen="id IN (FROM ends) AND username IS NOT NULL")})
-        QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL
-    ),
+    profiles AS ({latest_handles("FROM ends")}),
     others AS (
         SELECT id, max(given_id) AS given_id, min(handle) AS handle FROM accounts GROUP BY id
     )
@@ -81,7 +86,7 @@ CREATE TABLE nodes AS
         CASE WHEN id >= 0 THEN id::VARCHAR ELSE coalesce(given_id, lower(handle), id::VARCHAR) END
             AS name,
         coalesce(username, handle, name) AS label
-    FROM ends LEFT JOIN profiles USING (id) LEFT JOIN others USING (id)"""
+    FROM ends LEFT JOIN others USING (id) LEFT JOIN profiles ON account = id"""
 EDGES = """
 SELECT sources.name, targets.name, kind, weight
 FROM links JOIN nodes sources ON sources.id = source_id JOIN nodes targets ON targets.id = target_id

@@ -1,15 +1,13 @@
 """SQL that turns the archive's rows into JSON, in the shape of the v2 API."""
 
 from tweet_reader.model.hashtags import FROM_ENTITIES, FROM_ORIGINAL
+from tweet_tools.archive.accounts import latest_handles
 from tweet_tools.archive.schema import REFERENCES, TWEET_METRICS, USER_METRICS
 
 # The handles for the tweets that do not have their own, as a pickle's do not.
-LATEST_NAMES = """
+LATEST_NAMES = f"""
 CREATE OR REPLACE TABLE names AS
-    SELECT id AS account, username FROM users WHERE username IS NOT NULL
-        AND id IN (SELECT unnest([author_id, retweeted_user_id]) {chosen})
-    QUALIFY 1 = row_number() OVER (
-        PARTITION BY id ORDER BY last_seen DESC, tweet_count DESC, username DESC)"""
+    {latest_handles("SELECT unnest([author_id, retweeted_user_id]) {chosen}")}"""
 WITH_NAMES = """
 LEFT JOIN names authors ON authors.account = author_id
 LEFT JOIN names retweeted ON retweeted.account = retweeted_user_id"""

@@ -107,3 +107,20 @@ def test_summaries_count_the_links_without_a_target(tmp_path):
     later = jsonl(WHOLE | {"created_at": iso_time(0), "text": "RT @cy: Quoted"})
     said = archive("add", store, "-", input=later).err
     assert "is not known: 2 (replies: 1, retweets: 1, quotes: 0)" in said
+
+
+def test_forgetting_a_quoted_account_reaches_a_quote_that_is_only_context(tmp_path):
+    quoted = "at://did:example:ann/app.bsky.feed.post/1"
+    quote = {
+        "uri": "at://did:example:bob/app.bsky.feed.post/2",
+        "indexedAt": iso_time(0),
+        "author": {"did": "did:example:bob", "handle": "bob.example"},
+        "record": {"text": "Look", "embed": {"record": {"uri": quoted}}},
+    }
+    reason = {"by": {"did": "did:example:cy", "handle": "cy.example"}, "indexedAt": iso_time(1)}
+    add(store := tmp_path / "a", save(tmp_path / "feed", {"post": quote, "reason": reason}))
+    (context,) = table(store, "context")
+    assert context["quoted_user_id"] is not None
+    quickly("forget", store, "--user", "did:example:ann")
+    (context,) = table(store, "context")
+    assert context["quoted_user_id"] is None

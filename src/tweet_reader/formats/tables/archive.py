@@ -113,7 +113,7 @@ def _source_id(key: int | None, given: str | None) -> int | str | None:
 def _names_of_accounts(files: list[Path]) -> dict[int, str]:
     """Return the latest handle of each account that has a profile, by its key."""
     names: dict[int, str] = {}
-    order = ["last_seen", "tweet_count", "username"]
+    order = store_files.LATEST_PROFILE_BY
     for path in files:
         with opened(path) as file:
             profiles = file.read(["id", *order])
