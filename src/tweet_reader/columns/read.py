@@ -16,7 +16,7 @@ from typing import IO, TYPE_CHECKING, Any, NamedTuple, cast
 from average_degree import Damaged, Json, Tags, check_hashtag_limit
 from tweet_reader.columns.convert.hashtag_columns import CellHashtags
 from tweet_reader.columns.convert.offsets import UtcConverter
-from tweet_reader.columns.convert.page_times import TimeColumn, WrittenTimes
+from tweet_reader.columns.convert.page_times import PageTimes, WallClockTimes
 from tweet_reader.columns.convert.schema import Page, TableSchema
 from tweet_reader.columns.convert.to_json import json_of_table
 from tweet_reader.columns.convert.tweet_columns import TweetColumns
@@ -63,7 +63,7 @@ class ParsedPage(NamedTuple):
     """A page with its roles set, and its times parsed as far as the page alone allows."""
 
     page: Page
-    times: TimeColumn
+    times: PageTimes
 
 
 class LookaheadReader:
@@ -98,7 +98,7 @@ class LookaheadReader:
     def parse(self, page: Page) -> ParsedPage:
         page = self.table_schema.arranged(page)
         self.late_columns.find_changes(page)
-        return ParsedPage(page, self.table_schema.time_schema.times_in(page))
+        return ParsedPage(page, self.table_schema.time_columns.times_in(page))
 
     def learning_from(self, pages: Iterable[Page]) -> Iterator[ParsedPage]:
         for parsed in map(self.parse, pages):
@@ -121,7 +121,7 @@ class LookaheadReader:
         look_ahead_until(partial(self.facts.resolves_hashtags, page))
         if self.facts.may_repeat_tweets and self.facts.is_complete and len(page):
             page = self.facts.with_one_row_per_tweet(page, times)
-            times = self.table_schema.time_schema.times_in(page)
+            times = self.table_schema.time_columns.times_in(page)
         look_ahead_until(partial(self.facts.resolves_times, times))
         if self.parser.needs_all_fields:
             look_ahead_until(partial(self.facts.resolves_cells, page))
@@ -166,7 +166,7 @@ class PageQueue:
 cached_format_time = lru_cache(maxsize=4096)(format_time)
 
 
-def batch_of(page: Page, column: TimeColumn, facts: ColumnFacts, parser: Parser) -> Batch:
+def batch_of(page: Page, column: PageTimes, facts: ColumnFacts, parser: Parser) -> Batch:
     """Turn a page into a batch, once `facts` resolve all of its ambiguous cells."""
     table_schema = facts.table_schema
     written = column.as_written(facts.date_order)
@@ -238,7 +238,7 @@ def _with_value(row: Any, time: int, record: Json, parser: Parser) -> Any:
 
 
 def _findings_about_times(
-    column: TimeColumn, written: WrittenTimes, converter: UtcConverter, facts: ColumnFacts
+    column: PageTimes, written: WallClockTimes, converter: UtcConverter, facts: ColumnFacts
 ) -> Findings:
     date_order = None
     if column.by_order and facts.date_order.is_settled:

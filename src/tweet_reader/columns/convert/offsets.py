@@ -16,8 +16,8 @@ from itertools import repeat
 from operator import sub
 from typing import NamedTuple, cast
 
-from tweet_reader.columns.convert.page_times import TimeColumn
-from tweet_reader.columns.convert.schema import TimeSchema
+from tweet_reader.columns.convert.page_times import PageTimes
+from tweet_reader.columns.convert.schema import ChosenTimeColumns
 from tweet_reader.model.errors import Refusal
 from tweet_reader.model.times import HOUR, Times, offset_in, offset_in_zone
 
@@ -56,12 +56,12 @@ class OffsetCounts:
 class UtcConverter:
     """Converts the times of one page, and counts where their offsets came from."""
 
-    time_schema: TimeSchema
+    time_columns: ChosenTimeColumns
     verdict: IdVerdict
     has_clock_times: bool  # If not, the file has dates alone, even if spelt with midnights.
     counts: OffsetCounts = field(default_factory=OffsetCounts)
 
-    def convert(self, column: TimeColumn, times: Times) -> Times:
+    def convert(self, column: PageTimes, times: Times) -> Times:
         """Return a page's times in UTC, or None where a zone cannot be read."""
         if not column.open_zones:
             return times
@@ -90,9 +90,9 @@ class UtcConverter:
             converted.append(None if offset is None else time - offset)
         return converted
 
-    def is_plainly_utc(self, column: TimeColumn) -> bool:
+    def is_plainly_utc(self, column: PageTimes) -> bool:
         """Return whether all of a page's times lack a zone, and nothing can give them one."""
-        if self.time_schema.input_zone or self.time_schema.zone_doubt or column.listed_zones:
+        if self.time_columns.input_zone or self.time_columns.zone_doubt or column.listed_zones:
             return False
         return self.verdict.usual_offset is None and set(column.open_zones) == {""}
 
@@ -109,20 +109,20 @@ class UtcConverter:
             return own
         if listed is not None:
             return listed
-        if self.time_schema.input_zone:
-            return offset_in_zone(self.time_schema.input_zone, time)
+        if self.time_columns.input_zone:
+            return offset_in_zone(self.time_columns.input_zone, time)
         self.counts.guessed += 1
         if self.verdict.usual_offset is not None:
             return self.verdict.usual_offset
-        if self.time_schema.zone_doubt:
-            raise Refusal(self.time_schema.zone_doubt)
+        if self.time_columns.zone_doubt:
+            raise Refusal(self.time_columns.zone_doubt)
         if zone or listed_zone is not None:
             return None
         self.counts.taken_as_utc += 1
         return 0
 
 
-def may_move_midnights(time_schema: TimeSchema, verdict: IdVerdict) -> bool:
+def may_move_midnights(time_columns: ChosenTimeColumns, verdict: IdVerdict) -> bool:
     """Return whether it matters if a table's midnights are times of day or dates alone."""
-    has_zone = time_schema.zones or time_schema.zone_doubt or time_schema.input_zone
+    has_zone = time_columns.zones or time_columns.zone_doubt or time_columns.input_zone
     return bool(has_zone) or verdict.are_trusted

@@ -81,7 +81,7 @@ def _depends_on_order(found: Readings) -> bool:
     return bool(found)
 
 
-class WrittenTimes(NamedTuple):
+class WallClockTimes(NamedTuple):
     """Each row's time before any offset is applied, or None where it cannot be read."""
 
     times: Times
@@ -89,7 +89,7 @@ class WrittenTimes(NamedTuple):
     unchecked: int = 0  # and rows that have no id to show it.
 
 
-class TimesBesideIds(NamedTuple):
+class IdComparison(NamedTuple):
     """A page's times, compared with its ids."""
 
     times: Times  # None, where neither the cell nor the id tells day from month.
@@ -99,7 +99,7 @@ class TimesBesideIds(NamedTuple):
 
 
 @dataclass
-class TimeColumn:
+class PageTimes:
     """The parsed times of one page. Each list has an item for each row, or else is empty."""
 
     texts: list[str]
@@ -126,14 +126,14 @@ class TimeColumn:
         return not any(time % DAY for time in chain(self.sure, readings) if time)
 
     @cached_property
-    def beside_ids(self) -> TimesBesideIds:
+    def id_comparison(self) -> IdComparison:
         """Each row's time with day and month as its id has them, however they are written."""
         times = self.in_order(self.likely_order())
         lags = lags_behind_ids(times, self.ids)
         distinct = set(lags)
         if max(map(abs, distinct)) <= NEAR:
             is_utc = max(map(abs, distinct)) <= SLACK
-            return TimesBesideIds(times, lags, rows_without_ids=[], is_utc=is_utc)
+            return IdComparison(times, lags, rows_without_ids=[], is_utc=is_utc)
         without_ids = []
         for row, lag in enumerate(lags):
             if not holds_time(self.ids[row]):
@@ -141,7 +141,7 @@ class TimeColumn:
                 times[row] = self.sure[row]
             elif abs(lag) > NEAR:
                 times[row] = self.time_near_id(row)
-        return TimesBesideIds(times, lags_behind_ids(times, self.ids), without_ids, is_utc=False)
+        return IdComparison(times, lags_behind_ids(times, self.ids), without_ids, is_utc=False)
 
     def likely_order(self) -> str:
         """Return an order that probably fits most of the page's ids. It only saves time."""
@@ -169,7 +169,7 @@ class TimeColumn:
         """The offset that each row's id gives to its time, or None."""
         if not self.ids or not self.open_zones:
             return []
-        times, lags, _, is_utc = self.beside_ids
+        times, lags, _, is_utc = self.id_comparison
         if is_utc and self.are_ids_exact:
             return [0] * len(times)
         offsets = _offsets_of_lags(times, lags)
@@ -187,7 +187,7 @@ class TimeColumn:
     @cached_property
     def are_ids_exact(self) -> bool:
         """Whether every row surely has an exact id. If not, the ids are checked one by one."""
-        return not self.beside_ids.rows_without_ids and not may_have_rounded(self.ids)
+        return not self.id_comparison.rows_without_ids and not may_have_rounded(self.ids)
 
     @cached_property
     def id_votes(self) -> Times:
@@ -200,23 +200,23 @@ class TimeColumn:
                 votes.append(offset)
         return votes
 
-    def as_written(self, order: DateOrder) -> WrittenTimes:
+    def as_written(self, order: DateOrder) -> WallClockTimes:
         """Return each row's time, once the file has been seen far enough to tell its order."""
         times = self.in_order(order.possible[0])
         swapped = unchecked = 0
-        if self.ids and times != self.beside_ids.times:
-            for row, time in enumerate(self.beside_ids.times):
+        if self.ids and times != self.id_comparison.times:
+            for row, time in enumerate(self.id_comparison.times):
                 if time is not None and time != times[row] and agrees(self.ids[row], time):
                     times[row] = time
                     swapped += 1
         if self.ids:
-            without_ids = filter(None, (times[row] for row in self.beside_ids.rows_without_ids))
+            without_ids = filter(None, (times[row] for row in self.id_comparison.rows_without_ids))
             unchecked = sum(time != with_day_and_month_swapped(time) for time in without_ids)
         if self.by_order and None in times:
             for text, read in zip(self.texts, times, strict=True):
                 if read is None and text in self.by_order:
                     raise order.conflict_with(text, self.by_order[text])
-        return WrittenTimes(times, swapped, unchecked)
+        return WallClockTimes(times, swapped, unchecked)
 
     def in_order(self, order: str) -> Times:
         if not self.by_order:
@@ -236,7 +236,7 @@ def _offsets_of_lags(times: Times, lags: list[int]) -> Times:
     return offsets
 
 
-def read_times(texts: list[str], time_format: str | None) -> TimeColumn:
+def read_times(texts: list[str], time_format: str | None) -> PageTimes:
     distinct = list(dict.fromkeys(texts))
     times: Times = []
     by_order = {}
@@ -262,4 +262,4 @@ def read_times(texts: list[str], time_format: str | None) -> TimeColumn:
     if len(distinct) < len(texts):
         by_text = dict(zip(distinct, times, strict=True))
         times = list(map(by_text.get, texts))
-    return TimeColumn(texts, times, by_order, open_zones)
+    return PageTimes(texts, times, by_order, open_zones)

@@ -20,7 +20,7 @@ from tweet_reader.columns.column_names import (
     with_later_fields,
 )
 from tweet_reader.columns.convert.formulas import without_apostrophes
-from tweet_reader.columns.convert.page_times import TimeColumn, read_times
+from tweet_reader.columns.convert.page_times import PageTimes, read_times
 from tweet_reader.columns.convert.time_spellings import (
     CLOCK,
     COMPACT,
@@ -79,7 +79,7 @@ SCORE = re.compile(r"\d+:\d")  # Such as 2:1 or 16:9, which is no sign of a colu
 
 
 @dataclass(frozen=True, kw_only=True)
-class TimeSchema:
+class ChosenTimeColumns:
     """Which columns give a row's time, and how they are read."""
 
     time: str  # The field with the time, or only its day.
@@ -100,7 +100,7 @@ class TimeSchema:
         names = self.time, self.clock, self.zones, self.ids, self.repost_time
         return [name for name in names if name]
 
-    def times_in(self, page: Page) -> TimeColumn:
+    def times_in(self, page: Page) -> PageTimes:
         if not len(page):
             return read_times([], self.time_format)
         texts = self.texts_in(page.columns)
@@ -187,7 +187,7 @@ class TableSchema:
     """How to read every row of a table. Its first rows and the user's options decide this."""
 
     roles: Roles
-    time_schema: TimeSchema
+    time_columns: ChosenTimeColumns
     reads_text: bool  # Whether a row's hashtags are also those of its text.
     tells_of_retweets: bool  # Whether a row that shows no original is surely no retweet.
     needs_all_fields: bool = True  # If not, only the times and the hashtags are wanted.
@@ -217,7 +217,7 @@ class TableSchema:
             unneeded.remove("id")
         roles = {role: roles[role] for role in roles if role not in unneeded}
         checked = [*self.watched, *self.doubtful_lists, *filter(suggests_kind, self.examined_names)]
-        return list(dict.fromkeys([*self.time_schema.fields, *used_fields(roles), *checked]))
+        return list(dict.fromkeys([*self.time_columns.fields, *used_fields(roles), *checked]))
 
     def arranged(self, page: Page) -> Page:
         """Return a page with its roles set, and with any columns that folder names stand for."""

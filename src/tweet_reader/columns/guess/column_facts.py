@@ -27,7 +27,7 @@ from tweet_reader.columns.convert.offsets import (
     UtcConverter,
     may_move_midnights,
 )
-from tweet_reader.columns.convert.page_times import DateOrder, TimeColumn
+from tweet_reader.columns.convert.page_times import DateOrder, PageTimes
 from tweet_reader.columns.convert.schema import EXAMINED_ROWS, Page, TableSchema
 from tweet_reader.model.cells import are_all_text, is_blank
 from tweet_reader.model.ids import as_id, as_ids
@@ -57,11 +57,11 @@ class ColumnFacts:
     round_ids: dict[str, set[str]] = field(default_factory=dict)  # The first few, by column.
     is_complete: bool = False  # Whether the last row has been seen.
 
-    def learn_from_times(self, times: TimeColumn) -> None:
+    def learn_from_times(self, times: PageTimes) -> None:
         if not self.has_clock_times:
             self.has_clock_times = not times.is_at_midnight
             self.midnights.update(times.texts)
-        if self.table_schema.time_schema.awaits_ids:
+        if self.table_schema.time_columns.awaits_ids:
             room = EXAMINED_ROWS - self.first_id_offsets.total()
             self.first_id_offsets.update(times.id_votes[:room])
             if room or self.first_verdict.usual_offset:
@@ -73,7 +73,7 @@ class ColumnFacts:
             if self.date_order.is_settled:
                 break
 
-    def learn_from_hashtags(self, page: Page, times: TimeColumn) -> None:
+    def learn_from_hashtags(self, page: Page, times: PageTimes) -> None:
         if self.may_repeat_tweets and len(page):
             self.rows_per_hashtag.learn(self.keys_of(page, times), self.hashtag_cells(page))
 
@@ -94,7 +94,7 @@ class ColumnFacts:
         self.date_order.refuse_if_ambiguous()
         self.is_complete = True
 
-    def resolves_times(self, times: TimeColumn) -> bool:
+    def resolves_times(self, times: PageTimes) -> bool:
         """Return whether enough is known to read a page's times."""
         if self.is_complete:
             return True
@@ -102,27 +102,27 @@ class ColumnFacts:
             return False
         if not times.open_zones:
             return True
-        time_schema = self.table_schema.time_schema
-        if time_schema.awaits_ids and self.first_id_offsets.total() < EXAMINED_ROWS:
+        time_columns = self.table_schema.time_columns
+        if time_columns.awaits_ids and self.first_id_offsets.total() < EXAMINED_ROWS:
             return False
         if not self.has_clock_times:
-            return times.is_at_midnight and not may_move_midnights(time_schema, self.first_verdict)
+            return times.is_at_midnight and not may_move_midnights(time_columns, self.first_verdict)
         return not self.needs_all_ids(times)
 
     @property
     def first_verdict(self) -> IdVerdict:
         return IdVerdict.of(self.first_id_offsets)
 
-    def needs_all_ids(self, times: TimeColumn) -> bool:
+    def needs_all_ids(self, times: PageTimes) -> bool:
         """Return whether a page has a local time without an id, which all other ids settle."""
-        if not self.first_verdict.usual_offset or self.table_schema.time_schema.input_zone:
+        if not self.first_verdict.usual_offset or self.table_schema.time_columns.input_zone:
             return False
         if None not in times.id_offsets:
             return False
         rows = zip(times.id_offsets, times.open_zones, strict=False)
         return any(offset is None and zone is not None for offset, zone in rows)
 
-    def converter_for(self, times: TimeColumn) -> UtcConverter:
+    def converter_for(self, times: PageTimes) -> UtcConverter:
         verdict = self.first_verdict
         if self.needs_all_ids(times):
             verdict = verdict._replace(usual_offset=IdVerdict.of(self.id_offsets).usual_offset)
@@ -132,13 +132,13 @@ class ColumnFacts:
             verdict.usual_offset is not None and ids_agree and len(self.midnights) == 1
         )
         has_clock_times = self.has_clock_times or is_first_minute
-        return UtcConverter(self.table_schema.time_schema, verdict, has_clock_times)
+        return UtcConverter(self.table_schema.time_columns, verdict, has_clock_times)
 
     @property
     def may_repeat_tweets(self) -> bool:
         return self.table_schema.may_repeat_tweets and not self.rows_per_hashtag.is_ruled_out
 
-    def keys_of(self, page: Page, times: TimeColumn) -> list[TweetKey]:
+    def keys_of(self, page: Page, times: PageTimes) -> list[TweetKey]:
         ids = as_ids(first_filled(page.columns, self.table_schema.roles["id"]))
         return list(zip(ids, times.texts, strict=True))
 
@@ -151,7 +151,7 @@ class ColumnFacts:
             return True
         return all(map(is_blank, self.hashtag_cells(page)))
 
-    def with_one_row_per_tweet(self, page: Page, times: TimeColumn) -> Page:
+    def with_one_row_per_tweet(self, page: Page, times: PageTimes) -> Page:
         """Join the rows of each tweet, if the table has a row for each hashtag."""
         name = self.table_schema.roles["hashtags"][0]
         if name not in page.roles.get("hashtags", ()):

@@ -142,7 +142,7 @@ class Findings:
             )
 
     def check_offsets(self) -> None:
-        if self.table_schema.time_schema.input_zone:
+        if self.table_schema.time_columns.input_zone:
             return
         id_offsets = self.offsets.id_offsets
         whole = IdVerdict.of(id_offsets)
@@ -206,8 +206,10 @@ class Findings:
 
     def describe_time(self) -> str:
         """Return a text such as `Day + At (day/month/year, mostly +02:00)`."""
-        time_schema = self.table_schema.time_schema
-        names = " + ".join(filter(None, [time_schema.time, time_schema.clock, time_schema.zones]))
+        time_columns = self.table_schema.time_columns
+        names = " + ".join(
+            filter(None, [time_columns.time, time_columns.clock, time_columns.zones])
+        )
         notes = [self.date_order] if self.date_order else []
         usual_offset = IdVerdict.of(self.offsets.id_offsets).usual_offset
         if usual_offset:

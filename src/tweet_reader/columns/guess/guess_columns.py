@@ -24,7 +24,7 @@ from tweet_reader.columns.column_names import (
 )
 from tweet_reader.columns.convert.hashtag_rows import is_one_word
 from tweet_reader.columns.convert.offsets import IdOffsets
-from tweet_reader.columns.convert.schema import Page, TableSchema, TimeSchema
+from tweet_reader.columns.convert.schema import ChosenTimeColumns, Page, TableSchema
 from tweet_reader.columns.convert.time_spellings import require_year
 from tweet_reader.columns.guess import guess_ids, guess_text, guess_time
 from tweet_reader.columns.guess.column_sample import (
@@ -35,7 +35,7 @@ from tweet_reader.columns.guess.column_sample import (
 )
 from tweet_reader.columns.guess.guess_ids import IdColumn
 from tweet_reader.columns.guess.guess_text import TextColumn
-from tweet_reader.columns.guess.guess_time import TimeCandidate, ZoneGuess
+from tweet_reader.columns.guess.guess_time import CandidateTimeColumn, ZoneGuess
 from tweet_reader.files.file_kinds import shows_tweets
 from tweet_reader.model.cells import NUMBER, Columns
 from tweet_reader.model.errors import NotTweets, Refusal
@@ -85,7 +85,7 @@ class SchemaGuesser:
         roles = self.roles()
         return TableSchema(
             roles=roles,
-            time_schema=self.time_schema(time),
+            time_columns=self.time_columns(time),
             reads_text=not self.chosen.get("hashtags"),
             tells_of_retweets=not TELLS_OF_RETWEETS.isdisjoint(roles) or self.has_retweet_kinds(),
             needs_all_fields=self.parser.needs_all_fields,
@@ -166,7 +166,7 @@ class SchemaGuesser:
         return guess_ids.id_fields(self.id_candidates, self.agreeing_ids, self.text)
 
     @cached_property
-    def time(self) -> TimeCandidate | None:
+    def time(self) -> CandidateTimeColumn | None:
         """The column of times.
 
         If no column parses, it is the best-named one, so that its rows report what is wrong.
@@ -190,17 +190,17 @@ class SchemaGuesser:
             return None
         column = last_resort[0]
         clocks = [] if column.filled else self.clocks  # An empty one may get dates further down.
-        return TimeCandidate(column, clocks, self.time_format)
+        return CandidateTimeColumn(column, clocks, self.time_format)
 
     @cached_property
     def clocks(self) -> list[Column]:
         chosen = self.chosen_columns("clock")
         return guess_time.clock_columns(self.free) if chosen is None else chosen
 
-    def as_time(self, column: Column) -> TimeCandidate | None:
+    def as_time(self, column: Column) -> CandidateTimeColumn | None:
         return guess_time.candidate_of(column, self.clocks, self.time_format)
 
-    def checked_time(self) -> TimeCandidate:
+    def checked_time(self) -> CandidateTimeColumn:
         """Return the column of times. Refuse a table that has none, or that would be misread."""
         time = self.time
         if time is None:
@@ -214,7 +214,7 @@ class SchemaGuesser:
             return time
         place = self.names.index(time.column.name)
         for neighbour in self.columns[max(place - 1, 0) : place + 2]:
-            has_no_times = not TimeCandidate(neighbour, [], self.time_format).moments
+            has_no_times = not CandidateTimeColumn(neighbour, [], self.time_format).moments
             if neighbour.is_known_as("time") and neighbour.is_mostly_filled and has_no_times:
                 if time.column.name in field_roles.used_fields(self.named):
                     raise _shifted_header_error(time.column, neighbour, self.columns)
@@ -239,12 +239,12 @@ class SchemaGuesser:
             return True
         return text.shows_tweets or any(column.has_tweet_ids for column in self.ids)
 
-    def time_schema(self, time: TimeCandidate) -> TimeSchema:
+    def time_columns(self, time: CandidateTimeColumn) -> ChosenTimeColumns:
         require_agreement("clock", time.clocks, attrgetter("texts"))
         zones = self.zones(time)
         ids = self.ids_to_compare(time)
         awaits_ids = ids is not None and (any(ids.times) or not ids.has_tweet_ids)
-        return TimeSchema(
+        return ChosenTimeColumns(
             time=time.column.name,
             clock=_first_of(names_of(time.clocks)),
             zones=zones.name,
@@ -259,7 +259,7 @@ class SchemaGuesser:
             first_time=_first_of(time.moments),
         )
 
-    def ids_to_compare(self, time: TimeCandidate) -> IdColumn | None:
+    def ids_to_compare(self, time: CandidateTimeColumn) -> IdColumn | None:
         """Return the column whose ids may tell something about the times, here or further down."""
         agreeing = sorted(self.agreeing_ids, key=lambda column: any(column.times), reverse=True)
         may_give_offsets = self.ids if time.has_local_times else []
@@ -268,17 +268,17 @@ class SchemaGuesser:
         is_before_timed_ids = min(time.moments, default=0) * 1000 < FIRST_MILLISECOND
         return _first_of([*agreeing, *partly, *empty, *(self.ids if is_before_timed_ids else [])])
 
-    def id_offsets(self, time: TimeCandidate) -> IdOffsets:
+    def id_offsets(self, time: CandidateTimeColumn) -> IdOffsets:
         cells = {column.name: column.cells for column in self.columns}
         page = Page(columns=cells, numbers=list(range(self.length)))
-        return Counter(self.time_schema(time).times_in(page).id_votes)
+        return Counter(self.time_columns(time).times_in(page).id_votes)
 
-    def zones(self, time: TimeCandidate) -> ZoneGuess:
+    def zones(self, time: CandidateTimeColumn) -> ZoneGuess:
         if "offset" in self.chosen:
             return ZoneGuess(_first_of(self.chosen["offset"]))
         return guess_time.guess_zones(self.free, time)
 
-    def input_zone(self, time: TimeCandidate) -> tzinfo | None:
+    def input_zone(self, time: CandidateTimeColumn) -> tzinfo | None:
         named = guess_time.zone_in_name(time)
         if named.is_utc:
             return timezone.utc

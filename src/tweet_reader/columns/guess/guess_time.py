@@ -56,7 +56,7 @@ FROM_1900_TO_1904 = 1462 * DAY  # Spreadsheets count their serial dates from eit
 
 
 @dataclass(eq=False)
-class TimeCandidate:
+class CandidateTimeColumn:
     """A column of times, or one of days with a column of clock times."""
 
     column: Column
@@ -112,7 +112,7 @@ class TimeCandidate:
             near.append(any(is_near(number, time) for time in later))
         return is_true_of(near, bool, share=0.5)
 
-    def gaps_to(self, other: TimeCandidate) -> list[int]:
+    def gaps_to(self, other: CandidateTimeColumn) -> list[int]:
         """Return how much later another time is in each row, at the least."""
         gaps = []
         for own, others in zip(self.times, other.times, strict=True):
@@ -123,10 +123,10 @@ class TimeCandidate:
                 gaps.append(min((two - one for one, two in pairs), key=abs))
         return gaps
 
-    def is_within(self, seconds: int, other: TimeCandidate) -> bool:
+    def is_within(self, seconds: int, other: CandidateTimeColumn) -> bool:
         return is_true_of(self.gaps_to(other), lambda gap: abs(gap) <= seconds, NEARLY_ALL)
 
-    def is_before(self, other: TimeCandidate, *, by: int) -> bool:
+    def is_before(self, other: CandidateTimeColumn, *, by: int) -> bool:
         gaps = self.gaps_to(other)
         return bool(gaps) and min(gaps) > -DAY and median(gaps) > by
 
@@ -139,13 +139,13 @@ def may_be_the_time(column: Column) -> bool:
     return column.name_matches(SUGGESTS_TIME) or not column.fits(NUMBER.fullmatch, share=0.5)
 
 
-def numbers_that_agree(columns: list[Column], ids: list[IdColumn]) -> list[TimeCandidate]:
+def numbers_that_agree(columns: list[Column], ids: list[IdColumn]) -> list[CandidateTimeColumn]:
     """Return the columns of numbers that exact ids show to be times, whatever they are called."""
     found = []
     exact = [column for column in ids if is_true_of(column.times, bool, share=0.5)]
     for column in columns if exact else ():
         if column.is_mostly_filled and column.fits(_is_numeric_time):
-            candidate = TimeCandidate(column, clocks=[], time_format=None)
+            candidate = CandidateTimeColumn(column, clocks=[], time_format=None)
             if any(candidate.agrees_with(each) for each in exact if each.name != column.name):
                 found.append(candidate)
     return found
@@ -157,17 +157,17 @@ def _is_numeric_time(text: str) -> bool:
 
 def candidate_of(
     column: Column, clocks: list[Column], time_format: str | None
-) -> TimeCandidate | None:
+) -> CandidateTimeColumn | None:
     """Return a column with any clock that completes it, unless its times cannot be read. Under a
     known name half are enough: the others are damage."""
     share = 0.5 if column.is_known_as("time") else NEARLY_ALL
     clocks = [clock for clock in clocks if clock is not column]
-    alone = TimeCandidate(column, [], time_format)
+    alone = CandidateTimeColumn(column, [], time_format)
     is_readable = column.is_mostly_filled and column.fits(lambda t: is_time(t, time_format), share)
     if is_readable and not alone.is_at_midnight:
         return alone
     if clocks and (is_readable or time_format):  # A format may be for the day and the clock.
-        completed = TimeCandidate(column, clocks, time_format)
+        completed = CandidateTimeColumn(column, clocks, time_format)
         if is_true_of(completed.times, lambda spelt: spelt.readings, share):
             return completed
     return alone if is_readable else None
@@ -184,7 +184,7 @@ def clock_columns(columns: list[Column]) -> list[Column]:
     return best_named(found, "clock", SUGGESTS_TIME)
 
 
-def best_time(candidates: list[TimeCandidate], ids: list[IdColumn]) -> TimeCandidate:
+def best_time(candidates: list[CandidateTimeColumn], ids: list[IdColumn]) -> CandidateTimeColumn:
     """Return the one that agrees with some ids, or else has the best name.
 
     A young account's id agrees with that account's time. So ids decide only if nearly all hold a
@@ -209,8 +209,8 @@ def best_time(candidates: list[TimeCandidate], ids: list[IdColumn]) -> TimeCandi
     return best
 
 
-def _require_no_rival(best: TimeCandidate, others: list[TimeCandidate]) -> None:
-    def is_rival(other: TimeCandidate) -> bool:
+def _require_no_rival(best: CandidateTimeColumn, others: list[CandidateTimeColumn]) -> None:
+    def is_rival(other: CandidateTimeColumn) -> bool:
         if other.rank != best.rank:
             return False
         is_either_a_day = best.is_at_midnight != other.is_at_midnight
@@ -221,7 +221,7 @@ def _require_no_rival(best: TimeCandidate, others: list[TimeCandidate]) -> None:
         raise ambiguity_error("time", [each.column for each in (best, *rivals)])
 
 
-def _require_tweets_own(best: TimeCandidate, others: list[TimeCandidate]) -> None:
+def _require_tweets_own(best: CandidateTimeColumn, others: list[CandidateTimeColumn]) -> None:
     may_be_accounts = best.column.name_matches(MAY_BE_THE_ACCOUNTS) or not best.column.is_known_as(
         "time"
     )
@@ -233,7 +233,9 @@ def _require_tweets_own(best: TimeCandidate, others: list[TimeCandidate]) -> Non
             raise _whose_time(best, "days after", other, owner="collection")
 
 
-def _whose_time(best: TimeCandidate, when: str, other: TimeCandidate, *, owner: str) -> Refusal:
+def _whose_time(
+    best: CandidateTimeColumn, when: str, other: CandidateTimeColumn, *, owner: str
+) -> Refusal:
     why = f"{best.column.name!r} is {when} {other.column.name!r}, and may be the {owner}'s time"
     return Refusal(f"{why}; name the column with the tweet's time, with --column time=NAME")
 
@@ -265,7 +267,7 @@ class NamedZone(NamedTuple):
     doubt: str = ""  # If it has one that cannot.
 
 
-def zone_in_name(time: TimeCandidate) -> NamedZone:
+def zone_in_name(time: CandidateTimeColumn) -> NamedZone:
     """Return the zone in the name of the column of clock times, or else of the column of dates."""
     for column in (*time.clocks[:1], time.column):
         if not column.name_matches(NAMES_A_ZONE):
@@ -282,7 +284,7 @@ def zone_in_name(time: TimeCandidate) -> NamedZone:
     return NamedZone()
 
 
-def guess_zones(columns: list[Column], time: TimeCandidate) -> ZoneGuess:
+def guess_zones(columns: list[Column], time: CandidateTimeColumn) -> ZoneGuess:
     named = zone_in_name(time)
     if named != NamedZone():
         return ZoneGuess(doubt=named.doubt)
@@ -332,7 +334,7 @@ def _may_list_zones(column: Column) -> bool:
     return column.name_matches(SURELY_OF_TIME) or not is_a_count
 
 
-def _may_be_the_profiles(column: Column, columns: list[Column], time: TimeCandidate) -> bool:
+def _may_be_the_profiles(column: Column, columns: list[Column], time: CandidateTimeColumn) -> bool:
     has_gaps = len(column.filled) < NEARLY_ALL * len(column.cells)
     if has_gaps or any(map(is_in_seconds, column.filled)):
         return True
@@ -342,6 +344,6 @@ def _may_be_the_profiles(column: Column, columns: list[Column], time: TimeCandid
     return is_beside_profile and len(set(column.filled)) > 1
 
 
-def _offsets_of(column: Column, time: TimeCandidate) -> tuple[int | None, ...]:
+def _offsets_of(column: Column, time: CandidateTimeColumn) -> tuple[int | None, ...]:
     pairs = zip(column.texts, time.times, strict=True)
     return tuple(offset_in(zone, min(spelt.readings.values(), default=0)) for zone, spelt in pairs)

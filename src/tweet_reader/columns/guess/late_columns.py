@@ -157,7 +157,7 @@ class LateColumns:
             if self.first_cell_of(name):
                 continue
             roles = _with_column_as_in(self.guesses[name], name, roles)
-            if roles != page.roles and name not in self.table_schema.time_schema.fields:
+            if roles != page.roles and name not in self.table_schema.time_columns.fields:
                 columns[name] = _only_rows(columns[name], page.changed_rows[name])
         return replace(page, roles=roles, columns=columns)
 
@@ -199,7 +199,7 @@ class LateColumns:
 
     def require_same_times(self, name: str, guesser: SchemaGuesser) -> None:
         """Refuse the table if a column would have changed its times, had these rows come first."""
-        earlier = self.table_schema.time_schema
+        earlier = self.table_schema.time_columns
         time = guesser.as_time(guesser.by_name[earlier.time])
         if time is None:  # Then these rows are damaged, or have their time under another key.
             return
@@ -207,7 +207,7 @@ class LateColumns:
         if best and name != earlier.time and name == best.column.name:
             if not best.is_within(1, time):
                 raise _late_change_error(name, "time", instead=earlier.time)
-        later = guesser.time_schema(time)
+        later = guesser.time_columns(time)
         if later.clock and later.clock != earlier.clock:
             raise _late_change_error(later.clock, "clock")
         if earlier.clock and not later.clock and not time.is_at_midnight:

@@ -13,7 +13,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from average_degree import Json, Tags
-from tweet_reader.columns.convert.schema import Page, TableSchema, TimeSchema
+from tweet_reader.columns.convert.schema import ChosenTimeColumns, Page, TableSchema
 from tweet_reader.columns.guess.column_facts import ColumnFacts
 from tweet_reader.columns.read import batch_of
 from tweet_reader.files import store_files
@@ -51,14 +51,14 @@ class ArchiveLayout(Layout):
         root = Path(source.name).parent
         table_schema = TableSchema(
             roles=ALL_ROLES if parser.needs_all_fields else FEW_ROLES,
-            time_schema=TimeSchema(time="created_at"),
+            time_columns=ChosenTimeColumns(time="created_at"),
             reads_text=False,
             tells_of_retweets=True,
         )
         with_keys: list[tuple[int, Row]] = []
         with _readers_lock(root):
             for page in _pages_in(root, table_schema, with_accounts=parser.needs_all_fields):
-                times = table_schema.time_schema.times_in(page)
+                times = table_schema.time_columns.times_in(page)
                 batch = batch_of(page, times, ColumnFacts(table_schema), parser)
                 damaged = {fault.line for fault in batch.damage}
                 numbered = zip(page.numbers, page.columns["id"], strict=True)

@@ -177,7 +177,7 @@ def _infer_schema_of_records(records: list[Json], path: str, parser: Parser) -> 
 def _examined(table: FlatJson, table_schema: TableSchema) -> FlatJson:
     roles = table_schema.roles
     contents = frozenset([*roles.get("text", ()), *roles.get("hashtags", ())])
-    finder = replace(table.finder, time_key=table_schema.time_schema.time, content_keys=contents)
+    finder = replace(table.finder, time_key=table_schema.time_columns.time, content_keys=contents)
     return replace(table, finder=finder).under(
         table_schema, can_be_shared=not table.has_split_pages
     )

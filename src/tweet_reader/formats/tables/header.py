@@ -134,8 +134,8 @@ class Grid:
     def under(self, table_schema: TableSchema) -> Grid:
         """Return the grid for reading, once its first rows have been examined."""
         taken = table_schema.stored_fields
-        time_schema = table_schema.time_schema
-        decided = table_schema.roles | {"time": [time_schema.time]}
+        time_columns = table_schema.time_columns
+        decided = table_schema.roles | {"time": [time_columns.time]}
         roles = {}
         for role in ("time", "text", "hashtags"):
             fields = list(filter(taken.__contains__, decided.get(role, ())))
