@@ -101,6 +101,7 @@ class HashtagWindow:
 
     @property
     def average_degree(self) -> str:
+        """The degree as the command writes it, such as "1.66"."""
         return format_degree(len(self.graph), self.edges)
 
     def add(self, time: int, tags: Collection[str]) -> None:
@@ -284,11 +285,13 @@ def values_on_line(line: str) -> list[Any]:
 
 
 def after_spaces(text: str, position: int) -> int:
+    """Return the first position from this one on that has no white space."""
     spaces = SPACES.match(text, position)
     return spaces.end() if spaces else position
 
 
 def is_stream_notice(record: Any) -> bool:
+    """Return whether a record is one of the stream's own messages, such as `limit`."""
     if type(record) is not dict or not record:
         return False
     is_event = "event" in record and "target" in record  # Such as a like, in a user's stream.
@@ -338,6 +341,7 @@ def parse_time(text: str) -> int:
 
 
 def seconds_since_1970(part: dict[str, str]) -> int:
+    """Return the time in the named groups of `TWITTER_TIME` or `ISO_TIME`."""
     month = MONTHS.get(part["month"].lower()) or int(part["month"])
     offset = timedelta(minutes=60 * int(part["hours"]) + int(part["minutes"]))
     zone = timezone(-offset if part["sign"] == "-" else offset)
@@ -441,6 +445,7 @@ def prepare_process(name: str) -> None:
 
 
 def regular_file(name: str) -> Path:
+    """Return a path, unless it is a pipe, a device or a folder."""
     is_stream = name == "-" or name.startswith(("/dev/std", "/dev/fd/", "/proc/"))
     if is_stream or (os.path.exists(name) and not os.path.isfile(name)):
         raise Failure(f"{name} is not a regular file; {FOR_THE_REST}")

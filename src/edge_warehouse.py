@@ -78,7 +78,7 @@ def forget(args: argparse.Namespace) -> None:
         subcommands.report_removal(args, removal.things, notes=[], warnings=removal.warnings)
         return
     folder = open_warehouse(args)
-    folder.load_index()  # It must be there already.
+    folder.load_index()  # Fail if there is no warehouse yet.
     with folder.writing({}) as change:
         catalog = load_catalog(change.index, folder.root)
         with start(args, change.scratch) as engine, updating(change, catalog, engine) as update:

@@ -161,7 +161,7 @@ def write_table(args: argparse.Namespace) -> None:
         if table_options.needs_whole_input:
             with finish_even_if_interrupted(reader, lambda: write(table_options.rows(Corpus(run)))):
                 run.read_all()
-        elif table_options.sort or output.is_workbook:  # These need all the rows.
+        elif table_options.sort or output.is_workbook:  # Both need all the rows first.
             rows: list[Cells] = []
             with finish_even_if_interrupted(reader, lambda: write(table_options.arranged(rows))):
                 rows.extend(rows_by_window(run))

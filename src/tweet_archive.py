@@ -124,7 +124,7 @@ def add(args: argparse.Namespace) -> None:
     files, unread, notes = find_files(args.sources, folder.root)
     given = FieldOptions.of(args)
     if args.repair:
-        folder.load_index()  # It must be there already.
+        folder.load_index()  # Fail if there is no archive to repair.
     with folder.writing({"shelves": {}, "sources": {}}) as change:
         added = AddedSources.of(change.root, change.index)
         addition = AddRun(

@@ -82,6 +82,7 @@ def is_quick_to_examine(path: str, parser: Parser) -> bool:
 
 
 def examine_file(path: str, parser: Parser) -> FileDescription:
+    """Detect a file's packaging and format from its start."""
     with errors_naming(path), open_file(path, buffering=0) as file:
         packaging, blocks = detect_packaging(read_blocks(file, SMALL_BLOCK), path, parser.encoding)
         sample = FileSample(path, chunks_of(blocks, packaging, path), is_live=False)
@@ -136,6 +137,7 @@ def examine_stream(
 
 
 def read_file(path: str, description: FileDescription, parser: Parser) -> Iterator[Batch]:
+    """Parse a whole file that has been examined, in this process."""
     with errors_naming(path), open_file(path, buffering=0) as file:
         blocks = apply_packaging(read_blocks(file), description.packaging)
         chunks = chunks_of(read_ahead(blocks), description.packaging, path)
@@ -194,9 +196,9 @@ def with_sizes(batches: Iterable[Batch], stream: BinaryIO) -> Iterator[Batch]:
 class FileContent(Enum):
     """What `probe` finds in a file."""
 
-    TWEETS = auto()  # It would be read, as tweets or as a table of them.
-    UNREADABLE = auto()  # It would fail a run, because it may hold tweets.
-    NOTHING = auto()  # It would be passed over, or is empty.
+    TWEETS = auto()  # The file would be read, as tweets or as a table of them.
+    UNREADABLE = auto()  # The file would fail a run, because it may hold tweets.
+    NOTHING = auto()  # The file would be passed over, or is empty.
 
 
 def probe(path: str) -> FileContent:

@@ -78,7 +78,7 @@ def make_plan(
             part = Part(path, may_be_live=may_be_live, jobs_for_copy=jobs_for_copy)
             return Plan([part], order, next_starts={})
     parts: dict[str, list[Part]] = {}
-    first_times = dict.fromkeys(sizes, 0)  # Those unknown come first: they may settle the order.
+    first_times = dict.fromkeys(sizes, 0)  # Unexamined files come first: they may be collections.
     for path, size in sizes.items():
         may_be_shared = jobs > 1 and size > SHARE and is_plain_lines(path, parser.encoding)
         may_move = len(sizes) > 1 and size > 0 and not order
@@ -111,7 +111,7 @@ def _may_need_copy(path: str, size: int, parser: Parser) -> bool:
     try:
         return is_quick_to_examine(path, parser) and _is_worth_copying(examine_file(path, parser))
     except Failure:
-        return False  # It fails again when it is read.
+        return False  # The file fails again when it is read.
 
 
 def _is_worth_copying(description: FileDescription) -> bool:
@@ -126,7 +126,7 @@ def _try_to_examine(path: str, parser: Parser) -> FileDescription | None:
     try:
         return examine_file(path, parser)
     except Failure:
-        return None  # It fails again when it is read, which is where callers expect that.
+        return None  # The file fails again when it is read, which is where callers expect that.
 
 
 def _spans_of(size: int) -> list[Span]:
@@ -233,7 +233,7 @@ def read_parts(
             worker = multiprocessing.Process(target=_work, args=arguments, daemon=True)
             workers.append(worker)
             pipes.append(our_end)
-            with suppress(EOFError, ConnectionError):  # Its first message will then be missing.
+            with suppress(EOFError, ConnectionError):  # `_receive_batches` reports the failure.
                 worker.start()
             their_end.close()
         yield _receive_batches(parts, pipes, parser)
@@ -273,7 +273,7 @@ def _receive_batches(parts: list[Part], pipes: list[Connection], parser: Parser)
     for part, pipe in zip(parts, cycle(pipes)):
         groups = system.receive(partial(_next_message, pipe))
         batches: Iterator[Batch] = map(pickle.loads, chain.from_iterable(groups))
-        if resume_at is not None:  # Its worker has started inside a record, so read it here.
+        if resume_at is not None:  # The worker has started inside a record, so read the span here.
             assert part.span and part.description
             _discard(pipe)
             batches = read_span(part.path, part.span, part.description, parser, resume_at)

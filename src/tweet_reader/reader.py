@@ -45,6 +45,7 @@ class FileBatches(NamedTuple):
 
 
 def is_data_frame(source: object) -> bool:
+    """Return whether a source is a DataFrame, without importing pandas or polars."""
     libraries = filter(None, [sys.modules.get("pandas"), sys.modules.get("polars")])
     return any(isinstance(source, library.DataFrame) for library in libraries)
 
@@ -288,7 +289,7 @@ class FileCount:
         # While the file seems to hold no tweets, its bad lines are counted in `held`, as no damage.
         self.why_not_tweets = ""
         self.held = Tally()
-        self.lines_before = 0  # Those of the spans that are done.
+        self.lines_before = 0  # The lines of the spans that are done.
         self.findings: FileFindings | None = None  # If it is a table.
 
     def counted(self, batches: Iterable[Batch], advance: Advance) -> Iterator[Batch]:
@@ -339,6 +340,7 @@ class FileCount:
         )
 
     def stop_if_strict(self) -> None:
+        """Fail under --strict if the file has had a damaged record."""
         if self.strict and self.first_fault and not self.why_not_tweets:
             raise Failure(f"{self.first_fault}; without --strict this record is skipped")
 
@@ -404,11 +406,13 @@ class StreamMerger:
         return self.due_by(min(clock, self.next_starts.get(path, END_OF_TIME)))
 
     def overlaps_next(self, path: str, rows: list[Any]) -> bool:
+        """Return whether some rows of a file are newer than the start of the next file."""
         if path not in self.next_starts:
             return False
         return max(map(self.time_of, rows), default=0) > self.next_starts[path]
 
     def due_by(self, time: int) -> list[Any]:
+        """Remove and return the waiting rows that are due by a time."""
         rows = []
         while self.waiting:
             due, _, row = self.waiting[0]
@@ -419,4 +423,5 @@ class StreamMerger:
         return rows
 
     def rest(self) -> list[Any]:
+        """Return the rows that still wait when the last file has ended."""
         return self.due_by(END_OF_TIME)

@@ -42,6 +42,7 @@ class EndOfItems(NamedTuple):
 
 
 def send(items: Iterable[Any], put: Callable[[Any], None]) -> None:
+    """Put each item, and then an `EndOfItems` with any error that stopped them."""
     try:
         for item in items:
             put(item)
@@ -52,6 +53,7 @@ def send(items: Iterable[Any], put: Callable[[Any], None]) -> None:
 
 
 def receive(get: Callable[[], Any]) -> Iterator[Any]:
+    """Yield the items that `send` puts, and raise the error that stopped them."""
     while True:
         item = get()
         if isinstance(item, EndOfItems):
@@ -90,7 +92,7 @@ class Interruption:
                     return
                 yield item
         except KeyboardInterrupt:
-            if not self.has_happened:  # It came after `stop_watching`.
+            if not self.has_happened:  # Ctrl-C came after `stop_watching`.
                 raise
         finally:
             self.stop_watching()

@@ -149,6 +149,7 @@ def words_of(name: str) -> str:
 
 @lru_cache(maxsize=256)
 def spellings(role: str) -> list[str]:
+    """Return the known names of a role, normalised, the best first."""
     names = NAMES.get(role) or DETAIL_NAMES[role]
     return list(dict.fromkeys(map(normalised, names.split())))
 
@@ -160,6 +161,7 @@ RETWEET_KIND = re.compile(r"(?i)\s*re(tweet|post)(ed)?\s*")
 
 @lru_cache(maxsize=4096)
 def suggests_kind(name: str) -> bool:
+    """Return whether a column may give each row's kind, such as "retweet" under `type`."""
     return bool(SUGGESTS_KIND.search(words_of(name)))
 
 
@@ -288,6 +290,7 @@ def with_later_fields(roles: Roles, names: list[str], *, fixed: Collection[str])
 
 
 def used_fields(roles: Roles) -> list[str]:
+    """Return each field that has a role, once."""
     return list(dict.fromkeys(name for fields in roles.values() for name in fields))
 
 
@@ -298,6 +301,7 @@ def names_in(records: list[Json]) -> tuple[str, ...]:
 
 
 def columns_of(records: list[Json], names: Iterable[str]) -> Columns:
+    """Return some keys of JSON records as columns. A missing value is None."""
     return {name: [record.get(name) for record in records] for name in names}
 
 
@@ -320,6 +324,7 @@ def _filled_in(cell: Any, fallback: Any) -> Any:
 
 
 def holds_tweets(roles: Roles) -> bool:
+    """Return whether some fields can make a tweet: a time, and a text or hashtags."""
     return "time" in roles and ("text" in roles or "hashtags" in roles)
 
 
@@ -353,6 +358,7 @@ def missing_field_error(name: str, names: Sequence[str]) -> Refusal:
 
 
 def what_is_lacking(names: Sequence[str], role: str) -> str:
+    """Return the message for a table in which no field has a role that it needs."""
     cure = f"name it with --column {role}=NAME"
     if role == "text":
         cure += ", or name its hashtags with --column hashtags=NAME"
@@ -360,6 +366,7 @@ def what_is_lacking(names: Sequence[str], role: str) -> str:
 
 
 def quoted_names(names: Sequence[str]) -> str:
+    """Return the first 25 names in quotes, for a message."""
     shown = [repr(name[:80]) for name in names[:25]]
     if len(names) > 25:
         shown.append("…")

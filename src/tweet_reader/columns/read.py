@@ -50,6 +50,7 @@ def infer_schema(first_rows: Columns, path: str, parser: Parser) -> TableSchema:
 
 
 def read_whole(pages: Iterable[Page], table_schema: TableSchema, parser: Parser) -> Iterator[Batch]:
+    """Yield a batch for each page of a table that one process reads from its start."""
     return LookaheadReader(table_schema, parser).read_whole(pages)
 
 
@@ -96,11 +97,13 @@ class LookaheadReader:
             yield self.read_page(self.parse(page), further=self.from_start)
 
     def parse(self, page: Page) -> ParsedPage:
+        """Give a page its roles, and parse its times."""
         page = self.table_schema.arranged(page)
         self.late_columns.find_changes(page)
         return ParsedPage(page, self.table_schema.time_columns.times_in(page))
 
     def learning_from(self, pages: Iterable[Page]) -> Iterator[ParsedPage]:
+        """Parse the file's pages in their order, and take in what each one shows."""
         for parsed in map(self.parse, pages):
             self.facts.learn_from_times(parsed.times)
             self.facts.learn_from_hashtags(parsed.page, parsed.times)
@@ -110,6 +113,8 @@ class LookaheadReader:
             yield parsed
 
     def read_page(self, parsed: ParsedPage, further: Iterator[ParsedPage]) -> Batch:
+        """Return a page's batch, after reading as far into `further` as its cells need."""
+
         def look_ahead_until(is_resolved: Callable[[], bool]) -> None:
             while not self.facts.is_complete and not is_resolved():
                 if next(further, None) is None:

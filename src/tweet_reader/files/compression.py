@@ -95,6 +95,7 @@ SKIPPABLE_FIRST_BYTE = re.compile(rb"[\x50-\x5f]")
 
 
 def compression_of(head: bytes) -> Compression | None:
+    """Return the compression whose magic number starts some bytes, or None."""
     for compression in (GZIP, BZIP2, XZ, ZSTANDARD):
         if compression.start.match(head):
             return compression

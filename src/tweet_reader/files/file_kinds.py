@@ -45,10 +45,12 @@ MANY_HASHTAGS = 10  # A note on a collection names fewer.
 
 
 def is_document(name: str) -> bool:
+    """Return whether a file's name marks it as a document, a program or metadata."""
     return bool(re.fullmatch(DOCUMENT_NAME, os.path.basename(name)))
 
 
 def refuse_other_kinds(head: bytes, name: str, *, has_encoding: bool) -> None:
+    """Raise `NotTweets` for a picture or the like, and `Refusal` for what may hold tweets."""
     if head.startswith(b'{"'):  # Under any name.
         return
     if is_document(name):
@@ -84,6 +86,7 @@ def shows_tweets(head: bytes) -> bool:
 
 
 def describe_start(head: bytes) -> str:
+    """Return a phrase that quotes a file's first bytes, for a message."""
     start = head[:SHOWN]
     if is_binary(start):
         return "it starts with binary data"

@@ -19,7 +19,7 @@ from tweet_reader.system import optional_library
 # A line's number, and a value on it or else its `Damaged`. There is one for every tweet, and a
 # bare tuple is the quickest to make.
 Numbered = tuple[int, Any]
-Decode = Callable[[bytes], Any]  # It may raise anything.
+Decode = Callable[[bytes], Any]  # A decoder may raise any exception.
 Keys = tuple[str, ...] | None  # The dotted keys that are wanted. None means all.
 SMALL_INPUT = 256 << 10  # Bytes.
 ARRAY_OF_OBJECTS = re.compile(rf"\[[{SPACE}]*\{{")
@@ -32,6 +32,7 @@ class Decoders:
         self.bytes_so_far = 0
 
     def for_chunk(self, chunk: Chunk) -> Callable[[Keys], Decode]:
+        """Return the function that makes a decoder for some keys of a chunk's lines."""
         if self.bytes_so_far < SMALL_INPUT:
             self.bytes_so_far += sum(map(len, chunk.lines))
         return _plain_decoder if self.bytes_so_far < SMALL_INPUT else quick_decoder
@@ -49,6 +50,7 @@ def _plain_decoder(keys: Keys) -> Decode:
 
 @cache
 def quick_decoder(keys: Keys) -> Decode:
+    """Return msgspec's decoder for some keys, or Python's own if msgspec is missing."""
     msgspec_json = optional_library("msgspec.json")
     if not msgspec_json:
         return _plain_decoder(keys)
@@ -93,6 +95,7 @@ def values_in(chunks: Iterable[Chunk], name: str) -> Iterator[Numbered]:
 
 
 def lost_line(chunk: Chunk) -> Iterator[Numbered]:
+    """Yield the damage for the line after a chunk, if corrupt compressed data cost it."""
     if chunk.loss:
         yield chunk.next_number, Damaged(str(chunk.loss))
 

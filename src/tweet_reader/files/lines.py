@@ -27,9 +27,9 @@ class Chunk:
 
     lines: list[bytes]
     first_number: int = 1  # Of the first line, within the stream or the span.
-    is_document: bool = False  # Then its one "line" is a whole file.
-    loss: LostData | None = None  # What spoilt the line after these.
-    decoded: list[Any] | None = None  # Its JSON values, if examining has decoded them all.
+    is_document: bool = False  # Whether the only item of `lines` is a whole file.
+    loss: LostData | None = None  # Set if the next line was lost in corrupt compressed data.
+    decoded: list[Any] | None = None  # The lines' JSON values, if examining has decoded them all.
 
     @property
     def next_number(self) -> int:

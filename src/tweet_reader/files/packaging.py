@@ -83,6 +83,7 @@ def apply_packaging(stored: Iterator[bytes], packaging: Packaging) -> Iterator[B
 
 
 def chunks_of(blocks: Iterable[Block], packaging: Packaging, name: str) -> Iterator[Chunk]:
+    """Split a file's text into chunks of lines, or give a JSON document as one chunk."""
     if packaging.is_document:
         return document_chunks(blocks, name)
     return line_chunks(blocks, name)
@@ -113,7 +114,7 @@ def _peek(blocks: Iterator[Block]) -> tuple[bytes, Iterator[Block]]:
 
 def _encoding_of(head: bytes, given: str | None) -> str | None:
     """Return the encoding from which a file must be converted to UTF-8, if any."""
-    marked = json.detect_encoding(head)  # It gives these names only to a text with its mark.
+    marked = json.detect_encoding(head)  # "utf-16" or "utf-32" only after a byte-order mark.
     if marked in WIDE_ENCODINGS:
         return marked
     return None if head.startswith(BINARY_MARKS) else given

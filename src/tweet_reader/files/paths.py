@@ -68,7 +68,7 @@ def _walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
     if os.path.isfile(path) or not os.path.exists(path):  # A broken link must fail, not vanish.
         yield path
     elif is_archive_index(index):
-        yield index  # It stands for all of the archive.
+        yield index  # The index stands for the whole archive.
     elif os.path.isdir(path):
         for name in sorted(os.listdir(path)):
             if name.startswith("."):
@@ -81,6 +81,7 @@ def _walk(path: str, real_path: str, seen: set[str]) -> Iterator[str]:
 
 
 def with_zips_as_folders(paths: list[str]) -> list[str]:
+    """Replace each zip among some paths by the files inside it."""
     files = []
     for path in paths:
         with errors_naming(path):
@@ -133,6 +134,7 @@ def includes_file_of(path: str) -> str | None:
 
 
 def is_includes_file(path: str) -> bool:
+    """Return whether a file is named as academictwitteR names a page's `includes`."""
     return bool(INCLUDES_FILE.search(path))
 
 

@@ -25,6 +25,7 @@ FILE_END = 4096  # Bytes.
 
 
 def is_archive_index(path: str) -> bool:
+    """Return whether a path is the `index.json` of a tweet archive."""
     if os.path.basename(path) != INDEX or not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
@@ -32,7 +33,7 @@ def is_archive_index(path: str) -> bool:
 
 
 def is_archives_start(index: BinaryIO) -> bool:
-    return f'"format": "{ARCHIVE_FORMAT}"'.encode() in index.read(99)  # It is the first key.
+    return f'"format": "{ARCHIVE_FORMAT}"'.encode() in index.read(99)  # `format` is the first key.
 
 
 def archive_around(path: str) -> Path | None:
@@ -54,12 +55,13 @@ def end_of_parquet(path: Path) -> bytes | None:
     """Return the last bytes of a Parquet file, or None if it is missing or cut short."""
     try:
         end = last_bytes(path, FILE_END)
-    except FileNotFoundError:  # One that merely may not be read is not lost.
+    except FileNotFoundError:  # A file without read permission is not lost.
         return None
     return end if end.endswith(PARQUET_MARK) else None
 
 
 def is_lost(path: Path) -> bool:
+    """Return whether a Parquet file is missing or cut short."""
     return end_of_parquet(path) is None
 
 
@@ -68,7 +70,7 @@ def footer_check(path: Path) -> int | None:
     end = end_of_parquet(path)
     if end is None:
         return None
-    footer_size = int.from_bytes(end[-8:-4], "little")  # It stands just before the mark.
+    footer_size = int.from_bytes(end[-8:-4], "little")  # The size stands before `PAR1`.
     return zlib.crc32(last_bytes(path, footer_size + 8))
 
 
@@ -107,4 +109,5 @@ def archive_files(root: Path, index: Json, names: Iterable[str]) -> list[Path]:
 
 
 def bucket_name(shelf: str, first: int, last: int) -> str:
+    """Return the path, within an archive, of the file for a range of keys."""
     return f"{shelf}/bucket_{first}_{last}.parquet"

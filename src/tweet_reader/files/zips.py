@@ -28,6 +28,7 @@ ENCRYPTED = 1  # A flag.
 
 
 def read_directory(source: str | IO[bytes]) -> ZipFile:
+    """Open a zip, or refuse it if it is damaged."""
     import zipfile  # Here, because it is slow to import.
 
     try:
@@ -67,10 +68,12 @@ def unpacked_size(zip_file: ZipFile) -> int:
 
 
 def grows_too_much(zip_file: ZipFile, size: int) -> bool:
+    """Return whether a zip of `size` bytes would unpack to more than its limit."""
     return unpacked_size(zip_file) > most_unpacked(size)
 
 
 def most_unpacked(size: int) -> int:
+    """Return the most bytes to which a zip of `size` bytes may unpack."""
     return max(ANY_ZIP_MAY_HOLD, MOST_GROWTH * size)
 
 
@@ -112,6 +115,7 @@ def _member_at(path: str, zip_path: str) -> ZipInfo:
 
 
 def size_of(path: str) -> int:
+    """Return the size of a file on disk, or the unpacked size of one in a zip."""
     zip_path = zip_around(path)
     return _member_at(path, zip_path).file_size if zip_path else os.path.getsize(path)
 

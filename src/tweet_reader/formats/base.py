@@ -1,4 +1,4 @@
-"""What every format has in common. To add one, write a module here and name it in `FORMATS`.
+"""What every format has in common. To add one, write a module here and list it in `detect.py`.
 
 The module has a function `examine(sample, parser)`, which looks at the start of a file and
 
@@ -7,7 +7,7 @@ The module has a function `examine(sample, parser)`, which looks at the start of
 - returns a `Layout`: a frozen record of what was detected, with a method that reads the file.
 
 `examine` must look at a fixed number of records, because the size of a chunk depends on how the
-file arrives. A format that is a table leaves the roles of its columns to `tables/read.py`.
+file arrives. A format that is a table leaves the roles of its columns to `columns/read.py`.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ class Layout(ABC):
     first_time: int | None = None  # Of its first tweet, if examining has read that.
     can_be_shared: bool = False  # Whether each span can be read without the others.
     is_text_table: bool = False  # Whether it is a table in lines of text, as CSV and flat JSON are.
-    why_not_tweets: str = ""  # Why its start shows no tweets. Unless some follow, it is skipped.
+    why_not_tweets: str = ""  # Why the file's start shows no tweets. It is skipped if none follow.
 
     @abstractmethod
     def read(self, source: FileText, parser: Parser) -> Iterator[Batch]:
@@ -84,7 +84,7 @@ class FileSample:
 
     def __init__(self, name: str, chunks: Iterator[Chunk], is_live: bool) -> None:
         self.name = name
-        self.is_live = is_live  # Then asking for more may wait for ever.
+        self.is_live = is_live  # If so, asking for more lines may block for ever.
         self.seen: list[Chunk] = []
         self._unseen = chunks
 

@@ -51,6 +51,7 @@ STARTS = {
 
 
 def examine_unreadable(sample: FileSample, parser: Parser) -> None:
+    """Refuse a form that can be converted to JSON Lines, and say how to convert it."""
     for start, what in STARTS.items():
         if re.match(start, sample.head):
             raise Refusal(f"it is {what}")
@@ -65,6 +66,7 @@ class Unreadable(ApiJson):
 
 
 def examine_unknown(sample: FileSample, parser: Parser) -> Layout:
+    """Refuse a binary file. In any other, look for lines of the APIs' JSON."""
     head = sample.head
     if is_binary(head):
         raise Refusal(f"it is binary data; {SAVE_AS_CSV}, or move it out of the input")

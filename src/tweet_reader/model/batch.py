@@ -39,7 +39,7 @@ class Remark(NamedTuple):
     """A line for the summary."""
 
     text: str
-    below_window: int | None = None  # Then it matters only to a window of fewer seconds.
+    below_window: int | None = None  # If set, only a window of fewer seconds gets this remark.
     is_about_fields: bool = False  # Whether it says how a file's fields or sheets were read.
     is_routine: bool = False  # If not, it warns of something that may make the numbers wrong.
 
@@ -66,8 +66,8 @@ class Batch:
 
     rows: list[Any] = field(default_factory=list)  # Each a `Row`, or a `TweetParser`'s `Tweet`.
     damage: list[Fault] = field(default_factory=list)
-    rejected: int = 0  # Of that damage: tweets that were read, but that `extract` would not take;
-    bad_rows: int = 0  # and rows of a table that could not be read.
+    rejected: int = 0  # How many of the faults are tweets that `extract` would not take.
+    bad_rows: int = 0  # How many of the faults are rows of a table.
     notices: int = 0
     left_out: int = 0  # Tweets that have no row; see `keep_only_edges`.
     remarks: list[Remark] = field(default_factory=list)
@@ -76,13 +76,14 @@ class Batch:
     sheet: str = ""  # Of a workbook that has several. Each counts as a file.
     file_start: bytes = b""
     is_collection: bool = False  # Then the file is no stream, and must be sorted.
-    why_not_tweets: str = ""  # Why it is passed over, unless it has tweets: as FILE: cause.
+    why_not_tweets: str = ""  # FILE: cause. The file is skipped, unless tweets follow.
     size: int = 0  # Bytes on disk that are done with, for the progress bar.
     span_lines: int = 0  # In a span's last batch: how many lines the span had.
-    resume_at: int | None = None  # There too: the byte at which the next span must start instead.
+    resume_at: int | None = None  # In a span's last batch: the byte where the next must start.
 
     @property
     def tweets(self) -> int:
+        """The number of tweets, including those that were left out."""
         return len(self.rows) + self.left_out
 
     def keep_only_edges(self, parser: Parser) -> None:
@@ -105,4 +106,5 @@ class Batch:
         self.left_out = len(rows) - len(self.rows)
 
     def add_fault(self, line: int, cause: object) -> None:
+        """Record a damaged line, after the rows that the batch has so far."""
         self.damage.append(Fault(line, self.tweets, str(cause)))

@@ -26,6 +26,7 @@ class BadCell(ValueError):
 
 
 def is_blank(cell: Any) -> bool:
+    """Return whether a cell is empty, or says so as `NA`, `null` or `#N/A` do."""
     if type(cell) is str:
         return len(cell) < 10 and (cell.strip().lower() in BLANK or cell in SPREADSHEET_ERRORS)
     is_nan = cell != cell
@@ -98,11 +99,13 @@ def _parse_bracketed(bracket: str, cell: Any) -> Any:
 
 
 def as_object(cell: Any) -> Json | None:
+    """Return the object that a cell holds or spells, or None."""
     value = _parse_bracketed("{", cell)
     return value if type(value) is dict else None
 
 
 def as_list(cell: Any) -> list[Any]:
+    """Return the list that a cell holds or spells, or an empty one."""
     value = _parse_bracketed("[", cell)
     return value if type(value) is list else []
 
@@ -118,6 +121,7 @@ def unboxed(cell: Any) -> Any:
 
 
 def as_texts(cells: list[Any]) -> list[str]:
+    """Return each cell as a string. A missing cell is ""."""
     if are_all_text(cells):
         return cells
     return ["" if cell is None else str(cell) for cell in map(unboxed, cells)]

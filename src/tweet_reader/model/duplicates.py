@@ -85,6 +85,7 @@ class SeenTweets:
         return new
 
     def forget(self, seconds: Iterable[int]) -> None:
+        """Drop the tweets of some seconds, to limit memory."""
         for second in seconds:
             del self.keys_by_second[second]
 

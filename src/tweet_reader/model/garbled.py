@@ -30,6 +30,7 @@ NEEDS_FTFY = (
 
 
 def looks_garbled(text: str) -> bool:
+    """Return whether a text has characters that only garbled UTF-8 is likely to give."""
     if text.isascii() or not GARBLED.search(text):
         return False
     return bool(GARBLED.search(re.sub(CORRECT_ENDING, "", text)))

@@ -94,6 +94,7 @@ def find_hashtags(text: str) -> Tags:
 
 
 def hashtags_by_all_rules(text: str) -> Tags:
+    """Return what `find_hashtags` does, also for links, HTML, escapes and any script."""
     text = as_searched(text)
     cut = cut_hashtag(text)
     if cut:
@@ -158,6 +159,7 @@ def with_plain_spaces(text: str) -> str:
 
 
 def from_html(markup: str) -> str:
+    """Return the text of some HTML, with a line break for each paragraph."""
     return decode_entities(HTML_TAG.sub("", HTML_LINE_BREAK.sub("\n", markup)))
 
 

@@ -131,7 +131,7 @@ def has_api_fields(record: Json) -> bool:
 # Since November 2010, a tweet's id holds the time at which it was posted, in UTC.
 
 FIRST_MILLISECOND = 1288834974657
-SERIAL_BITS = 22  # They follow the milliseconds.
+SERIAL_BITS = 22  # The lowest bits of an id. The milliseconds stand above them.
 FIRST_TIMED_ID = 10**13  # Smaller ones were only counted up.
 END_OF_IDS = 2**63
 LONG_ID = 17  # Digits, as tweets' ids have had since December 2010. Few other numbers are as long.
@@ -158,6 +158,7 @@ def id_numbers(cells: list[Any]) -> list[int]:
 
 
 def holds_time(number: int) -> bool:
+    """Return whether a number is in the range of the ids that hold a time."""
     return FIRST_TIMED_ID <= number < END_OF_IDS
 
 
@@ -197,10 +198,12 @@ def lags_behind_ids(times: Times, numbers: list[int]) -> list[int]:
 
 
 def is_near(number: int, time: int) -> bool:
+    """Return whether an id's time is within two days of a time."""
     return holds_time(number) and abs(second_of_id(number) - time) <= NEAR
 
 
 def number_in(cell: Any) -> int:
+    """Return the id in a cell as a number, even if it was rounded; or 0."""
     try:
         return int(as_id(cell) or float(cell))
     except (ValueError, TypeError, OverflowError):
@@ -218,6 +221,7 @@ def offset_from(id_time: int, time: int) -> int | None:
 
 @lru_cache(maxsize=1024)
 def offset_of_lag(lag: int, lacks_seconds: bool) -> int | None:
+    """Return the zone's offset that explains why a time is `lag` seconds after its id's."""
     offset = round(lag / QUARTER_HOUR) * QUARTER_HOUR
     if abs(offset) > LARGEST_OFFSET:
         return None
@@ -256,6 +260,7 @@ def is_within_a_minute(number: int) -> bool:
 
 
 def agreeing_readings(number: int, found: Readings) -> Readings:
+    """Return those meanings of an ambiguous date that agree with an id."""
     return {order: time for order, time in found.items() if agrees(number, time)}
 
 

@@ -21,12 +21,14 @@ class LateTweets:
     first_clock: int = 0  # and the time of the newest tweet then.
 
     def add(self, time: int, clock: int) -> None:
+        """Count a late tweet, given its time and the window's clock."""
         if self.count == 0:
             self.first_time = time
             self.first_clock = clock
         self.count += 1
 
     def advice(self) -> str:
+        """Return the summary's line on the likely causes."""
         time = format_time(self.first_time)
         clock = format_time(self.first_clock)
         return (
@@ -65,10 +67,12 @@ class Tally:
         return max((remark.below_window or 0 for remark in self.remarks), default=0)
 
     def add_remark(self, remark: Remark) -> None:
+        """Add a line to the summary, unless the summary has it already."""
         if remark not in self.remarks:
             self.remarks.append(remark)
 
     def note(self, text: str) -> None:
+        """Add a line that warns of nothing."""
         self.add_remark(Remark(text, is_routine=True))
 
     def warning(self) -> str:
@@ -108,6 +112,7 @@ def name_files_without_tweets(paths: list[str]) -> str:
 
 
 def list_of_paths(label: str, paths: list[str]) -> str:
+    """Return a line with a label, the number of some paths, and the first 20 of them."""
     return f"{label} ({len(paths)}): {', '.join(paths[:20])}"
 
 

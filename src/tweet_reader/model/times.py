@@ -115,6 +115,7 @@ def parse_zone(name: str) -> tzinfo:
 
 @lru_cache(maxsize=1024)
 def fixed_offset(zone: str) -> int | None:
+    """Return the seconds of an offset such as `+0530` or `CET`, or None if it is unclear."""
     zone = zone.strip().lower()
     if zone in ZONES:
         return ZONES[zone] * HOUR
@@ -139,6 +140,7 @@ def is_in_seconds(zone: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def place_named(zone: str) -> tzinfo | None:
+    """Return the zone with a name such as `europe/berlin`, in any case; or None."""
     from zoneinfo import ZoneInfo  # Here, because few tables need it.
 
     name = _place_names().get(zone.strip().lower())

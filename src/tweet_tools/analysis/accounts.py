@@ -31,14 +31,17 @@ LONGEST_CHAIN = 3  # Links, from the lowest in the table above to the highest.
 
 
 def handle_key(handle: str) -> str:
+    """Return how an account is written if only its handle is known."""
     return "@" + handle.lower()
 
 
 def tweet_key(tweet_id: str) -> str:
+    """Return how a voice is written if only the id of its original is known."""
     return "#" + tweet_id
 
 
 def text_key(number: int) -> str:
+    """Return how the voice of a copied text is written."""
     return f"{COPIED_TEXT}{number}"
 
 
@@ -161,13 +164,14 @@ class Accounts:
         for _ in range(LONGEST_CHAIN):
             linked = self.links.get(voice)
             if linked is None and voice in self.older_links:
-                linked = self.links[voice] = self.older_links[voice]  # It is still in use.
+                linked = self.links[voice] = self.older_links[voice]  # Keep a link that is in use.
             if linked is None:
                 break
             voice = linked
         return voice
 
     def apply(self, tweets: list[Tweet]) -> None:
+        """Replace each tweet's author and voice by the most precise that are known."""
         for tweet in tweets:
             tweet.author = self.best_for(tweet.author)
             tweet.voice = self.best_for(tweet.voice)

@@ -59,6 +59,7 @@ class Breakdown(ABC):
         """Yield the rows of some tweets that are in time order, the leading row first."""
 
     def top_account(self, tweets: list[Tweet]) -> TopAccount:
+        """Return the account that wrote the most of some tweets. Ties go by name."""
         voice = tweets[0].voice
         if len(tweets) == 1 or all(tweet.voice == voice for tweet in tweets):  # As in most rows.
             account = account_of(voice)
@@ -180,6 +181,8 @@ def _slides_forward(earlier: list[Tweet], later: list[Tweet]) -> bool:
 
 
 class ByHashtag(WithTopics):
+    """The table with a row for each hashtag."""
+
     columns = ("hashtag", *UsageColumns._fields, "topic")
 
     def grouped(self, tweets: list[Tweet]) -> dict[str, list[Tweet]]:
@@ -191,6 +194,8 @@ class ByHashtag(WithTopics):
 
 
 class ByTopic(WithTopics):
+    """The table with a row for each topic."""
+
     columns = ("topic", *UsageColumns._fields, "hashtags")
 
     def grouped(self, tweets: list[Tweet]) -> dict[str, list[Tweet]]:
@@ -210,6 +215,8 @@ class ByTopic(WithTopics):
 
 
 class ByRing(Breakdown):
+    """The table with a row for each ring of accounts."""
+
     columns = RingRow._fields
 
     def __init__(self, corpus: Corpus) -> None:
@@ -230,6 +237,8 @@ class ByRing(Breakdown):
 
 
 class TextRow(NamedTuple):
+    """One row of the table by text."""
+
     tweets: int
     retweets: int
     writers: int | None
@@ -295,6 +304,8 @@ ACCOUNT_HASHTAGS = 3
 
 
 class AccountRow(NamedTuple):
+    """One row of the table by account."""
+
     account: str
     id: str | None
     tweets: int
@@ -306,6 +317,8 @@ class AccountRow(NamedTuple):
 
 
 class ByAccount(Breakdown):
+    """The table with a row for each account that posted or was retweeted."""
+
     columns = AccountRow._fields
     needs_all_tweets = True
 
@@ -352,6 +365,8 @@ class ByAccount(Breakdown):
 
 
 class ByTweet(Breakdown):
+    """The table with a row for each tweet."""
+
     columns = TweetFields._fields
     needs_all_tweets = True
 

@@ -120,6 +120,7 @@ def _calendar_length(text: str) -> Length | None:
 
 
 def length(text: str) -> Length:
+    """Parse an option's length of time, such as `90`, `10m` or `1mo`."""
     with suppress(argparse.ArgumentTypeError):
         found = _calendar_length(text) or Length(duration(text))
         if not found.is_in_months or found.count <= _month_at(END_OF_TIME):
@@ -129,6 +130,7 @@ def length(text: str) -> Length:
 
 
 def step_length(text: str) -> Length:
+    """Parse a length of time that must be more than 0."""
     step = length(text)
     more_than_zero(step.count, text)
     return step

@@ -31,6 +31,7 @@ message_number_of = attrgetter("message_number")
 
 
 def pairs_of(tweet: Tweet) -> Iterator[Pair]:
+    """Return the edges of a tweet, each with its two hashtags in sorted order."""
     return combinations(sorted(tweet.hashtags), 2)
 
 
@@ -82,6 +83,7 @@ def _count_voices(of_short_lists: Set[Voice], of_long_lists: Set[Voice]) -> int:
 
 
 def voices_among(tweets: list[Tweet]) -> int:
+    """Return the number of voices of some tweets. Long lists of hashtags share one voice."""
     if len(tweets) == 1:  # As most hashtags have.
         return 1
     of_short_lists = {tweet.voice for tweet in tweets if not tweet.is_long_list}

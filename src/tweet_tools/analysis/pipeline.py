@@ -240,6 +240,7 @@ class TrendsRun:
             )
 
     def apply_filters(self, tweets: list[Tweet]) -> list[Tweet]:
+        """Return the tweets that pass the filters, and count the others."""
         passing = self.selection.apply(tweets, is_whole_input=self.has_whole_input)
         self.totals.filtered_out += len(tweets) - len(passing)
         if passing:
@@ -261,7 +262,7 @@ class TrendsRun:
         schedule = self.window_options.schedule(step)
         self.window_seconds = schedule.longest
         batches = iter(batches)
-        first = list(islice(batches, 1))  # They show whether the input is held whole.
+        first = list(islice(batches, 1))  # Only then is `has_whole_input` known.
         window = self.rolling_window(schedule)
         for _ in window.ticks(chain(first, batches)):
             yield window
@@ -283,6 +284,7 @@ class TrendsRun:
         return showing_step(step, quiet=self.reader.quiet)
 
     def warn(self, text: str) -> None:
+        """Add a warning to the summary. A notebook gets it as a Python warning."""
         self.warnings.append(text)
         self.caution([text])
 
@@ -292,10 +294,12 @@ class TrendsRun:
             self.reader.tally.add_remark(Remark(remark))
 
     def note(self, remarks: Iterable[str]) -> None:
+        """Add lines that warn of nothing to the summary."""
         for remark in remarks:
             self.reader.tally.note(remark)
 
     def note_totals(self) -> None:
+        """Add to the summary what was left out, the likely query and any gaps."""
         self.note(self.totals.remarks(duplicates_without_id=self.overlap.dropped))
         self.caution(self.totals.likely_queries())
         self.caution(remarks_on_gaps(self.gaps, self.window_options.zone))
@@ -356,6 +360,7 @@ class RunTotals:
             yield f"{long}, which share one voice: {self.long_lists}"
 
     def likely_queries(self) -> Iterator[str]:
+        """Yield a line for each hashtag that is in nearly all tweets."""
         spellings: dict[str, list[str]] = {}
         for tag, _ in self.uses.most_common(LEADING):
             spellings.setdefault(tag.casefold(), []).append(tag)

@@ -72,7 +72,7 @@ class Records(Iterator[Json]):
         self._columns = columns
         self._zone = run.window_options.zone
         self._blocks = with_warnings(run, blocks, stacklevel=3)
-        self._rows: Iterator[Sequence[Any]] = iter(())  # Those left of the latest block.
+        self._rows: Iterator[Sequence[Any]] = iter(())  # The rest of the latest block.
 
     def __next__(self) -> Json:
         row = next(self._rows, None)

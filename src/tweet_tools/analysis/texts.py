@@ -122,10 +122,10 @@ def group_by_text(tweets: list[Tweet]) -> list[list[Tweet]]:
 
     A `LettersParser` must have read the tweets.
     """
-    long_texts = defaultdict(list)  # These match whoever wrote them.
+    long_texts = defaultdict(list)  # Long texts match even if their authors differ.
     short_texts = defaultdict(list)
     for tweet in tweets:
-        original = tweet.original or tweet  # It has the text that was not cut.
+        original = tweet.original or tweet  # The original has the whole text.
         letters = original.first_letters or ""
         if len(letters) >= FEWEST_LETTERS:
             long_texts[letters].append(tweet)

@@ -15,7 +15,7 @@ AT_ONCE = 4096  # Tweets. So many stay in the processor's cache while each field
 
 
 class TweetFields(NamedTuple):
-    """Some tweets, as a list for each field. docs/trends.md says what each field means."""
+    """Some tweets, as a list for each field. docs/python.md says what each field means."""
 
     id: list[str | None]
     time: list[Any]  # Seconds since 1970, until the caller converts them.
@@ -52,7 +52,7 @@ def _link_next(tweet: Tweet, accounts: Accounts) -> None:
 
 
 def _fields_of(tweets: list[Tweet], accounts: Accounts) -> TweetFields:
-    name_of: Any = accounts.handles.get  # It has most names, and is quicker than the full rules.
+    name_of: Any = accounts.handles.get  # Most accounts have a handle here, which is quick to get.
     ids = [tweet.id or None for tweet in tweets]
     times = [tweet.time for tweet in tweets]
     authors = [name_of(tweet.author) or tweet.author for tweet in tweets]

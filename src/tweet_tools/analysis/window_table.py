@@ -168,7 +168,7 @@ class RollingWindow:
         if self.span.earlier_start < self.first or self.before.originals == 0:
             return []
         volume_before = self.before.originals
-        volume = max(self.now.originals, volume_before)  # Its fall makes nothing rise.
+        volume = max(self.now.originals, volume_before)  # A falling volume lifts no hashtag.
         squares = {}  # Of their scores. One division of whole numbers keeps ties as ties.
         for tag in self.now.tags.shared:
             now = self.now.tags.voices(tag)

@@ -117,11 +117,11 @@ class SourceFile:
     """A source that `add` was given."""
 
     path: str
-    topics: list[str]  # Those that this run gives it.
+    topics: list[str]  # The topics that this run gives to the source.
     options: FieldOptions
     reading: Reading | None = None  # None for a pipe or an archive, which are always read.
     last: AddedSource | None = None  # The record of its path.
-    moved_from: AddedSource | None = None  # Its record under the path that it had before.
+    moved_from: AddedSource | None = None  # The record of the source's earlier path.
 
     @classmethod
     def all_of(

@@ -52,7 +52,7 @@ def carry_out(
         with reading(root, memory=memory) as archive:
             return plan(archive, request, AddedSources.of(archive.root, archive.index))
     folder = open_archive(root)
-    folder.load_index()  # It must be there already.
+    folder.load_index()  # Fail if there is no archive yet.
     with folder.writing({}) as change, duck.connect(memory, change.scratch) as db:
         added = AddedSources.of(change.root, change.index)
         removal = plan(Archive(folder.root, change.index, db), request, added)

@@ -264,7 +264,7 @@ def _add_author(profiles: list[Profile], tweet: Tweet, record: Json, time: int) 
     if type(user) is not dict:
         user = {}
     if tweet.author_handle or (tweet.author_id and user.get("name")):
-        is_only_a_name = not user or is_from_archive(record)  # Then it must not be the newest.
+        is_only_a_name = not user or is_from_archive(record)  # Never the newest profile.
         last_seen = None if is_only_a_name else time
         if user or "includes" not in record:  # A page has the whole profile.
             profiles.append(Profile(user, tweet.author_id, tweet.author_handle, last_seen))

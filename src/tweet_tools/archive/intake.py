@@ -160,7 +160,7 @@ class Intake:
             table, misfits = typed_table(loose, COLUMNS[name])
             table = _without_false_ids(with_all_columns(table, COLUMNS[name]))
             for column in REQUIRED[name]:
-                del misfits[column]  # Those rows are counted as rejected.
+                del misfits[column]  # A row without a required value counts as rejected.
                 if table[column].null_count:
                     self.rejected[name] += table[column].null_count
                     table = table.filter(table[column].is_valid())

@@ -39,6 +39,7 @@ def key_of_argument(text: str) -> int:
 
 
 def key_of_handle(handle: str) -> int:
+    """Return the key of an account that is known only by its handle."""
     return FIRST_HANDLE + key_of_bytes(handle.lower().encode(errors="surrogatepass"))
 
 

@@ -291,6 +291,7 @@ class Archive:
 
 @contextmanager
 def reading(root: str | Path, *, memory: int) -> Iterator[Archive]:
+    """Open an archive for queries. No writer moves its files within the block."""
     folder = schema.open_archive(root)
     with folder.reading() as index, duck.connect(memory) as db:
         yield Archive(folder.root, index, db)

@@ -102,6 +102,7 @@ YEAR = "year(make_timestamp(epoch_us(created_at)))"  # In UTC, whatever the mach
 
 
 def within_year(year: int) -> str:
+    """Return an SQL condition for the rows of one year in UTC."""
     start = timegm((year, 1, 1, 0, 0, 0))
     end = timegm((year + 1, 1, 1, 0, 0, 0))
     return f"created_at >= to_timestamp({start}) AND created_at < to_timestamp({end})"
@@ -127,6 +128,7 @@ def open_archive(root: str | Path) -> Folder:
 
 
 def buckets(index: Json, shelf: str) -> list[Bucket]:
+    """Return the files that the index lists for a folder such as `tweets/2016`."""
     return [Bucket(**entry) for entry in index["shelves"].get(shelf, [])]
 
 
@@ -137,6 +139,7 @@ def set_buckets(index: Json, shelf: str, new: Collection[Bucket]) -> None:
 
 
 def shelves(index: Json, table: str) -> list[str]:
+    """Return the folders of a table. `tweets` and `network` have one for each year."""
     return sorted(shelf for shelf in index["shelves"] if shelf.startswith(table))
 
 

@@ -74,7 +74,7 @@ def require(*modules: str, extra: str) -> None:
 
 
 CONTROLS = re.compile(rb"[\0-\t\v-\x1f\x7f]|\xc2[\x80-\x9f]")  # In UTF-8, but for the line feed.
-ESCAPES = (re.compile(rb"\x1b"), re.compile(rb"\xc2[\x80-\x9f]"))  # Those that start a command.
+ESCAPES = (re.compile(rb"\x1b"), re.compile(rb"\xc2[\x80-\x9f]"))  # Each starts a command.
 
 
 def say(message: str) -> None:

@@ -136,6 +136,7 @@ def add_field_options(parser: argparse.ArgumentParser) -> None:
 
 
 def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
+    """Return a parser that follows --column, --time-format and the like."""
     return replace(
         parser,
         columns=args.column,
@@ -233,6 +234,7 @@ def check_ending(path: str, *formats: str) -> None:
 
 
 def file_format(path: str) -> str:
+    """Return the ending of a path in lower case, without its dot."""
     return Path(path).suffix.lower().lstrip(".")
 
 

@@ -50,7 +50,7 @@ def open_output(
             yield with_controls_escaped(file, is_text=True)
     elif is_device or DESCRIPTOR.fullmatch(path):
         with open(path, "ab") as file:
-            may_be_a_picture = not DESCRIPTOR.fullmatch(path)  # Its name must have an ending.
+            may_be_a_picture = not DESCRIPTOR.fullmatch(path)  # A picture's name has an ending.
             yield with_controls_escaped(file, is_text=not may_be_a_picture)
     else:
         with _open_file(path, reader, is_own) as output:
@@ -66,13 +66,13 @@ def _open_file(path: str, reader: Reader | None, is_own: IsOwn | None) -> Iterat
     is_written = False
     earlier = None
     try:
-        if reader and reader.live and reader.wait_for_tweet():  # It cannot be read again.
+        if reader and reader.live and reader.wait_for_tweet():  # A pipe cannot be read again.
             if _has_content(target):
                 earlier = move_aside(target)
             is_written = True
             with _durable_file(target, mode_from=earlier) as file:
                 yield file
-        elif reader and reader.live and target.exists():  # It brought no tweet.
+        elif reader and reader.live and target.exists():  # The pipe brought no tweet.
             with open(os.devnull, "wb") as file:
                 yield file
         else:

@@ -170,6 +170,7 @@ def _series_of(reader: Reader, window: HashtagWindow, schedule: Schedule) -> Ite
 
 
 def run_in_full() -> int:
+    """Run the script's loop with the project's reader and options. Return the exit status."""
     parser = options.command_line(SUMMARY, EXAMPLES)
     options.add_in(parser)
     options.add_out(parser)

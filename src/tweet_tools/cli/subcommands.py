@@ -18,7 +18,7 @@ from tweet_tools.cli.errors import run_command, say
 from tweet_tools.cli.output import IsOwn, open_output, protect_tweets
 from tweet_tools.export.graph_files import GRAPH_FORMATS
 
-Command = Callable[[argparse.Namespace], str | None]  # It returns its summary, if it has one.
+Command = Callable[[argparse.Namespace], str | None]  # A command returns its summary, if any.
 
 
 class Summary(NamedTuple):
@@ -69,7 +69,7 @@ class CommandLine:
             store = last
             meant.remove(last)
         elif os.path.isdir(args.store):
-            return  # It may be meant as the store, which will say that it is not empty.
+            return  # The folder may be meant as the store, and is then refused as not empty.
         else:
             store = self.store.lower()  # The store was left out.
         meant.insert(meant.index(args.store), store)

@@ -26,10 +26,12 @@ def cleaned_line(tweet: Json) -> Cleaned:
 
 
 def raw_line(tweet: Json) -> str:
+    """Return a tweet's text and timestamp as one line, before it is cleaned."""
     return f"{full_text(tweet)} (timestamp: {tweet['created_at']})"
 
 
 def clean(line: str) -> Cleaned:
+    """Return a line in ASCII, and whether it had any other character."""
     return _as_ascii(line) + b"\n", not line.isascii()
 
 
@@ -45,6 +47,7 @@ def write_cleaned(cleaned: Iterable[Cleaned], out: BinaryIO) -> int:
 
 
 def count_line(count: int) -> bytes:
+    """Return the last line of a cleaned text, which counts the tweets that had Unicode."""
     return b"\n%d tweets contained unicode.\n" % count
 
 

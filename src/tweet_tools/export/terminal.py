@@ -57,7 +57,7 @@ class TerminalColumn:
     name: str
     heading: str
     place: int  # In a row of the table.
-    whole_width: int  # That of its widest cell.
+    whole_width: int  # The width of the column's widest cell.
     is_cut: bool  # Whether a long cell is cut short. If not, it goes on in the next line.
     width: int = 0
 

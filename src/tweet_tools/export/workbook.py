@@ -106,7 +106,7 @@ class SheetWriter:
     def __init__(self, book: Any, title: str) -> None:
         self.book = book
         self.sheet = book.add_worksheet(title)
-        self.as_text = book.add_format({"quote_prefix": True})  # It stays text if it is edited.
+        self.as_text = book.add_format({"quote_prefix": True})  # Text even after an edit.
         self.as_date = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
 
     def write(self, names: list[str], rows: list[Row], places: list[int]) -> None:

@@ -73,7 +73,7 @@ class WindowScore(NamedTuple):
     """How well a window would do for the picture. A higher one is better."""
 
     shared_edges: int
-    edges: int  # They count only while none is shared.
+    edges: int  # Compared only between windows that have no shared edge.
 
     @property
     def why(self) -> str:
@@ -203,7 +203,7 @@ class PlotCollector:
         first = self.window.first
         tweets = self.corpus.tagged
         if tweets:
-            first = min(first, tweets[0].time)  # It may have come late.
+            first = min(first, tweets[0].time)  # The oldest tweet may have come late.
         last = self.window.last
         return ShownWindow(first, last, "the whole period", tweets, is_whole_period=True)
 

@@ -17,7 +17,7 @@ from tweet_tools.plot.style import Fonts, TopicStyle, label_of, looks_of, small_
 
 USUAL_COLUMNS = {"volume": 3, "degree": 3, "topics": 2, "graph": 2}
 LONGEST_TOPIC = 46  # Letters.
-LETTER = 0.6  # Its usual width, in ems.
+LETTER = 0.6  # The usual width of a letter, in ems.
 HANDLE = 6  # Letters that a key's mark and the space around it take.
 
 
@@ -65,7 +65,7 @@ class Legends:
             keys = self.volume_keys()
         elif panel == "degree":
             keys = self.degree_keys()
-        elif panel == "topics" or "topics" not in self.panels:  # These also explain the dots.
+        elif panel == "topics" or "topics" not in self.panels:  # Topics explain the dots too.
             keys = self.topic_keys(width)
         else:
             keys = []

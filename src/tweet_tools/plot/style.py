@@ -140,7 +140,7 @@ class Fonts:
             lines.append("No installed font has all the letters; install the Noto fonts.")
         has_right_to_left = not RIGHT_TO_LEFT.isdisjoint(map(bidirectional, self.letters))
         is_too_old = matplotlib.__version_info__[:2] < FIRST_WITH_RIGHT_TO_LEFT
-        if has_right_to_left and is_too_old and form != "svg":  # Its viewer lays out an SVG's text.
+        if has_right_to_left and is_too_old and form != "svg":  # A viewer lays out an SVG's text.
             lines.append(
                 "This matplotlib draws Hebrew and Arabic backwards; install version 3.11 or later, "
                 "or save the picture as SVG."

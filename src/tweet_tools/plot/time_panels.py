@@ -51,7 +51,7 @@ BREAK = 0.04  # The share of the figure's width that stands for a silence that i
 ROOM_FOR_TICK = 0.25  # Inches.
 INTO_GAP = 0.002  # Of the time axis. Curves reach so far into a gap, so a short piece still shows.
 LABEL: Any = {"bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.5}}
-LINE_OF_LABELS = 1.35  # Its height, in ems.
+LINE_OF_LABELS = 1.35  # The height of a line of labels, in ems.
 BELOW_ZERO = 0.03  # Of the highest degree. The time axis would hide a degree of 0.
 Y_LABELS = {  # The possible labels of each panel's y-axis, the longest first.
     "volume": ["tweets"],
@@ -311,7 +311,7 @@ def _set_count_axis(axes: Axes) -> None:
 
 
 def _set_time_axis(axes: Axes, inches: float, start: int, end: int, zone: Zone) -> None:
-    calendar: Any = dates  # Its classes have no type annotations.
+    calendar: Any = dates  # `matplotlib.dates` has no type annotations.
     ticks = max(4, int(1.2 * inches))
     if end - start > 3:
         locator = calendar.AutoDateLocator(zone.clocks, minticks=min(ticks // 2, 3), maxticks=ticks)
@@ -341,7 +341,7 @@ def _shade_partial_windows(axes: Axes, stretch: Stretch) -> None:
 
 MAX_RISING = 10
 MOST_ROWS = 3  # Of names.
-ROWS_SHARE = 0.35  # They may take so much of the panel's height.
+ROWS_SHARE = 0.35  # The rows of names may take this share of the panel's height.
 OVERHANG = 9  # Pixels by which a name may pass the panel's right edge.
 
 

@@ -65,7 +65,7 @@ class Report:
 
     title: str | None
     sources: list[str]  # Without their folders, which may say more than the user wants to send.
-    tweets: list[Tweet]  # Those that passed the filters, in time order.
+    tweets: list[Tweet]  # After the filters, in time order.
     summary: list[Remark]
     pictures: Pictures
     windows: list[NotableWindow]

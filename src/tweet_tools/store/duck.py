@@ -117,5 +117,6 @@ def has_rows(db: Connection, query: str) -> bool:
 
 
 def stream(result: Connection) -> Iterator[tuple[Any, ...]]:
+    """Yield the rows of a result, without holding all of them in memory."""
     while some := result.fetchmany(8192):
         yield from some

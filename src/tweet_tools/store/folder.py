@@ -38,7 +38,7 @@ class Change:
 
     def __init__(self, root: Path, index: Json) -> None:
         self.root = root
-        self.index = index  # It is written with the files, so change it in place.
+        self.index = index  # Change the index in place. It is committed with the files.
         self.new = root / STAGING / "new"
         self.scratch = root / STAGING / "scratch"
         self.retired: set[str] = set()  # Removed, unless a new file has the same name.
@@ -146,7 +146,7 @@ class Folder:
                 os.replace(staged, self.root / name)
         for name in plan["remove"]:
             (self.root / name).unlink(missing_ok=True)
-            with suppress(OSError):  # Its folder is not empty yet.
+            with suppress(OSError):  # The folder may still have other files.
                 os.removedirs((self.root / name).parent)
         for parent in filter(Path.exists, {path.parent for path in paths}):
             _sync(parent)

@@ -82,7 +82,7 @@ class OldCounts(TimeRange):
 class CleanedText:
     """A text that `--cleaned` wrote."""
 
-    reading: Reading  # That made it.
+    reading: Reading  # The reading of the source from which the text was made.
     relative_path: str | None  # From the warehouse, by which it is found if both have moved.
 
 
@@ -208,7 +208,7 @@ class Catalog:
 
 
 def new_id() -> str:
-    return "s" + os.urandom(8).hex()  # It names a view too, so it starts with a letter.
+    return "s" + os.urandom(8).hex()  # The id also names a view, which must start with a letter.
 
 
 def day_file(day: int) -> str:

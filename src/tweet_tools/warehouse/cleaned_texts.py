@@ -91,7 +91,7 @@ def put_in_place(
         if entry.former_paths or entry.has_moved_away:  # Another text has those lines now.
             for path in removed.intersection(entry.cleaned):
                 del entry.cleaned[path]
-    for earlier, entry in rotated.items():  # Its new name may have been rolled up before.
+    for earlier, entry in rotated.items():  # A rotated log may be here under its new name.
         others = [text for text in current.keys() - placed if current[text].overlaps(entry)]
         _remove_if_held([earlier], holders=others)
     _write_total(folder)

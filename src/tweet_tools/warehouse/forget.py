@@ -28,6 +28,7 @@ class WarehouseRemoval(NamedTuple):
 
 
 def plan(root: Path, catalog: Catalog, engine: Engine, given: Sequence[str]) -> WarehouseRemoval:
+    """Return what forgetting some paths would remove. Nothing is changed."""
     names = [_as_recorded(catalog, local_path(name)) for name in given]
     paths = {path for name in names for path in _sources_under(catalog, name)}
     sources = {path: catalog.sources[path] for path in sorted(paths)}
@@ -64,6 +65,7 @@ def carry_out(update: Update, removal: WarehouseRemoval) -> int:
 
 
 def take_out(update: Update, paths: Iterable[str]) -> None:
+    """Remove some sources, and mark their days to be built again."""
     for path in paths:
         entry = update.catalog.sources.pop(path)
         update.change.retired.update(entry.file_names())

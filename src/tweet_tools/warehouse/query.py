@@ -78,6 +78,7 @@ def whole_minutes(seconds: int) -> int:
 def series(
     engine: Engine, catalog: Catalog, *, window: Length, step: Length
 ) -> Iterator[GraphSize]:
+    """Yield the size of the graph in the window that ends at each step."""
     period = catalog.period()
     if period.first is None or period.last is None:
         return
@@ -228,6 +229,7 @@ def span_of(dated: TimeRange) -> Json:
 
 
 def describe(root: Path, catalog: Catalog, engine: Engine) -> Json:
+    """Return what `edge-warehouse info` prints."""
     require_files(catalog, root.joinpath)
     find_days(root, catalog, engine)
     counts = count_tweets(root, catalog.sources, engine)

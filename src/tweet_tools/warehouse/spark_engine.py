@@ -94,7 +94,7 @@ class SparkEngine:
         return Answer(frame.columns, frame.toLocalIterator())
 
     def is_one_statement(self, sql: str) -> bool:
-        return True  # Its parser takes no more.
+        return True  # Spark itself refuses several statements.
 
     def write(self, sql: str, folder: Path, partition: Sequence[str], order: Sequence[str]) -> None:
         frame = self.spark.sql(sql).repartition(*partition).sortWithinPartitions(*partition, *order)
@@ -234,7 +234,7 @@ def _silence_logs(scratch: Path) -> str:
 
 def _bundle_source(scratch: Path) -> Path:
     """Zip what the executors need of this project, since they have only Python."""
-    root = Path(__file__).parents[2]  # It holds `tweet_tools`.
+    root = Path(__file__).parents[2]  # The folder that holds the packages.
     path = scratch / "tweet_tools.zip"
     with zipfile.ZipFile(path, "w") as bundle:
         for pattern in SHIPPED:

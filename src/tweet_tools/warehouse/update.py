@@ -65,7 +65,7 @@ class Update:
     change: Change
     catalog: Catalog
     engine: Engine
-    changed_days: set[int] = field(default_factory=set)  # These must be built again.
+    changed_days: set[int] = field(default_factory=set)  # The days to build again.
 
     def view(self, name: str, files: Iterable[str], columns: Mapping[str, str]) -> None:
         """Make a view of the warehouse's files, as they will be after the change."""

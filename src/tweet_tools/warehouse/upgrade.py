@@ -124,8 +124,8 @@ class Recognition(NamedTuple):
     """How some stored tweets compare with a new reading."""
 
     tweets: int
-    found: int  # Those whose id or time it has,
-    kept: int  # and those that also keep a hashtag.
+    found: int  # How many have an id or a time that the new reading has.
+    kept: int  # How many of the found tweets also keep a hashtag.
 
 
 def has_older_tweets(entry: SourceEntry) -> bool:
@@ -343,7 +343,7 @@ def replace_counts(update: Update, read: list[ReadSource]) -> list[OldCounts]:
             update.change.retired |= old.file_names()
             entry.counts = None
             if not was_read and (is_superseded or _covers([each.source for each in same], old)):
-                del update.catalog.sources[path]  # It lives on under its new name.
+                del update.catalog.sources[path]  # The source is listed under its new path.
     return changed
 
 

@@ -80,7 +80,7 @@ def _hashtags_in_object(holder: Json) -> Tags | None:
 def _hashtags_in_list(entries: list[Any]) -> Tags:
     tags = []
     for entry in entries:
-        if type(entry) is dict:  # It comes from an API, and so has no punctuation to lose.
+        if type(entry) is dict:  # An API's entry has no punctuation to lose.
             tag = entry.get("text") or entry.get("tag") or entry.get("name")
             if type(tag) is str:
                 tags.append(tag.strip().lstrip("#＃"))
@@ -110,6 +110,7 @@ def _cannot_end_hashtag(character: str) -> bool:
 
 
 def hashtags_or_fault(cell: Any) -> CellHashtags:
+    """Return a cell's hashtags, or the `BadCell` that says why they cannot be parsed."""
     try:
         return _as_hashtags(cell)
     except BadCell as fault:
@@ -117,6 +118,7 @@ def hashtags_or_fault(cell: Any) -> CellHashtags:
 
 
 def hashtags_in_cells(cells: list[Any]) -> list[CellHashtags]:
+    """Return `hashtags_or_fault` of each cell."""
     if not are_all_text(cells):
         return list(map(hashtags_or_fault, cells))
     meanings = {cell: hashtags_or_fault(cell) for cell in set(cells)}  # Most are the same few.
@@ -157,7 +159,7 @@ def with_written(listed: Tags, text: str) -> Tags:
     written = find_hashtags(text)
     if not listed or listed == written:
         return written
-    if max(len(listed), len(written)) > MAX_HASHTAGS:  # It is damaged, and slow to compare.
+    if max(len(listed), len(written)) > MAX_HASHTAGS:  # The row is damaged in any case.
         return listed + written
     if set(map(str.casefold, written)) == set(map(str.casefold, listed)):
         return listed

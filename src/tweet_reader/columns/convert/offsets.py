@@ -33,6 +33,7 @@ class IdVerdict(NamedTuple):
 
     @classmethod
     def of(cls, offsets: IdOffsets) -> IdVerdict:
+        """Return the verdict of the ids that were counted."""
         half = offsets.total() / 2
         usual = [offset for offset, count in offsets.items() if count > half]
         return cls(are_trusted=offsets[None] < half, usual_offset=usual[0] if usual else None)

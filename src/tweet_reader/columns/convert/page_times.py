@@ -43,6 +43,7 @@ class DateOrder(NamedTuple):
 
     @property
     def is_settled(self) -> bool:
+        """Whether only one order is still possible."""
         return len(self.possible) == 1
 
     def after(self, text: str, found: Readings) -> DateOrder:
@@ -59,6 +60,7 @@ class DateOrder(NamedTuple):
         return self if doubts is self.doubts else self._replace(doubts=doubts)
 
     def conflict_with(self, text: str, found: Readings) -> Refusal:
+        """Return the refusal for a time that fits none of the possible orders."""
         both = f"{self.deciding_time!a} is {self.possible[0]}, but {text!a} is {next(iter(found))}"
         example = format_like(self.deciding_time, self.possible[0])
         cure = (
@@ -100,11 +102,12 @@ class IdComparison(NamedTuple):
 
 @dataclass
 class PageTimes:
-    """The parsed times of one page. Each list has an item for each row, or else is empty."""
+    """The times of one page, parsed as far as that page allows. Each list has an item for each row,
+    or else is empty."""
 
     texts: list[str]
     sure: Times  # As written. None also where the time depends on the order.
-    by_order: dict[str, Readings]  # Those texts, and what each can mean.
+    by_order: dict[str, Readings]  # What each text can mean, if that depends on the order.
     open_zones: list[str | None]  # See `ParsedTime`.
     ids: list[int] = field(default_factory=list)  # See `id_numbers`.
     listed_zones: list[str | None] = field(default_factory=list)  # From a column of their own.
@@ -219,6 +222,7 @@ class PageTimes:
         return WallClockTimes(times, swapped, unchecked)
 
     def in_order(self, order: str) -> Times:
+        """Return each row's time, if day, month and year are in one of the `ORDERS`."""
         if not self.by_order:
             return self.sure.copy()
         meant = {text: found.get(order) for text, found in self.by_order.items()}
@@ -237,6 +241,7 @@ def _offsets_of_lags(times: Times, lags: list[int]) -> Times:
 
 
 def read_times(texts: list[str], time_format: str | None) -> PageTimes:
+    """Parse the times of one page. Each different text is parsed once."""
     distinct = list(dict.fromkeys(texts))
     times: Times = []
     by_order = {}

@@ -64,6 +64,7 @@ class Page:
         return len(self.numbers)
 
     def only_rows(self, rows: list[int]) -> Page:
+        """Return a page that has only the rows at some places."""
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
         records = [self.records[row] for row in rows] if self.records else self.records
         numbers = [self.numbers[row] for row in rows]
@@ -83,24 +84,26 @@ class ChosenTimeColumns:
     """Which columns give a row's time, and how they are read."""
 
     time: str  # The field with the time, or only its day.
-    clock: str | None = None  # Then this one has the rest.
+    clock: str | None = None  # The field with the time of day, if `time` has only the day.
     zones: str | None = None  # A field of offsets or zones.
     are_zones_chosen: bool = False  # By the user. If not, a row whose zone is blank is damaged.
     zone_doubt: str = ""  # Why a field of zones cannot be used. A row that needs it is refused.
     ids: str | None = None  # A field of ids to compare with the times.
-    awaits_ids: bool = False  # Whether it has exact ids, or is likely to have some further down.
-    repost_time: str | None = None  # Where it is filled, `time` is the original's.
+    awaits_ids: bool = False  # Whether `ids` has exact ids, or may have some further down.
+    repost_time: str | None = None  # Where this field is filled, `time` is the original's.
     time_format: str | None = None  # The user's.
     input_zone: tzinfo | None = None  # The user's, or the one that the field's name gives.
-    is_chosen: bool = False  # By the user. Then no other field stands in for it.
+    is_chosen: bool = False  # Whether the user named `time`, so that no other field stands in.
     first_time: int | None = None  # Of the first row, give or take its order and its offset.
 
     @property
     def fields(self) -> list[str]:
+        """The fields that are needed to read a row's time."""
         names = self.time, self.clock, self.zones, self.ids, self.repost_time
         return [name for name in names if name]
 
     def times_in(self, page: Page) -> PageTimes:
+        """Parse a page's times, and add the ids and zones that may correct them."""
         if not len(page):
             return read_times([], self.time_format)
         texts = self.texts_in(page.columns)
@@ -141,6 +144,7 @@ class ChosenTimeColumns:
 
 
 def is_clock(text: str) -> bool:
+    """Return whether a cell is a time of day, such as `17:51`."""
     if ":" not in text or SCORE.fullmatch(text):
         return False
     return bool(CLOCK.fullmatch(NO_DAY.sub("", text.strip()).lower()))
@@ -212,6 +216,7 @@ class TableSchema:
         return [name for name in self.fields_for(self.roles) if name not in self.constants]
 
     def fields_for(self, roles: Roles) -> list[str]:
+        """Return the fields to read: those with a needed role, and those to be checked."""
         unneeded = [] if self.needs_all_fields else list(ONLY_FOR_TWEETS)
         if unneeded and self.may_repeat_tweets:
             unneeded.remove("id")

@@ -69,12 +69,14 @@ NO_TIME = ParsedTime({})
 
 
 def require_year(time_format: str | None) -> None:
+    """Refuse a --time-format without a year, which would put every tweet in 1900."""
     if time_format and not YEAR_IN_FORMAT.search(time_format):
         raise Refusal(f"--time-format {time_format!r} has no year; add the year to the column")
 
 
 @lru_cache(maxsize=1024)  # Examining asks again and again.
 def is_time(text: str, time_format: str | None) -> bool:
+    """Return whether a cell can be read as a time, in any order of day and month."""
     return bool(read_time(text, time_format).readings)
 
 
@@ -200,7 +202,7 @@ def _seconds_after_midnight(clock: re.Match[str]) -> int | None:
     minutes = hours * 60 + int(minute)
     if sign:
         offset = int(offset_hours) * 60 + int(offset_minutes or 0)
-        is_ahead = sign == ("-" if zone == "etc/gmt" else "+")  # Those zones have reversed signs.
+        is_ahead = sign == ("-" if zone == "etc/gmt" else "+")  # Etc/GMT+5 is behind UTC.
         minutes += -offset if is_ahead else offset
     return minutes * 60 + int(second or 0)
 

@@ -1,4 +1,4 @@
-"""From a table's columns to tweets. The times are parsed separately, in `time_column`."""
+"""From a table's columns to tweets. The times are parsed separately, in `page_times`."""
 
 from __future__ import annotations
 
@@ -72,6 +72,7 @@ class TweetColumns:
 
     @property
     def has_reposters(self) -> bool:
+        """Whether a column says who reposted a row."""
         return "reposter" in self.roles or "reposter_id" in self.roles
 
     @property
@@ -79,11 +80,13 @@ class TweetColumns:
         return is_own_tweet_table(self.roles)
 
     def cells(self, role: str) -> list[Any]:
+        """Return each row's cell from the first filled column of a role, or None."""
         if role not in self.roles:
             return [None] * len(self.records)
         return first_filled(self.columns, self.roles[role])
 
     def ids(self, role: str) -> list[Any]:
+        """Return each row's id for a role such as "author_id", or None."""
         cells = self.cells(role)
         if role == "id" and self.addresses:
             cells = [address or cell for address, cell in zip(self.addresses, cells, strict=True)]
@@ -114,6 +117,7 @@ class TweetColumns:
         return list(map(user_of, self.cells("reposter"), self.ids("reposter_id")))
 
     def authors(self) -> AccountColumns:
+        """Return the id and the handle of each row's author."""
         accounts = _accounts_in(self.cells("author"), self.ids("author_id"))
         for row, address in enumerate(self.addresses):
             account = mastodon_account(accounts.handles[row] or "", address)
@@ -136,6 +140,7 @@ class TweetColumns:
 
     @cached_property
     def own_hashtags(self) -> list[CellHashtags]:
+        """Each row's listed and written hashtags, without those of its original."""
         if "hashtags" not in self.roles and "text" not in self.roles:
             return self.listed  # As for most originals.
         return with_written_tags(self.listed, self.searched_texts)
@@ -184,6 +189,7 @@ class TweetColumns:
         return self.as_originals(_originals_of(self.columns, self.roles, len(self.records)))
 
     def as_originals(self, by_row: dict[int, Json]) -> Originals:
+        """Return the records that some rows refer to, as a table of their own."""
         records = list(by_row.values())
         roles = find_roles(names_in(records))
         tweets = TweetColumns(

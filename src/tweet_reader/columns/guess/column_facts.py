@@ -48,7 +48,7 @@ class ColumnFacts:
     table_schema: TableSchema
     date_order: DateOrder = DateOrder()
     has_clock_times: bool = False  # Whether any time is not at midnight.
-    midnights: set[str] = field(default_factory=set)  # The times, up to the first such one.
+    midnights: set[str] = field(default_factory=set)  # The times, until one is not at midnight.
     first_id_offsets: IdOffsets = field(default_factory=Counter)  # Of the first exact ids,
     id_offsets: IdOffsets = field(default_factory=Counter)  # and of all so far.
     rows_per_hashtag: RowsPerHashtag = field(default_factory=RowsPerHashtag)
@@ -58,6 +58,7 @@ class ColumnFacts:
     is_complete: bool = False  # Whether the last row has been seen.
 
     def learn_from_times(self, times: PageTimes) -> None:
+        """Take in what a page shows of midnights, offsets and the order of day and month."""
         if not self.has_clock_times:
             self.has_clock_times = not times.is_at_midnight
             self.midnights.update(times.texts)
@@ -74,10 +75,12 @@ class ColumnFacts:
                 break
 
     def learn_from_hashtags(self, page: Page, times: PageTimes) -> None:
+        """Take in whether a page may have several rows for one tweet."""
         if self.may_repeat_tweets and len(page):
             self.rows_per_hashtag.learn(self.keys_of(page, times), self.hashtag_cells(page))
 
     def learn_from_cells(self, page: Page) -> None:
+        """Take in whether a page's flags are counts, and whether its ids are exact."""
         for name in _ambiguous_flags(page):
             if _largest_number_in(page, name) > 1:
                 self.counts.add(name)
@@ -111,6 +114,7 @@ class ColumnFacts:
 
     @property
     def first_verdict(self) -> IdVerdict:
+        """What the file's first exact ids say about the offset from UTC."""
         return IdVerdict.of(self.first_id_offsets)
 
     def needs_all_ids(self, times: PageTimes) -> bool:
@@ -123,6 +127,7 @@ class ColumnFacts:
         return any(offset is None and zone is not None for offset, zone in rows)
 
     def converter_for(self, times: PageTimes) -> UtcConverter:
+        """Return what converts a page's times to UTC, once `resolves_times` is true."""
         verdict = self.first_verdict
         if self.needs_all_ids(times):
             verdict = verdict._replace(usual_offset=IdVerdict.of(self.id_offsets).usual_offset)
@@ -136,9 +141,11 @@ class ColumnFacts:
 
     @property
     def may_repeat_tweets(self) -> bool:
+        """Whether the table may still turn out to have a row for each hashtag."""
         return self.table_schema.may_repeat_tweets and not self.rows_per_hashtag.is_ruled_out
 
     def keys_of(self, page: Page, times: PageTimes) -> list[TweetKey]:
+        """Return each row's id and time, which all the rows of one tweet share."""
         ids = as_ids(first_filled(page.columns, self.table_schema.roles["id"]))
         return list(zip(ids, times.texts, strict=True))
 
@@ -174,6 +181,7 @@ class ColumnFacts:
         return True
 
     def has_rounded_ids(self, name: str) -> bool:
+        """Return whether the whole file has shown that a column's ids were rounded."""
         if not self.is_complete or name in self.exact_ids:
             return False
         return len(self.round_ids.get(name, ())) >= LEAST_IDS_TO_TELL
@@ -206,7 +214,7 @@ def _long_ids_in(page: Page, name: str) -> list[str]:
     texts = page.columns[name]
     if not are_all_text(texts):
         texts = [str(cell) for cell in texts if type(cell) in (str, int)]
-    long_texts = [text for text in texts if len(text) >= ROUNDABLE]  # It spares handles `as_id`.
+    long_texts = [text for text in texts if len(text) >= ROUNDABLE]  # Quicker than `as_id`.
     ids = filter(None, map(as_id, long_texts))
     return list(filter(_is_long, ids))
 
@@ -222,4 +230,5 @@ def _is_long(number: str) -> bool:
 
 
 def is_round(number: str) -> bool:
+    """Return whether an id has 18 or more digits and ends in 000, as a rounded one does."""
     return _is_long(number) and number.endswith("000")

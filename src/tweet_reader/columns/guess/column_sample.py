@@ -43,6 +43,7 @@ class Column:
 
     @cached_property
     def filled(self) -> list[str]:
+        """The texts of the cells that are not blank."""
         return list(filter(None, self.texts))
 
     @property
@@ -58,9 +59,11 @@ class Column:
         return is_true_of(as_texts(self.cells), test, share=0.5)
 
     def name_matches(self, *patterns: re.Pattern[str]) -> bool:
+        """Return whether any of the patterns is found in the words of the column's name."""
         return any(pattern.search(self.words) for pattern in patterns)
 
     def is_known_as(self, role: str) -> bool:
+        """Return whether the column's name is among the known names of a role."""
         return normalised(self.name) in spellings(role)
 
     def rank(self, role: str, hint: re.Pattern[str]) -> int:
@@ -107,5 +110,6 @@ def require_agreement(
 
 
 def ambiguity_error(role: str, columns: Sequence[Column]) -> Refusal:
+    """Return the refusal that asks the user to choose among some columns."""
     candidates = quoted_names(names_of(columns))
     return Refusal(f"any of {candidates} may be the {role}; choose one with --column {role}=NAME")

@@ -90,6 +90,7 @@ class Findings:
                 self.found_names.add(name)
 
     def add(self, other: Findings) -> None:
+        """Take in the findings of the table's next rows."""
         self.gained_roles |= other.gained_roles
         self.lost_roles |= other.lost_roles
         self.found_names |= other.found_names
@@ -135,6 +136,7 @@ class Findings:
             self.check_hashtags(name, counts)
 
     def check_dates(self) -> None:
+        """Refuse a table in which some dates were swapped, and others cannot be checked."""
         if self.swapped_dates and self.unchecked_dates:
             raise Refusal(
                 f"the ids show that day and month were swapped in {self.swapped_dates} rows, and "
@@ -142,6 +144,7 @@ class Findings:
             )
 
     def check_offsets(self) -> None:
+        """Refuse a table whose ids as a whole give another offset than its first ids did."""
         if self.table_schema.time_columns.input_zone:
             return
         id_offsets = self.offsets.id_offsets
@@ -155,6 +158,7 @@ class Findings:
             )
 
     def check_hashtags(self, name: str, counts: ListCounts) -> None:
+        """Refuse a table if a column was wrongly taken, or not taken, for hashtags."""
         if name in self.roles.get("hashtags", ()):
             change = "has labels that are no hashtags" if counts.has_many_labels else None
         else:
@@ -169,6 +173,7 @@ class Findings:
     # The summary.
 
     def remarks(self) -> list[Remark]:
+        """Return the summary's lines on how the table was read."""
         lines = []
         if self.verdict.are_trusted and any(self.offsets.id_offsets):
             lines.append(OFFSETS_FROM_IDS)
@@ -189,6 +194,7 @@ class Findings:
         return remarks
 
     def fields_line(self) -> str:
+        """Return the summary's `fields:` line, which says which column had which role."""
         roles = self.roles
         used = {"time": self.describe_time()}
         missing = []

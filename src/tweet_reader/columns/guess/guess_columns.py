@@ -98,6 +98,7 @@ class SchemaGuesser:
         )
 
     def roles(self) -> Roles:
+        """Return the columns of every role, except those that make up the time."""
         guessed = {role: self.names_for(role) for role in GUESSED_ROLES}
         wanted_details = filter(DETAIL_NAMES.__contains__, self.parser.schema)
         details = field_roles.named_roles(self.names, wanted_details)
@@ -115,13 +116,14 @@ class SchemaGuesser:
         return self.authors.get(role, [])
 
     def chosen_columns(self, role: str) -> list[Column] | None:
-        """Return None if the user has not said."""
+        """Return the columns that the user has named for a role, or None if --column names none."""
         if role not in self.chosen:
             return None
         return [self.by_name[name] for name in self.chosen[role]]
 
     @cached_property
     def authors(self) -> Roles:
+        """The columns of the roles `author` and `author_id`."""
         chosen = self.chosen_columns("author")
         if chosen is None:
             return guess_ids.author_fields(self.free)
@@ -130,6 +132,7 @@ class SchemaGuesser:
 
     @cached_property
     def texts(self) -> list[TextColumn]:
+        """The columns of text, the best first."""
         chosen = self.chosen_columns("text")
         if chosen is not None:
             return [TextColumn(column.name, column.cells) for column in chosen]
@@ -149,6 +152,7 @@ class SchemaGuesser:
 
     @cached_property
     def id_candidates(self) -> list[IdColumn]:
+        """The columns that may hold the tweets' ids, before the times are compared."""
         chosen = self.chosen_columns("id")
         if chosen is not None:
             return [IdColumn(column.name, column.cells) for column in chosen]
@@ -161,6 +165,7 @@ class SchemaGuesser:
 
     @cached_property
     def ids(self) -> list[IdColumn]:
+        """The columns of the tweets' ids, the best first."""
         if "id" in self.chosen:
             return self.id_candidates
         return guess_ids.id_fields(self.id_candidates, self.agreeing_ids, self.text)
@@ -189,15 +194,18 @@ class SchemaGuesser:
         if not last_resort:
             return None
         column = last_resort[0]
-        clocks = [] if column.filled else self.clocks  # An empty one may get dates further down.
+        # A time column that is empty in the first rows may have dates later, which need a clock.
+        clocks = [] if column.filled else self.clocks
         return CandidateTimeColumn(column, clocks, self.time_format)
 
     @cached_property
     def clocks(self) -> list[Column]:
+        """The columns that may give the time of day."""
         chosen = self.chosen_columns("clock")
         return guess_time.clock_columns(self.free) if chosen is None else chosen
 
     def as_time(self, column: Column) -> CandidateTimeColumn | None:
+        """Return a column as a candidate for the time, unless its cells are no times."""
         return guess_time.candidate_of(column, self.clocks, self.time_format)
 
     def checked_time(self) -> CandidateTimeColumn:
@@ -240,6 +248,7 @@ class SchemaGuesser:
         return text.shows_tweets or any(column.has_tweet_ids for column in self.ids)
 
     def time_columns(self, time: CandidateTimeColumn) -> ChosenTimeColumns:
+        """Return a column of times with the clock, zones and ids that go with it."""
         require_agreement("clock", time.clocks, attrgetter("texts"))
         zones = self.zones(time)
         ids = self.ids_to_compare(time)
@@ -269,16 +278,19 @@ class SchemaGuesser:
         return _first_of([*agreeing, *partly, *empty, *(self.ids if is_before_timed_ids else [])])
 
     def id_offsets(self, time: CandidateTimeColumn) -> IdOffsets:
+        """Count the offsets from UTC that the sampled rows' ids give."""
         cells = {column.name: column.cells for column in self.columns}
         page = Page(columns=cells, numbers=list(range(self.length)))
         return Counter(self.time_columns(time).times_in(page).id_votes)
 
     def zones(self, time: CandidateTimeColumn) -> ZoneGuess:
+        """Return the column of offsets or zones, or why it cannot be used."""
         if "offset" in self.chosen:
             return ZoneGuess(_first_of(self.chosen["offset"]))
         return guess_time.guess_zones(self.free, time)
 
     def input_zone(self, time: CandidateTimeColumn) -> tzinfo | None:
+        """Return the zone that --input-timezone or the name of the time column gives."""
         named = guess_time.zone_in_name(time)
         if named.is_utc:
             return timezone.utc
@@ -294,6 +306,7 @@ class SchemaGuesser:
         return _first_of(self.named.get("repost_time", []))
 
     def has_retweet_kinds(self) -> bool:
+        """Return whether a column such as `type` marks some rows as retweets."""
         kinds = [column for column in self.free if field_roles.suggests_kind(column.name)]
         has_retweets = any(any(map(RETWEET_KIND.fullmatch, column.filled)) for column in kinds)
         return has_retweets and "retweet" not in self.chosen
@@ -301,11 +314,13 @@ class SchemaGuesser:
     # What later rows must be checked for.
 
     def doubtful_lists(self) -> tuple[str, ...]:
+        """Return the columns that later rows may show to be hashtags, or labels."""
         if "hashtags" in self.chosen:
             return ()
         return tuple(names_of(guess_text.doubtful_lists(self.free, self.hashtags)))
 
     def may_repeat_tweets(self) -> bool:
+        """Return whether the table may have a row for each hashtag of a tweet."""
         if field_roles.is_own_tweet_table(self.chosen):
             return False
         if not self.ids or len(self.hashtags) != 1:
@@ -324,7 +339,7 @@ def _first_of(items: Sequence[Item]) -> Item | None:
 
 
 HASHTAG = re.compile(r"\s#\w")
-PROFILES_OWN = re.compile("descr|bio|about|summary|name|location|tooltip")  # With hashtags too.
+PROFILES_OWN = re.compile("descr|bio|about|summary|name|location|tooltip")
 
 
 def _missing_role_error(role: str, columns: list[Column]) -> Refusal:
@@ -346,13 +361,14 @@ def _shifted_header_error(times: Column, named: Column, columns: list[Column]) -
 def _may_hold_tweets(columns: list[Column]) -> bool:
     for column in columns:
         is_tweets_own = column.is_known_as("text") or column.is_known_as("hashtags")
-        if is_tweets_own and not all(map(NUMBER.fullmatch, column.filled)):  # It may count them.
+        # A column named `tweets` or `hashtags` may hold their number instead.
+        if is_tweets_own and not all(map(NUMBER.fullmatch, column.filled)):
             return True
     return _has_tagged_rows(columns)
 
 
 def _has_tagged_rows(columns: list[Column]) -> bool:
-    if any("follower" in column.words for column in columns):  # It may be a table of users.
+    if any("follower" in column.words for column in columns):  # Biographies have hashtags too.
         columns = [column for column in columns if not column.name_matches(PROFILES_OWN)]
     rows = zip(*(column.texts for column in columns), strict=True)
     lines = list(map(",".join, rows))

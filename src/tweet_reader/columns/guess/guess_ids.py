@@ -48,6 +48,7 @@ class IdColumn(Column):
 
     @cached_property
     def numbers(self) -> list[int]:
+        """Each id as a number, even if it was rounded; or 0."""
         return id_numbers(self.cells)
 
     @cached_property
@@ -57,6 +58,7 @@ class IdColumn(Column):
 
     @cached_property
     def has_tweet_ids(self) -> bool:
+        """Whether at least half of the filled cells are as long as Twitter's ids."""
         return self.fits(_is_tweet_id, share=0.5)
 
     @cached_property
@@ -66,6 +68,7 @@ class IdColumn(Column):
 
     @cached_property
     def is_rounded(self) -> bool:
+        """Whether a spreadsheet seems to have rounded the ids."""
         if not self.has_tweet_ids:
             return False
         usable = set(filter(None, self.ids))
@@ -86,6 +89,7 @@ def _is_tweet_id(text: str) -> bool:
 
 
 def may_be_the_id(column: Column) -> bool:
+    """Return whether a column's name is not about an account or another tweet."""
     return not column.name_matches(ABOUT_ANOTHER_TWEET, ABOUT_THE_ORIGINAL, ABOUT_THE_ACCOUNT)
 
 

@@ -60,10 +60,12 @@ class TextColumn(Column):
 
     @cached_property
     def hashtags(self) -> list[set[str]]:
+        """Each row's hashtags, case-folded."""
         return [set(map(str.casefold, find_hashtags(text))) for text in self.texts]
 
     @cached_property
     def has_signs(self) -> bool:
+        """Whether any cell has a hashtag, a mention or a link."""
         return any(map(SIGN_OF_TWEET.search, self.filled))
 
     @property
@@ -72,10 +74,12 @@ class TextColumn(Column):
 
     @cached_property
     def is_prose(self) -> bool:
+        """Whether at least half of the filled cells are sentences, or have hashtags."""
         return self.fits(_is_prose, share=0.5)
 
     @property
     def repeats(self) -> bool:
+        """Whether over a fifth of the filled cells repeat an earlier one."""
         return len(set(self.filled)) < 0.8 * len(self.filled)
 
     @property
@@ -267,6 +271,7 @@ def _are_hashtags(column: Column, text: TextColumn | None) -> bool:
 
 
 def suggests_hashtags(column: Column) -> bool:
+    """Return whether a column's name suggests the tweet's own hashtags."""
     return column.name_matches(SUGGESTS_HASHTAGS) and not column.name_matches(*NOT_THE_HASHTAGS)
 
 

@@ -60,11 +60,12 @@ class CandidateTimeColumn:
     """A column of times, or one of days with a column of clock times."""
 
     column: Column
-    clocks: list[Column]  # Those that may complete it. More than one is a doubt.
+    clocks: list[Column]  # The columns that may give the time of day. Several must agree.
     time_format: str | None
 
     @cached_property
     def times(self) -> list[ParsedTime]:
+        """What each row's time can mean."""
         texts = self.column.texts
         if self.clocks:
             texts = list(map(join_day_and_clock, texts, self.clocks[0].texts))
@@ -78,6 +79,7 @@ class CandidateTimeColumn:
 
     @property
     def is_at_midnight(self) -> bool:
+        """Whether every time is midnight, as in a column of dates."""
         return bool(self.moments) and all(time % DAY == 0 for time in self.moments)
 
     @property
@@ -87,9 +89,10 @@ class CandidateTimeColumn:
 
     @property
     def rank(self) -> int:
+        """How well the column's name suits a time. A lower number is better."""
         rank = self.column.rank("time", SUGGESTS_TIME)
         if rank == SUGGESTIVE and self.column.fits(NUMBER.fullmatch):
-            return MEANINGLESS  # It may be a count, such as `watch_time`.
+            return MEANINGLESS  # A column such as `watch_time` may hold lengths of time.
         if rank == SUGGESTIVE and self.column.name_matches(NAMES_A_ZONE):
             return rank - 1
         return rank
@@ -124,14 +127,17 @@ class CandidateTimeColumn:
         return gaps
 
     def is_within(self, seconds: int, other: CandidateTimeColumn) -> bool:
+        """Return whether nearly all rows have both times within so many seconds."""
         return is_true_of(self.gaps_to(other), lambda gap: abs(gap) <= seconds, NEARLY_ALL)
 
     def is_before(self, other: CandidateTimeColumn, *, by: int) -> bool:
+        """Return whether this time is usually more than `by` seconds before the other."""
         gaps = self.gaps_to(other)
         return bool(gaps) and min(gaps) > -DAY and median(gaps) > by
 
 
 def may_be_the_time(column: Column) -> bool:
+    """Return whether a column's name and cells allow it to be the tweet's own time."""
     if column.is_known_as("time"):
         return True
     if column.name_matches(*NOT_THE_TWEETS) or not column.is_mostly_filled:
@@ -285,6 +291,7 @@ def zone_in_name(time: CandidateTimeColumn) -> NamedZone:
 
 
 def guess_zones(columns: list[Column], time: CandidateTimeColumn) -> ZoneGuess:
+    """Return the column that gives the times' zones, unless it may be from a profile."""
     named = zone_in_name(time)
     if named != NamedZone():
         return ZoneGuess(doubt=named.doubt)

@@ -45,6 +45,7 @@ TELLING_CELL = re.compile(r"(?<!\S)[#＃]\w|^@\w+$|(^|/status/)\W?\d{17,19}\W?$"
 
 
 def columns_to_watch(columns: list[Column], table_schema: TableSchema) -> dict[str, Watch]:
+    """Return the empty or constant columns that could still take a role."""
     watched = {}
     for column in columns:
         is_uniform = len(set(column.texts)) <= 1
@@ -67,7 +68,7 @@ def _how_to_watch(name: str, first_cell: str, table_schema: TableSchema) -> Watc
     return Watch(first_cell, is_suggestive=False)
 
 
-SUGGESTS_LINK = re.compile(r"^((tweet|status|post) )?(url|(perma)?link)$")  # It has the id.
+SUGGESTS_LINK = re.compile(r"^((tweet|status|post) )?(url|(perma)?link)$")  # A link has the id.
 
 
 def _suggests_role(column: Column, table_schema: TableSchema) -> bool:
@@ -138,6 +139,7 @@ class LateColumns:
         return is_doubtful and (is_only_candidate or normalised(name) in MAY_BE_LABELS)
 
     def learn_from(self, page: Page) -> None:
+        """Keep the first rows in which each watched column changes."""
         for name, rows in page.changed_rows.items():
             kept = self.first_changes.setdefault(name, [])
             kept += [_whole_row(page, row) for row in rows[: JUDGED_ROWS - len(kept)]]
@@ -162,6 +164,7 @@ class LateColumns:
         return replace(page, roles=roles, columns=columns)
 
     def first_cell_of(self, name: str) -> str:
+        """Return what a constant column had in the first rows, or "" for an empty one."""
         watch = self.table_schema.watched.get(name)
         return watch.first_cell if watch else ""
 

@@ -31,6 +31,7 @@ class ListCounts:
 
     @classmethod
     def of(cls, cells: list[Any], texts: Sequence[str | None]) -> ListCounts:
+        """Compare the cells of a column with the texts of their rows."""
         listed = hashtags_in_cells(cells)
         all_entries = [tags if type(tags) is tuple else () for tags in listed]
         counts = cls(examples=set(list(set(all_entries))[:2]), rows=len(cells))
@@ -66,9 +67,11 @@ class ListCounts:
         return self.lists > 0 and not is_one_for_all
 
     def adds_hashtags(self, name: str) -> bool:
+        """Return whether the column lists hashtags, of which the texts lack some."""
         return self.additions > 0 and self.are_hashtags(name)
 
     @property
     def has_many_labels(self) -> bool:
+        """Whether too many cells have none of their text's hashtags."""
         compared = self.shared + self.foreign
         return self.foreign > self.shared or self.foreign >= max(MANY_LABELS, compared / 10)

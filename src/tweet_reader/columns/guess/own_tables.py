@@ -29,6 +29,7 @@ EDGE_LIST_COLUMNS = {"source", "target", "kind", "weight", "type"}  # Each list 
 
 
 def is_own_table(names: Iterable[str]) -> bool:
+    """Return whether a header is that of a table of results or of an edge list."""
     columns = set(names)
     is_edge_list = {"source", "target"} <= columns <= EDGE_LIST_COLUMNS
     return is_edge_list or is_table_of_trends(columns) or any(map(columns.issuperset, OWN_COLUMNS))

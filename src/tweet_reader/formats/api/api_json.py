@@ -41,11 +41,11 @@ from tweet_reader.model.times import OFFSET_AFTER_CLOCK
 
 ENOUGH_TO_TELL = 10  # Tweets without entities. Fewer may have been made by hand.
 EXAMINED_FOR_ORDER = 100  # Tweets.
-API_FIELDS = set(  # Those of a tweet's keys that have a role in other tools' files too.
+API_FIELDS = set(  # The APIs' keys that also have a role in other tools' files.
     """created_at timestamp_ms id id_str text full_text lang entities extended_tweet note_tweet
     note_post retweeted_status author_id referenced_tweets referenced_posts""".split()
 )
-PROFILE_FIELDS = {"user", "author"}  # So have these, but only the APIs' are objects.
+PROFILE_FIELDS = {"user", "author"}  # The APIs put an object here; other tools, a name.
 AUTHOR_KEY = re.compile(
     r"(?i)(user|author|screen|user_screen)_?(name|handle)|user_?id|author|handle"
 )
@@ -56,7 +56,7 @@ class ApiJson(Layout):
     """A file of the APIs' JSON."""
 
     can_be_shared: bool = True
-    is_stripped: bool = False  # Then a tool has rewritten it, and it is judged as a table is.
+    is_stripped: bool = False  # Whether a tool has removed the tweets' entities.
     was_taken_for_live: bool = False  # Whether it was taken for a live stream without waiting.
     lacks_offsets: bool = False  # Whether its first tweet's time has none.
 
@@ -87,7 +87,8 @@ class ApiJson(Layout):
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
-    if sample.starts_with(*BINARY_MARKS):  # They may hold lines of JSON.
+    """Return the layout of a file of the APIs' JSON, or None if another format must read it."""
+    if sample.starts_with(*BINARY_MARKS):  # A zip or Parquet may hold lines of JSON.
         return None
     api_sample = ApiSample(sample, parser, keys_wanted_by(parser))
     first = next(api_sample.tweets(), None)
@@ -100,7 +101,7 @@ def examine(sample: FileSample, parser: Parser) -> Layout | None:
         return None
     is_stripped = len(without.tweets) >= ENOUGH_TO_TELL
     is_search = _is_search_result(first, sample.is_live)
-    if parser.links_accounts and is_from_archive(first.tweet):  # It must count as the archive does.
+    if parser.links_accounts and is_from_archive(first.tweet):  # An archive is a collection.
         is_search = True
     return ApiJson(
         is_collection=is_stripped or is_search or _is_timeline(first, api_sample),
@@ -119,6 +120,7 @@ class WithoutEntities(NamedTuple):
 
     @property
     def are_another_tools(self) -> bool:
+        """Whether the records must be read as a table, by their keys' roles."""
         has_other_times = any(record.get("created_at") for record in self.damaged)
         return has_other_times or any(map(_is_another_tools, self.tweets))
 
@@ -144,7 +146,7 @@ def _is_another_tools(tweet: Json) -> bool:
     from tweet_reader.columns.guess.guess_ids import suggests_person
     from tweet_reader.model.ids import LONG_ID  # The APIs' JSON needs none of these.
 
-    if not full_text(tweet) and wraps_tweets(tweet):  # Then its time is that of the collecting.
+    if not full_text(tweet) and wraps_tweets(tweet):  # A wrapper, with the time of collecting.
         return True
     with_roles = {*used_fields(find_roles(tuple(tweet))), *filter(suggests_person, tweet)}
     for name in with_roles - API_FIELDS:
@@ -238,10 +240,12 @@ class SampledTweet(NamedTuple):
 
     @property
     def is_event(self) -> bool:
+        """Whether the tweet came as an event of the v2 stream."""
         return bool(object_at(self.record, "data"))
 
     @property
     def is_bare_v2(self) -> bool:
+        """Whether this is a v2 tweet outside any page or event."""
         return "author_id" in self.tweet and not self.record.get("data")
 
 
@@ -266,6 +270,7 @@ class ApiSample:
                 self.damaged.append(found)
 
     def finish(self) -> None:
+        """Decode all the records that may be examined, so that `damaged` is complete."""
         for _ in self.tweets():
             pass
 
@@ -305,7 +310,7 @@ def _cannot_wait(first: SampledTweet, sample: FileSample) -> bool:
 def _values_with_clues(
     chunk: Chunk, name: str, schema: tuple[str, ...] | None
 ) -> Iterable[Numbered]:
-    if schema is not None and len(chunk.lines) == 1:  # It may be a whole file: decode it only once.
+    if schema is not None and len(chunk.lines) == 1:  # Decode a whole file only once.
         chunk.decoded = list(records_in(chunk, schema + CLUES))
         return chunk.decoded
     return json_values.whole_values(chunk, name)

@@ -36,7 +36,7 @@ from tweet_reader.model.hashtags import (
 )
 from tweet_reader.model.times import format_time
 
-DATED_NOTICES = {"action", "event", "screen_name", "username"}  # These have a `created_at` too.
+DATED_NOTICES = {"action", "event", "screen_name", "username"}  # Notices with a `created_at`.
 COMPLIANCE_EVENTS = """drop undrop withheld tweet_edit post_edit user_delete user_undelete
     user_suspend user_unsuspend user_protect user_unprotect user_profile_modification""".split()
 BLUESKY_EVENTS = ("kind", "commit", "payload", "error")
@@ -53,7 +53,7 @@ LONG_FORMS = "extended_tweet note_tweet note_post"
 TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
 LONGER_TEXTS = {"full_text", *LONG_FORMS.split()}
 WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
-BESIDE_TWEETS = ("includes", "errors", "entities", "matching_rules")  # These wrap no tweets.
+BESIDE_TWEETS = ("includes", "errors", "entities", "matching_rules")  # Never wrappers of tweets.
 METADATA = {"errors", "meta", "metadata", "_meta", "_metadata"}
 INCLUDES = {"users", "tweets", "posts", "media", "places", "polls", "errors"}
 INCLUDES_APART = "the `includes` of a v2 page, apart from its tweets"
@@ -181,6 +181,7 @@ def _undated_item(record: Json) -> Item:
 
 
 def is_includes(value: Any) -> bool:
+    """Return whether a value is the `includes` of a v2 page, without the page."""
     return type(value) is dict and len(value) > 0 and value.keys() <= INCLUDES
 
 
@@ -194,12 +195,12 @@ def _is_notice(record: Json, marks: Set[str]) -> bool:
     is_only_metadata = bool(keys) and keys <= METADATA
     if not (is_problem or is_only_metadata or keys & marks):
         return False
-    is_error = is_problem or is_only_metadata or "error" in keys  # It may quote the query.
+    is_error = is_problem or is_only_metadata or "error" in keys  # An error may quote the query.
     if not is_error and has_hashtags_under_any_name(record):
         return False
     if not is_error and not keys.isdisjoint(PROFILE_MARKS) and _has_message(record):
         return False
-    is_from_bluesky = "commit" in keys or "payload" in keys  # Those are many, and wrap no tweets.
+    is_from_bluesky = "commit" in keys or "payload" in keys  # Such events wrap no tweets.
     if not is_problem and not is_from_bluesky and wraps_tweets(record):
         return False
     parts = [

@@ -52,6 +52,7 @@ class EventParser:
         yield from lost_line(chunk)
 
     def record_ending_with(self, line: str) -> Json | Damaged | None:
+        """Take the next line. Return the event's record if that line completes it."""
         field, _, value = line.partition(":")
         if field in ("", "id", "retry"):  # An empty line, a heartbeat, or a hint for the client.
             return None
@@ -66,6 +67,7 @@ class EventParser:
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
+    """Return the layout of a file that starts with a server-sent event, or else None."""
     if not _starts_with_event(sample):
         return None
     return ServerEvents(first_time=None if sample.is_live else _first_time(sample))

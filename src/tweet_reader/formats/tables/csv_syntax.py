@@ -43,6 +43,7 @@ class DecodedLines(NamedTuple):
 
 
 def decoded(lines: list[bytes], cr_only: bool = False) -> DecodedLines:
+    """Decode some lines as UTF-8, and any other bytes in them as Windows-1252."""
     data = b"".join(lines)
     if cr_only:
         lines = data.splitlines(keepends=True)
@@ -72,7 +73,7 @@ def first_lines(head: bytes) -> list[str]:
 class CsvRecord(NamedTuple):
     """The cells of one row, which may span several lines."""
 
-    last_line: int  # Its number.
+    last_line: int  # The number of the row's last line.
     cells: Cells
 
 
@@ -124,6 +125,7 @@ class Dialect(NamedTuple):
     escape: str | None = None  # What stands before a quote in a cell, if it is not doubled.
 
     def reader(self, lines: Iterable[str]) -> Any:
+        """Return a strict `csv.reader` of some lines."""
         csv.field_size_limit(raw_lines.MAX_RECORD)
         return csv.reader(
             lines,
@@ -204,6 +206,7 @@ class RowSplitter:
             rows.lines_taken = taken
 
     def take_line_alone(self, lines: list[str], first_number: int, rows: Rows) -> None:
+        """Take a line with malformed quotes as one row, or as damage."""
         line = lines[rows.lines_taken]
         cells = self.around_text(line) or self.without_quoting(line)
         if cells is None and line.count('"') % 2 == 0:
@@ -293,6 +296,7 @@ class RowStream:
         self.left_over = 0  # The lines that the last split could not use.
 
     def take(self, lines: list[str]) -> Rows:
+        """Take the next lines, and return the rows that are now complete."""
         self.held += lines[self.skip :]
         self.skip = max(0, self.skip - len(lines))
         if len(self.held) < 2 * self.left_over:  # Or a long row would take quadratic time.
@@ -300,6 +304,7 @@ class RowStream:
         return self.split(more_follow=True)
 
     def split(self, *, more_follow: bool) -> Rows:
+        """Return the rows in the held lines. If more follow, an unfinished row stays held."""
         rows = self.splitter.split(self.held, first_number=self.number, more_follow=more_follow)
         del self.held[: rows.lines_taken]
         self.number += rows.lines_taken

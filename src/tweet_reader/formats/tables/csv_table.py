@@ -112,6 +112,7 @@ class CsvTable(Table):
         return offset + sum(map(len, lines[:count])) if count else line_start(path, offset)
 
     def lines_through_whole_rows(self, lines: list[str]) -> int | None:
+        """Return the number of lines up to the end of the first few whole rows, or None."""
         for start in range(1, len(lines)):  # The first may be the end of a line.
             if not lines[start].strip():
                 continue
@@ -137,7 +138,7 @@ def _in_small_chunks(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
 
 TRIAL_LINES = 300  # On which each dialect is tried.
 STRAY_NULS = 3
-LOGS_TIME = re.compile(r"\d:\d\d,\d{3} ")  # Its comma is no delimiter.
+LOGS_TIME = re.compile(r"\d:\d\d,\d{3} ")  # In a log's `17:51:10,123`, the comma is no delimiter.
 
 
 class CsvStart:
@@ -150,6 +151,7 @@ class CsvStart:
         self.cr_only = csv_syntax.ends_lines_with_cr(sample.head)
 
     def under_known_names(self) -> Layout | None:
+        """Find a table whose header has known names, perhaps below a title."""
         for header in csv_syntax.possible_headers(self.lines):
             if not has_known_names(header.names, self.parser):
                 continue
@@ -175,7 +177,7 @@ class CsvStart:
         except NotTweets:
             if number:
                 raise
-            return None  # It may be no table at all.
+            return None  # A file without a header may be no table at all.
 
     def without_times(self) -> Layout | None:
         """Find a table of something else, or one whose times cannot be read."""
@@ -189,6 +191,7 @@ class CsvStart:
         return is_time(cell, self.parser.time_format)
 
     def is_log(self) -> bool:
+        """Return whether the file is a log, whose lines also start with times."""
         first = self.lines[0]
         has_json = TEXT_KEY.search(first.encode())  # After a time or another prefix.
         return bool(self.sample.name.endswith(".log") or LOGS_TIME.search(first) or has_json)
@@ -202,6 +205,7 @@ class CsvStart:
         return not any(map(self.is_time, times))
 
     def heads_a_table(self, header: Header) -> bool:
+        """Return whether a line has names, and the lines below it have as many cells."""
         line, *following = self.lines[header.number - 1 : header.number + 5]
         may_be_prose = header.delimiter == "|" or (", " in line and '"' not in line)
         if may_be_prose or sum(map(bool, header.names)) < 2:
@@ -237,6 +241,7 @@ class CsvStart:
         return [usual, *others][scores.index(max(scores))]
 
     def examined(self, table: CsvTable, page: Page) -> CsvTable:
+        """Return a table with the schema that its first page gives."""
         table_schema = infer_schema(page.columns, self.sample.name, self.parser)
         delimiter = table.dialect.delimiter + " " * table.dialect.space_follows
         grid = table.grid.with_joiner(page, table_schema, delimiter)
@@ -249,6 +254,7 @@ class CsvStart:
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
+    """Return the layout of a CSV file, or None if the file is no table."""
     if sample.starts_like_json:
         return None
     start = CsvStart(sample, parser)

@@ -109,6 +109,7 @@ class FlatJson(Table):
         yield page
 
     def without_javascript(self, source: FileText) -> Iterator[Chunk]:
+        """Yield a part of X's archive as JSON, without the assignment in front of it."""
         for chunk in document_chunks(blocks_of(source.chunks), source.name):
             (script,) = chunk.lines
             array = script.replace(self.assignment, b"", 1).rstrip(b"; \r\n")
@@ -116,6 +117,7 @@ class FlatJson(Table):
 
 
 def examine(sample: FileSample, parser: Parser) -> Layout | None:
+    """Return the layout of another tool's JSON, or None if the file is not JSON."""
     finder = RecordFinder(options=tuple(parser.columns))
     javascript = JAVASCRIPT_START.match(sample.head)
     if javascript:
@@ -264,13 +266,14 @@ class RecordFinder:
             yield from unwrap(value)
 
     def items_in_object(self, record: Json, depth: int) -> Iterator[Item]:
+        """Yield an object as a tweet or a notice, or else the items that it wraps."""
         roles = find_roles(tuple(record), self.options)
         text_keys = [*roles.get("text", ()), *self.content_keys]
         has_text = any(type(record.get(key)) is str for key in text_keys)
         if not has_text and not _is_other_activity(record) and wraps_tweets(record):
             yield from self.items_within(record, depth, holds_list=True)
         elif holds_tweets(roles) and type(record.get("created_at")) is str:
-            yield from unwrap(record)  # It may be a profile, or refer to an original.
+            yield from unwrap(record)  # The record may be a profile, or refer to an original.
         elif holds_tweets(roles) or self.has_examined_keys(record):
             yield record
         elif _is_other_activity(record):
@@ -294,6 +297,7 @@ class RecordFinder:
             yield from _without_tweet(record, lacking="text" if has_time else "time")
 
     def items_at_any_depth(self, wrapper: Json) -> Iterator[Item]:
+        """Yield the items of every list of tweets inside an unknown wrapper."""
         pages = list(pages_within(wrapper, self.may_be_tweet))
         finder = replace(self, searches_deep=False, takes_any=self.takes_any and bool(pages))
         if not pages:
@@ -311,6 +315,7 @@ class RecordFinder:
         return self.has_examined_keys(record)
 
     def has_examined_keys(self, record: Json) -> bool:
+        """Return whether a record has the time and the content of the first records."""
         return self.time_key in record and not self.content_keys.isdisjoint(record)
 
     def items_in_wrapper(self, wrapper: Json, wrapped: list[Any], depth: int) -> Iterator[Item]:

@@ -121,10 +121,12 @@ class Grid:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
+        """A different name for each column, even where the header has none or repeats one."""
         return _field_names(self.header)
 
     @cached_property
     def places(self) -> dict[str, int]:
+        """The place of each column in a row, by its name."""
         return {name: place for place, name in enumerate(self.names)}
 
     @property
@@ -182,6 +184,7 @@ class Grid:
         return cells if self.is_row(cells) else None
 
     def is_row(self, cells: Cells) -> bool:
+        """Return whether some cells are as many as the columns, and have a readable time."""
         if len(cells) != len(self.names):
             return False
         times = (cells[self.places[name]] for name in self.roles.get("time", ()))
@@ -191,6 +194,7 @@ class Grid:
         return Page(columns={name: [] for name in self.taken or self.names})
 
     def add_rows(self, page: Page, rows: Rows) -> None:
+        """Add some rows to a page. Those that cannot be mended become its bad lines."""
         table: list[Any] = rows.cells
         for place in self.odd_rows(rows):
             try:

@@ -61,6 +61,7 @@ class ParquetCursor:
 
     @classmethod
     def of(cls, path: str, parser: Parser) -> ParquetCursor:
+        """Return this process's cursor in a file, and open the file if need be."""
         if cls.latest is None or cls.latest.path != path:
             cls.latest = cls(path, parser)
         return cls.latest
@@ -81,6 +82,7 @@ class ParquetCursor:
         return self.lookahead.read_part(self.pages_within(span), whole_file=self.all_pages)
 
     def pages_within(self, span: Span) -> Iterator[Page]:
+        """Yield the pages that start in a span's share of the rows."""
         size = os.path.getsize(self.path)
         start, end = (self.file.metadata.num_rows * offset // size for offset in span)
         while self.rows_before < end or span.end == size:  # The last takes all that is left.
@@ -151,6 +153,7 @@ def _first_rows(file: Any) -> Columns:
 
 
 def pages_of(file: Any, names: list[str]) -> Iterator[Page]:
+    """Yield some columns of pyarrow's file, page by page."""
     rows_before = 0
     for rows in file.iter_batches(PAGE_ROWS, columns=names):
         yield _page_of(rows, names, rows_before)
@@ -179,6 +182,7 @@ def _cells_of(column: Any) -> list[Any]:
 
 
 def as_number(cell: Decimal | None) -> int | float | None:
+    """Return a decimal as an exact integer if it is whole, and otherwise as a float."""
     if cell is None:
         return None
     return int(cell) if cell == int(cell) else float(cell)

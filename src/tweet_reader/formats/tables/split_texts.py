@@ -49,7 +49,7 @@ class ColumnShape:
     """What the first whole rows have in one column."""
 
     shapes: frozenset[Shape]
-    labels: frozenset[str]  # Its phrases, if a few of them repeat, as "very positive" would.
+    labels: frozenset[str]  # The column's phrases if a few repeat, as "very positive" would.
     is_free_text: bool
 
     @classmethod

@@ -29,6 +29,7 @@ class Table(Layout):
     lookahead_readers: dict[str, LookaheadReader] = field(default_factory=dict, compare=False)
 
     def under(self: AnyTable, table_schema: TableSchema, *, can_be_shared: bool) -> AnyTable:
+        """Return this layout with the schema that examining has inferred."""
         first_time = table_schema.time_columns.first_time
         return replace(
             self, table_schema=table_schema, first_time=first_time, can_be_shared=can_be_shared

@@ -221,7 +221,7 @@ HELPER = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 class SheetRows(NamedTuple):
     """Some consecutive rows, all as wide as their sheet."""
 
-    sheet: str  # Its name; or nothing, if it is the only one.
+    sheet: str  # The sheet's name, or "" if the workbook has only one sheet.
     first_number: int
     cells: list[list[str]]
     is_hidden: bool = False  # Then the sheet is not loaded, and this has no cells.
