@@ -18,8 +18,6 @@ ARCHIVE_FORMAT = "tweet archive"
 ARCHIVE_VERSION = 2
 ARCHIVE_TABLES = ("tweets", "context", "users", "network", "forgotten", "origins", "rows")
 CHECKS = "parquet_checks"  # The key in an archive's index for each file's `footer_check`.
-# An account's latest handle is that of its profile with the highest values in these columns.
-LATEST_PROFILE_BY = ("last_seen", "tweet_count", "username")
 PARQUET_MARK = b"PAR1"  # At both ends of a file.
 FILE_END = 4096  # Bytes.
 

@@ -21,7 +21,7 @@ from functools import cache
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from tweet_reader.model.ids import COPIED_TEXT
+from tweet_reader.model.ids import COPIED_TEXT, is_real_id
 
 if TYPE_CHECKING:
     from tweet_reader.model.tweet import Tweet
@@ -66,10 +66,10 @@ def id_of_account(account: str) -> str | None:
     return None if account.startswith("@") else account
 
 
-def ambiguous_ids(tweets: list[Tweet]) -> set[str | None]:
-    """Return the row numbers that several tweets have. Such a number cannot name an original."""
-    row_numbers = Counter(tweet.id for tweet in tweets if not tweet.has_real_id)
-    return {number for number, uses in row_numbers.items() if uses > 1}
+def ambiguous_ids(tweets: list[Tweet]) -> set[str]:
+    """Return the short ids, such as row numbers, that several tweets have. They name no tweet."""
+    uses = Counter(tweet.id for tweet in tweets if tweet.id)
+    return {each for each in uses if uses[each] > 1 and not is_real_id(each)}
 
 
 class Accounts:

@@ -6,7 +6,6 @@ An account that some sources know only by its handle has a key for that, and ano
 from collections.abc import Sequence
 from typing import Any
 
-from tweet_reader.files.store_files import LATEST_PROFILE_BY
 from tweet_reader.formats.api.api_records import POST_URI
 from tweet_tools.archive import forgotten, schema
 from tweet_tools.archive.keys import FIRST_HANDLE
@@ -45,10 +44,10 @@ def same_accounts(names: str) -> str:
 
 def latest_handles(accounts: str) -> str:
     """Return SQL for the `account` and the latest `username` of each key that a query gives."""
-    latest_first = ", ".join(f"{name} DESC" for name in LATEST_PROFILE_BY)
+    snapshots = SNAPSHOTS.format(chosen=f"id IN ({accounts}) AND username IS NOT NULL")
     return f"""
-        SELECT id AS account, username FROM users WHERE username IS NOT NULL AND id IN ({accounts})
-        QUALIFY 1 = row_number() OVER (PARTITION BY id ORDER BY {latest_first})"""
+        SELECT id AS account, username FROM ({snapshots})
+        QUALIFY lead(id) OVER (PARTITION BY id ORDER BY {OLDEST_FIRST}) IS NULL"""
 
 
 PROFILE_NAMES = "SELECT id, given_id, username AS handle FROM users"

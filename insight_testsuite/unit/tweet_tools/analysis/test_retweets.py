@@ -206,6 +206,14 @@ def test_row_number_of_another_accounts_tweet_is_not_the_original(tmp_path):
     assert tags_of_retweets(tmp_path) == ["rain"]
 
 
+def test_row_number_that_a_retweet_also_has_names_no_original(tmp_path):
+    written(tmp_path / "1", as_csv([WITH_IDS, [1, spelt(0), "ann", "Wet #rain #river", ""]]))
+    written(tmp_path / "2", as_csv([WITH_IDS, [2, spelt(9), "cy", "RT @ann: Wet #rain", 1]]))
+    assert tags_of_retweets(tmp_path) == ["rain river"]
+    written(tmp_path / "3", as_csv([WITH_IDS, [1, spelt(20), "dee", "RT @bob: #goal", 7]]))
+    assert tags_of_retweets(tmp_path) == ["rain", "goal"]
+
+
 @pytest.mark.parametrize("block", [200, 99_999])
 def test_table_of_a_stream_forgets_the_originals_that_were_used_longest_ago(
     block, tmp_path, monkeypatch

@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 from archives import YEAR, add, archive, pickled, pointer, row, table, tags_of, tweets
-from helpers import live, save, v1, v2, wait_for
+from helpers import live, read_tweets, save, v1, v2, wait_for
 
 
 def reply(number, to, **more):
@@ -109,9 +109,13 @@ def test_last_seen_decides_where_it_is_known(tmp_path):
         profile = json.loads(archive("user", store, 7).out)
         archive("network", store, tmp_path / "n.graphml")
         assert f">{profile['username']}<" in (tmp_path / "n.graphml").read_text()
+        (printed,) = [tweet for tweet in tweets(store) if tweet["id"] == "99"]
+        (read,) = [tweet for tweet in read_tweets(store) if tweet.id == "99"]
+        assert printed["author"]["username"] == read.author_handle == profile["username"]
         return [snapshot["username"] for snapshot in profile["snapshots"]]
 
     store = tmp_path / "store"
+    add(store, pickled(tmp_path, "without_handle", [row(99, 7)]))
     add(store, save(tmp_path / "in", seen_with(1, "before", 500), seen_with(2, "after", 3)))
     assert names() == ["before", "after"]
     undated = [

@@ -99,8 +99,6 @@ class ColumnFacts:
 
     def resolves_times(self, times: PageTimes) -> bool:
         """Return whether enough is known to read a page's times."""
-        if self.is_complete:
-            return True
         if times.by_order and not self.date_order.is_settled:
             return False
         if not times.open_zones:
@@ -154,7 +152,7 @@ class ColumnFacts:
 
     def resolves_hashtags(self, page: Page) -> bool:
         """Return whether it is known which other rows a page's tweets have."""
-        if self.is_complete or not self.may_repeat_tweets or not len(page):
+        if not self.may_repeat_tweets or not len(page):
             return True
         return all(map(is_blank, self.hashtag_cells(page)))
 
@@ -170,8 +168,6 @@ class ColumnFacts:
 
     def resolves_cells(self, page: Page) -> bool:
         """Return whether enough is known to read a page's retweet flags and ids."""
-        if self.is_complete:
-            return True
         for name in _ambiguous_flags(page):
             if name not in self.counts and _largest_number_in(page, name) > 0:
                 return False

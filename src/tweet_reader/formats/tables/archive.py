@@ -111,17 +111,24 @@ def _source_id(key: int | None, given: str | None) -> int | str | None:
 
 
 def _names_of_accounts(files: list[Path]) -> dict[int, str]:
-    """Return the latest handle of each account that has a profile, by its key."""
+    """Return each account's latest handle by its key, as `latest_handles` does with DuckDB.
+
+    A profile without `last_seen` is the latest if it counts more tweets than all the others.
+    """
     names: dict[int, str] = {}
-    order = store_files.LATEST_PROFILE_BY
+    most_tweets: dict[int, int] = {}
+    order = ["last_seen", "tweet_count", "followers_count", "username"]
     for path in files:
         with opened(path) as file:
-            profiles = file.read(["id", *order])
-        newest_first = profiles.sort_by([(name, "descending") for name in order])
-        keys = newest_first["id"].to_pylist()
-        for key, name in zip(keys, newest_first["username"].to_pylist(), strict=True):
-            if name:
-                names.setdefault(key, name)
+            profiles = file.read(["id", *order]).sort_by([(name, "descending") for name in order])
+        counts = profiles["tweet_count"].fill_null(-1)
+        columns = profiles["id"], profiles["username"], profiles["last_seen"].is_null(), counts
+        for key, name, is_undated, count in zip(*(c.to_pylist() for c in columns), strict=True):
+            if not name:
+                continue
+            if key not in names or (is_undated and count > most_tweets[key]):
+                names[key] = name
+            most_tweets[key] = max(count, most_tweets.get(key, -1))
     return names
 
 
