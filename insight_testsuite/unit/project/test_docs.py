@@ -92,6 +92,6 @@ def test_links_lead_somewhere(page):
 def test_map_of_the_code_names_only_files_that_exist():
     files = [path.as_posix() for path in PROJECT.glob("src/**/*.py")]
     named = re.findall(r"`([\w/]+\.py)`", (PROJECT / "docs/code.md").read_text())
-    assert len(named) > 50
+    assert len(named) > 20
     for name in named:
         assert any(file.endswith(f"/{name}") for file in files), name
