@@ -15,9 +15,7 @@ from average_degree import Tags
 from tweet_reader.model.batch import Batch
 from tweet_reader.model.duplicates import fingerprint_of
 from tweet_reader.model.hashtags import FROM_TEXT, retweeted_handle
-from tweet_reader.model.ids import (
-    is_real_id,
-)
+from tweet_reader.model.ids import is_real_id
 from tweet_reader.model.parser import Parser
 from tweet_reader.system import optional_library
 

@@ -24,13 +24,7 @@ from tweet_reader.model.cells import Columns
 from tweet_reader.model.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_reader.model.ids import as_id, id_of
 from tweet_reader.model.times import parse_time_by_minute
-from tweet_reader.model.tweet import (
-    Record,
-    Tweet,
-    TweetList,
-    TweetParser,
-    complete,
-)
+from tweet_reader.model.tweet import Record, Tweet, TweetList, TweetParser, complete
 from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import TypedTable, to_string, typed_table
 from tweet_tools.archive.keys import NO_ACCOUNT, key_of_handle, key_of_id

@@ -16,15 +16,7 @@ from tweet_tools.archive import schema
 from tweet_tools.archive.arrow_columns import schema_of
 from tweet_tools.archive.buckets import SortedRows, range_bounds, sort_rows, write_buckets
 from tweet_tools.archive.keys import LARGEST_KEY, NO_ACCOUNT
-from tweet_tools.archive.schema import (
-    COLUMNS,
-    TWEET,
-    TWEET_TABLES,
-    YEAR,
-    Bucket,
-    rank,
-    within_year,
-)
+from tweet_tools.archive.schema import COLUMNS, TWEET, TWEET_TABLES, YEAR, Bucket, rank, within_year
 from tweet_tools.store import duck
 from tweet_tools.store.folder import Change
 

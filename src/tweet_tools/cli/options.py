@@ -147,9 +147,7 @@ def with_field_options(parser: Parser, args: argparse.Namespace) -> Parser:
 
 
 def encoding_name(text: str) -> str:
-    from tweet_reader.model.parser import (
-        parse_encoding,  # Here, because a query needs no reader.
-    )
+    from tweet_reader.model.parser import parse_encoding  # Here, because a query needs no reader.
 
     try:
         return parse_encoding(text)

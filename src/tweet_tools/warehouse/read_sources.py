@@ -20,10 +20,7 @@ from tweet_reader.model.duplicates import TweetKeys, VagueFile
 from tweet_reader.model.errors import OtherFile
 from tweet_reader.model.ids import is_real_id
 from tweet_reader.model.summary import Tally
-from tweet_reader.model.tweet import (
-    Tweet,
-    TweetParser,
-)
+from tweet_reader.model.tweet import Tweet, TweetParser
 from tweet_reader.reader import Reader
 from tweet_reader.system import CORES
 from tweet_tools.cli.output import open_output

@@ -9,20 +9,9 @@ from __future__ import annotations
 from typing import Any
 
 from average_degree import Json
-from tweet_reader.columns.column_names import (
-    DETAIL_NAMES,
-    LINKS,
-    Roles,
-    first_filled,
-)
+from tweet_reader.columns.column_names import DETAIL_NAMES, LINKS, Roles, first_filled
 from tweet_reader.columns.convert.tweet_columns import Originals, TweetColumns, user_of
-from tweet_reader.model.cells import (
-    BadCell,
-    Columns,
-    as_list,
-    as_object,
-    without_blanks,
-)
+from tweet_reader.model.cells import BadCell, Columns, as_list, as_object, without_blanks
 from tweet_reader.model.hashtags import FROM_TEXT, retweeted_handle
 from tweet_reader.model.ids import as_id
 
