@@ -102,13 +102,10 @@ def hashtags_by_all_rules(text: str) -> Tags:
     if _may_have_link(text):  # Only the words with a `#` matter, and they are quicker to search.
         text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
         text = without_links(text)
-    start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
-    runs = _hashtag_run(has_marks(text)).findall(text, start)
+    runs = _hashtag_run(has_marks(text)).findall(text)
     tags: dict[str, None] = {}
     for word in "#".join(runs).replace("＃", "#").split("#"):
-        if not word:
-            continue
-        if word[0].isalpha() or any(map(str.isalpha, word)):  # The first test is much quicker.
+        if any(map(str.isalpha, word)):
             tags[word.rstrip(ONLY_INSIDE_WORD)] = None
     return tuple(tags)
 

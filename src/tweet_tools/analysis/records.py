@@ -165,23 +165,8 @@ def _block_of_tweets(fields: TweetFields) -> TweetFields:
 
 
 def _storable_texts(texts: list[str | None]) -> list[str | None]:
-    if _are_storable(texts):
-        return texts
     return [text and storable(text) for text in texts]
 
 
 def _storable_lists(lists: list[Tags]) -> list[list[str]]:
-    if _are_storable(lists):
-        return list(map(list, lists))
     return [list(map(storable, tags)) for tags in lists]
-
-
-def _are_storable(cells: object) -> bool:
-    """Return True if `storable` would surely change none of some cells. msgspec tests them all in
-    one call. Python then caches each text's UTF-8, which pandas needs next."""
-    import msgspec  # Here, so that `tweet_parser` can first report a missing msgspec in one line.
-
-    try:
-        return b"\\u" not in msgspec.msgpack.encode(cells)
-    except UnicodeEncodeError:
-        return False

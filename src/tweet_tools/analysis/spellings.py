@@ -23,10 +23,7 @@ def use_commonest_spellings(tweets: list[Tweet]) -> None:
     for spelling, _ in uses.most_common():
         shown[spelling] = commonest.setdefault(spelling.casefold(), spelling)
     for tweet in tweets:
-        if len(tweet.hashtags) == 1:  # As most have.
-            tweet.hashtags = (shown[tweet.hashtags[0]],)
-        else:
-            tweet.hashtags = tuple(dict.fromkeys([shown[tag] for tag in tweet.hashtags]))
+        tweet.hashtags = tuple(dict.fromkeys([shown[tag] for tag in tweet.hashtags]))
 
 
 class FirstSpellings:

@@ -106,7 +106,6 @@ WITHOUT_TWEETS = RewriteQueries(
         UNION ALL SELECT 'users', id FROM users SEMI JOIN gone_users USING (id)
         UNION ALL SELECT 'forgotten', id FROM unwanted""",
     rows=ROWS_LEFT,
-    rough_rows=dict.fromkeys(ROWS_LEFT, "FROM job") | {"forgotten": ROWS_LEFT["forgotten"]},
 )
 REMOVED = {
     "tweets": f"FROM tweets WHERE {IS_GONE}",
@@ -202,7 +201,6 @@ OTHER_TOPICS = "[each FOR each IN topics IF NOT list_contains(getvariable('topic
 WITHOUT_TOPICS = RewriteQueries(
     touched=f"SELECT 'tweets/' || {YEAR}, author_id FROM tweets WHERE {HAS_TOPIC}",
     rows={"tweets": f"SELECT * REPLACE ({OTHER_TOPICS} AS topics) FROM job"},
-    rough_rows={"tweets": "FROM job"},
 )
 
 
@@ -226,7 +224,6 @@ CREATE VIEW still_forgotten AS FROM forgotten ANTI JOIN lifted USING (request);
 WITHOUT_REQUESTS = RewriteQueries(
     touched="SELECT 'forgotten', id FROM forgotten SEMI JOIN lifted USING (request)",
     rows={"forgotten": "FROM job ANTI JOIN lifted USING (request)"},
-    rough_rows={"forgotten": "FROM job"},
 )
 STILL_FORGOTTEN = f"""
 FROM asked WHERE kind = '{TWEET}' AND key IN (SELECT id FROM still_forgotten WHERE kind = '{TWEET}')

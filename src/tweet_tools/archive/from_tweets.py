@@ -21,7 +21,6 @@ from tweet_reader.formats.api.api_records import REFERENCES as REFERENCE_KEYS
 from tweet_reader.formats.api.to_tweets import tweet_of_json
 from tweet_reader.model.batch import Batch, TweetAndValue
 from tweet_reader.model.cells import Columns
-from tweet_reader.model.hashtags import FROM_ENTITIES, FROM_ORIGINAL
 from tweet_reader.model.ids import as_id, id_of
 from tweet_reader.model.times import parse_time_by_minute
 from tweet_reader.model.tweet import Record, Tweet, TweetList, TweetParser, complete
@@ -186,11 +185,10 @@ def _add_to_tables(batch: TableBatch, rows: list[TweetAndValue]) -> None:
         elif tweet.has_real_id:
             context.add(tweet, record)
         _add_author(profiles, tweet, record, time)
-        original = record.get("retweeted_status")
         for other in _context_in(record, profiles, time):
             parsed, earlier = latest_context.get(id_of(other), (None, None))
             if other != earlier:  # The retweets of one original all bring it.
-                parsed = _parse_context(other, retweet=tweet if other is original else None)
+                parsed = _parse_context(other)
                 if parsed:
                     context.add(parsed, other)
                     latest_context[parsed.id] = parsed, other
@@ -234,22 +232,15 @@ def _context_in(record: Json, profiles: list[Profile], time: int) -> list[Json]:
     return [other for other in others if type(other) is dict and "created_at" in other]
 
 
-def _parse_context(record: Json, *, retweet: Tweet | None) -> Tweet | None:
-    """Return a tweet that came within another, unless it lacks a time or a real id.
-
-    If the record is the original of `retweet`, the hashtags that were found for that are reused.
-    """
+def _parse_context(record: Json) -> Tweet | None:
+    """Return a tweet that came within another, unless it lacks a time or a real id."""
     try:
         time = parse_time_by_minute(str(record["created_at"]))
     except Damaged:
         return None
-    if retweet and retweet.hashtag_source == FROM_ENTITIES + FROM_ORIGINAL:
-        tags, source = retweet.hashtags, FROM_ENTITIES
-    else:
-        tags, source = best_hashtags(record)
+    tags, _ = best_hashtags(record)
     tweet = tweet_of_json(time, tags, record)
     complete(tweet, keeps_text=True)
-    tweet.hashtag_source = source
     return tweet if tweet.has_real_id else None
 
 

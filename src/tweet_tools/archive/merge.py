@@ -38,7 +38,6 @@ class RewriteQueries(NamedTuple):
 
     touched: str  # The shelves, and the keys on them, whose buckets may change.
     rows: Mapping[str, str]  # By table: what replaces `job`. Copies of a tweet are then merged.
-    rough_rows: Mapping[str, str]  # By table: a quicker query, with about the same keys.
 
 
 class BucketGroup(NamedTuple):
@@ -108,10 +107,9 @@ class Rewriter:
         if year:
             where += f" AND {within_year(int(year))}"
         pile_keys = order if table == "tweets" else [key]  # One author may fill many piles.
-        rough_rows = f"FROM ({self.queries.rough_rows[table]}) WHERE {where}"
-        bounds = range_bounds(self.db, rough_rows, pile_keys)
         columns = COLUMNS[table]
         rows = f"SELECT {', '.join(columns)} FROM ({self.queries.rows[table]}) WHERE {where}"
+        bounds = range_bounds(self.db, rows, pile_keys)
         piles = sort_rows(self.db, rows, order, bounds, self.change.scratch)
         tables: Iterator[Any] = (some.cast(schema_of(columns)) for some in piles)
         if table in TWEET_TABLES:
@@ -289,13 +287,10 @@ ROWS = {
     "forgotten": "FROM in_forgotten UNION (FROM job EXCEPT FROM dropped_forgotten)",
     "origins": "FROM in_origins UNION FROM job ANTI JOIN read_sources USING (id)",
 }
-ROUGH_ROWS = {table: f"FROM in_{table} UNION ALL FROM job" for table in ROWS} | {
-    "tweets": "FROM new_tweets UNION ALL FROM job"
-}
 
 
 def merge(change: Change, db: duck.Connection, incoming: int, *, quiet: bool) -> None:
     """Stage every bucket that some `incoming` rows change. `Arrivals` has made their views."""
     db.execute(PLAN)
-    queries = RewriteQueries(TOUCHED, ROWS, ROUGH_ROWS)
+    queries = RewriteQueries(TOUCHED, ROWS)
     rewrite(change, db, queries, incoming=incoming, quiet=quiet)

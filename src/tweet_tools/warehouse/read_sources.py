@@ -99,12 +99,10 @@ def _in_pieces(rows: Iterable[Any]) -> Iterator[list[Any]]:
 
 def _as_columns(source: Source, tweets: list[Tweet]) -> MappedTweets:
     """Return some tweets as columns whose text Parquet can hold."""
-    ids = [tweet.id if tweet.has_real_id else None for tweet in tweets]
+    ids = [storable(tweet.id) if tweet.id and tweet.has_real_id else None for tweet in tweets]
     keys = [tweet.key or tweet.fingerprint for tweet in tweets]
     tags = _in_case_of(source, [tweet.hashtags for tweet in tweets])
-    if _may_need_spelling_out(chain(*tags, filter(None, ids))):
-        tags = [list(map(storable, own)) for own in tags]
-        ids = [storable(number) if number else number for number in ids]
+    tags = [list(map(storable, own)) for own in tags]
     return MappedTweets(ids, keys, [tweet.time for tweet in tweets], tags)
 
 
@@ -136,12 +134,6 @@ def map_archive(source: Source, rows: Iterable[Sequence[Any]]) -> Iterator[Mappe
             ids[row] = tweet.given_id if has_real_id else None
             keys[row] = tweet.id
         yield MappedTweets(ids, keys, times, _in_case_of(source, tags))
-
-
-def _may_need_spelling_out(texts: Iterable[str]) -> bool:
-    """Return whether `storable` could change any of some texts. One search of all is quicker."""
-    joined = "".join(texts)
-    return "\\" in joined or not joined.isprintable()
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,6 @@ from tweet_reader.columns.convert.time_spellings import (
 from tweet_reader.model.errors import Refusal
 from tweet_reader.model.ids import (
     NEAR,
-    SLACK,
     agreeing_readings,
     agrees,
     holds_time,
@@ -97,7 +96,6 @@ class IdComparison(NamedTuple):
     times: Times  # None, where neither the cell nor the id tells day from month.
     lags: list[int]  # See `lags_behind_ids`.
     rows_without_ids: list[int]
-    is_utc: bool  # Whether every time is its id's, so that no row needs a closer look.
 
 
 @dataclass
@@ -133,10 +131,8 @@ class PageTimes:
         """Each row's time with day and month as its id has them, however they are written."""
         times = self.in_order(self.likely_order())
         lags = lags_behind_ids(times, self.ids)
-        distinct = set(lags)
-        if max(map(abs, distinct)) <= NEAR:
-            is_utc = max(map(abs, distinct)) <= SLACK
-            return IdComparison(times, lags, rows_without_ids=[], is_utc=is_utc)
+        if max(map(abs, set(lags))) <= NEAR:
+            return IdComparison(times, lags, rows_without_ids=[])
         without_ids = []
         for row, lag in enumerate(lags):
             if not holds_time(self.ids[row]):
@@ -144,7 +140,7 @@ class PageTimes:
                 times[row] = self.sure[row]
             elif abs(lag) > NEAR:
                 times[row] = self.time_near_id(row)
-        return IdComparison(times, lags_behind_ids(times, self.ids), without_ids, is_utc=False)
+        return IdComparison(times, lags_behind_ids(times, self.ids), without_ids)
 
     def likely_order(self) -> str:
         """Return an order that probably fits most of the page's ids. It only saves time."""
@@ -172,9 +168,7 @@ class PageTimes:
         """The offset that each row's id gives to its time, or None."""
         if not self.ids or not self.open_zones:
             return []
-        times, lags, _, is_utc = self.id_comparison
-        if is_utc and self.are_ids_exact:
-            return [0] * len(times)
+        times, lags, _ = self.id_comparison
         offsets = _offsets_of_lags(times, lags)
         for row in self.rows_without_exact_ids:
             if not is_within_a_minute(self.ids[row]):
