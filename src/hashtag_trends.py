@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Any
 
 from average_degree import Failure, Json, not_empty
 from tweet_reader.columns.guess.own_tables import is_table_of_trends
+from tweet_reader.model.tweet import Tweet
 from tweet_reader.system import optional_library
 from tweet_tools.analysis.baseline import add_samples_option
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Cells
@@ -47,8 +48,6 @@ from tweet_tools.export.text import in_blocks
 
 if TYPE_CHECKING:
     import networkx
-
-    from tweet_reader.model.tweet import Tweet
 
 __all__ = ["Window", "table", "tweets", "windows"]
 
@@ -194,7 +193,6 @@ class TableOutput:
 
     def is_own(self, path: Path) -> bool:
         """Return whether a file is an earlier table of results. A table of tweets is data."""
-
         if self.is_workbook:
             from tweet_tools.export.workbook import is_own_workbook
 

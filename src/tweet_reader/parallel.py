@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 import signal
 import sys
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ from tweet_reader.detect import (
 )
 from tweet_reader.files.lines import Span
 from tweet_reader.files.packaging import is_plain_lines
+from tweet_reader.files.plain_copy import PlainCopy
 from tweet_reader.files.zips import open_file
 from tweet_reader.formats.base import FileText
 from tweet_reader.model.batch import Batch
@@ -33,8 +35,6 @@ from tweet_reader.system import Interruption
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
-
-    from tweet_reader.files.plain_copy import PlainCopy
 
 
 # The plan.
@@ -186,8 +186,6 @@ def _read_stream(
     if part.jobs_for_copy == 1 or not _is_worth_copying(description):
         yield from with_sizes(read_text(text, description, parser), stream)
         return
-    from tweet_reader.files.plain_copy import PlainCopy  # Here, because a stream does not need it.
-
     with ExitStack() as cleanup:
         copy = cleanup.enter_context(closing(PlainCopy(text.chunks)))
         with errors_naming(part.path):
@@ -256,8 +254,6 @@ def _work(parts: list[Part], parser: Parser, pipe: Connection, parents_end: Conn
 
 def _in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
     """Yield lists of pickled batches. Pickling a whole list at once would take twice as long."""
-    import pickle  # Here, because a small input does not need it.
-
     pickled = map(pickle.dumps, batches)
     for first in pickled:
         yield [first, *islice(pickled, AT_ONCE - 1)]
@@ -265,8 +261,6 @@ def _in_groups(batches: Iterator[Batch]) -> Iterator[list[bytes]]:
 
 def _receive_batches(parts: list[Part], pipes: list[Connection], parser: Parser) -> PathsAndBatches:
     """Yield the workers' batches in order. The parts were dealt out in turn, and come back so."""
-    import pickle
-
     for pipe in pipes:
         _next_message(pipe, if_missing=WORKER_DID_NOT_START)
     resume_at = None

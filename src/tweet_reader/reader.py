@@ -165,9 +165,8 @@ class Reader:
 
     def _batches_of_frames(self) -> Iterator[tuple[str, Batch]]:
         for number, frame in enumerate(self.frames, 1):
-            from tweet_reader.formats.tables.data_frame import (
-                read_frame,  # Here, as files do not need it.
-            )
+            # Here, because a run on files does not need this format.
+            from tweet_reader.formats.tables.data_frame import read_frame
 
             name = f"DataFrame {number}" if len(self.frames) > 1 else "DataFrame"
             for batch in read_frame(frame, name, self.parser):

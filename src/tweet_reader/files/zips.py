@@ -10,13 +10,11 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import IO, TYPE_CHECKING, BinaryIO, cast
+from typing import IO, BinaryIO, cast
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from tweet_reader.files.file_kinds import ZIP_MARK, is_document
 from tweet_reader.model.errors import Refusal
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
 
 ANY_ZIP_MAY_HOLD = 100 << 20  # Bytes. A larger one may also hold
 MOST_GROWTH = 100  # so many times its own size.
@@ -29,11 +27,9 @@ ENCRYPTED = 1  # A flag.
 
 def read_directory(source: str | IO[bytes]) -> ZipFile:
     """Open a zip, or refuse it if it is damaged."""
-    import zipfile  # Here, because it is slow to import.
-
     try:
-        return zipfile.ZipFile(source)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return ZipFile(source)
+    except (BadZipFile, NotImplementedError, ValueError):
         raise Refusal("it is not a whole zip or workbook; fetch it again") from None
 
 
@@ -136,8 +132,6 @@ def open_file(path: str, buffering: int = -1) -> Iterator[BinaryIO]:
         with open(path, "rb", buffering) as file:
             yield file
         return
-    from zipfile import BadZipFile
-
     member = _member_at(path, zip_path)
     if member.flag_bits & ENCRYPTED or member.compress_type not in STORED_OR_DEFLATED:
         raise Refusal("it has a password, or is packed in a way that is not read; unpack the zip")

@@ -19,12 +19,10 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tweet_reader.model.ids import COPIED_TEXT, is_real_id
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
+from tweet_reader.model.tweet import Tweet
 
 Voice = str | int
 LONGEST_CHAIN = 3  # Links, from the lowest in the table above to the highest.

@@ -15,14 +15,12 @@ import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import Voice
 from tweet_tools.analysis.counts import Pair, VoiceCounts, degree_of, pairs_of
 from tweet_tools.cli.options import Once
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 ONE_IN = 20  # By chance, one window in so many is above its band, and one below.
 FEWEST_SAMPLES = ONE_IN - 1  # The default. The band then runs from the lowest to the highest.

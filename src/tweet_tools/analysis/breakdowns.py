@@ -8,9 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from operator import attrgetter
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from average_degree import Failure
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import account_of, id_of_account
 from tweet_tools.analysis.counts import (
     author_of,
@@ -27,9 +28,6 @@ from tweet_tools.analysis.texts import example_of, group_by_text
 from tweet_tools.analysis.topics import rank_of, ranked
 from tweet_tools.analysis.tweet_fields import TweetFields, fields_in_blocks
 from tweet_tools.export.text import join_with_spaces
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 Cells = tuple[object, ...]
 

@@ -11,12 +11,11 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from average_degree import format_degree
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import Voice
 
 if TYPE_CHECKING:
     import networkx
-
-    from tweet_reader.model.tweet import Tweet
 
 Key = TypeVar("Key", bound=Hashable)
 Pair = tuple[str, str]

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import HashtagWindow, average_degrees, format_degree
+from tweet_reader.model.batch import Row
+from tweet_reader.model.summary import LateTweets
 from tweet_reader.model.times import format_time
-
-if TYPE_CHECKING:
-    from tweet_reader.model.batch import Row
-    from tweet_reader.model.summary import LateTweets
-    from tweet_tools.analysis.calendar import Schedule
+from tweet_tools.analysis.calendar import Schedule
 
 SERIES_HEADER = "time,nodes,edges,average_degree"
 

@@ -18,7 +18,6 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import chain, islice
 from shlex import quote
-from typing import TYPE_CHECKING
 
 from average_degree import END_OF_TIME, Failure
 from tweet_reader.model.batch import Batch, Remark
@@ -31,6 +30,7 @@ from tweet_reader.model.duplicates import (
 )
 from tweet_reader.model.parser import Parser
 from tweet_reader.model.times import DAY, precision_of
+from tweet_reader.model.tweet import Tweet, TweetParser
 from tweet_reader.reader import FileBatches, Reader
 from tweet_reader.system import optional_library, showing_step
 from tweet_tools.analysis.accounts import Accounts
@@ -41,14 +41,12 @@ from tweet_tools.analysis.gaps import Gap, GapFinder, remarks_on_gaps
 from tweet_tools.analysis.retweets import RecentOriginals, complete_retweets, infer_retweets
 from tweet_tools.analysis.selection import FieldCheck, Selection
 from tweet_tools.analysis.spellings import FirstSpellings, use_commonest_spellings
+from tweet_tools.analysis.texts import LettersParser
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.analysis.window_table import RollingWindow
 from tweet_tools.export.text import escape
 
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
-
-Batches = Iterable[list["Tweet"]]
+Batches = Iterable[list[Tweet]]
 JUST_NOW = 600  # Seconds. A pipe whose tweets are this new is taken for a live stream.
 LIVE_STEP = Length(60)
 CLEARING = 10_000  # At least so many tweets of a stream pass before old ids are forgotten again.
@@ -62,9 +60,6 @@ def tweet_parser(*, keeps_language: bool = True, by: str | None = None) -> Parse
     """Return the parser for the `Reader` of a `TrendsRun`. `by` names the table to be made."""
     if not optional_library("msgspec"):
         raise Failure("msgspec is missing; run: python -m pip install msgspec")
-    from tweet_reader.model.tweet import TweetParser
-    from tweet_tools.analysis.letters_parser import LettersParser
-
     parser_class = LettersParser if by == "text" else TweetParser
     return parser_class(keeps_text=True, keeps_language=keeps_language or by == "tweet")
 

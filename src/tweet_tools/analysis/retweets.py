@@ -16,19 +16,17 @@ from collections.abc import Collection, Iterator
 from copy import copy
 from itertools import dropwhile
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import Tags
+from tweet_reader.columns.convert.hashtag_columns import with_written
 from tweet_reader.model.duplicates import order_of_posting
 from tweet_reader.model.hashtags import FROM_ORIGINAL, FROM_TEXT, HASHTAG_SOURCES, with_plain_spaces
 from tweet_reader.model.ids import is_real_id
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import Voice, ambiguous_ids, text_key
 from tweet_tools.analysis.counts import author_of, count_retweets, time_of
 from tweet_tools.analysis.texts import has_enough_letters, is_cut_short, retweeted_words
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
-
 
 # What a retweet takes from its original.
 
@@ -59,10 +57,6 @@ def _may_lack_hashtags(original: Tweet) -> bool:
 def _hashtags_of_both(original: Tweet, retweet: Tweet) -> Tags:
     """Return an original's hashtags, and those that only its retweet has. The retweet's text is
     searched again, because an archive has replaced the retweet's hashtags by the original's."""
-    from tweet_reader.columns.convert.hashtag_columns import (
-        with_written,  # Here, as it is seldom needed.
-    )
-
     known = set(map(str.casefold, original.hashtags))
     own = with_written(retweet.hashtags, retweet.text or "")
     return original.hashtags + tuple(tag for tag in own if tag.casefold() not in known)
@@ -182,7 +176,7 @@ class RecentOriginals:
     """The original tweets that a stream has brought so far, by their real ids."""
 
     def __init__(self) -> None:
-        self.by_id = OrderedDict[str, "Tweet"]()  # The last was posted or retweeted most recently.
+        self.by_id = OrderedDict[str, Tweet]()  # The last was posted or retweeted most recently.
 
     def complete_retweets(self, tweets: list[Tweet], *, limits_memory: bool) -> None:
         """Give each retweet the hashtags and the language of its original, if that came earlier."""

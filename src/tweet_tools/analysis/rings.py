@@ -6,17 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import Tags
 from tweet_reader.model.times import DAY
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import Accounts
 from tweet_tools.analysis.calendar import Zone
 from tweet_tools.analysis.counts import most_used, tags_of, time_of
 from tweet_tools.export.text import join_with_spaces
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 LEAST_HASHTAGS = 5  # Excluded hashtags count too.
 LEAST_ACCOUNTS = 3

@@ -8,18 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import compress
 from operator import attrgetter, not_
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import END_OF_TIME, Failure
 from tweet_reader.model.batch import Batch
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import Accounts, account_of, handle_key
 from tweet_tools.analysis.counts import tags_of
 from tweet_tools.analysis.filters import Filters, without_sign
 from tweet_tools.analysis.rings import LEAST_HASHTAGS
 from tweet_tools.analysis.texts import searchable
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 
 class Selection:

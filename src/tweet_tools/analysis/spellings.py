@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from average_degree import END_OF_TIME
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.counts import tags_of
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 KEPT = 50_000  # So many of the most recently used spellings are never forgotten.
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.baseline import Band, Baseline
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Breakdown, Cells
 from tweet_tools.analysis.calendar import Schedule, WindowOptions, WindowSpan, parse_table_time
@@ -19,9 +20,6 @@ from tweet_tools.analysis.window_table import TableRow
 from tweet_tools.cli.errors import WrongCall
 from tweet_tools.cli.mistakes import did_you_mean
 from tweet_tools.export.text import LINES_AT_ONCE
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 SPAN_COLUMNS = ("start", "time")
 # The kinds of column, in all tables. Any other column has numbers.

@@ -10,8 +10,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import lru_cache
 
+from tweet_reader.model.batch import Batch
 from tweet_reader.model.duplicates import order_of_posting
 from tweet_reader.model.hashtags import (
     RETWEET,
@@ -21,9 +23,7 @@ from tweet_reader.model.hashtags import (
     with_plain_spaces,
     without_links,
 )
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
+from tweet_reader.model.tweet import Tweet, TweetParser
 
 LETTERS_COMPARED = 60  # Letters and digits.
 FEWEST_LETTERS = 20  # A text with fewer is grouped only with its own retweets.
@@ -180,3 +180,17 @@ def example_of(tweets: list[Tweet]) -> Tweet:
     if not example.text and example.original:  # A repost, whose original was filtered out.
         return example.original
     return example
+
+
+_cached_first_letters = lru_cache(maxsize=1000)(first_letters)  # Retweets repeat their text.
+
+
+@dataclass(frozen=True)
+class LettersParser(TweetParser):
+    """Also finds each tweet's `first_letters`, so that the worker processes share that work."""
+
+    def finish(self, batch: Batch) -> Batch:
+        for tweet in batch.rows:
+            if tweet.text is not None:
+                tweet.first_letters = _cached_first_letters(tweet.text)
+        return super().finish(batch)

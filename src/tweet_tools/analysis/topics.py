@@ -6,13 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.counts import NEARLY_ALL, Pair, by_hashtag, voices_among
 from tweet_tools.export.text import escape, join_with_spaces
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 SEEDS = (1, 2, 3)  # A hub can change sides with the seed, so the best of several is taken.
 TIE_BREAK = 0.001  # Up to so much is added to each weight. Louvain can stall on equal weights.

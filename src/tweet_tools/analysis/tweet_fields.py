@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import Accounts, account_of, tweet_key
 from tweet_tools.analysis.pipeline import TrendsRun
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 AT_ONCE = 4096  # Tweets. So many stay in the processor's cache while each field is taken in turn.
 

@@ -6,16 +6,14 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nsmallest
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import END_OF_TIME
 from tweet_reader.model.summary import Tally
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.accounts import RecentAccounts
 from tweet_tools.analysis.calendar import Schedule, WindowSpan
 from tweet_tools.analysis.counts import Pair, TweetCounts, author_of, degree_of, most_used, time_of
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 RISE = 3  # The least score of a rising hashtag, in standard deviations of chance.
 RISING_SHOWN = 3

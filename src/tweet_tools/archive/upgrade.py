@@ -17,7 +17,7 @@ from tweet_reader.files.store_files import (
     footer_check,
     is_as_listed,
 )
-from tweet_reader.model.ids import ROUNDING_STEP
+from tweet_reader.model.ids import ID_OF_1970, IDS_PER_SECOND, NEAR, ROUNDING_STEP
 from tweet_tools.archive import schema
 from tweet_tools.archive.keys import FIRST_HANDLE, SHORTEST_REAL_ID, key_of_source
 from tweet_tools.archive.schema import COLUMNS, KEYED, SOURCE_TABLES, TWEET_TABLES
@@ -189,7 +189,6 @@ def remember_contents(db: Connection) -> None:
 
     A row whose id holds its time is surely Twitter's, and keeps its key.
     """
-    from tweet_reader.model.ids import ID_OF_1970, IDS_PER_SECOND, NEAR
     from tweet_tools.archive import forgotten
 
     id_time = f"(id::HUGEINT - {ID_OF_1970}) // {IDS_PER_SECOND}"

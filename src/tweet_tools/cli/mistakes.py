@@ -8,6 +8,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from itertools import takewhile
 from typing import Any, NoReturn
 
@@ -88,7 +89,5 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     >>> did_you_mean("Hashtags", ["hashtag", "topic"]), did_you_mean("user", ["hashtag"])
     ('did you mean hashtag?', '')
     """
-    from difflib import get_close_matches  # Here, because only a mistake needs it.
-
     nearest = get_close_matches(word.lower(), list(known), n=1, cutoff=0.7)
     return f"did you mean {nearest[0]}?" if nearest else ""

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from average_degree import DEFAULT_SECONDS, DEGREE_LINE, SUMMARY, HashtagWindow, has_only_lines
 from tweet_reader.model.parser import Parser
 from tweet_reader.model.summary import Tally
 from tweet_reader.reader import Reader
 from tweet_reader.system import Interruption
+from tweet_tools.analysis.calendar import Length, Schedule, WindowOptions, length, step_length
 from tweet_tools.analysis.degree_series import (
     SERIES_HEADER,
     ReportingWindow,
@@ -27,10 +27,6 @@ from tweet_tools.cli import options
 from tweet_tools.cli.errors import WrongCall, run_command, say
 from tweet_tools.cli.options import with_field_options
 from tweet_tools.cli.output import IsOwn, protect_tweets, starts_with, write_texts
-
-# The calendar is imported only where an option needs it, so that a plain run starts sooner.
-if TYPE_CHECKING:
-    from tweet_tools.analysis.calendar import Length, Schedule
 
 
 def _print_summary(tally: Tally, *, quiet: bool) -> None:
@@ -77,25 +73,13 @@ def open_reader(args: argparse.Namespace, parser: Parser, *, is_own: IsOwn) -> I
             raise KeyboardInterrupt
 
 
-def _length(text: str) -> Length:
-    from tweet_tools.analysis.calendar import length
-
-    return length(text)
-
-
-def _step_length(text: str) -> Length:
-    from tweet_tools.analysis.calendar import step_length
-
-    return step_length(text)
-
-
 def add_window_options(parser: argparse.ArgumentParser) -> None:
     """Add the options of a command that keeps the challenge's window."""
     add = parser.add_argument
     add(
         "--window",
         metavar="D",
-        type=_length,
+        type=length,
         help="the length of the window, such as 90s or 10m (default: 60s)",
     )
     add("--ignore-case", action="store_true", help="count #Rain and #rain as one hashtag")
@@ -154,8 +138,6 @@ def _degrees_of(reader: Reader, window: HashtagWindow) -> Iterator[str]:
 
 
 def _write_series(args: argparse.Namespace) -> None:
-    from tweet_tools.analysis.calendar import WindowOptions
-
     options.check_ending(args.out, *SERIES_FORMATS)
     schedule = WindowOptions(every=args.every, window=args.window).schedule(args.every)
     parser = Parser(only_edges=args.order != "file")
@@ -178,7 +160,7 @@ def run_in_full() -> int:
     parser.add_argument(
         "--every",
         metavar="D",
-        type=_step_length,
+        type=step_length,
         help="write a CSV with a row every D, instead of a line for each tweet",
     )
     return run_command(_write_degrees, parser)

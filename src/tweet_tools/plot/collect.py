@@ -6,9 +6,10 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from itertools import chain, pairwise, takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import Failure, HashtagWindow
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.baseline import Baseline
 from tweet_tools.analysis.calendar import Length, Schedule, round_step, round_up
 from tweet_tools.analysis.counts import VoiceCounts, time_of
@@ -29,9 +30,6 @@ from tweet_tools.plot.data import (
 )
 from tweet_tools.plot.shown_graph import shown_graph
 from tweet_tools.plot.volume import volume_of_tweets
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 # The window that --at asks for: that of a time, or of the peak. The tweets come as they were read.
 

@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.baseline import Band
 from tweet_tools.analysis.calendar import Length, WindowOptions, Zone
 from tweet_tools.analysis.filters import Filters
@@ -18,8 +19,6 @@ from tweet_tools.analysis.window_table import Rising
 
 if TYPE_CHECKING:
     import networkx
-
-    from tweet_reader.model.tweet import Tweet
 
 COLUMNS = 1500  # A curve needs no finer steps than a picture has pixels.
 LEADING_TOPICS = 5  # More colours could not be told apart.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.counts import by_hashtag, graph_of, most_used_tags, time_of
 from tweet_tools.analysis.topics import Topics
 from tweet_tools.export.graph_files import GraphRows
@@ -12,8 +13,6 @@ from tweet_tools.plot.labels import filters_in_words
 
 if TYPE_CHECKING:
     import networkx
-
-    from tweet_reader.model.tweet import Tweet
 
 ALWAYS_SHOWN = 20  # Hashtags.
 NODE_COLUMNS = {"uses": "long", "topic": "string"}

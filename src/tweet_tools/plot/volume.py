@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from math import log
-from typing import TYPE_CHECKING
 
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.calendar import ROUND_STEPS, Length, Schedule, Zone
 from tweet_tools.analysis.counts import count_retweets, time_of
 from tweet_tools.plot.data import Bin, PlotData, Stretch, Volume, span_of
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 BINS_ACROSS = 150
 

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import attrgetter
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from average_degree import Json
 from tweet_reader.model.batch import Remark
 from tweet_reader.model.parser import Parser
+from tweet_reader.model.tweet import Tweet
 from tweet_tools.analysis.breakdowns import BREAKDOWNS, Breakdown, FieldNeeded
 from tweet_tools.analysis.counts import most_used_tags, time_of
 from tweet_tools.analysis.pipeline import Corpus
@@ -21,9 +22,6 @@ from tweet_tools.analysis.window_table import TOP_SHOWN
 from tweet_tools.plot.collect import PlotCollector, window_ending_at
 from tweet_tools.plot.data import Inches, PictureOptions, PlotData, PlotSettings, Point
 from tweet_tools.plot.figure import draw
-
-if TYPE_CHECKING:
-    from tweet_reader.model.tweet import Tweet
 
 LEADING_ROWS = 10  # Of each table.
 TEXTS_OF_WINDOW = 3

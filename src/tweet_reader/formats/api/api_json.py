@@ -36,6 +36,7 @@ from tweet_reader.formats.api.to_rows import batch_of_records, in_utc, items_in,
 from tweet_reader.formats.base import FileSample, FileText, Layout
 from tweet_reader.model.batch import TAKEN_AS_UTC, Batch, Remark
 from tweet_reader.model.errors import Refusal
+from tweet_reader.model.ids import LONG_ID
 from tweet_reader.model.parser import Parser
 from tweet_reader.model.times import OFFSET_AFTER_CLOCK
 
@@ -142,9 +143,9 @@ def _tweets_without_entities(
 
 def _is_another_tools(tweet: Json) -> bool:
     """Return whether a tweet without entities has anything that only a table's reading sees."""
+    # Here, because most JSON does not need the rules for tables.
     from tweet_reader.columns.column_names import find_roles, used_fields
     from tweet_reader.columns.guess.guess_ids import suggests_person
-    from tweet_reader.model.ids import LONG_ID  # The APIs' JSON needs none of these.
 
     if not full_text(tweet) and wraps_tweets(tweet):  # A wrapper, with the time of collecting.
         return True

@@ -34,6 +34,7 @@ from tweet_reader.model.hashtags import (
     find_hashtags,
     from_html,
 )
+from tweet_reader.model.ids import mastodon_account
 from tweet_reader.model.times import format_time
 
 DATED_NOTICES = {"action", "event", "screen_name", "username"}  # Notices with a `created_at`.
@@ -351,10 +352,6 @@ def _mastodon_tweet(payload: str) -> Json | Damaged:
 
 
 def _mastodon_post(status: Json) -> Json:
-    from tweet_reader.model.ids import (
-        mastodon_account,  # Here, because Twitter's JSON needs no ids.
-    )
-
     account = object_at(status, "account")
     user = {"id": account.get("id"), "screen_name": account.get("acct")}
     everywhere = mastodon_account(str(account.get("acct") or ""), status.get("uri"))
@@ -394,10 +391,8 @@ def _hashtags_of(tweet: Json) -> Tags:
     """Return the hashtags of a tweet without entities: its text's, and any under `hashtags`."""
     if "hashtags" not in tweet:
         return find_hashtags(full_text(tweet))
-    from tweet_reader.columns.convert.hashtag_columns import (
-        hashtags_or_fault,
-        with_written,  # Seldom needed.
-    )
+    # Here, because few tweets need the rules for tables.
+    from tweet_reader.columns.convert.hashtag_columns import hashtags_or_fault, with_written
 
     listed = hashtags_or_fault(tweet["hashtags"])
     return with_written(listed if type(listed) is tuple else (), full_text(tweet))
