@@ -4,8 +4,6 @@
 python tweets_cleaned.py tweets.txt ft1.txt --degrees ft2.txt
 """
 
-from __future__ import annotations
-
 import argparse
 import os
 import sys

@@ -1,7 +1,5 @@
 """Detect a file's packaging and format once, then read the file, or a span of it, accordingly."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from importlib import import_module

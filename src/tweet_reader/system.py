@@ -1,7 +1,5 @@
 """What the reader takes from the system: optional libraries, cores, Ctrl-C and a terminal."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

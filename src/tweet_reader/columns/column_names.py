@@ -5,8 +5,6 @@ For the time, the text, the hashtags, the id and the author, a name only ranks t
 cells fit; see `guess_columns`. The other roles are known by name alone.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache

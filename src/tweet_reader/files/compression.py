@@ -4,8 +4,6 @@ A compressed file is a series of members. A collector that is killed and restart
 is cut off, and then goes on with a new one. The libraries give up there, so members are found here.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Generator, Iterator
 from itertools import chain, pairwise, repeat

@@ -4,8 +4,6 @@ msgspec is several times as fast as Python's `json` if it may skip the keys that
 it rejects half an emoji, NaN and raw control characters, so `json` retries rejected lines.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator

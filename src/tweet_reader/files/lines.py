@@ -1,7 +1,5 @@
 """Split text into chunks of whole lines, from a stream or from one span of a plain file."""
 
-from __future__ import annotations
-
 import io
 import mmap
 from collections.abc import Iterable, Iterator

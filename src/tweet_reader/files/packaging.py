@@ -1,7 +1,5 @@
 """Detect a file's compression and encoding from its first bytes, and decode it to UTF-8."""
 
-from __future__ import annotations
-
 import codecs
 import json
 import re

@@ -1,7 +1,5 @@
 """The files that a path stands for: those of a folder, a zip or an archive."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence

@@ -4,8 +4,6 @@ Workers can share only a plain file, and parsing takes several times as long as 
 has no name, so it disappears however the process ends. Workers open it through /proc.
 """
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Iterable, Iterator

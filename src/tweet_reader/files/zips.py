@@ -3,8 +3,6 @@
 Nothing is unpacked to disk. A file's stated size can be trusted, because reading stops there.
 """
 
-from __future__ import annotations
-
 import os
 import zlib
 from collections.abc import Iterator

@@ -10,8 +10,6 @@ The module has a function `examine(sample, parser)`, which looks at the start of
 file arrives. A format that is a table leaves the roles of its columns to `columns/read.py`.
 """
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator

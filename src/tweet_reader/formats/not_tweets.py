@@ -1,7 +1,5 @@
 """Text files that are not read as tweets. They are refused or passed over."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Parse one cell of a table, or one loosely typed JSON value: blank, a list, an object or text."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re

@@ -1,7 +1,5 @@
 """What counts as the id of a tweet or an account, and the time that a tweet's id holds."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -8,8 +8,6 @@
 | `TweetParser(keys, extract)` | a `TweetAndValue`, which the parser's `finish` must replace |
 """
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Times in UTC: how they are written, and the offset that a time zone's name or number gives."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache

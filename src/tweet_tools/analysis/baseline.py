@@ -9,8 +9,6 @@ A window of n messages is compared with random samples of n messages from the wh
 sample is the start of a shuffle, so one pass over a shuffle gives a sample of every size.
 """
 
-from __future__ import annotations
-
 import argparse
 from collections import Counter
 from collections.abc import Iterable, Iterator

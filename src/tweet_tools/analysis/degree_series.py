@@ -1,7 +1,5 @@
 """Feed the script's window from a reader: for a degree after each tweet, or at regular ticks."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from operator import itemgetter
 from typing import NamedTuple

@@ -4,8 +4,6 @@ A silence of at least a minute is a possible gap if it is five times as long as 
 it took, and as the 50 after it took. Neither counts as less than the precision of the times.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from heapq import nlargest
 from math import gcd

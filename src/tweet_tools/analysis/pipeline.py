@@ -9,8 +9,6 @@ of --by, --baseline or the picture. `stream` takes a stream list by list, and no
 on where a list ends.
 """
 
-from __future__ import annotations
-
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Turn the keywords of the notebook functions into the commands' options."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Callable, Iterable, Iterator

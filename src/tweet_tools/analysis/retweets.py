@@ -7,8 +7,6 @@ takes the hashtags of its original, if the input has that too:
     RT @ann: Stay away from the old harbour road #ra…      none of its own, so rain, river
 """
 
-from __future__ import annotations
-
 import sys
 from bisect import bisect_left, bisect_right
 from collections import OrderedDict, defaultdict

@@ -1,7 +1,5 @@
 """Rings: accounts that wrote the same long set of hashtags at about the same time."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, pairwise

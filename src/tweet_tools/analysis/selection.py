@@ -1,7 +1,5 @@
 """Apply the user's filters, and notice those that match no tweet or lack their field."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence

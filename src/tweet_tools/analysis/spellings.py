@@ -1,7 +1,5 @@
 """Treat hashtags that differ only in case as one, and choose the spelling in which it is shown."""
 
-from __future__ import annotations
-
 from collections import Counter
 from itertools import chain
 

@@ -4,8 +4,6 @@ Retweets are cut short, and copies differ in their links and mentions. So only t
 and digits are compared. Many people write "yes!" by themselves, so a short text is not compared.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Topics: groups of hashtags that many voices use together."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, combinations

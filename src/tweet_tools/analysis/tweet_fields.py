@@ -1,7 +1,5 @@
 """The fields that `tweets()` and `--by tweet` show of each tweet."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """The table by window: at each tick, describe the tweets in the window that ends there."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nsmallest

@@ -1,7 +1,5 @@
 """Convert lists of Python values to the archive's typed columns. A misfit becomes null."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping

@@ -3,8 +3,6 @@
 `unforget` lets `add` take those tweets and users again.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 

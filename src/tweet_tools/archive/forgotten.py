@@ -4,8 +4,6 @@ The table `forgotten` holds only keys and hashes. Each has a `kind`, and the `re
 it, such as `user 7`, by which it can be lifted again.
 """
 
-from __future__ import annotations
-
 from tweet_reader.model.hashtags import RETWEET
 from tweet_reader.model.ids import REAL_ID_DIGITS, URI
 from tweet_reader.model.times import DAY

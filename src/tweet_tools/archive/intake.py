@@ -1,7 +1,5 @@
 """The first half of `add`: each source becomes typed, unsorted Parquet in a scratch folder."""
 
-from __future__ import annotations
-
 import shutil
 from collections import Counter
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Merge new rows into the archive, rewriting only the buckets that they touch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple

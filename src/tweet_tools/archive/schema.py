@@ -1,7 +1,5 @@
 """The archive's columns and file names. This module loads without pyarrow, as queries do."""
 
-from __future__ import annotations
-
 from calendar import timegm
 from collections.abc import Collection, Sequence
 from pathlib import Path

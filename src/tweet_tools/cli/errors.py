@@ -1,7 +1,5 @@
 """Run a command, and report a failure in one line that is safe to print on a terminal."""
 
-from __future__ import annotations
-
 import argparse
 import errno
 import gc

@@ -1,7 +1,5 @@
 """Report a wrong command line in one line, with what the user probably meant."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import re

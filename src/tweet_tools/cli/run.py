@@ -1,7 +1,5 @@
 """One run of a command that reads IN and writes OUT, from checking OUT to printing the summary."""
 
-from __future__ import annotations
-
 import argparse
 import os
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """What the command lines of the two stores share."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import os

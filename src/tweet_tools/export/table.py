@@ -1,7 +1,5 @@
 """The rows of `hashtag-trends` as CSV."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 

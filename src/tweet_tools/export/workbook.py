@@ -1,7 +1,5 @@
 """The rows of `hashtag-trends` as a workbook for Excel, written with XlsxWriter."""
 
-from __future__ import annotations
-
 import io
 import tempfile
 import zipfile

@@ -1,7 +1,5 @@
 """Collect a picture's data from the tweets: the curves, and the window to draw."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from heapq import nlargest

@@ -4,8 +4,6 @@ A page is a stack of rows. Texts and legends are measured first, and the panels 
 that is left. No text is made smaller than 7 points, so a small picture gets brief labels instead.
 """
 
-from __future__ import annotations
-
 import io
 import logging
 import textwrap

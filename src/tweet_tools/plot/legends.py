@@ -1,7 +1,5 @@
 """The legend of each panel. A legend stands above its panel, where it can hide nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, Literal
 

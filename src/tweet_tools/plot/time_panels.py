@@ -4,8 +4,6 @@ Where a long silence is cut out, each stretch of time has panels of its own, sid
 Times are drawn as days since 1970, the unit of matplotlib's time axis.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from heapq import nlargest
 from itertools import groupby, pairwise, product

@@ -1,7 +1,5 @@
 """The volume of tweets, in bins that do not overlap and are short enough to show a burst."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from math import log
 

@@ -3,8 +3,6 @@
 Every text from the input or the command line goes through `_text`, so that it stays text.
 """
 
-from __future__ import annotations
-
 import html
 import re
 from base64 import b64encode

@@ -1,7 +1,5 @@
 """DuckDB with its memory and spill capped, and with nothing downloaded."""
 
-from __future__ import annotations
-
 import glob
 import json
 import shutil

@@ -5,8 +5,6 @@ moves them. Whoever finds a journal finishes the move. Readers hold a shared loc
 exclusive one, so that no reader sees a move half done.
 """
 
-from __future__ import annotations
-
 import fcntl
 import filecmp
 import json

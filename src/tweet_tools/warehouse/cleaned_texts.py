@@ -4,8 +4,6 @@ The folder lies outside the warehouse's commit. So the files themselves say what
 a kill at any step the next rollup comes to the same end.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 import re

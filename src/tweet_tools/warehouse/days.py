@@ -1,7 +1,5 @@
 """Build days of the table `edge` from the distinct tweets of all sources."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from tweet_tools.warehouse import upgrade

@@ -1,7 +1,5 @@
 """Take sources out of the warehouse. Tweets that others also brought stay."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path

@@ -3,8 +3,6 @@
 Spark runs this in its executors, so it may import only the standard library and this project.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack

@@ -5,8 +5,6 @@ id,created_at,hashtags
 713060436591427584,2016-03-24 17:50:30,flood
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any

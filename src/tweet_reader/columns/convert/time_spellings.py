@@ -1,7 +1,5 @@
 """Parse one time from a table, in any of the usual spellings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from contextlib import suppress

@@ -4,8 +4,6 @@
 `entities.from_text` is set if no column listed hashtags, so that only the text gave them.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from average_degree import Json

@@ -13,8 +13,6 @@ Each question is answered by the first rows that can answer it, or else by the e
 the answer is the same for every row, however the file is divided among workers.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from typing import Any

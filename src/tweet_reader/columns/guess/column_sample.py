@@ -1,7 +1,5 @@
 """The first cells of one column, and what its name suggests. All guesses start from these."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property

@@ -4,8 +4,6 @@ The cells say which columns can have a role, and the names only rank those. If s
 give different times or hashtags, the table is refused with a message that lists them.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

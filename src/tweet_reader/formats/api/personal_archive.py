@@ -1,7 +1,5 @@
 """The archive that X gives a user: the parts that hold its tweets, their author and long texts."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -8,8 +8,6 @@ event: delete
 data: 112320000000000001
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice

@@ -1,7 +1,5 @@
 """Make a `Tweet` of a record in the shape of the APIs."""
 
-from __future__ import annotations
-
 from average_degree import Json, Tags
 from tweet_reader.columns.convert.to_tweets import add_handles_from_page
 from tweet_reader.formats.api.api_records import best_hashtags, full_text

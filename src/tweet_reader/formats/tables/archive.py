@@ -3,8 +3,6 @@
 They come as `tweet-archive tweets` would print them: by time, and then by key.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager

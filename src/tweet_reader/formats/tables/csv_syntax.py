@@ -1,7 +1,5 @@
 """Split lines into rows of cells with the `csv` module. A bad quote spoils only its own row."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import io

@@ -3,8 +3,6 @@
 It is no file, so `Reader` calls this module itself. Its rows count as lines, from 1.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from datetime import date, time

@@ -1,7 +1,5 @@
 """What CSV and flat JSON share: each is a table in lines of text, which workers can divide."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace

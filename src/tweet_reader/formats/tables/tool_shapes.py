@@ -1,7 +1,5 @@
 """Flatten the records of tools that have a shape of their own, such as Gnip and Zeeschuimer."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 
