@@ -1,5 +1,6 @@
 """Each quick way gives what the plain way beside it gives."""
 
+import itertools
 import random
 
 import msgspec
@@ -10,6 +11,7 @@ from average_degree import Parser
 from helpers import T0, command, finished, iso_time, jsonl, read, run, save, v1
 from sheets import as_csv, as_json, rows_of, spelt, tweet_id
 from tweet_reader.columns.convert.time_spellings import read_time, read_time_by_hour
+from tweet_reader.formats.api.api_records import best_hashtags, hashtag_source_of
 from tweet_reader.formats.api.to_tweets import tweet_of_json
 from tweet_reader.formats.tables.flat_json import RecordFinder
 from tweet_reader.model import hashtags
@@ -196,3 +198,14 @@ def test_msgspec_is_loaded_once_it_pays(tweets, is_loaded, tmp_path):
     report = "import atexit; atexit.register(lambda: print('msgspec' in sys.modules))"
     done = finished(command(source, tmp_path / "out", setup=report))
     assert done.out == f"{is_loaded}\n"
+
+
+def test_quick_hashtag_source_is_that_of_the_best_hashtags():
+    forms = [{}, {"text": "#a"}, {"entities": {}}, {"entities": {"hashtags": ["a"]}}]
+    forms.append({"entities": {"hashtags": ["a"], "from_text": True}})
+    sources = set()
+    for own, original in itertools.product(forms, [None, *forms]):
+        tweet = own | {"retweeted_status": original}
+        assert hashtag_source_of(tweet) == best_hashtags(tweet)[1]
+        sources.add(hashtag_source_of(tweet))
+    assert len(sources) == 4

@@ -23,6 +23,7 @@ ONLY_INSIDE_WORD = "\u200c\u200d\u00b7\u30fb"  # The joiners and the middle dots
 # A hashtag in ASCII that is a word of its own. Only the rule for cut retweets can change it.
 PLAIN_HASHTAG = re.compile(r"#(?<!\S#)([A-Za-z][A-Za-z0-9_]*)[,.:;!?]*(?!\S)")
 SHORTEST_CUT_WITH_DOTS = 135  # Characters. Twitter cut a retweet to 140, and added three dots.
+USUAL_LINK = re.compile(r"https?://[!-~]*")
 SIGN_BEYOND_ASCII = re.compile(r"[^\w\0-\x7f]")
 MARK_CATEGORIES = {"Mn", "Mc", "Me"}
 EMOJI_MARKS = "\ufe0e\ufe0f\u20e3"  # Unicode calls them marks, but they belong to no word.
@@ -102,10 +103,13 @@ def hashtags_by_all_rules(text: str) -> Tags:
     if _may_have_link(text):  # Only the words with a `#` matter, and they are quicker to search.
         text = " ".join([word for word in text.split() if "#" in word or "＃" in word])
         text = without_links(text)
-    runs = _hashtag_run(has_marks(text)).findall(text)
+    start = 0 if "＃" in text else max(text.find("#") - 1, 0)  # Quicker than the pattern's search.
+    runs = _hashtag_run(has_marks(text)).findall(text, start)
     tags: dict[str, None] = {}
     for word in "#".join(runs).replace("＃", "#").split("#"):
-        if any(map(str.isalpha, word)):
+        if not word:
+            continue
+        if word[0].isalpha() or any(map(str.isalpha, word)):  # The first test is much quicker.
             tags[word.rstrip(ONLY_INSIDE_WORD)] = None
     return tuple(tags)
 
@@ -179,6 +183,8 @@ def without_links(text: str) -> str:
     >>> without_links("See (t.co/a1) and/or https://example.com").split()
     ['See', '(', 'and/or']
     """
+    if "://" in text:
+        text = USUAL_LINK.sub(" ", text)  # This is quick, and mostly leaves no other link.
     if not _may_have_link(text):
         return text
     words = [_link().sub(" ", word) if _may_have_link(word) else word for word in text.split()]

@@ -72,7 +72,11 @@ def as_ids(cells: list[Any]) -> list[str | None]:
 
 def id_of(record: Json) -> str | None:
     """Return the id of a tweet or a user in JSON. `id` may have been rounded, and `id_str` not."""
-    return as_id(record.get("id_str") or record.get("id"))
+    value = record.get("id_str") or record.get("id")
+    # A shortcut for most ids. Digits can be a placeholder or a rounded id only if they end in 0.
+    if type(value) is str and value.isdigit() and value[-1] != "0":
+        return value
+    return None if value is None else as_id(value)
 
 
 def is_real_id(tweet_id: str) -> bool:

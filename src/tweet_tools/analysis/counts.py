@@ -83,6 +83,8 @@ def _count_voices(of_short_lists: Set[Voice], of_long_lists: Set[Voice]) -> int:
 
 def voices_among(tweets: list[Tweet]) -> int:
     """Return the number of voices of some tweets. Long lists of hashtags share one voice."""
+    if len(tweets) == 1:  # As most hashtags have.
+        return 1
     of_short_lists = {tweet.voice for tweet in tweets if not tweet.is_long_list}
     of_long_lists = {tweet.voice for tweet in tweets if tweet.is_long_list}
     return _count_voices(of_short_lists, of_long_lists)
@@ -137,7 +139,7 @@ class VoiceCounts(Generic[Key]):
             del voices[voice]
             if not voices:
                 del by_key[key]
-            if self.voices(key) < 2:
+            if len(voices) < 2 and self.voices(key) < 2:  # The first test is much quicker.
                 self.shared.discard(key)
 
 

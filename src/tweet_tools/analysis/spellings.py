@@ -18,7 +18,10 @@ def use_commonest_spellings(tweets: list[Tweet]) -> None:
     for spelling, _ in uses.most_common():
         shown[spelling] = commonest.setdefault(spelling.casefold(), spelling)
     for tweet in tweets:
-        tweet.hashtags = tuple(dict.fromkeys([shown[tag] for tag in tweet.hashtags]))
+        if len(tweet.hashtags) == 1:  # As most have.
+            tweet.hashtags = (shown[tweet.hashtags[0]],)
+        else:
+            tweet.hashtags = tuple(dict.fromkeys([shown[tag] for tag in tweet.hashtags]))
 
 
 class FirstSpellings:

@@ -73,6 +73,11 @@ def first_letters(text: str) -> str:
 
 def has_enough_letters(text: str) -> bool:
     """Return whether a text is long enough that nobody is likely to write it again by chance."""
+    # A shortcut: most texts have enough in their plain words, unless those may be HTML or `RT`.
+    is_plain_text = "<" not in text and "RT @" not in text and "rt @" not in text
+    plain_words = filter(str.isalpha, text.split())
+    if is_plain_text and sum(map(len, plain_words)) >= FEWEST_LETTERS:
+        return True
     return len(first_letters(text)) >= FEWEST_LETTERS
 
 

@@ -238,9 +238,10 @@ def _parse_context(record: Json) -> Tweet | None:
         time = parse_time_by_minute(str(record["created_at"]))
     except Damaged:
         return None
-    tags, _ = best_hashtags(record)
+    tags, source = best_hashtags(record)
     tweet = tweet_of_json(time, tags, record)
     complete(tweet, keeps_text=True)
+    tweet.hashtag_source = source  # `hashtag_source_of` would trust malformed entities.
     return tweet if tweet.has_real_id else None
 
 

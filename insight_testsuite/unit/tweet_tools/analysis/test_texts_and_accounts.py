@@ -13,7 +13,7 @@ import pytest
 from hashtag_trends import table, tweets, windows
 from helpers import T0, by, jsonl, on_terminal, run, save, v1
 from talks import planted_talk, random_talk, spelt
-from tweet_tools.analysis.texts import first_letters
+from tweet_tools.analysis.texts import first_letters, has_enough_letters
 
 LONG = "The river has come over the wall at the old harbour and the square is under water"
 
@@ -360,3 +360,11 @@ def test_texts_are_compared_by_the_letters_digits_and_marks_of_every_script():
         assert list(dict.fromkeys(letters)) == list(dict.fromkeys(expected)), hex(first)
         if first < 0x3000:  # No character below this is Chinese or Japanese, so none is doubled.
             assert letters == "".join(expected), hex(first)
+
+
+def test_plain_words_are_enough_letters_only_if_all_rules_agree():
+    rng = random.Random(1)
+    words = ["RT @ann:", "rt @b", "RT", "rain", "Überall", "<a title x>", "</b>", "t.co/a", "ht…"]
+    for _ in range(3000):
+        text = " ".join(rng.choices(words, k=rng.randrange(12)))
+        assert has_enough_letters(text) == (len(first_letters(text)) >= 20), text

@@ -325,7 +325,8 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
     decoder_for = json_values.DECODERS.for_chunk(chunk)
     decode = decoder_for(keys_to_decode(schema))
     decode_whole = decoder_for(None)
-    decode_texts = decoder_for(keys_to_decode(schema + WITHOUT_ENTITIES))
+    keys_with_texts = keys_to_decode(schema + WITHOUT_ENTITIES)
+    decode_texts = None  # Slow to make, and most files never need it.
     for number, line in enumerate(chunk.lines, chunk.first_number):
         try:
             record = decode(line)
@@ -335,6 +336,7 @@ def records_in(chunk: Chunk, schema: tuple[str, ...]) -> Iterator[Numbered]:
                 if not holds_only_tweets(record):
                     record = decode_whole(line)
                 elif _lacks_a_text(record):
+                    decode_texts = decode_texts or decoder_for(keys_with_texts)
                     record = decode_texts(line)
         except Exception:
             for value in values_on_line(to_text(line)):

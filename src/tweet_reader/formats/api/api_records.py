@@ -52,6 +52,7 @@ HASHTAG = re.compile(r"(?<!\S)#[^\W\d]")
 HASHTAG_KEYS = dotted_keys("entities.hashtags", "text", "tag")
 LONG_FORMS = "extended_tweet note_tweet note_post"
 TEXT_KEYS = ("extended_tweet.full_text", "full_text", "note_tweet.text", "note_post.text", "text")
+LONGER_TEXTS = {"full_text", *LONG_FORMS.split()}
 WITHOUT_ENTITIES = (*TEXT_KEYS, "hashtags")  # What gives the hashtags of a tweet that has none.
 BESIDE_TWEETS = ("includes", "errors", "entities", "matching_rules")  # Never wrappers of tweets.
 METADATA = {"errors", "meta", "metadata", "_meta", "_metadata"}
@@ -265,6 +266,9 @@ def is_from_archive(tweet: Json) -> bool:
 
 def full_text(tweet: Json) -> str:
     """Return a tweet's own text, from the field that has all of it."""
+    if tweet.keys().isdisjoint(LONGER_TEXTS):  # As for most tweets.
+        text = tweet.get("text")
+        return text if type(text) is str else ""
     extended = tweet.get("extended_tweet")
     if type(extended) is not dict:
         extended = {}
@@ -436,3 +440,14 @@ def best_hashtags(tweet: Json) -> tuple[Tags, int]:
                 source += FROM_ORIGINAL
             return tags, source
     return (), FROM_TEXT
+
+
+def hashtag_source_of(tweet: Json) -> int:
+    """Return the source that `best_hashtags` gives, but quickly where entities plainly decide."""
+    original = tweet.get("retweeted_status")
+    holder = original if type(original) is dict else tweet
+    entities = holder.get("entities")
+    if type(entities) is dict and "from_text" not in entities:
+        return FROM_ENTITIES if holder is tweet else FROM_ENTITIES + FROM_ORIGINAL
+    _, source = best_hashtags(tweet)
+    return source

@@ -2,7 +2,7 @@
 
 from average_degree import Json, Tags
 from tweet_reader.columns.convert.to_tweets import add_handles_from_page
-from tweet_reader.formats.api.api_records import best_hashtags, full_text
+from tweet_reader.formats.api.api_records import full_text, hashtag_source_of
 from tweet_reader.model.batch import TweetAndValue
 from tweet_reader.model.duplicates import fingerprint_of
 from tweet_reader.model.ids import NEGATIVE_KEY, as_id, has_api_fields, id_of, is_real_id
@@ -39,7 +39,7 @@ def _identified_quickly(time: int, tags: Tags, record: Json) -> Tweet | None:
 
 def tweet_of_json(time: int, tags: Tags, record: Json) -> Tweet:
     """Return what a record's fields say of its tweet. `complete` must follow."""
-    _, source = best_hashtags(record)
+    source = hashtag_source_of(record)
     author_id, handle = _author_of(record)
     language = as_language(record.get("lang"))
     text: str | None = full_text(record)
