@@ -1,7 +1,5 @@
 """The rows of `hashtag-trends --by`. docs/trends.md says what each column means."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """Which table the user asks for: its kind, its columns, and the order of its rows."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Sort rows in bounded memory, and cut them into bucket files so that no key is in two."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor

@@ -1,7 +1,5 @@
 """Turn the DataFrames of a pickled crawl into the archive's columns."""
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Query the archive. Whatever a user typed reaches DuckDB as a parameter."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -4,8 +4,6 @@ The XML is streamed: networkx's writers need the whole document in memory, and l
 characters that no XML parser accepts. Each node and edge is a pattern, filled with one row.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field

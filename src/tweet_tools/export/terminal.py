@@ -4,8 +4,6 @@ Lists of hashtags are cut short, other texts go on in the next line, and if that
 least useful columns are left out. Columns that the user has chosen are always shown whole.
 """
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Read a table that `average-degree --every` or `hashtag-trends` has saved, in order to draw it."""
 
-from __future__ import annotations
-
 import csv
 import io
 import os

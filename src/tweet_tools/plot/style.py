@@ -1,7 +1,5 @@
 """The picture's colours, markers and fonts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What the report shows. Its numbers are rows of the tables, made by the tables' own code."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence

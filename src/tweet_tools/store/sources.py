@@ -1,7 +1,5 @@
 """Find the sources of a store's command, read them in parallel, and say why one failed."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

@@ -1,7 +1,5 @@
 """Query the warehouse: the average degree over any window, a period's graph, SQL, and `info`."""
 
-from __future__ import annotations
-
 import argparse
 import re
 import shlex

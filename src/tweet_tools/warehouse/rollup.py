@@ -1,7 +1,5 @@
 """`edge-warehouse rollup`: add sources to the warehouse, and rebuild the days that they touch."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress

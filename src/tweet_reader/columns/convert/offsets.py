@@ -71,6 +71,8 @@ class UtcConverter:
         votes = column.id_votes
         self.counts.id_offsets.update({offset: votes.count(offset) for offset in set(votes)})
         id_offsets = column.id_offsets if self.verdict.are_trusted else []
+        if id_offsets.count(0) == len(times):  # Most tables are in UTC.
+            return times
         if id_offsets and None not in id_offsets and None not in column.open_zones:
             return list(map(sub, cast(list[int], times), cast(list[int], id_offsets)))
         if not id_offsets and self.is_plainly_utc(column):

@@ -1,7 +1,5 @@
 """Guess the columns that identify a tweet and its author."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Guess the columns that hold a tweet's text and its hashtags."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 from operator import attrgetter

@@ -6,8 +6,6 @@ had nothing in it. A constant column's earlier rows have been read already, so i
 the table is refused with a message that names the option to give.
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field, replace
 from shlex import quote

@@ -4,8 +4,6 @@ Date;User;Tweet
 25/03/2016 09:30:20;ann;Wet again #rain #flood
 """
 
-from __future__ import annotations
-
 import csv
 import os
 import re
