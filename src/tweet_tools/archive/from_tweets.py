@@ -31,7 +31,6 @@ from tweet_tools.archive.schema import KEYED, NEWER_METRICS, REFERENCES, TWEET_M
 from tweet_tools.export.text import storable
 from tweet_tools.store.readings import FieldOptions
 
-AT_ONCE = 200  # Records: few enough to stay in the processor's cache.
 LARGE_BATCH = 1000  # Tweets: enough to be worth the fixed cost of typing each column.
 
 # In the order of `TWEET_METRICS` and `USER_METRICS`.
@@ -133,8 +132,8 @@ class TableParser(TweetParser):
     def finish(self, batch: Batch) -> TableBatch:
         tables = TableBatch(**vars(batch), in_tables=len(batch.rows))
         tables.rows = TweetList()
-        for start in range(0, len(batch.rows), AT_ONCE):
-            _add_to_tables(tables, batch.rows[start : start + AT_ONCE])
+        if batch.rows:
+            _add_to_tables(tables, batch.rows)
         if tables.tweets >= LARGE_BATCH:  # Loose values are slow to send between processes.
             tables.typed = {name: typed(name, columns) for name, columns in tables.loose.items()}
             tables.loose = {}
