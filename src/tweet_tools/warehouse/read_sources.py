@@ -97,7 +97,8 @@ def _in_pieces(rows: Iterable[Any]) -> Iterator[list[Any]]:
 
 def _as_columns(source: Source, tweets: list[Tweet]) -> MappedTweets:
     """Return some tweets as columns whose text Parquet can hold."""
-    ids = [storable(tweet.id) if tweet.id and tweet.has_real_id else None for tweet in tweets]
+    real_ids = [tweet.id if tweet.has_real_id else None for tweet in tweets]
+    ids = [storable(given) if given else None for given in real_ids]
     keys = [tweet.key or tweet.fingerprint for tweet in tweets]
     tags = _in_case_of(source, [tweet.hashtags for tweet in tweets])
     tags = [list(map(storable, own)) for own in tags]
